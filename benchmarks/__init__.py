@@ -1,0 +1,1 @@
+"""Measurements behind docs/figures.md. Run them with `python -m benchmarks`."""

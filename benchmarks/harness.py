@@ -1,0 +1,42 @@
+"""What every benchmark shares: the figure, the real data, and the cost of a process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("PASSBY_DATA", ROOT.parent / "shared" / "data")).absolute()
+PASSBY = (sys.executable, "-m", "passby")
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    data: Literal["real", "assembled", "simulated"]
+    measured: str
+    target: str = ""
+    baseline: str = ""
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+    output: str
+
+
+def cost_of(*command: object) -> Cost:
+    """Run a whole process. GNU time starts it, or it would inherit this process's peak memory."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        timed = ["/usr/bin/time", "-o", usage.name, "-f", "%U %S %M", *map(str, command)]
+        started = time.perf_counter()
+        output = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=True).stdout
+        wall_s = time.perf_counter() - started
+        user_s, system_s, peak_kib = map(float, usage.read().split())
+    return Cost(wall_s, user_s + system_s, peak_kib * 1024 / 1e6, output)

@@ -1,0 +1,1 @@
+"""One site: from votes to vehicles, counts and reports."""

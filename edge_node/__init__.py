@@ -1,0 +1,1 @@
+"""One roadside board: from samples to votes."""

@@ -1,0 +1,1 @@
+"""The front door: command line, site replay, simulator and demo."""

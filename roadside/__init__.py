@@ -1,0 +1,1 @@
+"""What node and hub both stand on."""

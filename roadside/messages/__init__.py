@@ -1,0 +1,1 @@
+"""Every MQTT payload, defined once. One module for each subject."""
