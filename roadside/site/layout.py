@@ -62,9 +62,9 @@ class Site(Section):
     one_way: bool = False
     time_zone: ZoneInfo = ZoneInfo("UTC")
     coordinates: Coordinates | None = None
-    broker: Broker = Field(default={})
+    broker: Broker = Field(default_factory=Broker)
     uplink: Uplink | None = None
-    hub: HubSettings = Field(default={})
+    hub: HubSettings = Field(default_factory=HubSettings)
 
     @model_validator(mode="after")
     def _nodes_are_told_apart(self) -> Self:

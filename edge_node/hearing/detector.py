@@ -1,0 +1,151 @@
+"""Finds passes in one channel's level, frame by frame.
+
+The smoothed level is followed from trough to peak. A peak is a pass once
+
+- it stands clear of the trough before it and of the noise floor,
+- the level has fallen again, and
+- nothing louder has followed within the least time between two vehicles.
+
+A level that rises and stays up (rain setting in, a parked engine) becomes the new trough.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from itertools import takewhile
+from operator import mul
+
+from edge_node.hearing.spectra import FRAME_S
+from roadside.site.sensors import Channel
+
+SILENCE = 1e-20  # stands in for a power of zero
+LONGEST_FALL_S = 10.0  # a truck at 10 km/h, 10 m away, has faded in half of this
+ENVELOPE_BEFORE_S = 3.0
+# The floor follows a lull within a second, and a lasting rise only slower than any vehicle's.
+FLOOR_FALL_SHARE = 0.15
+FLOOR_RISE_DB = 0.15 * FRAME_S
+
+
+@dataclass(frozen=True)
+class Tuning:
+    band_hz: tuple[float, float]
+    smoothing: tuple[float, ...]  # weights of neighbouring frames
+    swing_db: float  # the rise before a peak, and the fall after it
+    over_floor_db: float
+    apart_s: float
+
+
+# Chosen on the validation scenes of benchmarks/figures/detection.py.
+TUNINGS: dict[Channel, Tuning] = {
+    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 2.5, 6.0, 1.3),
+    "geophone": Tuning((8, 100), (1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9), 5.0, 9.0, 1.5),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Peak:
+    frame: float  # counted from the detector's first, between frames too
+    level_db: float
+    rise_db: float
+    width_s: float
+    envelope_db: tuple[float, ...]
+    envelope_start_s: float
+
+
+class Detector:
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self._powers: deque[float] = deque(maxlen=len(tuning.smoothing))
+        self._levels_db: deque[float] = deque(maxlen=round(2 * LONGEST_FALL_S / FRAME_S))
+        self._frame = -1  # of the newest smoothed level
+        self._trough_db = math.inf
+        self._top: int | None = None  # the frame of the peak being followed
+        self._top_db = self._top_floor_db = self._after_db = 0.0
+        self.floor_db = math.inf
+
+    @property
+    def settled_frame(self) -> int:
+        """No peak that is yet to come lies before this frame."""
+        return (self._frame if self._top is None else self._top) - 1
+
+    def push(self, powers: list[float]) -> list[Peak]:
+        """Take the power of each new frame."""
+        weights, recent, peaks = self._tuning.smoothing, self._powers, []
+        for power in powers:
+            if not recent:
+                recent.extend([power] * (len(weights) // 2))
+            recent.append(power)
+            if len(recent) == len(weights):
+                level_db = 10 * math.log10(sum(map(mul, weights, recent)) + SILENCE)
+                if peak := self._follow(level_db):
+                    peaks.append(peak)
+        return peaks
+
+    def finish(self) -> list[Peak]:
+        peaks = self.push(list(self._powers)[-1:] * (len(self._tuning.smoothing) // 2))
+        if self._top is not None and self._has_fallen() and (peak := self._close(self._top)):
+            peaks.append(peak)
+        return peaks
+
+    def _follow(self, level_db: float) -> Peak | None:
+        self._frame += 1
+        self._levels_db.append(level_db)
+        if level_db >= self.floor_db:
+            self.floor_db += FLOOR_RISE_DB
+        elif self._frame:
+            self.floor_db += FLOOR_FALL_SHARE * (level_db - self.floor_db)
+        else:
+            self.floor_db = level_db
+
+        if self._top is None:
+            if level_db < self._trough_db:
+                self._trough_db = level_db
+            elif level_db > self._trough_db + self._tuning.swing_db:
+                self._climb(level_db)
+            return None
+        if level_db > self._top_db:
+            self._climb(level_db)
+            return None
+        self._after_db = min(self._after_db, level_db)
+        waited_s = (self._frame - self._top) * FRAME_S
+        if waited_s >= self._tuning.apart_s and self._has_fallen():
+            return self._close(self._top)
+        if waited_s > LONGEST_FALL_S:
+            self._top, self._trough_db = None, level_db
+        return None
+
+    def _climb(self, level_db: float) -> None:
+        self._top, self._top_floor_db = self._frame, self.floor_db
+        self._top_db = self._after_db = level_db
+
+    def _has_fallen(self) -> bool:
+        return self._top_db - self._after_db >= self._tuning.swing_db
+
+    def _close(self, top: int) -> Peak | None:
+        self._top, self._trough_db = None, self._after_db
+        rise_db = self._top_db - self._top_floor_db
+        if rise_db < self._tuning.over_floor_db:
+            return None
+        levels_db = list(self._levels_db)
+        at = len(levels_db) - 1 - (self._frame - top)
+        before, level_db, after = levels_db[at - 1 : at + 2]
+        shift = 0.5 * (before - after) / min(before - 2 * level_db + after, -1e-9)
+        shift = max(-0.5, min(0.5, shift))
+        first = max(0, at - round(ENVELOPE_BEFORE_S / FRAME_S))
+        return Peak(
+            frame=top + shift,
+            level_db=level_db,
+            rise_db=rise_db,
+            width_s=(_half_width(levels_db[at::-1]) + _half_width(levels_db[at:])) * FRAME_S,
+            envelope_db=tuple(levels_db[first:]),
+            envelope_start_s=(first - at - shift) * FRAME_S,
+        )
+
+
+def _half_width(levels_db: list[float]) -> float:
+    """Frames from the peak, which comes first, to 3 dB below it, or to the dip if sooner."""
+    edge_db = levels_db[0] - 3
+    inside = list(takewhile(lambda level_db: edge_db < level_db <= levels_db[0], levels_db))
+    if len(inside) == len(levels_db) or levels_db[len(inside)] > edge_db:
+        return max(0.5, inside.index(min(inside)))
+    return len(inside) - 1 + (inside[-1] - edge_db) / (inside[-1] - levels_db[len(inside)])

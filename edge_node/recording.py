@@ -1,0 +1,129 @@
+"""Sound files, read as blocks."""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import soundfile
+
+from edge_node.hearing.events import Block, Pass, Samples
+from edge_node.hearing.listener import Listener
+from edge_node.hearing.spectra import resample
+from roadside.errors import UserError
+from roadside.site.sensors import Channel
+
+if TYPE_CHECKING:
+    from roadside.site.sensors import Sensor
+
+RATES_HZ = (50, 768_000)
+LONGEST_CLIP_S = 600
+# Long enough to hide Python's cost for each block, short enough to stay in the cache.
+BLOCK_S = 12.0
+BLOCK_SAMPLES = 500_000
+_CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE out.wav`"
+
+
+class Recording:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            with path.open("rb") as file:
+                head = file.read(12)
+        except OSError as error:
+            raise UserError.from_os_error(error) from error
+        if not head:
+            raise UserError(path, "is empty", "Record or copy it again")
+        try:
+            self._file = soundfile.SoundFile(path)
+        except (soundfile.LibsndfileError, TypeError) as error:
+            kind = "MP4 (AAC) audio, whatever its name" if b"ftyp" in head else "of unknown format"
+            raise UserError(path, f"cannot be read: it is {kind}", _CONVERT) from error
+        self.rate_hz = float(self._file.samplerate)
+        self.channel_count: int = self._file.channels
+        self.duration_s: float = self._file.frames / self.rate_hz
+        if not self._file.frames:
+            raise UserError(path, "holds no samples", "Record or copy it again")
+        if not RATES_HZ[0] <= self.rate_hz <= RATES_HZ[1]:
+            cause = f"has a rate of {self.rate_hz:g} Hz"
+            raise UserError(path, cause, "Use a recording of {} to {} Hz".format(*RATES_HZ))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
+
+    def blocks(self, numbers: Mapping[Channel, int], seconds: float = BLOCK_S) -> Iterator[Block]:
+        """Blocks of the numbered channels, which count from 1."""
+        for channel, number in numbers.items():
+            if not 1 <= number <= self.channel_count:
+                cause = f"has {self.channel_count} channel(s), so no {channel} on channel {number}"
+                raise UserError(self.path, cause, "Choose a channel that it has, counting from 1")
+        # Decoding 16-bit samples as they are, and scaling them here, is three times as fast.
+        whole = self._file.subtype == "PCM_16"
+        length = max(1, min(round(seconds * self.rate_hz), BLOCK_SAMPLES // self.channel_count))
+        buffer = np.empty((length, self.channel_count), np.int16 if whole else np.float32)
+        done = 0
+        while len(frames := self._read(buffer, done)):
+            for channel, number in numbers.items():
+                samples = frames[:, number - 1].astype(np.float32)
+                if whole:
+                    samples *= 1 / 32768
+                elif not np.isfinite(samples).all():
+                    np.nan_to_num(samples, copy=False, posinf=0, neginf=0)
+                yield Block(channel, samples, self.rate_hz, done / self.rate_hz)
+            done += len(frames)
+
+    def _read(self, buffer: np.ndarray, done: int) -> np.ndarray:
+        try:
+            return self._file.read(out=buffer)
+        except soundfile.LibsndfileError as error:
+            cause = f"is damaged after {done / self.rate_hz:.0f} s ({error.error_string})"
+            raise UserError(self.path, cause, _CONVERT) from error
+
+
+def read_clip(path: Path, number: int = 1) -> Samples:
+    """One channel of a short file, at 4960 Hz."""
+    with Recording(path) as clip:
+        if clip.duration_s > LONGEST_CLIP_S:
+            cause = f"is longer than {LONGEST_CLIP_S} s"
+            raise UserError(path, cause, "Cut a clip for each vehicle, or use `passby replay`")
+        blocks = [block.samples for block in clip.blocks({"microphone": number})]
+    if not blocks:
+        raise UserError(path, "holds no samples", "Record or copy it again")
+    return resample(np.concatenate(blocks), clip.rate_hz)
+
+
+def hear_recordings(
+    sensors: "Mapping[Channel, Sensor]", report: Callable[[float], None] = lambda share: None
+) -> Iterator[Pass]:
+    """The passes in files that start together, in order of time."""
+    files: dict[Path, dict[Channel, int]] = {}
+    for channel, sensor in sensors.items():
+        if sensor.file is None:
+            raise UserError(channel, "is not a recording", 'Give it `{ file = "NAME.wav" }`')
+        files.setdefault(sensor.file, {})[channel] = sensor.channel
+    listener = Listener(sensors)
+    passes: list[Pass] = []
+    with ExitStack() as stack:
+        recordings = [stack.enter_context(Recording(path)) for path in files]
+        duration_s = max(recording.duration_s for recording in recordings)
+        streams = [_to_the_end(recording, files[recording.path]) for recording in recordings]
+        for block in heapq.merge(*streams, key=attrgetter("start_s")):
+            passes += listener.hear(block) if len(block.samples) else listener.lose(block.channel)
+            passes.sort(key=attrgetter("time_s"))
+            while passes and passes[0].time_s <= listener.settled_s():
+                yield passes.pop(0)
+            report(block.start_s / duration_s)
+
+
+def _to_the_end(recording: Recording, numbers: Mapping[Channel, int]) -> Iterator[Block]:
+    """Its blocks, then an empty one for each channel, so that a longer file goes on alone."""
+    nothing = np.empty(0, np.float32)
+    ends = (Block(channel, nothing, recording.rate_hz, 0.0) for channel in numbers)
+    return chain(recording.blocks(numbers), ends)

@@ -1,0 +1,72 @@
+"""From a pass to a vote."""
+
+import secrets
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from edge_node.hearing.events import Pass
+from edge_node.model import Model
+from edge_node.recording import hear_recordings
+from roadside.errors import UserError
+from roadside.labels import BACKGROUND
+from roadside.messages.message import utc
+from roadside.messages.vote import Vote
+from roadside.site import Node
+from roadside.site.sensors import Channel
+
+
+class Voter:
+    def __init__(self, node_id: str, model: Model, run_id: str | None = None) -> None:
+        self.model = model
+        self.run_id = run_id or secrets.token_hex(8)
+        self._node_id = node_id
+        self._cast = 0
+
+    def cast(self, heard: Pass, epoch_s: float, **timing: Any) -> Vote | None:
+        """The vote, unless the model hears no vehicle. `timing` holds further fields of it."""
+        verdict = self.model.classify(heard.excerpt)
+        if verdict.label == BACKGROUND:
+            return None
+        self._cast += 1
+        return Vote(
+            id=f"{self.run_id}-{self._cast}",
+            node=self._node_id,
+            time=utc(epoch_s),
+            label=verdict.label,
+            probabilities=verdict.probabilities,
+            level_db=heard.level_db,
+            ground_db=heard.ground_db,
+            rise_db=heard.rise_db,
+            width_s=heard.width_s,
+            envelope_db=heard.envelope_db,
+            envelope_start_s=heard.envelope_start_s,
+            **timing,
+        )
+
+
+def model_for(node: Node) -> Model:
+    """The node's own model, which must get every channel that it reads, or else the starter."""
+    if node.model is None:
+        return Model.starter()
+    model = Model(node.model)
+    _require_channels(model, node.sensors)
+    return model
+
+
+def _require_channels(model: Model, given: Collection[Channel]) -> None:
+    for channel in model.channels:
+        if channel not in given:
+            remedy = f"Give a {channel} too, or use a model trained without one"
+            raise UserError(model.path, f"reads the {channel}, and there is none", remedy)
+
+
+def replay_votes(
+    node: Node,
+    model: Model,
+    start_epoch_s: float = 0.0,
+    report: Callable[[float], None] = lambda share: None,
+) -> Iterator[Vote]:
+    voter = Voter(node.id, model, run_id=node.id)
+    for heard in hear_recordings(node.sensors, report):
+        if vote := voter.cast(heard, start_epoch_s + heard.time_s, offset_s=heard.time_s):
+            yield vote
