@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCE := passby edge_node central_hub roadside
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+# The real parts that the tests run against.
+TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl pulseaudio \
+	pulseaudio-utils systemd time
+
+.PHONY: demo test benchmarks test-packages
+
+demo: .venv/.passby
+	$(BIN)/passby demo $(ARGS)
+
+test: .venv/.test test-packages
+	$(BIN)/python -m compileall -q $(SOURCE)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
+
+benchmarks: .venv/.benchmark test-packages
+	$(BIN)/python -m compileall -q $(SOURCE)
+	$(BIN)/python -m benchmarks --write $(ARGS)
+
+.venv/.passby: pyproject.toml
+	@echo "Installing passby into .venv"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.test .venv/.benchmark: .venv/.%: .venv/.passby
+	@echo "Installing the $* tools into .venv"
+	$(BIN)/pip install --quiet "pip>=25.1"
+	$(BIN)/pip install --quiet --editable ".[camera]" --group $*
+	@touch $@
+
+test-packages:
+	@missing=$$(for name in $(TEST_PACKAGES); do \
+		dpkg-query -W -f '$${Status}' $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; \
+	done); \
+	if [ -n "$$missing" ]; then \
+		echo "Installing with apt:" $$missing; \
+		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y -qq --no-install-recommends $$missing; \
+	fi
