@@ -1,0 +1,41 @@
+"""What the parsers of numbers and times share."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class BadCell(Exception):
+    """The table adds the file, the line, the column and the value."""
+
+    def __init__(self, row: int, fault: str, remedy: str) -> None:
+        self.row, self.fault, self.remedy = row, fault, remedy
+
+
+def refuse(wrong: Mask, fault: str, remedy: str) -> None:
+    if wrong.any():
+        raise BadCell(int(wrong.argmax()), fault, remedy)
+
+
+def matches(cells: pa.Array, pattern: str) -> Mask:
+    return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def distinct(cells: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The different values, in order of first appearance, and each row's index into them."""
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """The cells as that type, if all are plainly written."""
+    try:
+        # Arrow is slow to fail on every row of a long column, so try a few first.
+        cells[:100].cast(kind)
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None

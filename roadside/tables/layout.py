@@ -1,0 +1,104 @@
+"""Where the table is in a file: its separator, its header and its first row."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from statistics import median_low
+
+# The comma comes last because it also stands inside numbers.
+_SEPARATORS = "\t;|,"
+_NO_SEPARATOR = "\x1f"
+_VALUE = re.compile(
+    r"[-+]?\.?\d[\d\s.,:/+\-TZe]*|.*\d:\d\d(:\d\d)?\s*(?i:[ap]m|utc)?|\d+\W\w{3}\W\d+"
+)
+
+# For each column that must be there, the names it may have.
+Wanted = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    titles: list[str]  # all empty if the file has no header
+    lines_above: int  # lines before the first row of data
+
+
+@dataclass(frozen=True)
+class _Row:
+    cells: list[str]
+    lines_above: int
+    last_line: int
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def holds_values(self) -> bool:
+        return any(map(_VALUE.fullmatch, self.cells))
+
+
+def name_of(title: str) -> str:
+    """`Speed (km/h)` and `speed_kmh` are one name."""
+    return "_".join(re.findall(r"[^\W_]+", title.casefold().replace("km/h", "kmh")))
+
+
+def layout_by_names(head: Sequence[str], wanted: Wanted) -> Layout | None:
+    """The header is the first row that names every wanted column."""
+    found = []
+    for separator in _SEPARATORS:
+        for row in _rows(head, separator):
+            names = set(map(name_of, row.cells))
+            if all(names.intersection(choices) for choices in wanted):
+                found.append(Layout(separator, row.cells, row.last_line))
+                break
+    best = max(found, key=lambda layout: len(layout.titles), default=None)
+    if best and len(best.titles) == 1:
+        return Layout(_NO_SEPARATOR, best.titles, best.lines_above)
+    return best
+
+
+def layout_by_shape(head: Sequence[str]) -> Layout:
+    """The header, if any, is the fullest row of words above the numbers and dates."""
+    separator = max(_SEPARATORS, key=lambda separator: _is_split(_rows(head, separator)))
+    rows = _rows(head, separator)
+    if not _is_split(rows):
+        separator, rows = _NO_SEPARATOR, _rows(head, _NO_SEPARATOR)
+    data = [row for row in rows if row.holds_values]
+    if not data:
+        header = max(rows, key=lambda row: row.filled)
+        return Layout(separator, header.cells, header.last_line)
+    usual = median_low(row.filled for row in data)
+
+    def merit(index: int) -> tuple[int, int]:
+        below = takewhile(lambda row: row.holds_values, rows[index + 1 : index + 6])
+        return rows[index].filled, len(list(below))
+
+    worded = [
+        index
+        for index, row in enumerate(rows)
+        if not row.holds_values and 2 * row.filled > usual and row.last_line < data[-1].last_line
+    ]
+    if worded:
+        header = rows[max(worded, key=merit)]
+        return Layout(separator, header.cells, header.last_line)
+    first = next(row for row in data if 2 * row.filled > usual)
+    return Layout(separator, [""] * max(len(row.cells) for row in data), first.lines_above)
+
+
+def _is_split(rows: Sequence[_Row]) -> bool:
+    last = rows[-20:]
+    return 2 * sum(len(row.cells) > 1 for row in last) > len(last)
+
+
+def _rows(head: Sequence[str], separator: str) -> list[_Row]:
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    rows, lines_above = [], 0
+    for cells in reader:
+        row = _Row([cell.strip() for cell in cells], lines_above, reader.line_num)
+        lines_above = reader.line_num
+        if row.filled:
+            rows.append(row)
+    return rows

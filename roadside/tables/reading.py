@@ -1,0 +1,150 @@
+"""The one reader of the tables that users give."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from roadside.errors import UserError
+from roadside.tables.layout import Layout, Wanted, layout_by_names, layout_by_shape, name_of
+from roadside.tables.table import Table
+
+MAX_BYTES = 1_000_000_000
+_HEAD_LINES = 100  # the header must be among these
+_BATCH_ROWS = 50_000
+_TOTALS = {"total", "totals", "grand_total", "sum"}
+
+
+def read_table(
+    path: Path,
+    required: Sequence[str | tuple[str, ...]] = (),
+    *,
+    headerless: Sequence[str] = (),
+    allow_empty: bool = False,
+) -> Table:
+    """Read every column. A tuple in `required` asks for any one of its names.
+
+    `headerless` names the first columns of a file that has no header. Other columns without a
+    title are `column_1`, `column_2` and so on.
+    """
+    wanted = [(name,) if isinstance(name, str) else name for name in required]
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(path, f"is over the limit of {MAX_BYTES / 1e9:g} GB", "Split it")
+        with _open(path) as file:
+            head = list(islice(file, _HEAD_LINES))
+        layout = _layout(path, head, wanted)
+        titles = _titles(path, layout, wanted, headerless)
+        cells = _without_filler(_read_cells(path, layout, head))
+    except OSError as error:
+        raise UserError.from_os_error(error) from error
+    except UnicodeDecodeError:
+        raise UserError(path, "is not UTF-8 text", "Save it as CSV UTF-8") from None
+    except csv.Error as error:
+        raise UserError(path, f"is not CSV ({error})", "Look for an unclosed quote") from None
+    if not len(cells) and not allow_empty:
+        raise UserError(path, "has no rows below its header", "Export it again")
+
+    def line_of(row: int) -> int:
+        return next(islice(_numbered_rows(path, layout), row, None))[0]
+
+    columns = dict(zip(titles, cells.columns, strict=True))
+    return Table(path, layout.separator, titles, columns, line_of)
+
+
+def _open(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", newline="")
+
+
+def _layout(path: Path, head: list[str], wanted: Wanted) -> Layout:
+    if not any(map(name_of, head)):
+        raise UserError(path, "is empty", "Export it again")
+    return (layout_by_names(head, wanted) if wanted else None) or layout_by_shape(head)
+
+
+def _titles(
+    path: Path, layout: Layout, wanted: Wanted, headerless: Sequence[str]
+) -> dict[str, str]:
+    given = layout.titles
+    if not any(given):
+        given = [*headerless, *given][: len(given)]
+    titles: dict[str, str] = {}
+    for number, title in enumerate(given, 1):
+        name = name_of(title)
+        if name in titles and any(name in choices for choices in wanted):
+            raise UserError(path, f"has two columns called {title!r}", "Delete or rename one")
+        if not name or name in titles:
+            name, title = f"column_{number}", f"column {number}"
+        titles[name] = " ".join(title.split())
+    for choices in wanted:
+        if not titles.keys() & choices:
+            found = ", ".join(filter(None, layout.titles))[:200]
+            raise UserError(
+                path,
+                f"has no {' or '.join(choices)} column" + (f", only {found!r}" if found else ""),
+                f"Give it a header row with {','.join(names[0] for names in wanted)}",
+            )
+    return titles
+
+
+def _read_cells(path: Path, layout: Layout, head: list[str]) -> pa.Table:
+    """Arrow takes regular files. Uneven rows, and finding what is wrong, need Python's reader."""
+    schema = pa.schema((str(number), pa.string()) for number in range(len(layout.titles)))
+    if not any(f'{layout.separator} "' in line for line in head):
+        try:
+            with pa.OSFile(str(path)) as file:
+                return pyarrow.csv.read_csv(
+                    file,
+                    pyarrow.csv.ReadOptions(
+                        skip_rows=layout.lines_above, column_names=schema.names
+                    ),
+                    pyarrow.csv.ParseOptions(layout.separator, newlines_in_values=True),
+                    pyarrow.csv.ConvertOptions(column_types=schema),
+                )
+        except pa.ArrowInvalid:
+            pass
+    rows = (cells for _, cells in _numbered_rows(path, layout))
+    batches = []
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
+    return pa.Table.from_batches(batches, schema)
+
+
+def _numbered_rows(path: Path, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, at the header's width, with the line on which it starts."""
+    width = len(layout.titles)
+    with _open(path) as file:
+        lines = islice(file, layout.lines_above, None)
+        reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+        lines_above = layout.lines_above
+        for cells in reader:
+            line, lines_above = lines_above + 1, layout.lines_above + reader.line_num
+            if len(cells) != width:
+                if extra := "".join(cells[width:]).strip():
+                    raise UserError(
+                        f"{path}, line {line}",
+                        f"{extra[:60]!r} is beyond the last of the {width} columns",
+                        f"Put quotes around values that contain {layout.separator!r}",
+                    )
+                cells = (cells + [""] * width)[:width]
+            if "".join(cells).strip():
+                yield line, cells
+
+
+def _without_filler(cells: pa.Table) -> pa.Table:
+    """Drop empty rows, and a last row of totals."""
+    empty = np.ones(len(cells), bool)
+    for column in cells.columns:
+        if empty.any():
+            empty &= pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).to_numpy()
+    if empty.any():
+        cells = cells.filter(~empty)
+    if len(cells) > 1 and name_of(cells.column(0)[-1].as_py()) in _TOTALS:
+        return cells[:-1]
+    return cells

@@ -1,0 +1,125 @@
+"""A table's columns as text, numbers and times."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, date, tzinfo
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from roadside.errors import UserError
+from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse
+from roadside.tables.numbers import decimal_mark, parse_numbers
+from roadside.tables.times import AmbiguousDates, ClockReadings, parse_clock, parse_times
+from roadside.tables.writing import unescape
+
+_EMPTY = "is empty", "Fill it in, or delete the row"
+_SAMPLE_ROWS = 200
+
+
+@dataclass
+class Table:
+    """Columns go by name: the title in lower case, with `_` between its words."""
+
+    path: Path
+    separator: str
+    titles: dict[str, str]  # as the file spells each name
+    columns: dict[str, pa.ChunkedArray]
+    line_of: Callable[[int], int]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def text(self, name: str, *, blanks: bool = False) -> list[str]:
+        values, rows = self.categories(name, blanks=blanks)
+        return [values[row] for row in rows.tolist()]
+
+    def categories(
+        self, name: str, *, blanks: bool = False, tidy: Callable[[str], str] = str
+    ) -> tuple[list[str], NDArray[np.int32]]:
+        """The different texts, after `tidy`, and each row's index into them."""
+        cells, rows = distinct(self.columns[name].combine_chunks())
+        indices: dict[str, int] = {}
+        merged = [
+            indices.setdefault(tidy(unescape(cell)), len(indices)) for cell in cells.to_pylist()
+        ]
+        rows = np.array(merged, np.int32)[rows]
+        if not blanks and "" in indices:
+            self.refuse(name, rows == indices[""], *_EMPTY)
+        return list(indices), rows
+
+    def numbers(self, name: str, *, blanks: bool = False, counts: bool = False) -> Floats:
+        """A blank, if allowed, is NaN. In `counts`, 1,250 is over a thousand."""
+        with self._blaming(name):
+            values = parse_numbers(self._cells(name), self._decimal_mark, counts)
+            if not blanks:
+                refuse(np.isnan(values), "is not a number", _EMPTY[1])
+        return values
+
+    def times(self, name: str, zone: tzinfo = UTC, *, day: date | None = None) -> Floats:
+        """Seconds since the epoch; `zone` is for times that state no offset.
+
+        Bare times of day take their date from a `date` column, or else start on `day`.
+        """
+        names = [name]
+        if "date" in self and matches(self._cells(name, 1), r"\d\d?:.*").all():
+            names = ["date", name]
+        with self._blaming(*names):
+            return parse_times(self._joined(names), zone, None, day)
+
+    def clock(self, *names: str, order: str | None, order_option: str) -> ClockReadings:
+        """Times as the file's clock shows them, from one column or from a date and a time."""
+        with self._blaming(*names):
+            try:
+                return parse_clock(self._joined(list(names)), order, None)
+            except AmbiguousDates as ambiguous:
+                ambiguous.remedy = f"Say which with {order_option}"
+                raise
+
+    def share_matching(self, name: str, pattern: str) -> float:
+        """How many of a column's first filled cells are of this form, from 0 to 1."""
+        cells = self._cells(name)
+        sample = cells.filter(pc.not_equal(cells, ""))[:_SAMPLE_ROWS]
+        return float(matches(sample, pattern).mean()) if len(sample) else 0.0
+
+    def refuse(self, name: str, wrong: Mask, fault: str, remedy: str) -> None:
+        """Stop at the first wrong row, if any: "line 7: speed '-3' {fault}. {remedy}"."""
+        with self._blaming(name):
+            refuse(wrong, fault, remedy)
+
+    def error(self, row: int, cause: str, remedy: str) -> UserError:
+        return UserError(f"{self.path}, line {self.line_of(row)}", cause, remedy)
+
+    def _cells(self, name: str, rows: int | None = None) -> pa.Array:
+        return pc.utf8_trim_whitespace(self.columns[name][:rows]).combine_chunks()
+
+    def _joined(self, names: list[str]) -> pa.Array:
+        if len(names) == 1:
+            return self._cells(names[0])
+        # Spreadsheets and databases add a midnight to plain dates.
+        dates = pc.replace_substring_regex(self._cells(names[0]), "[ T]00?:00[:0.]*Z?$", "")
+        return pc.binary_join_element_wise(dates, self._cells(names[1]), " ")
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        sample = pa.concat_arrays([self._cells(name, _SAMPLE_ROWS) for name in self.columns])
+        return decimal_mark(sample) or ("." if self.separator == "," else None)
+
+    @contextmanager
+    def _blaming(self, *names: str) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as bad:
+            title = " and ".join(self.titles[name] for name in names)
+            value = " ".join(self.columns[name][bad.row].as_py() for name in names).strip()
+            if not value:
+                raise self.error(bad.row, f"{title} {_EMPTY[0]}", _EMPTY[1]) from None
+            raise self.error(bad.row, f"{title} {value[:60]!r} {bad.fault}", bad.remedy) from None

@@ -1,0 +1,177 @@
+"""Dates and times as people spell them.
+
+A column has one order of day, month and year. It is the order in which every date exists;
+if several orders fit and disagree, the user must say which. Dotted dates are day first.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, tzinfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roadside.tables.cells import BadCell, Floats, cast, distinct, refuse
+
+DAY_S = 86_400
+_EPOCH = date(1970, 1, 1)
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_STAMP = (
+    r"(?i)^(?P<date>[^:]*?)(?:(?:^|[ T,_]+)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?P<fraction>[.,]\d+)?"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>(?:Z|UTC|GMT)?(?:[-+]\d\d(?::?\d\d)?)?))?$"
+)
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?"
+    r"(?:(\d{4})(\d\d)(\d\d)|(\d{1,4}|[a-z]{3,9})\W+(\d\d?|[a-z]{3,9})\W+(\d{1,4})\.?)"
+)
+_REMEDY = "Write it like 2024-01-31 08:15:00, or delete the row"
+_ZONE_STEP_S = 900  # clocks change on a quarter hour everywhere
+
+
+class AmbiguousDates(BadCell):
+    """More than one order of day and month fits."""
+
+
+@dataclass(frozen=True)
+class ClockReadings:
+    clock_s: Floats  # seconds since 1970-01-01 00:00 on the file's own clock
+    offset_s: Floats  # that clock's lead on UTC; NaN where the file does not say
+
+
+def parse_times(cells: pa.Array, zone: tzinfo, order: str | None, day: date | None) -> Floats:
+    """Seconds since the epoch. Times with no offset of their own are in `zone`."""
+    if (stamps := cast(cells, pa.timestamp("us", "UTC"))) is not None:
+        return stamps.cast(pa.int64()).to_numpy() / 1e6
+    readings = parse_clock(cells, order, day)
+    unstated = np.isnan(readings.offset_s)
+    offset_s = _zone_offsets(readings.clock_s, zone) if unstated.any() else readings.offset_s
+    offset_s = np.where(unstated, offset_s, readings.offset_s)
+    refuse(
+        np.isnan(offset_s),
+        f"is skipped or repeated by a clock change in {zone}",
+        "Check the time zone, or add the offset, like +01:00",
+    )
+    return readings.clock_s - offset_s
+
+
+def parse_clock(cells: pa.Array, order: str | None, day: date | None) -> ClockReadings:
+    """`order` is dmy, mdy or ymd, if known. `day` is the first date of bare times of day."""
+    if (stamps := cast(cells, pa.timestamp("us"))) is not None:
+        return ClockReadings(stamps.cast(pa.int64()).to_numpy() / 1e6, np.full(len(cells), np.nan))
+    parts = pc.extract_regex(cells, _STAMP)
+    refuse(parts.is_null().to_numpy(zero_copy_only=False), "is not a date and time", _REMEDY)
+    seconds = _seconds_of_day(parts)
+    dates, rows = distinct(parts.field("date"))
+    if day and dates.to_pylist() == [""]:
+        refuse(np.isnan(seconds), "is not a time", _REMEDY)
+        midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -DAY_S / 2)
+        days = (day - _EPOCH).days + midnights
+    else:
+        try:
+            days = np.array(_days(dates.to_pylist(), order))[rows]
+        except BadCell as bad:
+            bad.row = int((rows == bad.row).argmax())
+            raise
+    zones, rows = distinct(parts.field("zone"))
+    offset_s = np.array([_offset_s(zone) for zone in zones.to_pylist()])[rows]
+    return ClockReadings(days * float(DAY_S) + np.nan_to_num(seconds), offset_s)
+
+
+def _seconds_of_day(parts: pa.StructArray) -> Floats:
+    """NaN where there is only a date."""
+    clocks, rows = distinct(parts.field("clock"))
+    fields = [f"{clock or 'nan'}:0:0".split(":")[:3] for clock in clocks.to_pylist()]
+    hours, minutes, seconds = np.array(fields, float).T
+    whole = hours * 3600 + minutes * 60 + seconds
+    refuse(((minutes > 59) | (seconds > 60) | (whole > DAY_S))[rows], "is not a time", _REMEDY)
+    whole = whole[rows]
+    halves, rows = distinct(parts.field("half"))
+    for index, half in enumerate(halves.to_pylist()):
+        if half:
+            noon_s = DAY_S / 2
+            whole[rows == index] = whole[rows == index] % noon_s + noon_s * (half[0] in "pP")
+    fractions, rows = distinct(parts.field("fraction"))
+    return whole + np.array([float(f"0.{text[1:]}") for text in fractions.to_pylist()])[rows]
+
+
+def _offset_s(zone: str) -> float:
+    if found := re.search(r"([-+])(\d\d):?(\d\d)?", zone):
+        return int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60)
+    return 0.0 if zone else np.nan
+
+
+def _days(dates: list[str], order: str | None) -> list[int]:
+    """Days since the epoch."""
+    readings: dict[str, list[int]] = {}
+    faults = []
+    for candidate in [order] if order else ["dmy", "mdy", "ymd"]:
+        try:
+            readings[candidate] = [_day(row, text, candidate) for row, text in enumerate(dates)]
+        except BadCell as bad:
+            faults.append(bad)
+    if not readings:
+        raise max(faults, key=lambda bad: bad.row)
+    if "dmy" in readings and all("." in text for text in dates):
+        readings.pop("mdy", None)
+    # A two-digit year seldom comes first: consider it only if it brings the dates closer.
+    spans = {name: max(days) - min(days) for name, days in readings.items()}
+    if any(span <= spans.get("ymd", -1) for name, span in spans.items() if name != "ymd"):
+        del readings["ymd"]
+    first, *others = readings.values()
+    for other in others:
+        for row, (one, another) in enumerate(zip(first, other, strict=True)):
+            if one != another:
+                either, other_way = np.array([one, another], "datetime64[D]")
+                fault = f"could be {either} or {other_way}"
+                raise AmbiguousDates(row, fault, "Write dates year first, like 2024-01-31")
+    return first
+
+
+def _day(row: int, text: str, order: str) -> int:
+    found = _DATE.fullmatch(text.strip().lower())
+    if not found:
+        raise BadCell(row, "is not a date and time" if text else "has no date", _REMEDY)
+    fields = [field for field in found.groups() if field]
+    if fields[0].isalpha():
+        order = "mdy"
+    elif len(fields[0]) == 4:
+        order = "ymd"
+    elif fields[1].isalpha() and order == "mdy":
+        order = "dmy"
+    year, month, day = (fields[order.index(letter)] for letter in "ymd")
+    for number, name in enumerate(_MONTH_NAMES.split(), 1):
+        if name.startswith(month):
+            month = str(number)
+    if len(year) == 2:
+        year = ("19" if year >= "70" else "20") + year
+    with suppress(ValueError):
+        if len(year) == 4:
+            return (date(int(year), int(month), int(day)) - _EPOCH).days
+    raise BadCell(row, "is not a date in the order of the other rows", _REMEDY)
+
+
+def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:
+    """NaN for a time that never was, or that came twice and is not placed by the rows' order."""
+    steps, rows = distinct(pa.array(np.floor(clock_s / _ZONE_STEP_S)))
+    walls = [datetime.fromtimestamp(step * _ZONE_STEP_S, UTC) for step in steps.to_pylist()]
+    before, after = (
+        np.array(
+            [zone.utcoffset(wall.replace(tzinfo=None, fold=fold)) for wall in walls], "m8[s]"
+        ).astype(float)
+        for fold in (0, 1)
+    )
+    offset_s = np.where(before < after, np.nan, before)[rows]
+    repeated = np.flatnonzero((before > after)[rows])
+    nights = clock_s[repeated] // DAY_S
+    for night in np.unique(nights):
+        twice = repeated[nights == night]
+        # Rows a little out of order are not the clock going back.
+        turns = np.flatnonzero(np.diff(clock_s[twice]) < -_ZONE_STEP_S)
+        if len(turns):
+            later = twice[turns[0] + 1 :]
+            offset_s[later] = after[rows[later]] if len(turns) == 1 else np.nan
+    return offset_s
