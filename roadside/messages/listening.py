@@ -1,22 +1,23 @@
-"""When a node was listening."""
+"""How a node tells a quiet road from a gap."""
 
 from pydantic import Field
 
 from roadside.messages.message import Message, UtcTime
 from roadside.site.section import Name
 
+LONGEST_SPAN_S = 900.0
+
 
 class Listening(Message):
-    """A stretch in which a sensor worked. It is sent after that stretch's votes, and as surely."""
+    """A span in which a node had a working sensor. It is sent again as it grows."""
 
     TOPIC = "nodes/{node}/listening"
 
     id: str = Field(min_length=1, max_length=120, description="Never reused.")
     node: Name
-    start: UtcTime
-    end: UtcTime
-    monotonic_s: float = Field(description="The start on the boot clock.")
-    boot: str = Field(max_length=64, description="Names the boot that `monotonic_s` counts from.")
-    clock_set: bool = Field(
-        description="If true, `start` less `monotonic_s` dates what this boot sent while false."
-    )
+    span: str = Field(min_length=1, max_length=120, description="The same while the span grows.")
+    time: UtcTime = Field(description="When the span began.")
+    duration_s: float = Field(ge=0, le=LONGEST_SPAN_S)
+    boot: str | None = Field(default=None, max_length=40, description="Names the boot clock.")
+    monotonic_s: float | None = Field(default=None, description="`time` on the boot clock.")
+    clock_set: bool = Field(default=True, description="False if the node's clock was not set.")

@@ -1,14 +1,73 @@
-"""Where the brokers are."""
+"""Where the brokers are, and how to log in to them."""
 
-from pydantic import Field
+import ipaddress
+from pathlib import Path
+from typing import Any, Self
 
-from roadside.site.section import Section
+from pydantic import Field, model_validator
+
+from roadside.site.section import Section, SitePath
+
+PLAIN_PORT = 1883
+TLS_PORT = 8883
+
+
+def hub_login(site_id: str) -> str:
+    return site_id
+
+
+def node_login(site_id: str, node_id: str) -> str:
+    """No id holds an `@`, so no two nodes or hubs on one broker share a login."""
+    return f"{node_id}@{site_id}"
 
 
 class Broker(Section):
-    host: str = "127.0.0.1"
-    port: int = Field(default=1883, ge=1, le=65535)
+    host: str = Field(default="127.0.0.1", pattern=r"^[\w.:%-]+$")
+    port: int = Field(default=PLAIN_PORT, ge=1, le=65535)
+    tls: bool = False
+    ca_file: SitePath | None = None  # the system's authorities if absent
+    username: str | None = None  # each daemon's own login if absent
+    password_file: SitePath | None = None  # `{login}` in it stands for the login
+    allow_plain_text: bool = False  # for a network that is private already, such as a VPN
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_what_is_given(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        tls = table.get("tls", cls._implies_tls(table))
+        return {"tls": tls, "port": TLS_PORT if tls else PLAIN_PORT} | table
+
+    @classmethod
+    def _implies_tls(cls, table: dict[str, Any]) -> bool:
+        return bool(table.get("ca_file")) or table.get("port") == TLS_PORT
+
+    @model_validator(mode="after")
+    def _secrets_stay_secret(self) -> Self:
+        if self.ca_file and not self.tls:
+            raise ValueError("has a ca_file but tls = false")
+        if self.password_file and not (self.tls or self.allow_plain_text or _is_local(self.host)):
+            raise ValueError(f"would send a password to {self.host} unencrypted; set tls = true")
+        return self
+
+    def password_path(self, login: str) -> Path | None:
+        return self.password_file and Path(str(self.password_file).replace("{login}", login))
 
 
 class Uplink(Broker):
-    """The control centre's broker."""
+    """The control centre's broker. It lies across a public network, so TLS is the default."""
+
+    host: str = Field(pattern=r"^[\w.:%-]+$")
+    bins_only: bool = False
+
+    @classmethod
+    def _implies_tls(cls, table: dict[str, Any]) -> bool:
+        local = _is_local(str(table.get("host")))
+        return super()._implies_tls(table) or not (local or table.get("allow_plain_text"))
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,1 @@
+"""What the hub does besides counting. Each module's `run(hub)` gets a supervised thread."""

@@ -1,0 +1,30 @@
+"""The hub's one SQLite file."""
+
+import sqlite3
+from pathlib import Path
+
+from roadside.database import open_database, transaction
+from roadside.errors import UserError
+from roadside.outbox import Outbox
+from roadside.site import Site
+
+__all__ = ["SITE_OUTBOX", "UPLINK_OUTBOX", "open_store", "store_path", "transaction"]
+
+SITE_OUTBOX = Outbox("site_outbox", limit=100_000)
+UPLINK_OUTBOX = Outbox("uplink_outbox", limit=1_000_000)  # over a month at 20,000 vehicles a day
+
+
+def store_path(site: Site) -> Path:
+    return site.state_dir / f"{site.id}.db"
+
+
+def open_store(site: Site, create: bool = True) -> sqlite3.Connection:
+    """A connection for one thread. Each commit is flushed, since nodes forget what is stored."""
+    path = store_path(site)
+    if not (create or path.exists()):
+        raise UserError(path, "does not exist", "Run `passby hub` first, or check state_dir")
+    subjects = sorted((Path(__file__).parent / "schema").glob("*.sql"))
+    schema = "\n".join(subject.read_text(encoding="utf-8") for subject in subjects)
+    db = open_database(path, schema + SITE_OUTBOX.schema + UPLINK_OUTBOX.schema)
+    db.execute("PRAGMA synchronous = FULL")
+    return db

@@ -1,0 +1,56 @@
+"""When each node was listening, by its own account, which reaches the hub as its votes do."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from roadside.database import transaction
+from roadside.messages.listening import LONGEST_SPAN_S, Listening
+
+Span = tuple[float, float]  # epoch seconds
+
+_SEAM_S = 0.25  # spans this close are one; the listener hears no gap in less
+
+
+def add_listening(db: sqlite3.Connection, spans: Iterable[Listening]) -> None:
+    """A span only ever grows, so a late or repeated report changes nothing."""
+    rows = (
+        (span.node, span.span, span.time.timestamp(), span.monotonic_s, span.duration_s)
+        for span in spans
+    )
+    with transaction(db):
+        db.executemany(
+            "INSERT INTO listening (node, id, time_s, monotonic_s, duration_s)"
+            " VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET duration_s = excluded.duration_s, seq = excluded.seq"
+            " WHERE excluded.duration_s > duration_s",
+            rows,
+        )
+
+
+def listening_between(
+    db: sqlite3.Connection, start_s: float, end_s: float
+) -> dict[str, list[Span]]:
+    """For each node that listened at all: its spans, cut to the period, joined and in order."""
+    rows = db.execute(
+        "SELECT node, time_s, time_s + duration_s FROM listening"
+        " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? ORDER BY time_s",
+        (start_s - LONGEST_SPAN_S, end_s, start_s),
+    )
+    by_node: dict[str, list[Span]] = {}
+    for node, from_s, until_s in rows:
+        spans = by_node.setdefault(node, [])
+        if spans and from_s <= spans[-1][1] + _SEAM_S:
+            from_s, reached_s = spans.pop()
+            until_s = max(until_s, reached_s)
+        spans.append((max(from_s, start_s), min(until_s, end_s)))
+    return by_node
+
+
+def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Span]]:
+    """The next cursor, and each span that came, grew or, being re-dated, went."""
+    rows = db.execute(
+        "SELECT seq, duration_s, time_s, former_time_s FROM listening WHERE seq > ? ORDER BY seq",
+        (seq,),
+    ).fetchall()
+    spans = [(at_s, at_s + for_s) for _, for_s, *both in rows for at_s in both if at_s is not None]
+    return rows[-1][0] if rows else seq, spans

@@ -1,0 +1,14 @@
+CREATE TABLE IF NOT EXISTS listening (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- rises whenever the span grows or is re-dated
+    node TEXT NOT NULL,
+    id TEXT NOT NULL,
+    time_s REAL NOT NULL,
+    former_time_s REAL,
+    doubtful_boot TEXT,
+    monotonic_s REAL,
+    duration_s REAL NOT NULL,
+    UNIQUE (node, id)
+);
+CREATE INDEX IF NOT EXISTS listening_time ON listening (time_s);
+CREATE INDEX IF NOT EXISTS listening_in_doubt ON listening (node, doubtful_boot)
+    WHERE doubtful_boot IS NOT NULL;

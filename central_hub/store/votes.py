@@ -1,0 +1,40 @@
+"""Votes: the record from which all else is derived."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from roadside.database import transaction
+from roadside.messages.vote import Vote
+
+
+def add_votes(db: sqlite3.Connection, votes: Iterable[Vote]) -> int:
+    """Store those not stored before, and say how many they were."""
+    rows = (
+        (vote.node, vote.id, vote.time.timestamp(), vote.monotonic_s, vote.model_dump_json())
+        for vote in votes
+    )
+    with transaction(db):
+        return db.executemany(
+            "INSERT OR IGNORE INTO votes (node, id, time_s, monotonic_s, payload)"
+            " VALUES (?, ?, ?, ?, ?)",
+            rows,
+        ).rowcount
+
+
+def votes_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[Vote]:
+    """From `start_s` up to but not including `end_s`, in an order that arrival cannot change."""
+    rows = db.execute(
+        "SELECT payload FROM votes WHERE time_s >= ? AND time_s < ? ORDER BY time_s, node, id",
+        (start_s, end_s),
+    )
+    return [Vote.model_validate_json(payload) for (payload,) in rows]
+
+
+def changes_since(db: sqlite3.Connection, seq: int, limit: int = -1) -> tuple[int, list[float]]:
+    """The next cursor, and each time at which a vote came or, being re-dated, went."""
+    rows = db.execute(
+        "SELECT seq, time_s, former_time_s FROM votes WHERE seq > ? ORDER BY seq LIMIT ?",
+        (seq, limit),
+    ).fetchall()
+    times_s = [time_s for _, *both in rows for time_s in both if time_s is not None]
+    return rows[-1][0] if rows else seq, times_s

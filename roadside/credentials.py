@@ -1,0 +1,51 @@
+"""The files behind a broker's TLS and login. No error here quotes what a file holds."""
+
+import ssl
+from datetime import datetime
+
+from roadside.errors import UserError
+from roadside.messages.message import utc
+from roadside.site.broker import Broker
+
+
+def read_password(broker: Broker, login: str) -> str | None:
+    path = broker.password_path(login)
+    if path is None:
+        return None
+    try:
+        return path.read_text(encoding="utf-8-sig").rstrip("\n")
+    except OSError as error:
+        raise UserError.from_os_error(error) from error
+    except UnicodeDecodeError:
+        raise UserError(path, "is not UTF-8 text", "Write the password in it, alone") from None
+
+
+def tls_context(broker: Broker) -> ssl.SSLContext:
+    """Verifies the broker's certificate and its name."""
+    try:
+        return ssl.create_default_context(cafile=broker.ca_file)
+    except OSError as error:
+        cause = "holds no certificate" if isinstance(error, ssl.SSLError) else str(error.strerror)
+        raise UserError(broker.ca_file, cause, "Set ca_file to the authority's PEM file") from error
+
+
+def check_credentials(broker: Broker, login: str) -> None:
+    """Fail at once on a file that no amount of reconnecting would mend."""
+    read_password(broker, broker.username or login)
+    if broker.ca_file:
+        tls_context(broker)
+
+
+def certificate_expiry(broker: Broker, connection: ssl.SSLSocket) -> datetime:
+    """When the broker's certificate runs out, or its issuer's in `ca_file` if that is sooner."""
+    certificate = connection.getpeercert() or {}
+    authorities = connection.context.get_ca_certs() if broker.ca_file else []
+    issuers = [
+        _expiry_s(ca["notAfter"]) for ca in authorities if ca["subject"] == certificate["issuer"]
+    ]
+    own_s = _expiry_s(certificate["notAfter"])
+    return utc(min(own_s, max(issuers, default=own_s)))
+
+
+def _expiry_s(not_after: object) -> int:
+    return ssl.cert_time_to_seconds(str(not_after))

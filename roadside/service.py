@@ -1,0 +1,34 @@
+"""What makes a process a daemon: one copy only, a log, and a clean stop."""
+
+import fcntl
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from roadside.errors import UserError
+
+
+@contextmanager
+def sole_copy(lock_file: Path, daemon: str) -> Iterator[None]:
+    """The kernel holds the lock, so a killed daemon leaves none behind."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    with lock_file.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            cause = f"is already running in {lock_file.parent}"
+            raise UserError(daemon, cause, "Stop that one first") from None
+        yield
+
+
+def become_service() -> threading.Event:
+    """Log to standard error, and return an event that SIGTERM and Ctrl-C set."""
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # From a thread: the handler may interrupt a `stop.wait` that holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop
