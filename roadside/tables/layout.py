@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -42,7 +43,8 @@ class _Row:
 
 def name_of(title: str) -> str:
     """`Speed (km/h)` and `speed_kmh` are one name."""
-    return "_".join(re.findall(r"[^\W_]+", title.casefold().replace("km/h", "kmh")))
+    plain = unicodedata.normalize("NFKC", title).casefold().replace("km/h", "kmh")
+    return "_".join(re.findall(r"[^\W_]+", plain))
 
 
 def layout_by_names(head: Sequence[str], wanted: Wanted) -> Layout | None:

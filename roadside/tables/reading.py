@@ -104,7 +104,7 @@ def _read_cells(path: Path, layout: Layout, head: list[str]) -> pa.Table:
                     pyarrow.csv.ReadOptions(
                         skip_rows=layout.lines_above, column_names=schema.names
                     ),
-                    pyarrow.csv.ParseOptions(layout.separator, newlines_in_values=True),
+                    pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
                     pyarrow.csv.ConvertOptions(column_types=schema),
                 )
         except pa.ArrowInvalid:

@@ -1,5 +1,6 @@
 """A table's columns as text, numbers and times."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,12 +14,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from roadside.errors import UserError
+from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
 from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse
+from roadside.tables.layout import name_of
 from roadside.tables.numbers import decimal_mark, parse_numbers
 from roadside.tables.times import AmbiguousDates, ClockReadings, parse_clock, parse_times
 from roadside.tables.writing import unescape
 
 _EMPTY = "is empty", "Fill it in, or delete the row"
+_KEYWORDS = {*ROLL_UP, BACKGROUND, UNKNOWN, "forward", "backward"}
 _SAMPLE_ROWS = 200
 
 
@@ -39,22 +43,29 @@ class Table:
         return name in self.columns
 
     def text(self, name: str, *, blanks: bool = False) -> list[str]:
+        values, rows = self._distinct(name, blanks)
+        return [values[row] for row in rows.tolist()]
+
+    def labels(self, name: str = "label", *, blanks: bool = False) -> list[str]:
         values, rows = self.categories(name, blanks=blanks)
         return [values[row] for row in rows.tolist()]
 
-    def categories(
-        self, name: str, *, blanks: bool = False, tidy: Callable[[str], str] = str
-    ) -> tuple[list[str], NDArray[np.int32]]:
-        """The different texts, after `tidy`, and each row's index into them."""
-        cells, rows = distinct(self.columns[name].combine_chunks())
+    def categories(self, name: str, *, blanks: bool = False) -> tuple[list[str], NDArray[np.int32]]:
+        """The different labels, and each row's index into them.
+
+        `Container Truck` is passby's `container_truck`. Other labels that differ only in letter
+        case take their first spelling.
+        """
+        texts, rows = self._distinct(name, blanks)
+        spellings: dict[str, str] = {}
         indices: dict[str, int] = {}
-        merged = [
-            indices.setdefault(tidy(unescape(cell)), len(indices)) for cell in cells.to_pylist()
-        ]
-        rows = np.array(merged, np.int32)[rows]
-        if not blanks and "" in indices:
-            self.refuse(name, rows == indices[""], *_EMPTY)
-        return list(indices), rows
+        merged = []
+        for text in texts:
+            label = unicodedata.normalize("NFC", text)
+            known = name_of(label)
+            label = known if known in _KEYWORDS else spellings.setdefault(label.casefold(), label)
+            merged.append(indices.setdefault(label, len(indices)))
+        return list(indices), np.array(merged, np.int32)[rows]
 
     def numbers(self, name: str, *, blanks: bool = False, counts: bool = False) -> Floats:
         """A blank, if allowed, is NaN. In `counts`, 1,250 is over a thousand."""
@@ -97,6 +108,13 @@ class Table:
 
     def error(self, row: int, cause: str, remedy: str) -> UserError:
         return UserError(f"{self.path}, line {self.line_of(row)}", cause, remedy)
+
+    def _distinct(self, name: str, blanks: bool) -> tuple[list[str], NDArray[np.int32]]:
+        cells, rows = distinct(self.columns[name].combine_chunks())
+        texts = [unescape(cell) for cell in cells.to_pylist()]
+        if not blanks and "" in texts:
+            self.refuse(name, rows == texts.index(""), *_EMPTY)
+        return texts, rows
 
     def _cells(self, name: str, rows: int | None = None) -> pa.Array:
         return pc.utf8_trim_whitespace(self.columns[name][:rows]).combine_chunks()
