@@ -3,22 +3,18 @@
 import heapq
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import soundfile
 
 from edge_node.hearing.events import Block, Pass, Samples
-from edge_node.hearing.listener import Listener
+from edge_node.hearing.listener import passes_in
 from edge_node.hearing.spectra import resample
 from roadside.errors import UserError
-from roadside.site.sensors import Channel
-
-if TYPE_CHECKING:
-    from roadside.site.sensors import Sensor
+from roadside.site.sensors import Channel, Sensor
 
 RATES_HZ = (50, 768_000)
 LONGEST_CLIP_S = 600
@@ -99,31 +95,38 @@ def read_clip(path: Path, number: int = 1) -> Samples:
     return resample(np.concatenate(blocks), clip.rate_hz)
 
 
-def hear_recordings(
-    sensors: "Mapping[Channel, Sensor]", report: Callable[[float], None] = lambda share: None
-) -> Iterator[Pass]:
-    """The passes in files that start together, in order of time."""
+def recorded_blocks(
+    sensors: Mapping[Channel, Sensor],
+    seconds: float = BLOCK_S,
+    report: Callable[[float], None] = lambda share: None,
+) -> Iterator[Block]:
+    """The blocks of files that start together, in order of time. An empty one ends a channel."""
     files: dict[Path, dict[Channel, int]] = {}
     for channel, sensor in sensors.items():
         if sensor.file is None:
             raise UserError(channel, "is not a recording", 'Give it `{ file = "NAME.wav" }`')
         files.setdefault(sensor.file, {})[channel] = sensor.channel
-    listener = Listener(sensors)
-    passes: list[Pass] = []
     with ExitStack() as stack:
         recordings = [stack.enter_context(Recording(path)) for path in files]
         duration_s = max(recording.duration_s for recording in recordings)
-        streams = [_to_the_end(recording, files[recording.path]) for recording in recordings]
+        streams = [_to_the_end(each, files[each.path], seconds) for each in recordings]
         for block in heapq.merge(*streams, key=attrgetter("start_s")):
-            passes += listener.hear(block) if len(block.samples) else listener.lose(block.channel)
-            passes.sort(key=attrgetter("time_s"))
-            while passes and passes[0].time_s <= listener.settled_s():
-                yield passes.pop(0)
             report(block.start_s / duration_s)
+            yield block
 
 
-def _to_the_end(recording: Recording, numbers: Mapping[Channel, int]) -> Iterator[Block]:
-    """Its blocks, then an empty one for each channel, so that a longer file goes on alone."""
-    nothing = np.empty(0, np.float32)
-    ends = (Block(channel, nothing, recording.rate_hz, 0.0) for channel in numbers)
-    return chain(recording.blocks(numbers), ends)
+def _to_the_end(
+    recording: Recording, numbers: Mapping[Channel, int], seconds: float
+) -> Iterator[Block]:
+    end_s = 0.0
+    for block in recording.blocks(numbers, seconds):
+        end_s = block.start_s + len(block.samples) / block.rate_hz
+        yield block
+    for channel in numbers:
+        yield Block(channel, np.empty(0, np.float32), recording.rate_hz, end_s)
+
+
+def hear_recordings(
+    sensors: Mapping[Channel, Sensor], report: Callable[[float], None] = lambda share: None
+) -> Iterator[Pass]:
+    return passes_in(recorded_blocks(sensors, report=report), sensors)

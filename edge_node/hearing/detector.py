@@ -21,9 +21,7 @@ from roadside.site.sensors import Channel
 SILENCE = 1e-20  # stands in for a power of zero
 LONGEST_FALL_S = 10.0  # a truck at 10 km/h, 10 m away, has faded in half of this
 ENVELOPE_BEFORE_S = 3.0
-# The floor follows a lull within a second, and a lasting rise only slower than any vehicle's.
-FLOOR_FALL_SHARE = 0.15
-FLOOR_RISE_DB = 0.15 * FRAME_S
+FLOOR_SPAN_S = 60.0  # long enough to hold a lull, short enough to follow the weather
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,15 @@ class Tuning:
     band_hz: tuple[float, float]
     smoothing: tuple[float, ...]  # weights of neighbouring frames
     swing_db: float  # the rise before a peak, and the fall after it
+    floor_share: float  # the floor is the level that this share of recent frames lie under
     over_floor_db: float
     apart_s: float
 
 
 # Chosen on the validation scenes of benchmarks/figures/detection.py.
 TUNINGS: dict[Channel, Tuning] = {
-    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 2.5, 6.0, 1.3),
-    "geophone": Tuning((8, 100), (1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9), 5.0, 9.0, 1.5),
+    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 2.5, 0.1, 5.0, 1.3),
+    "geophone": Tuning((8, 100), (1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9), 6.0, 0.3, 10.0, 1.5),
 }
 
 
@@ -56,12 +55,16 @@ class Detector:
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
         self._powers: deque[float] = deque(maxlen=len(tuning.smoothing))
-        self._levels_db: deque[float] = deque(maxlen=round(2 * LONGEST_FALL_S / FRAME_S))
+        self._levels_db: deque[float] = deque(maxlen=round(FLOOR_SPAN_S / FRAME_S))
         self._frame = -1  # of the newest smoothed level
         self._trough_db = math.inf
         self._top: int | None = None  # the frame of the peak being followed
-        self._top_db = self._top_floor_db = self._after_db = 0.0
-        self.floor_db = math.inf
+        self._top_db = self._after_db = 0.0
+
+    @property
+    def floor_db(self) -> float | None:
+        levels_db = sorted(self._levels_db)
+        return levels_db[int(len(levels_db) * self._tuning.floor_share)] if levels_db else None
 
     @property
     def settled_frame(self) -> int:
@@ -90,13 +93,6 @@ class Detector:
     def _follow(self, level_db: float) -> Peak | None:
         self._frame += 1
         self._levels_db.append(level_db)
-        if level_db >= self.floor_db:
-            self.floor_db += FLOOR_RISE_DB
-        elif self._frame:
-            self.floor_db += FLOOR_FALL_SHARE * (level_db - self.floor_db)
-        else:
-            self.floor_db = level_db
-
         if self._top is None:
             if level_db < self._trough_db:
                 self._trough_db = level_db
@@ -115,7 +111,7 @@ class Detector:
         return None
 
     def _climb(self, level_db: float) -> None:
-        self._top, self._top_floor_db = self._frame, self.floor_db
+        self._top = self._frame
         self._top_db = self._after_db = level_db
 
     def _has_fallen(self) -> bool:
@@ -123,7 +119,7 @@ class Detector:
 
     def _close(self, top: int) -> Peak | None:
         self._top, self._trough_db = None, self._after_db
-        rise_db = self._top_db - self._top_floor_db
+        rise_db = self._top_db - (self.floor_db or 0.0)
         if rise_db < self._tuning.over_floor_db:
             return None
         levels_db = list(self._levels_db)

@@ -40,7 +40,7 @@ class Ear:
 
     @property
     def floor_db(self) -> float | None:
-        return self._detector.floor_db if math.isfinite(self._detector.floor_db) else None
+        return self._detector.floor_db
 
     def time_of(self, frame: float) -> float:
         return self._origin_s + frame * FRAME_S + WINDOW / 2 / RATE_HZ

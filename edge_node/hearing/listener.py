@@ -11,7 +11,8 @@ from the start, must therefore be declared lost.
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from edge_node.hearing.detector import Peak
 from edge_node.hearing.ear import EXCERPT_S, Ear
@@ -113,6 +114,19 @@ class Listener:
         if math.isfinite(before_s):
             for ear in self._ears:
                 ear.forget(before_s)
+
+
+def passes_in(blocks: Iterable[Block], channels: Iterable[Channel]) -> Iterator[Pass]:
+    """The passes of a whole stream, in order of time. An empty block ends its channel."""
+    listener = Listener(channels)
+    by_time = attrgetter("time_s")
+    passes: list[Pass] = []
+    for block in blocks:
+        passes += listener.hear(block) if len(block.samples) else listener.lose(block.channel)
+        passes.sort(key=by_time)
+        while passes and passes[0].time_s <= listener.settled_s():
+            yield passes.pop(0)
+    yield from sorted(passes + listener.finish(), key=by_time)
 
 
 def _pass(

@@ -21,6 +21,7 @@ class Vote(Message):
     node: Name
     time: UtcTime = Field(description="The closest approach to the node.")
     monotonic_s: float | None = Field(default=None, description="That moment on the boot clock.")
+    boot: str | None = Field(default=None, max_length=64, description="Names that boot.")
     clock_set: bool = Field(default=True, description="False if the node's clock was not set.")
     offset_s: float | None = Field(default=None, description="Seconds into a replayed recording.")
     label: Label
