@@ -55,7 +55,12 @@ def read_table(
         return next(islice(_numbered_rows(path, layout), row, None))[0]
 
     columns = dict(zip(titles, cells.columns, strict=True))
-    return Table(path, layout.separator, titles, columns, line_of)
+    table = Table(path, layout.separator, titles, columns, line_of)
+    # An unclosed quote swallows the rest of the file into one cell, and neither parser minds.
+    last_cells = [cell.as_py() for column in cells.columns for cell in column[-1:]]
+    if any("\n" in cell for cell in last_cells) and path.read_bytes().count(b'"') % 2:
+        raise table.error(len(table) - 1, "a quote is never closed", "Close it or remove it")
+    return table
 
 
 def _open(path: Path) -> TextIO:
