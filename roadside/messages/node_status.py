@@ -44,6 +44,8 @@ class NodeStatus(Message):
     node: Name
     online: bool
     time: UtcTime | None = None
+    boot: str | None = Field(default=None, description="Names the boot clock.")
+    monotonic_s: float | None = Field(default=None, description="`time` on the boot clock.")
     software: str | None = Field(default=None, description="The version of passby.")
     uptime_s: float | None = None
     listening_since: UtcTime | None = Field(
@@ -55,4 +57,6 @@ class NodeStatus(Message):
     model: str | None = Field(default=None, description="The model's file name.")
     votes: int = Field(default=0, description="Cast since the node started.")
     backlog: int = Field(default=0, description="Messages that the hub has not yet stored.")
-    faults: tuple[str, ...] = Field(default=(), description="All that is wrong, a line each.")
+    discarded: int = Field(default=0, description="Messages that gave way in a full outbox.")
+    disk_problem: str | None = Field(default=None, description="Why votes wait in memory.")
+    faults: tuple[str, ...] = Field(default=(), description="Duties that fail, a line each.")

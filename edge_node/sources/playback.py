@@ -1,0 +1,75 @@
+"""Recorded or generated sound, played in real time."""
+
+import fcntl
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import dropwhile
+from pathlib import Path
+from threading import Event
+
+from edge_node.clock import boot_s
+from edge_node.hearing.events import Block
+from edge_node.recording import recorded_blocks
+from edge_node.sources.source import BLOCK_S, Source
+from roadside.site.sensors import Channel, Sensor
+
+
+class Playback(Source):
+    """Plays blocks, timed from 0 and in order, as if they began at `start_s` on the boot clock."""
+
+    reopens = False
+
+    def __init__(
+        self, channels: Collection[Channel], blocks: Iterable[Block], start_s: float
+    ) -> None:
+        self.channels = channels
+        self._blocks = iter(blocks)
+        self._start_s = start_s
+
+    def blocks(self, stop: Event) -> Iterator[Block]:
+        for block in self._blocks:
+            start_s = self._start_s + block.start_s
+            early_s = start_s + len(block.samples) / block.rate_hz - boot_s()
+            if early_s > 0 and stop.wait(early_s):
+                return
+            yield replace(block, start_s=start_s)
+
+
+@dataclass(frozen=True)
+class Cue:
+    start_s: float  # when the files began, on the boot clock
+    skip_s: float = 0.0
+
+
+def play_files(sensors: Mapping[Channel, Sensor], cue: Cue) -> Playback:
+    for channel, sensor in sensors.items():
+        next(recorded_blocks({channel: sensor}, BLOCK_S))  # a bad file is an error, not a gap
+    blocks = recorded_blocks(sensors, BLOCK_S)
+    unheard = dropwhile(lambda block: block.start_s < cue.skip_s and len(block.samples), blocks)
+    return Playback(list(sensors), unheard, cue.start_s)
+
+
+@contextmanager
+def shared_cue(folder: Path, node_id: str) -> Iterator[Cue]:
+    """One start for the files of all nodes that run at once, or they could not be fused.
+
+    The first node sets it. A later one catches up from the beginning of its files. One that is
+    restarted takes up at the present, so as not to vote twice.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "playback").open("a+") as playing:
+        with (folder / "playback.lock").open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(playing, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                pass  # another node is playing
+            else:
+                playing.truncate(0)
+                print(boot_s(), file=playing)
+            fcntl.flock(playing, fcntl.LOCK_SH)
+            playing.seek(0)
+            start, *joined = playing.read().split()
+            print(node_id, file=playing, flush=True)
+        yield Cue(float(start), boot_s() - float(start) if node_id in joined else 0.0)
