@@ -38,3 +38,7 @@ def changes_since(db: sqlite3.Connection, seq: int, limit: int = -1) -> tuple[in
     ).fetchall()
     times_s = [time_s for _, *both in rows for time_s in both if time_s is not None]
     return rows[-1][0] if rows else seq, times_s
+
+
+def delete_votes(db: sqlite3.Connection, start_s: float, end_s: float) -> None:
+    db.execute("DELETE FROM votes WHERE time_s >= ? AND time_s < ?", (start_s, end_s))

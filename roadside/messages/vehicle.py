@@ -10,15 +10,25 @@ class Vehicle(Message):
 
     TOPIC = "vehicles"
 
-    id: str
-    revision: int = 1
+    id: str = Field(description="Stays the same through every correction.")
+    revision: int = Field(default=1, description="Rises with each correction.")
     supersedes: tuple[str, ...] = Field(default=(), description="Ids that this one replaces.")
     withdrawn: bool = Field(default=False, description="True if it is no longer to be counted.")
     time: UtcTime = Field(description="When it crossed the middle of the site.")
     offset_s: float | None = Field(default=None, description="Seconds into a replayed recording.")
-    label: Label
-    confidence: Probability | None
-    speed_kmh: float | None
-    direction: Direction | None
+    label: Label = Field(description="Its class; `unknown` if that is uncertain.")
+    confidence: Probability | None = Field(description="How likely the label is right.")
+    speed_kmh: float | None = Field(description="The mean from the first node to the last.")
+    direction: Direction | None = Field(description="`forward` is towards rising `position_m`.")
     nodes: tuple[str, ...] = Field(description="The nodes that heard it, in the order passed.")
     votes: tuple[str, ...] = Field(default=(), description="The id of each of those nodes' votes.")
+    passed_s: tuple[float, ...] = Field(
+        default=(),
+        description="When each of those nodes heard it, in seconds after `time`, clocks corrected.",
+    )
+    mixed: tuple[str, ...] = Field(
+        default=(), description="Those nodes that heard it as one pass with another vehicle."
+    )
+    crowded: bool = Field(
+        default=False, description="True if traffic was too dense or slow to be counted reliably."
+    )

@@ -1,0 +1,92 @@
+"""What the last half hour says of each node: how it hears, classes and keeps time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SOUND_HEARING = 0.95  # the share of clear passes that a sound node votes on
+PRIOR_VEHICLES = 3  # a node is taken to be sound, as if it had shown so on this many
+LEAST_VEHICLES = 10  # before anything is said of a node
+DEAF_HEARING = 0.25
+UNRELIABLE_TRUST = 0.4
+LEAST_OFFSET_S = 0.15  # below this an offset is lost in the scatter of the peaks
+
+
+class Record(NamedTuple):
+    """One node in one span."""
+
+    strays: int = 0  # votes for no vehicle
+    chances: int = 0  # vehicles that passed it with no other peak to hide them
+    heard: int = 0  # those of them that it voted on
+    timed: int = 0  # vehicles behind `lag_s`
+    lag_s: float = 0.0  # the median time from a vehicle's track to this node's nearest vote
+    judged: int = 0  # votes whose class could be held against the other nodes'
+    agreed: int = 0
+
+
+@dataclass(frozen=True)
+class Finding:
+    hearing: float = SOUND_HEARING
+    strays_per_s: float = 0.0
+    trust: float = 1.0  # the weight of its class probabilities
+    clock_offset_s: float = 0.0  # positive if its clock is ahead
+    deaf: bool = False
+    unreliable: bool = False
+
+
+def calibrate(
+    positions_m: Mapping[str, float], history: Sequence[Mapping[str, Record]], span_s: float
+) -> dict[str, Finding]:
+    if not history:
+        return dict.fromkeys(positions_m, Finding())
+    blank = Record()
+    records = np.array([[span.get(node, blank) for node in positions_m] for span in history])
+    strays, chances, heard, _, _, judged, agreed = records.sum(axis=0).T
+    hearing = (heard + PRIOR_VEHICLES * SOUND_HEARING) / (chances + PRIOR_VEHICLES)
+    strays_per_s = strays / (len(history) * span_s)
+    agreement = (agreed + PRIOR_VEHICLES) / (judged + PRIOR_VEHICLES)
+    # Full trust for agreeing as often as the usual node, none for half as often.
+    usual = np.median(agreement[judged >= np.median(judged)])
+    trust = np.clip(2 * agreement / usual - 1, 0.05, 1) * np.minimum(1, 2 * hearing)
+    offsets_s = _clock_offsets(np.array(list(positions_m.values())), records[:, :, 3:5])
+    findings = {}
+    for at, node in enumerate(positions_m):
+        known = chances[at] >= LEAST_VEHICLES
+        deaf = known and hearing[at] < DEAF_HEARING and strays[at] < DEAF_HEARING * chances[at]
+        doubtful = trust[at] < UNRELIABLE_TRUST or strays[at] > 2 * heard[at] + np.median(strays)
+        findings[node] = Finding(
+            hearing=round(min(float(hearing[at]), SOUND_HEARING), 2),
+            strays_per_s=round(float(strays_per_s[at]), 2),
+            trust=round(float(trust[at]), 1),
+            clock_offset_s=round(float(offsets_s[at]), 2),
+            deaf=bool(deaf),
+            unreliable=bool(known and doubtful and not deaf),
+        )
+    return findings
+
+
+def _clock_offsets(places_m: NDArray[np.float64], lags: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Lags that change smoothly along the road are the traffic's; one apart is a clock's."""
+    weights, lags_s = lags[:, :, 0], lags[:, :, 1]
+    timed = weights.sum(axis=0)
+    mean_s = (weights * lags_s).sum(axis=0) / np.maximum(timed, 1)
+    sound = timed >= LEAST_VEHICLES
+    known = sound.copy()
+    degree = 1 if known.sum() < 6 else min(2 + int(np.ptp(places_m) / 200), 6)
+    basis = np.vander((places_m - places_m.mean()) / (np.ptp(places_m) + 1), degree + 1)
+    offsets_s = np.zeros(len(places_m))
+    # Three nodes can show that a clock is wrong, but it takes four to say which.
+    while sound.sum() > max(degree + 2, known.sum() / 2):
+        hat = basis[sound] @ np.linalg.pinv(basis[sound])
+        left = np.maximum(1 - hat.diagonal(), 1e-3)
+        errors_s = mean_s[sound] - hat @ mean_s[sound]
+        worst = np.argmax(errors_s**2 / left)
+        if abs(errors_s[worst] / left[worst]) < LEAST_OFFSET_S:
+            break
+        sound[np.flatnonzero(sound)[worst]] = False
+        smooth_s = basis @ np.linalg.pinv(basis[sound]) @ mean_s[sound]
+        offsets_s = np.where(known & ~sound, mean_s - smooth_s, 0)
+    return offsets_s

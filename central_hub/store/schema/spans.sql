@@ -1,0 +1,16 @@
+CREATE TABLE IF NOT EXISTS spans (
+    start_s INTEGER PRIMARY KEY,
+    stale INTEGER NOT NULL DEFAULT 1,  -- something it depends on has changed
+    due_s REAL,  -- when a vehicle that it holds back will have left the site
+    summary TEXT,
+    touched_s REAL,  -- on the clock `ledger.run_s`; null once its votes are deleted
+    sealed INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX IF NOT EXISTS spans_open ON spans (start_s) WHERE stale OR due_s IS NOT NULL;
+CREATE INDEX IF NOT EXISTS spans_touched ON spans (touched_s) WHERE touched_s IS NOT NULL;
+CREATE TABLE IF NOT EXISTS ledger (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    seq INTEGER NOT NULL,  -- of the last vote taken up
+    clock_s REAL NOT NULL,  -- the hub's clock at that moment
+    run_s REAL NOT NULL  -- time spent counting, which no step of the clock can advance far
+);

@@ -1,0 +1,92 @@
+"""The ledger's books: which spans are to be fused again, and what each has handed on."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from central_hub.fusion.calibration import Finding
+from central_hub.fusion.spans import REMEMBERED_S, REMEMBERED_SPANS, Fuser, Summary
+from roadside.site import Site
+
+
+class Progress(NamedTuple):
+    seq: int = 0
+    clock_s: float = 0.0
+    run_s: float = 0.0
+
+
+def read_progress(db: sqlite3.Connection) -> Progress:
+    return Progress(*db.execute("SELECT seq, clock_s, run_s FROM ledger").fetchone() or ())
+
+
+def touch(db: sqlite3.Connection, starts_s: Iterable[int], progress: Progress) -> None:
+    """Note that the votes up to `progress.seq` fall in the windows of these spans."""
+    db.execute("INSERT OR REPLACE INTO ledger VALUES (1, ?, ?, ?)", progress)
+    db.executemany(
+        "INSERT INTO spans (start_s, touched_s) VALUES (?, ?)"
+        " ON CONFLICT DO UPDATE SET stale = 1, touched_s = excluded.touched_s",
+        ((start_s, progress.run_s) for start_s in starts_s),
+    )
+
+
+def next_due(db: sqlite3.Connection, from_s: float, now_s: float, hold_s: float) -> int | None:
+    """The earliest span to be fused. A wait longer than `hold_s` means the clock stepped back."""
+    return db.execute(
+        "SELECT min(start_s) FROM spans INDEXED BY spans_open WHERE (stale OR due_s IS NOT NULL)"
+        " AND start_s >= ? AND (stale OR due_s <= ? OR due_s > ?)",
+        (from_s, now_s, now_s + hold_s),
+    ).fetchone()[0]
+
+
+def history_before(db: sqlite3.Connection, start_s: int) -> list[Summary]:
+    rows = db.execute(
+        "SELECT summary FROM spans WHERE start_s >= ? AND start_s < ? AND summary IS NOT NULL"
+        " ORDER BY start_s DESC LIMIT ?",
+        (start_s - REMEMBERED_S, start_s, REMEMBERED_SPANS),
+    ).fetchall()
+    return [Summary.model_validate_json(summary) for (summary,) in reversed(rows)]
+
+
+def settle(
+    db: sqlite3.Connection, start_s: int, summary: Summary | None, due_s: float | None
+) -> None:
+    """If the summary has changed, the spans that remember it become stale."""
+    text = summary and summary.model_dump_json()
+    [(former,)] = db.execute("SELECT summary FROM spans WHERE start_s = ?", (start_s,))
+    db.execute(
+        "UPDATE spans SET stale = 0, due_s = ?, summary = ? WHERE start_s = ?",
+        (due_s, text, start_s),
+    )
+    if text != former:
+        db.execute(
+            "UPDATE spans SET stale = 1 WHERE start_s IN (SELECT start_s FROM spans"
+            " WHERE start_s > ? AND start_s <= ? AND summary IS NOT NULL ORDER BY start_s LIMIT ?)",
+            (start_s, start_s + REMEMBERED_S, REMEMBERED_SPANS),
+        )
+
+
+def pass_over(db: sqlite3.Connection, start_s: int) -> None:
+    db.execute("UPDATE spans SET stale = 0, due_s = NULL WHERE start_s = ?", (start_s,))
+
+
+def any_sealed(db: sqlite3.Connection, first_s: int, last_s: int) -> bool:
+    query = "SELECT 1 FROM spans WHERE start_s BETWEEN ? AND ? AND sealed"
+    return db.execute(query, (first_s, last_s)).fetchone() is not None
+
+
+def seal_oldest(db: sqlite3.Connection, touched_before_s: float, before_s: float) -> list[int]:
+    """Close a few spans for good, so that their votes can go."""
+    rows = db.execute(
+        "UPDATE spans SET sealed = 1, summary = NULL, touched_s = NULL WHERE start_s IN"
+        " (SELECT start_s FROM spans WHERE touched_s < ? AND +start_s < ? AND NOT stale LIMIT 10)"
+        " RETURNING start_s",
+        (touched_before_s, before_s),
+    )
+    return [start_s for (start_s,) in rows]
+
+
+def latest_findings(db: sqlite3.Connection, site: Site, now_epoch_s: float) -> dict[str, Finding]:
+    """What fusion holds of each node at present."""
+    fuser = Fuser(site)
+    start_s = fuser.start_of(now_epoch_s)
+    return fuser.findings(start_s, history_before(db, start_s))
