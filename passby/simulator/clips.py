@@ -1,0 +1,32 @@
+"""Single labelled passes, to train on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge_node.hearing.clip import excerpt_of
+from edge_node.hearing.events import Excerpt
+from edge_node.hearing.spectra import resample
+from passby.simulator.ambience import pink_noise
+from passby.simulator.mixing import RATES_HZ, mix
+from passby.simulator.physical import PhysicalVoice
+from passby.simulator.road import Post
+from passby.simulator.traffic import Stretch, Traffic, own_trips
+
+_CLIP_S = 5
+
+
+def simulated_clip(label: str, seed: int) -> Excerpt:
+    """One vehicle alone, in the near or the far lane, cut as the listener would cut it."""
+    random = np.random.default_rng(seed)
+    traffic = Traffic(flow=1800, mix=((label, 1.0),))
+    trip = replace(own_trips(traffic, Stretch(0, 0, 8), seed)[0], offset_s=_CLIP_S / 2)
+    post, voice = Post("n1", 0.0, "left" if random.random() < 0.5 else "right"), PhysicalVoice()
+    clip: Excerpt = {}
+    for channel in voice.channels:
+        rate_hz = RATES_HZ[channel]
+        ambient = pink_noise(channel, voice.noise_below_db, random)
+        sounds = [voice.sound(trip, post, 0, channel)]
+        [samples] = mix(sounds, ambient, rate_hz, _CLIP_S * rate_hz, _CLIP_S * rate_hz)
+        clip[channel] = resample(samples, rate_hz)
+    return excerpt_of(clip)

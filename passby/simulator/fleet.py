@@ -1,0 +1,62 @@
+"""The typical vehicle of each class. Each simulated vehicle strays from it."""
+
+from dataclasses import dataclass
+
+# Spectra are densities in dB at these frequencies, 6 m away and at 50 km/h, over that of a car's
+# tyres near 1 kHz. The shapes for car and bus follow the median Tampere pass; the two trucks
+# are extrapolated from the bus, with more tyres and an unshielded engine.
+OCTAVES_HZ = (16, 32, 63, 125, 250, 500, 1000, 2000, 2800)
+
+
+@dataclass(frozen=True)
+class Build:
+    length_m: float
+    axles: tuple[tuple[float, float], ...]  # metres ahead of the middle, and tonnes
+    wheel_hop_hz: float  # the axles' resonance, which is what shakes the ground most
+    engine_m: float  # ahead of the middle
+    firing_hz: tuple[float, float]  # the range when cruising
+    tyres_db: tuple[float, ...]
+    engine_db: tuple[float, ...]
+
+
+FLEET = {
+    "car": Build(
+        length_m=4.4,
+        axles=((1.3, 0.9), (-1.3, 0.7)),
+        wheel_hop_hz=14.0,
+        engine_m=1.2,
+        firing_hz=(50, 85),
+        tyres_db=(-20, -6, 1, 2, 3, -1, 1, -7, -13),
+        engine_db=(-18, 0, 7, 3, -1, -8, -11, -14, -19),
+    ),
+    "bus": Build(
+        length_m=12.0,
+        axles=((3.3, 5.0), (-2.7, 9.0)),
+        wheel_hop_hz=10.0,
+        engine_m=-5.0,
+        firing_hz=(50, 75),
+        tyres_db=(-16, -2, 4, 5, 6, 3, 1, -8, -14),
+        engine_db=(-6, 13, 18, 14, 10, 3, -3, -7, -12),
+    ),
+    "truck": Build(
+        length_m=8.5,
+        axles=((2.8, 4.0), (-1.9, 7.0)),
+        wheel_hop_hz=12.0,
+        engine_m=2.8,
+        firing_hz=(60, 95),
+        tyres_db=(-15, -1, 5, 6, 7, 6, 4, -5, -11),
+        engine_db=(-9, 7, 15, 15, 12, 9, 6, 2, -3),
+    ),
+    "container_truck": Build(
+        length_m=16.5,
+        axles=((6.8, 6.5), (3.1, 9.0), (-3.4, 6.0), (-4.7, 6.0), (-6.0, 6.0)),
+        wheel_hop_hz=11.0,
+        engine_m=6.8,
+        firing_hz=(50, 75),
+        tyres_db=(-11, 3, 9, 11, 13, 12, 8, -2, -8),
+        engine_db=(-4, 14, 20, 17, 13, 9, 5, 0, -5),
+    ),
+}
+
+# A road to a port, so that half an hour holds enough of each class to train on.
+USUAL_MIX = (("car", 0.5), ("bus", 0.15), ("truck", 0.2), ("container_truck", 0.15))

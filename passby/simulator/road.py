@@ -1,0 +1,56 @@
+"""The road, and where the nodes stand. Lateral distances count to the right of the centre line."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from roadside.errors import UserError
+from roadside.site.layout import Side
+
+LANE_WIDTH_M = 3.5
+# Puts a node 6 m from its near lane and 9.5 m from the far one, which is then 4 dB quieter.
+VERGE_M = 7.75
+NEAR_LANE_M = VERGE_M - LANE_WIDTH_M / 2
+EARSHOT_M = 120.0  # along the road; a car has sunk under the ambient noise well before that
+SOUND_SPEED_M_S = 343.0
+
+
+@dataclass(frozen=True)
+class Post:
+    """A simulated node: its place and its faults."""
+
+    id: str
+    position_m: float
+    side: Side = "right"
+    deaf: bool = False  # hears only the ambient noise
+    clock_offset_s: float = 0.0  # positive if its clock is ahead
+    gain_change_db: float = 0.0
+    gain_change_s: float = 0.0  # when the change happens
+
+    @property
+    def lateral_m(self) -> float:
+        return VERGE_M if self.side == "right" else -VERGE_M
+
+    def distance_m(self, position_m: float, lateral_m: float) -> float:
+        return math.hypot(position_m - self.position_m, lateral_m - self.lateral_m)
+
+
+def posts_at(positions_m: Iterable[float]) -> tuple[Post, ...]:
+    """Nodes n1, n2, ... on alternating sides. A position given twice makes a facing pair."""
+    return tuple(
+        Post(f"n{index + 1}", position_m, "right" if index % 2 else "left")
+        for index, position_m in enumerate(sorted(positions_m))
+    )
+
+
+def row_of_posts(
+    count: int = 8, spacing_m: float = 15.0, *, facing: bool = False
+) -> tuple[Post, ...]:
+    return posts_at([spacing_m * (index // 2 if facing else index) for index in range(count)])
+
+
+def with_fault(posts: tuple[Post, ...], node_id: str, **fault: Any) -> tuple[Post, ...]:
+    if all(post.id != node_id for post in posts):
+        raise UserError(node_id, "is not a node", f"Choose from {posts[0].id} to {posts[-1].id}")
+    return tuple(replace(post, **fault) if post.id == node_id else post for post in posts)

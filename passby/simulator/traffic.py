@@ -1,0 +1,211 @@
+"""Who drives past, when and how. No sound is made here.
+
+A vehicle's motion is the time at which it reaches each point of a fixed grid along the road.
+One that would come too close to its leader anywhere along the site either overtakes, or has its
+motion blended with the leader's just enough to keep the headway.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from passby.simulator.fleet import FLEET
+from passby.simulator.road import EARSHOT_M, LANE_WIDTH_M, NEAR_LANE_M, VERGE_M
+from passby.simulator.trips import Curve, Manoeuvre, Trip
+from roadside.errors import UserError
+from roadside.messages.message import Direction
+
+KMH = 1 / 3.6  # in metres a second
+SPEED_LIMITS_KMH = (10.0, 130.0)
+_GRID_STEP_M = 2.0
+_EDGE_S = 3.0  # every vehicle passes every node at least this far inside the recording
+_BUMPER_GAP_M = 2.0
+_WANDER_M = 0.25  # how far drivers stray from the middle of the lane
+_PLATOON_SLACK_S = 0.2
+_QUEUE_SLACK_S = 1.0
+_QUEUE_KMH = (6.0, 14.0)
+_QUEUE_WAVE_M = 40.0  # from one crawl to the next
+_STOP_S = (8.0, 20.0)
+_STOPPING_M_S2 = 2.5  # firm but comfortable
+_HARD_BRAKING_M_S2 = 6.0  # near the grip of a dry road
+_FAR_KMH = (80.0, 110.0)
+_FAR_HEADWAY_S = 1.0
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Flows are vehicles an hour; shares are of all vehicles."""
+
+    flow: float = 500.0
+    backward_flow: float = 0.0
+    speeds_kmh: tuple[float, float] = (35.0, 70.0)
+    headway_s: float = 2.0  # the least between vehicles in a lane, at every node
+    mix: tuple[tuple[str, float], ...] = ()  # labels and their weights; by default, the voice's
+    platoon_share: float = 0.0  # follow at about the least headway
+    overtaking: bool = False  # keep their own speed, so the headway holds only mid-site
+    acceleration_m_s2: float = 0.0  # each speeds up or slows down steadily by at most this
+    queue_s: tuple[float, float] | None = None  # from when to when the forward lane crawls
+    wrong_way_share: float = 0.0
+    stopping_share: float = 0.0
+    hard_braking_share: float = 0.0
+    far_flow: float = 0.0  # on a two-lane carriageway beyond the right-hand nodes
+    far_separation_m: float = 20.0  # how much further from those it is than their near lane
+    disturbances_per_hour: float = 0.0  # sounds that do not travel
+
+    def __post_init__(self) -> None:
+        most = 3600 / self.headway_s
+        if max(self.flow, self.backward_flow) > most:
+            raise UserError(
+                "flow",
+                f"a lane carries at most {most:.0f} vehicles an hour {self.headway_s:g} s apart",
+                "Lower the flow or the headway",
+            )
+
+
+class Stretch:
+    """The road from the first node to the last, for as long as it is recorded."""
+
+    def __init__(self, first_m: float, last_m: float, duration_s: float) -> None:
+        self.duration_s = duration_s
+        self.middle_m = (first_m + last_m) / 2
+        self.half_m = max((last_m - first_m) / 2, _GRID_STEP_M)
+        self._steps = math.ceil((self.half_m + EARSHOT_M) / _GRID_STEP_M)
+        self.progress_m: Curve = np.arange(-self._steps, self._steps + 1.0) * _GRID_STEP_M
+        self.between_m = self.progress_m[1:] - _GRID_STEP_M / 2
+        self.on_site = np.abs(self.progress_m) < self.half_m + _GRID_STEP_M
+
+    def elapsed_s(self, speeds_m_s: Curve) -> Curve:
+        times_s = np.concatenate(([0.0], np.cumsum(_GRID_STEP_M / speeds_m_s)))
+        return times_s - times_s[self._steps]
+
+    def ends_s(self, elapsed_s: Curve) -> Curve:
+        return np.interp((-self.half_m, self.half_m), self.progress_m, elapsed_s)
+
+    def holds(self, trip: Trip) -> bool:
+        enters_s, leaves_s = trip.offset_s + self.ends_s(trip.elapsed_s)
+        return bool(enters_s >= _EDGE_S and leaves_s <= self.duration_s - _EDGE_S)
+
+
+def own_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
+    """The vehicles that the site should count, in the order that they cross its middle."""
+    backward = replace(traffic, flow=traffic.backward_flow, queue_s=None)
+    trips = [
+        *_lane(traffic, stretch, "forward", LANE_WIDTH_M / 2, np.random.default_rng([seed, 0])),
+        *_lane(backward, stretch, "backward", -LANE_WIDTH_M / 2, np.random.default_rng([seed, 1])),
+    ]
+    return sorted(filter(stretch.holds, trips), key=lambda trip: trip.offset_s)
+
+
+def far_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
+    """The vehicles on the other carriageway: heard, but not to be counted."""
+    far = Traffic(
+        traffic.far_flow / 2, speeds_kmh=_FAR_KMH, headway_s=_FAR_HEADWAY_S, mix=traffic.mix
+    )
+    nearest_m = VERGE_M + NEAR_LANE_M + traffic.far_separation_m
+    return [
+        trip
+        for lane, lateral_m in enumerate((nearest_m, nearest_m + LANE_WIDTH_M), start=2)
+        for trip in _lane(far, stretch, "forward", lateral_m, np.random.default_rng([seed, lane]))
+    ]
+
+
+def _lane(
+    traffic: Traffic,
+    stretch: Stretch,
+    direction: Direction,
+    lane_m: float,
+    random: np.random.Generator,
+) -> Iterator[Trip]:
+    labels, weights = zip(*traffic.mix, strict=True)
+    shares = np.divide(weights, sum(weights))
+    leader: Trip | None = None
+    offset_s = 0.0
+    while traffic.flow and offset_s < stretch.duration_s:
+        label = labels[random.choice(len(labels), p=shares)]
+        manoeuvre = _choose_manoeuvre(traffic, offset_s, random)
+        elapsed_s = stretch.elapsed_s(_speeds_m_s(traffic, stretch, manoeuvre, random))
+        least_s = max(traffic.headway_s, _nose_to_tail_s(leader, label))
+        offset_s += least_s + _slack_s(traffic, manoeuvre, random)
+        in_lane = manoeuvre in ("none", "queueing")
+        if leader and in_lane:
+            spare_s = offset_s - leader.offset_s - least_s
+            gained_s = np.max((leader.elapsed_s - elapsed_s)[stretch.on_site])
+            if gained_s > spare_s and traffic.overtaking and manoeuvre == "none":
+                manoeuvre = "overtaking"
+            elif gained_s > max(spare_s, 0):
+                elapsed_s = leader.elapsed_s + (elapsed_s - leader.elapsed_s) * spare_s / gained_s
+        other_lane = manoeuvre in ("overtaking", "wrong_way")
+        trip = Trip(
+            offset_s=round(offset_s, 3),
+            label=label,
+            speed_kmh=float(2 * stretch.half_m / np.ptp(stretch.ends_s(elapsed_s)) / KMH),
+            direction="backward" if manoeuvre == "wrong_way" else direction,
+            manoeuvre=manoeuvre,
+            lateral_m=(-lane_m if other_lane else lane_m) + random.normal(0, _WANDER_M),
+            seed=int(random.integers(2**62)),
+            middle_m=stretch.middle_m,
+            progress_m=stretch.progress_m,
+            elapsed_s=elapsed_s,
+        )
+        if manoeuvre in ("none", "queueing"):
+            leader = trip
+        yield trip
+
+
+def _choose_manoeuvre(traffic: Traffic, time_s: float, random: np.random.Generator) -> Manoeuvre:
+    if traffic.queue_s and traffic.queue_s[0] <= time_s < traffic.queue_s[1]:
+        return "queueing"
+    shares: dict[Manoeuvre, float] = {
+        "wrong_way": 0.0 if traffic.backward_flow else traffic.wrong_way_share,
+        "stopping": traffic.stopping_share,
+        "hard_braking": traffic.hard_braking_share,
+    }
+    lot = random.random()
+    for manoeuvre, share in shares.items():
+        lot -= share
+        if lot < 0:
+            return manoeuvre
+    return "none"
+
+
+def _nose_to_tail_s(leader: Trip | None, label: str) -> float:
+    if leader is None:
+        return 0.0
+    lengths_m = [FLEET.get(name, FLEET["car"]).length_m for name in (leader.label, label)]
+    return (sum(lengths_m) / 2 + _BUMPER_GAP_M) / (leader.speed_kmh * KMH)
+
+
+def _slack_s(traffic: Traffic, manoeuvre: Manoeuvre, random: np.random.Generator) -> float:
+    """The gap beyond the least headway. Gaps between platoons grow, so that the flow holds."""
+    if manoeuvre == "queueing":
+        return random.exponential(_QUEUE_SLACK_S)
+    mean_s = 3600 / traffic.flow - traffic.headway_s
+    close_s = min(_PLATOON_SLACK_S, mean_s)
+    share = traffic.platoon_share
+    if random.random() < share:
+        return random.exponential(close_s)
+    return random.exponential((mean_s - share * close_s) / (1 - share))
+
+
+def _speeds_m_s(
+    traffic: Traffic, stretch: Stretch, manoeuvre: Manoeuvre, random: np.random.Generator
+) -> Curve:
+    """The speed that the driver would like on each step of the grid."""
+    along_m = stretch.between_m
+    if manoeuvre == "queueing":
+        waves = np.sin(2 * np.pi * (along_m / _QUEUE_WAVE_M + random.random()))
+        return random.uniform(*_QUEUE_KMH) * KMH * (1 + waves / 2)
+    cruise = random.uniform(*traffic.speeds_kmh) * KMH
+    past_m = along_m - random.uniform(-0.6, 0.6) * stretch.half_m
+    if manoeuvre == "stopping":
+        speeds = np.minimum(cruise, np.sqrt(2 * _STOPPING_M_S2 * np.abs(past_m)))
+        speeds[np.argmin(speeds)] = _GRID_STEP_M / random.uniform(*_STOP_S)
+        return speeds
+    if manoeuvre == "hard_braking":
+        slowed = (cruise / 4) ** 2 + 2 * _HARD_BRAKING_M_S2 * np.maximum(-past_m, 0)
+        return np.minimum(cruise, np.sqrt(slowed))
+    acceleration = random.uniform(-1, 1) * traffic.acceleration_m_s2
+    squared = cruise**2 + 2 * acceleration * np.clip(along_m, -stretch.half_m, stretch.half_m)
+    return np.sqrt(np.clip(squared, *np.square(np.multiply(SPEED_LIMITS_KMH, KMH))))
