@@ -91,9 +91,9 @@ class _Daemon:
             changed = False
             if event:
                 health = self._watch.health[event.channel]
-                before = health.state, health.fault
+                before = health.state, str(health.fault)
                 self._vote(self._watch.take(event))
-                if changed := before != (health.state, health.fault):
+                if changed := before != (health.state, str(health.fault)):
                     level = logging.WARNING if health.fault else logging.INFO
                     log.log(level, "%s: %s", event.channel, health.fault or health.state)
             # With no samples at all, systemd is left to restart us.

@@ -9,6 +9,7 @@ import numpy as np
 from edge_node.hearing.ear import GAP_S
 from edge_node.hearing.events import Block
 from edge_node.sources.source import Lost
+from roadside.errors import UserError
 from roadside.messages.node_status import SensorState, SensorStatus
 
 # Any connected converter flickers by a count sooner than this.
@@ -17,9 +18,9 @@ FULL_SCALE = 0.999
 CLIPPING_WINDOW_S = 30
 # One loud truck may clip for three seconds. In a third of all seconds, it is gain or static.
 CLIPPING_SECONDS = 10
-_FAULTS: dict[SensorState, str] = {
-    "flat": "gives a flat line. Check its cable and power, and that the input is not muted.",
-    "clipping": "is clipping. Lower its gain, and check its windscreen and cable.",
+FAULTS: dict[SensorState, UserError] = {
+    "flat": UserError("the signal", "is a flat line", "Check the cable, the power and any mute"),
+    "clipping": UserError("the signal", "clips", "Lower the gain; check windscreen and cable"),
 }
 
 
@@ -36,7 +37,7 @@ class SensorHealth:
         self.state: SensorState = "starting"
         # The latest stretch with neither a gap nor a flat line in it.
         self.alive_since_s = self.alive_until_s = -math.inf
-        self._loss: str | None = None
+        self._loss: UserError | None = None
         self._rate_hz: float | None = None
         self._end_s = -math.inf
         self._seconds: deque[_Second] = deque(maxlen=CLIPPING_WINDOW_S)
@@ -44,8 +45,8 @@ class SensorHealth:
         self._gap_s = 0.0
 
     @property
-    def fault(self) -> str | None:
-        return self._loss if self.state == "lost" else _FAULTS.get(self.state)
+    def fault(self) -> UserError | None:
+        return self._loss if self.state == "lost" else FAULTS.get(self.state)
 
     def lose(self, lost: Lost) -> None:
         self.state, self._loss = "lost" if lost.fault else "ended", lost.fault
@@ -87,14 +88,14 @@ class SensorHealth:
             second.clipped += int(np.count_nonzero(np.abs(samples) >= FULL_SCALE))
         return low < high
 
-    def status(self, floor_db: float | None, patched_s: float) -> SensorStatus:
+    def status(self, floor_db: float | None = None, patched_s: float = 0.0) -> SensorStatus:
         seconds = list(self._seconds)
         last = seconds[-2:][0] if seconds else None
         power = last.energy / last.count if last else 0.0
         count = sum(second.count for second in seconds)
         return SensorStatus(
             state=self.state,
-            fault=self.fault,
+            fault=str(self.fault) if self.fault else None,
             rate_hz=self._rate_hz,
             level_db=round(10 * math.log10(power), 1) if 0 < power < math.inf else None,
             floor_db=None if floor_db is None else round(floor_db, 1),

@@ -83,11 +83,11 @@ class Capture:
             yield event
             for channel in [channel for channel, by_s in due_s.items() if by_s < now_s]:
                 del due_s[channel]
-                yield Lost(channel, "its driver does not answer. Plug it in anew.")
+                yield Lost(channel, UserError("its driver", "does not answer", "Plug it in anew"))
 
     def _read(self, source: Source) -> None:
         pause_s = RETRY_S[0]
-        fault = None
+        fault: UserError | None = None
         while not self._closing.is_set():
             try:
                 for block in source.blocks(self._closing):
@@ -95,11 +95,11 @@ class Capture:
                         return
                     pause_s, fault = RETRY_S[0], None
             except UserError as error:
-                fault = str(error)
+                fault = error
             except Exception as error:
-                if fault != repr(error):
+                if not fault:
                     log.exception("A source failed")
-                fault = repr(error)
+                fault = UserError("capture", f"failed with {error!r}", "Report this as a bug")
             for channel in source.channels:
                 self._put(Lost(channel, fault))
             if not (fault and source.reopens):

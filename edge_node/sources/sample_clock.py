@@ -19,7 +19,7 @@ MOST_BEND = 0.1
 
 
 class _Mark(NamedTuple):
-    count: int
+    samples: int
     arrived_s: float
 
 
@@ -49,7 +49,7 @@ class SampleClock:
         first = self._window[0]
         # Long on both clocks, or a backlog read in one burst would pass for missing samples.
         if (
-            min(arrived_s - first.arrived_s, (self._count - first.count) * self._period_s)
+            min(arrived_s - first.arrived_s, (self._count - first.samples) * self._period_s)
             > WINDOW_S
         ):
             self._steer()
@@ -57,7 +57,7 @@ class SampleClock:
 
     def _lag_s(self, mark: _Mark) -> float:
         """How far time is behind the line through this mark."""
-        return mark.arrived_s + (self._count - mark.count) * self._period_s - self._next_s
+        return mark.arrived_s + (self._count - mark.samples) * self._period_s - self._next_s
 
     def _steer(self) -> None:
         mark = min(self._window, key=self._lag_s)
@@ -69,7 +69,9 @@ class SampleClock:
         marks = list(self._marks)
         if len(marks) > 2:
             pairs = zip(marks, marks[(len(marks) + 1) // 2 :], strict=False)
-            period_s = median((b.arrived_s - a.arrived_s) / (b.count - a.count) for a, b in pairs)
+            period_s = median(
+                (b.arrived_s - a.arrived_s) / (b.samples - a.samples) for a, b in pairs
+            )
             error = _within(period_s / self._nominal_s - 1, MOST_RATE_ERROR)
             self._period_s = self._nominal_s * (1 + error)
         recent = marks[-RECENT_MARKS:] if len(marks) > 2 else [mark]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from edge_node.hearing.events import Block
+from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
 # A block's length adds to a vote's delay; each block costs the same CPU whatever its length.
@@ -19,7 +20,7 @@ class Lost:
     """A channel has stopped, until its next block."""
 
     channel: Channel
-    fault: str | None  # None if it has simply played to its end
+    fault: UserError | None  # None if it has simply played to its end
 
 
 class Source(ABC):

@@ -1,0 +1,1 @@
+"""What `passby check` tests, on one node or across a site."""

@@ -1,0 +1,143 @@
+"""The checks of one node, run on its own board."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from threading import Event
+
+from edge_node.clock import boot_s
+from edge_node.courier import node_folder
+from edge_node.sensor_health import FAULTS, SensorHealth
+from edge_node.sources.capture import Capture, sources_for
+from edge_node.sources.source import Lost
+from passby.checks.meters import level_meters
+from passby.checks.result import Result
+from roadside.clock import is_synchronised
+from roadside.credentials import check_credentials
+from roadside.errors import UserError
+from roadside.link import Link
+from roadside.site import Node, Site
+from roadside.site.broker import node_login
+from roadside.site.sensors import Channel
+
+CLIPPED_SHARE = 0.001
+PATCHED_SHARE = 0.01
+LEAST_FREE_MB = 400  # a full outbox takes 300
+CERTIFICATE_DAYS = 30
+
+
+def check_node(site: Site, node: Node, seconds: float) -> Iterator[Result]:
+    yield from _sensors(node, seconds)
+    yield _model(node)
+    yield _clock()
+    yield _disk(site, node)
+    yield _broker(site, node)
+
+
+def _sensors(node: Node, seconds: float) -> Iterator[Result]:
+    if not node.sensors and not node.camera:
+        yield Result("sensors", "failed", "there are none", "Give it a microphone or a geophone")
+    try:
+        sources = sources_for(node.sensors)
+    except UserError as error:
+        yield Result.failure("sensors", error)
+        return
+    healths = {channel: SensorHealth() for channel in node.sensors}
+    ends_s: dict[Channel, float] = {}
+    with Capture(sources) as capture, level_meters() as show:
+        for event in capture.events(Event()):
+            if isinstance(event, Lost):
+                ends_s[event.channel] = 0.0
+                if event.fault:
+                    healths[event.channel].lose(event)
+            elif event:
+                ends_s.setdefault(event.channel, boot_s() + seconds)
+                healths[event.channel].hear(event)
+                show({channel: health.status() for channel, health in healths.items()})
+            if len(ends_s) == len(healths) and boot_s() > max(ends_s.values(), default=0):
+                break
+    for channel, health in healths.items():
+        yield _sensor(channel, health, capture.sources[channel].patched_s / seconds)
+
+
+def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> Result:
+    status = health.status()
+    if health.fault:
+        return Result.failure(channel, health.fault)
+    if status.state == "starting":
+        return Result.failure(channel, FAULTS["flat"])
+    if status.clipped_share > CLIPPED_SHARE:
+        return Result.failure(channel, FAULTS["clipping"])
+    if status.gaps or patched_share > PATCHED_SHARE:
+        detail = f"had {status.gaps} gap(s), and {patched_share:.1%} of its samples were damaged"
+        return Result(channel, "warning", detail, "Check its cable, and what else loads this board")
+    level = "silent just now" if status.level_db is None else f"{status.level_db:.0f} dB"
+    return Result(channel, "ok", f"{status.rate_hz:.0f} Hz, {level}")
+
+
+def _model(node: Node) -> Result:
+    # A build for a newer processor would kill this process, so let another try it first.
+    probe = subprocess.run([sys.executable, "-P", "-c", "import onnxruntime"], capture_output=True)
+    if probe.returncode:
+        illegal = probe.returncode == -signal.SIGILL
+        cause = "does not suit this processor" if illegal else "cannot be imported"
+        return Result("model", "failed", f"onnxruntime {cause}", "Install another release of it")
+    from edge_node.voting import model_for
+
+    try:
+        model = model_for(node)
+    except UserError as error:
+        return Result.failure("model", error)
+    detail = f"{model.path.name} tells {', '.join(model.classes)}"
+    if missing := [channel for channel in model.channels if channel not in node.sensors]:
+        detail = f"{model.path.name} reads the {missing[0]}, so every vehicle will be unknown"
+        return Result("model", "warning", detail, "Train a model for this node's sensors")
+    return Result("model", "ok", detail)
+
+
+def _clock() -> Result:
+    now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    if is_synchronised():
+        return Result("clock", "ok", f"{now}, synchronised")
+    remedy = "Speeds need the nodes' clocks to agree: run chrony, and see `chronyc sources`"
+    return Result("clock", "warning", f"{now}, not synchronised", remedy)
+
+
+def _disk(site: Site, node: Node) -> Result:
+    folder = node_folder(site, node.id)
+    # Making the folder here could leave it with another owner than the service's.
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        detail = f"{existing} cannot be written ({error.strerror})"
+        return Result("disk", "failed", detail, "Run this as the node's user, or change state_dir")
+    free_mb = shutil.disk_usage(existing).free // 10**6
+    if free_mb < LEAST_FREE_MB:
+        remedy = f"Free {LEAST_FREE_MB} MB, for the votes of a long outage"
+        return Result("disk", "warning", f"{free_mb} MB free", remedy)
+    return Result("disk", "ok", f"{free_mb} MB free")
+
+
+def _broker(site: Site, node: Node) -> Result:
+    login = node_login(site.id, node.id)
+    try:
+        check_credentials(site.broker, login)
+        with Link(site.broker, site.id, login) as link:
+            link.wait_until_connected()
+    except (UserError, OSError) as error:
+        return Result.failure("broker", error)
+    return broker_result(site, link)
+
+
+def broker_result(site: Site, link: Link) -> Result:
+    address = f"{site.broker.host}:{site.broker.port}"
+    expires = link.certificate_expires
+    if expires and (expires - datetime.now(UTC)).days < CERTIFICATE_DAYS:
+        detail = f"{address} has a certificate that expires on {expires:%Y-%m-%d}"
+        return Result("broker", "warning", detail, "Renew it before then")
+    return Result("broker", "ok", f"{address} lets us in{' over TLS' if site.broker.tls else ''}")
