@@ -36,8 +36,8 @@ class Tuning:
 
 # Chosen on the validation scenes of benchmarks/figures/detection.py.
 TUNINGS: dict[Channel, Tuning] = {
-    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 2.5, 0.1, 5.0, 1.3),
-    "geophone": Tuning((8, 100), (1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9), 6.0, 0.3, 10.0, 1.5),
+    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 1.2, 0.1, 4.0, 1.3),
+    "geophone": Tuning((8, 100), (0.06, 0.13, 0.19, 0.24, 0.19, 0.13, 0.06), 6.0, 0.3, 10.0, 1.5),
 }
 
 
@@ -54,7 +54,8 @@ class Peak:
 class Detector:
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
-        self._powers: deque[float] = deque(maxlen=len(tuning.smoothing))
+        self._last_two: list[float] = []
+        self._medians: deque[float] = deque(maxlen=len(tuning.smoothing))
         self._levels_db: deque[float] = deque(maxlen=round(FLOOR_SPAN_S / FRAME_S))
         self._frame = -1  # of the newest smoothed level
         self._trough_db = math.inf
@@ -73,19 +74,23 @@ class Detector:
 
     def push(self, powers: list[float]) -> list[Peak]:
         """Take the power of each new frame."""
-        weights, recent, peaks = self._tuning.smoothing, self._powers, []
-        for power in powers:
-            if not recent:
-                recent.extend([power] * (len(weights) // 2))
-            recent.append(power)
-            if len(recent) == len(weights):
-                level_db = 10 * math.log10(sum(map(mul, weights, recent)) + SILENCE)
+        weights, medians, peaks = self._tuning.smoothing, self._medians, []
+        if powers and not self._last_two:
+            self._last_two = [powers[0]]
+            medians.extend([powers[0]] * (len(weights) // 2))
+        powers = self._last_two + powers
+        self._last_two = powers[-2:]
+        # The median of three drops a knock or a click, and leaves a slope as it is.
+        for three in zip(powers, powers[1:], powers[2:], strict=False):
+            medians.append(sorted(three)[1])
+            if len(medians) == len(weights):
+                level_db = 10 * math.log10(sum(map(mul, weights, medians)) + SILENCE)
                 if peak := self._follow(level_db):
                     peaks.append(peak)
         return peaks
 
     def finish(self) -> list[Peak]:
-        peaks = self.push(list(self._powers)[-1:] * (len(self._tuning.smoothing) // 2))
+        peaks = self.push(self._last_two[-1:] * (len(self._tuning.smoothing) // 2 + 1))
         if self._top is not None and self._has_fallen() and (peak := self._close(self._top)):
             peaks.append(peak)
         return peaks
@@ -118,7 +123,7 @@ class Detector:
         return self._top_db - self._after_db >= self._tuning.swing_db
 
     def _close(self, top: int) -> Peak | None:
-        self._top, self._trough_db = None, self._after_db
+        self._top, self._trough_db = None, self._levels_db[-1]
         rise_db = self._top_db - (self.floor_db or 0.0)
         if rise_db < self._tuning.over_floor_db:
             return None

@@ -17,6 +17,7 @@ from operator import attrgetter
 from edge_node.hearing.detector import Peak
 from edge_node.hearing.ear import EXCERPT_S, Ear
 from edge_node.hearing.events import Block, Excerpt, Pass
+from edge_node.hearing.gate import Gate
 from roadside.site.sensors import Channel
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
@@ -24,7 +25,8 @@ SAME_VEHICLE_S = 2.0
 
 
 class Listener:
-    def __init__(self, channels: Iterable[Channel]) -> None:
+    def __init__(self, channels: Iterable[Channel], gate: Gate | None = None) -> None:
+        self._gate = gate or (lambda sound: True)
         # None stands for a channel whose first block is still to come.
         self._working: dict[Channel, Ear | None] = dict.fromkeys(channels)
         self._ears: list[Ear] = []
@@ -81,7 +83,7 @@ class Listener:
         while sounds and sounds[0][0] < ripe_s:
             time_s, peak = sounds.popleft()
             excerpt, levels_db = self._cut(time_s)
-            if "microphone" in excerpt:
+            if "microphone" in excerpt and self._gate(excerpt["microphone"]):
                 self._sounds.append((time_s, peak.width_s))
                 passes.append(
                     _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
@@ -116,9 +118,11 @@ class Listener:
                 ear.forget(before_s)
 
 
-def passes_in(blocks: Iterable[Block], channels: Iterable[Channel]) -> Iterator[Pass]:
+def passes_in(
+    blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate | None = None
+) -> Iterator[Pass]:
     """The passes of a whole stream, in order of time. An empty block ends its channel."""
-    listener = Listener(channels)
+    listener = Listener(channels, gate)
     by_time = attrgetter("time_s")
     passes: list[Pass] = []
     for block in blocks:
