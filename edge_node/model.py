@@ -1,5 +1,6 @@
 """Naming the class of one pass."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -8,7 +9,8 @@ from edge_node.features.bands import SHORTEST_SAMPLES
 from edge_node.features.pooled import PooledRecipe
 from edge_node.hearing.events import Excerpt
 from edge_node.model_file import Header, ModelFile
-from roadside.labels import UNKNOWN
+from roadside.errors import UserError
+from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.shipped import shipped
 
 
@@ -19,7 +21,10 @@ class VehicleHeader(Header):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The likeliest class, which may be `background`; or `unknown`, with no probabilities."""
+    """The likeliest class, or `unknown` with no probabilities.
+
+    Unless the label is `background`, the probabilities are those of the vehicle classes alone.
+    """
 
     label: str
     probabilities: dict[str, float]
@@ -37,6 +42,13 @@ class Model:
     def starter(cls) -> Self:
         return cls(shipped("models") / "starter.onnx")
 
+    def require(self, given: Collection[str]) -> None:
+        """Refuse to start if a channel that the model reads will never come."""
+        for channel in self.channels:
+            if channel not in given:
+                remedy = f"Give a {channel} too, or use a model trained without one"
+                raise UserError(self.path, f"reads the {channel}, and there is none", remedy)
+
     def classify(self, excerpt: Excerpt) -> Verdict:
         if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in self.channels):
             return Verdict(UNKNOWN, {})
@@ -45,4 +57,8 @@ class Model:
         if not strangeness <= 1:  # also if it is not a number
             return Verdict(UNKNOWN, {})
         label = self.classes[probabilities.argmax()]
-        return Verdict(label, dict(zip(self.classes, probabilities.tolist(), strict=True)))
+        shares = dict(zip(self.classes, probabilities.tolist(), strict=True))
+        if label != BACKGROUND:
+            shares.pop(BACKGROUND, None)
+        total = sum(shares.values())
+        return Verdict(label, {name: share / total for name, share in shares.items()})

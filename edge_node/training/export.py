@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from edge_node.model_file import HEADER_KEY, Header, open_session
-from edge_node.training.svm import Rows, Svm
+from edge_node.training.projection import Rows
+from edge_node.training.svm import Svm
 
 # Old enough for every onnxruntime that passby accepts.
 OPSET, IR_VERSION = 17, 8

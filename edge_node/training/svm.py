@@ -1,20 +1,62 @@
-"""A Gaussian SVM for any rows of features: grouped search, then calibration on held-out groups."""
+"""A calibrated Gaussian SVM for any rows of features, tuned and scored on held-out groups."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.svm import SVC
 
+from edge_node.training.calibration import calibrate
+from edge_node.training.evaluation import Evaluation, evaluate
+from edge_node.training.folds import Indices, even_sample, held_out_folds
 from edge_node.training.projection import Projection, Rows
+from roadside.errors import UserError
 
-Indices: TypeAlias = NDArray[np.intp]
+FOLDS = 5
+# The kernel matrix grows with the square of these. Rare classes are thinned last.
+MOST_FITTED, MOST_SEARCHED, MOST_HELD_OUT = 6000, 2000, 4000
+MOST_CLASSES = 64  # what a vote can carry
+FEWEST_IN_CLASS = 3
+# A row is strange at this multiple of the squared distance from the nearest support vector
+# within which 99% of held-out rows lie.
+REACH = 3.0
+
+# Fitted to the training side of each fold, so it may use the classes.
+Projector: TypeAlias = Callable[[Rows, Indices], Projection]
+
+
+def standardise(rows: Rows, codes: Indices) -> Projection:
+    return Projection.standardising(rows)
+
+
+@dataclass(frozen=True)
+class Search:
+    """What to try. The projectors go from plain to bold, by name."""
+
+    projectors: Mapping[str, Projector]
+    sharpnesses: Sequence[float] = (0.12, 0.35, 1.0)  # gamma times the points' total variance
+    penalties: Sequence[float] = (1.0, 4.0, 16.0)  # C
+    # The share of the best loss so far that a later projector must save to be chosen.
+    least_gain: float = 0.0
+    # 0 calibrates to the classes' shares in the examples, and 1 to equal shares.
+    evenness: float = 0.0
+
+
+class Setting(NamedTuple):
+    projector: str
+    sharpness: float
+    penalty: float
 
 
 @dataclass(frozen=True)
 class Svm:
+    """`weights` and `offsets` turn the kernel of each support vector into a logit of each class."""
+
     classes: tuple[str, ...]
     projection: Projection
     gamma: float
@@ -22,7 +64,150 @@ class Svm:
     weights: Rows
     offsets: Rows
     reach: float
+    setting: Setting
+    validation: Evaluation
+    grouped: bool  # False if the groups were too few, so that single examples were held out
 
     def probabilities(self, rows: Rows) -> Rows:
-        distances = euclidean_distances(self.projection(rows), self.support, squared=True)
+        distances = _distances(self.projection(rows), self.support)
         return softmax(np.exp(-self.gamma * distances) @ self.weights + self.offsets, axis=1)
+
+
+def train_svm(
+    rows: Rows,
+    labels: Sequence[str],
+    groups: Sequence[object],
+    search: Search,
+    report: Callable[[float], None] = lambda share: None,
+) -> Svm:
+    names, codes = np.unique(labels, return_inverse=True)
+    classes = tuple(names.tolist())
+    _require_classes(classes, np.bincount(codes))
+    group_codes = np.unique([str(group) for group in groups], return_inverse=True)[1]
+    folds = held_out_folds(codes, group_codes, FOLDS)
+    grouped = bool(folds) and len(np.unique(codes[np.any(folds, axis=0)])) > 1
+    if not grouped:
+        folds = held_out_folds(codes, np.arange(len(codes)), FOLDS)
+    validator = _Validator(rows, codes, folds, search)
+
+    best: _Trial | None = None
+    for done, name in enumerate(search.projectors, 1):
+        trials = validator.trials(name, search.sharpnesses, search.penalties, MOST_SEARCHED)
+        trial = min(trials, key=lambda trial: trial.loss)
+        if best is None or trial.loss < best.loss * (1 - search.least_gain):
+            best = trial
+        report(0.8 * done / len(search.projectors))
+    assert best is not None
+    name, sharpness, penalty = best.setting
+    if len(rows) > MOST_SEARCHED:
+        [best] = validator.trials(name, [sharpness], [penalty], MOST_FITTED)
+    report(0.95)
+
+    chosen = even_sample(codes, MOST_FITTED)
+    projection = search.projectors[name](rows[chosen], codes[chosen])
+    points = projection(rows[chosen])
+    gamma = sharpness / _total_variance(points)
+    duals, intercepts = _fit(np.exp(-gamma * _distances(points, points)), codes[chosen], penalty)
+    supporting = duals.any(axis=1)
+    return Svm(
+        classes,
+        projection,
+        gamma,
+        points[supporting],
+        duals[supporting] @ best.matrix,
+        intercepts @ best.matrix + best.offsets,
+        best.reach,
+        best.setting,
+        evaluate(names[best.codes].tolist(), names[best.guesses].tolist()),
+        grouped,
+    )
+
+
+def _require_classes(classes: Sequence[str], counts: Indices) -> None:
+    if len(classes) > MOST_CLASSES:
+        cause = f"has {len(classes)} different labels, and a model takes {MOST_CLASSES}"
+        raise UserError("the training set", cause, "Label by class, not by example")
+    if np.sum(counts >= FEWEST_IN_CLASS) < 2:
+        found = ", ".join(f"{count} {name}" for name, count in zip(classes, counts, strict=True))
+        remedy = f"Give at least {FEWEST_IN_CLASS} examples each of two classes"
+        raise UserError("the training set", f"has only {found}", remedy)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """How one setting did on the held-out examples, and the calibration that they gave."""
+
+    setting: Setting
+    loss: float
+    matrix: Rows
+    offsets: Rows
+    reach: float
+    codes: Indices
+    guesses: Indices
+
+
+@dataclass(frozen=True)
+class _Validator:
+    rows: Rows
+    codes: Indices
+    folds: list[NDArray[np.bool_]]
+    search: Search
+
+    def trials(
+        self, projector: str, sharpnesses: Sequence[float], penalties: Sequence[float], most: int
+    ) -> Iterator[_Trial]:
+        margins: dict[Setting, list[Rows]] = defaultdict(list)
+        nearest: dict[Setting, list[Rows]] = defaultdict(list)
+        held_codes = []
+        for fold in self.folds:
+            kept = np.flatnonzero(~fold)[even_sample(self.codes[~fold], most)]
+            held = np.flatnonzero(fold)[even_sample(self.codes[fold], MOST_HELD_OUT)]
+            held_codes.append(self.codes[held])
+            projection = self.search.projectors[projector](self.rows[kept], self.codes[kept])
+            points = projection(self.rows[kept])
+            within = _distances(points, points)
+            across = _distances(projection(self.rows[held]), points)
+            for sharpness in sharpnesses:
+                gamma = sharpness / _total_variance(points)
+                kernel, held_kernel = np.exp(-gamma * within), np.exp(-gamma * across)
+                for penalty in penalties:
+                    duals, intercepts = _fit(kernel, self.codes[kept], penalty)
+                    setting = Setting(projector, sharpness, penalty)
+                    margins[setting].append(held_kernel @ duals + intercepts)
+                    nearest[setting].append(across[:, duals.any(axis=1)].min(axis=1))
+        codes = np.concatenate(held_codes)
+        for setting in margins:
+            reach = REACH * float(np.quantile(np.concatenate(nearest[setting]), 0.99))
+            yield self._calibrated(setting, np.vstack(margins[setting]), codes, max(reach, 1e-3))
+
+    def _calibrated(self, setting: Setting, margins: Rows, codes: Indices, reach: float) -> _Trial:
+        shares = np.bincount(self.codes) ** (1 - self.search.evenness)
+        weights = shares[codes] / np.bincount(codes)[codes]
+        weights /= weights.mean()
+        matrix, offsets = calibrate(margins, codes, weights)
+        probabilities = softmax(margins @ matrix + offsets, axis=1)
+        loss = -np.mean(weights * np.log(probabilities[np.arange(len(codes)), codes] + 1e-6))
+        return _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
+
+
+def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
+    """Each class against the rest: a dual coefficient for each example, and an intercept."""
+    count = codes.max() + 1
+    duals, intercepts = np.zeros((len(codes), count)), np.zeros(count)
+    kernel = kernel.astype(np.float64, copy=False)
+    for code in range(1 if count == 2 else count):
+        machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced")
+        machine.fit(kernel, codes == code)
+        duals[machine.support_, code] = machine.dual_coef_[0]
+        intercepts[code] = machine.intercept_[0]
+    if count == 2:
+        duals[:, 1], intercepts[1] = -duals[:, 0], -intercepts[0]
+    return duals, intercepts
+
+
+def _distances(points: Rows, others: Rows) -> Rows:
+    return euclidean_distances(points, others, squared=True)
+
+
+def _total_variance(points: Rows) -> float:
+    return float(points.var(axis=0).sum()) or 1.0

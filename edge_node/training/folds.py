@@ -1,0 +1,38 @@
+"""Which examples to train on, and which to hold out. A group is never on both sides."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices: TypeAlias = NDArray[np.intp]
+
+
+def deal_groups(codes: Indices, groups: Indices, hands: int) -> Indices:
+    """Each example's hand. Groups are dealt in turn, by their rarest class, to spread it evenly."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rank = np.bincount(codes).argsort(kind="stable").argsort()
+    rarest = np.full(len(sizes), len(rank))
+    np.minimum.at(rarest, groups, rank[codes])
+    return (np.lexsort((-sizes, rarest)).argsort() % hands)[groups]
+
+
+def held_out_folds(codes: Indices, groups: Indices, count: int) -> list[NDArray[np.bool_]]:
+    """A mask of the examples that each fold holds out. Every class stays in training too."""
+    hands = deal_groups(codes, groups, count)
+    folds = []
+    for hand in range(count):
+        held = hands == hand
+        stranded = ~np.isin(codes, codes[~held])
+        held &= ~np.isin(groups, groups[stranded])
+        if held.any():
+            folds.append(held)
+    return folds
+
+
+def even_sample(codes: Indices, most: int) -> Indices:
+    """Up to `most` examples in their order, thinning the commonest classes first."""
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    by_class = shuffled[codes[shuffled].argsort(kind="stable")]
+    place_in_class = np.arange(len(codes)) - codes[by_class].searchsorted(codes[by_class])
+    return np.sort(by_class[place_in_class.argsort(kind="stable")[:most]])
