@@ -12,7 +12,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self, TypeVar
@@ -73,6 +73,7 @@ class Link:
         self._login = broker.username or login
         self._client_id = f"passby:{login}" if will else ""
         self._client: Client | None = None
+        self._last_sent: MQTTMessageInfo | None = None
         self._subscriptions: list[_Subscription] = []
         self._retained: dict[str, str] = {}
         self._lock = threading.RLock()
@@ -84,10 +85,11 @@ class Link:
         return self
 
     def __exit__(self, *_: object) -> None:
-        farewell = self._will and self.publish(self._will)
-        if farewell:
-            with suppress(RuntimeError):  # the connection broke, so the broker sends the will
-                farewell.wait_for_publish(_FAREWELL_S)
+        if self._will:
+            self.publish(self._will)
+        if self._last_sent and self.connected.is_set():
+            # Closing with answers unread resets the connection, and the broker loses the rest.
+            self._last_sent.wait_for_publish(_FAREWELL_S)
         self._leaving.set()
         if client := self._client:
             client.disconnect()
@@ -113,7 +115,10 @@ class Link:
         if client is None:
             return None
         receipt = client.publish(topic, payload, qos=1, retain=retained)
-        return None if receipt.rc else receipt
+        if receipt.rc:
+            return None
+        self._last_sent = receipt
+        return receipt
 
     def subscribe(
         self, kind: type[M], handle: Callable[[M], None], node: str = "+", retained: bool = True

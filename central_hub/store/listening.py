@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
+from central_hub.store.dates import date_columns
 from roadside.database import transaction
 from roadside.messages.listening import LONGEST_SPAN_S, Listening
 
@@ -13,14 +14,11 @@ _SEAM_S = 0.25  # spans this close are one; the listener hears no gap in less
 
 def add_listening(db: sqlite3.Connection, spans: Iterable[Listening]) -> None:
     """A span only ever grows, so a late or repeated report changes nothing."""
-    rows = (
-        (span.node, span.span, span.time.timestamp(), span.monotonic_s, span.duration_s)
-        for span in spans
-    )
+    rows = ((span.node, span.span, *date_columns(span), span.duration_s) for span in spans)
     with transaction(db):
         db.executemany(
-            "INSERT INTO listening (node, id, time_s, monotonic_s, duration_s)"
-            " VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            "INSERT INTO listening (node, id, time_s, doubtful_boot, monotonic_s, duration_s)"
+            " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
             " SET duration_s = excluded.duration_s, seq = excluded.seq"
             " WHERE excluded.duration_s > duration_s",
             rows,

@@ -3,20 +3,18 @@
 import sqlite3
 from collections.abc import Iterable
 
+from central_hub.store.dates import date_columns
 from roadside.database import transaction
 from roadside.messages.vote import Vote
 
 
 def add_votes(db: sqlite3.Connection, votes: Iterable[Vote]) -> int:
     """Store those not stored before, and say how many they were."""
-    rows = (
-        (vote.node, vote.id, vote.time.timestamp(), vote.monotonic_s, vote.model_dump_json())
-        for vote in votes
-    )
+    rows = ((vote.node, vote.id, *date_columns(vote), vote.model_dump_json()) for vote in votes)
     with transaction(db):
         return db.executemany(
-            "INSERT OR IGNORE INTO votes (node, id, time_s, monotonic_s, payload)"
-            " VALUES (?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO votes (node, id, time_s, doubtful_boot, monotonic_s, payload)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
             rows,
         ).rowcount
 

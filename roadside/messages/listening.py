@@ -18,6 +18,6 @@ class Listening(Message):
     span: str = Field(min_length=1, max_length=120, description="The same while the span grows.")
     time: UtcTime = Field(description="When the span began.")
     duration_s: float = Field(ge=0, le=LONGEST_SPAN_S)
-    boot: str | None = Field(default=None, max_length=40, description="Names the boot clock.")
+    boot: str | None = Field(default=None, max_length=64, description="Names the boot clock.")
     monotonic_s: float | None = Field(default=None, description="`time` on the boot clock.")
     clock_set: bool = Field(default=True, description="False if the node's clock was not set.")

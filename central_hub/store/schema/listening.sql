@@ -10,5 +10,5 @@ CREATE TABLE IF NOT EXISTS listening (
     UNIQUE (node, id)
 );
 CREATE INDEX IF NOT EXISTS listening_time ON listening (time_s);
-CREATE INDEX IF NOT EXISTS listening_in_doubt ON listening (node, doubtful_boot)
+CREATE INDEX IF NOT EXISTS listening_in_doubt ON listening (node, doubtful_boot, monotonic_s)
     WHERE doubtful_boot IS NOT NULL;

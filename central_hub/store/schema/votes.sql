@@ -10,5 +10,5 @@ CREATE TABLE IF NOT EXISTS votes (
     UNIQUE (node, id)
 );
 CREATE INDEX IF NOT EXISTS votes_time ON votes (time_s);
-CREATE INDEX IF NOT EXISTS votes_in_doubt ON votes (node, doubtful_boot)
+CREATE INDEX IF NOT EXISTS votes_in_doubt ON votes (node, doubtful_boot, monotonic_s)
     WHERE doubtful_boot IS NOT NULL;

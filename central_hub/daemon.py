@@ -1,0 +1,81 @@
+"""The hub: stores the nodes' votes, fuses them, and publishes the vehicles."""
+
+import logging
+import threading
+import time
+from contextlib import closing, nullcontext
+
+import central_hub.duties
+from central_hub.hub import Hub
+from central_hub.intake import Intake
+from central_hub.ledger import Ledger
+from central_hub.post import post
+from central_hub.status import is_disk_low, keep_status
+from central_hub.store.database import (
+    SITE_OUTBOX,
+    UPLINK_OUTBOX,
+    open_store,
+    store_path,
+    transaction,
+)
+from roadside.credentials import check_credentials
+from roadside.duties import Duties
+from roadside.notify import Watchdog, notify
+from roadside.service import sole_copy
+from roadside.site import Site
+from roadside.site.broker import hub_login
+
+_FUSE_S = 0.25
+_YIELD_S = 0.05  # between pieces of a backlog, so that the intake gets its turn at the store
+_STALLED_S = 30.0
+
+log = logging.getLogger(__name__)
+
+
+def run_hub(site: Site, stop: threading.Event) -> None:
+    """Run until `stop` is set. The broker may come and go."""
+    for broker in filter(None, (site.broker, site.uplink)):
+        check_credentials(broker, hub_login(site.id))
+    hub = Hub(site, stop)
+    intake, counting, watchdog = Intake(hub), _Counting(hub), Watchdog()
+    with (
+        sole_copy(store_path(site).with_suffix(".lock"), f"the hub of {site.id}"),
+        closing(open_store(site)),
+        intake.subscribe(),
+        hub.link,
+        hub.uplink or nullcontext(),
+        Duties(stop) as duties,
+    ):
+        duties.start("intake", intake.run)
+        duties.start("counting", counting.run)
+        duties.start("post", lambda: post(hub, SITE_OUTBOX, hub.link, hub.posted))
+        if uplink := hub.uplink:
+            duties.start("uplink", lambda: post(hub, UPLINK_OUTBOX, uplink, threading.Event()))
+        duties.start("status", lambda: keep_status(hub, intake, duties))
+        duties.start_all(central_hub.duties, hub)
+        log.info("the hub of %s keeps its record in %s", site.id, store_path(site))
+        notify("READY=1")
+        while not stop.wait(1.0):
+            idle_s = time.monotonic() - min(intake.advanced_s, counting.advanced_s)
+            # A restart frees no disk, and a running hub can say what is wrong.
+            if idle_s < _STALLED_S or is_disk_low(hub):
+                watchdog.feed()
+        notify("STOPPING=1")
+
+
+class _Counting:
+    def __init__(self, hub: Hub) -> None:
+        self.advanced_s = time.monotonic()
+        self._hub = hub
+
+    def run(self) -> None:
+        hub = self._hub
+        ledger = Ledger(hub.site, hub.db)
+        while not hub.stop.wait(_YIELD_S if ledger.is_behind(time.time()) else _FUSE_S):
+            with transaction(hub.db):
+                vehicles = ledger.advance(time.time())
+                for vehicle in vehicles:
+                    hub.publish(vehicle)
+            if vehicles:
+                hub.posted.set()  # again, now that the sender can see them
+            self.advanced_s = time.monotonic()

@@ -1,0 +1,55 @@
+"""What a running hub offers its duties."""
+
+import queue
+import sqlite3
+import threading
+from contextlib import AbstractContextManager
+
+from central_hub.store.database import SITE_OUTBOX, UPLINK_OUTBOX, open_store, transaction
+from roadside.link import Link, M
+from roadside.messages.hub_status import HubStatus
+from roadside.messages.message import Message
+from roadside.site import Site
+from roadside.site.broker import hub_login
+
+_UPLINK_KEEPALIVE_S = 60  # each ping is paid for; much rarer, and a carrier's NAT may forget us
+
+
+class Hub:
+    def __init__(self, site: Site, stop: threading.Event) -> None:
+        self.site, self.stop = site, stop
+        login, will = hub_login(site.id), HubStatus(online=False)
+        self.link = Link(site.broker, site.id, login, will)
+        self.uplink = site.uplink and Link(site.uplink, site.id, login, will, _UPLINK_KEEPALIVE_S)
+        self.status = HubStatus(online=True)  # the latest; `nodes` holds each node's health
+        self.posted = threading.Event()  # wakes the thread that sends the site's outbox
+        self._thread = threading.local()
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        """The calling thread's own connection to the store."""
+        if not hasattr(self._thread, "db"):
+            self._thread.db = open_store(self.site)
+        return self._thread.db
+
+    def publish(self, message: Message, slot: str | None = None) -> None:
+        """Queue a message on disk, within `transaction(hub.db)` if one is open.
+
+        It takes the place of a waiting one with the same topic and `slot`. Unless it is meant
+        for a node, it goes to the control centre too.
+        """
+        with transaction(self.db):
+            SITE_OUTBOX.put(self.db, self.site.id, message, slot)
+            if self.is_for_centre(type(message)):
+                UPLINK_OUTBOX.put(self.db, self.site.id, message, slot)
+        self.posted.set()
+
+    def subscribe(self, kind: type[M]) -> AbstractContextManager["queue.Queue[M]"]:
+        """`with hub.subscribe(Kind) as inbox:` gives a queue of them, from the site's broker."""
+        return self.link.inbox(kind)
+
+    def is_for_centre(self, kind: type[Message]) -> bool:
+        uplink = self.site.uplink
+        if uplink is None or kind.TOPIC.startswith("nodes/"):
+            return False
+        return kind.TOPIC == "counts" or not uplink.bins_only

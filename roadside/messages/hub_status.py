@@ -1,0 +1,52 @@
+"""How a site is."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from roadside.messages.message import Message, Part, UtcTime
+from roadside.site.section import Name
+
+UPLINK_STATUS_EVERY_S = 300.0
+
+Reason = Literal[
+    "offline", "sensor", "flat_line", "clipping", "clock", "disk", "deaf", "unreliable", "offset",
+    "certificate", "uplink", "duty",
+]  # fmt: skip
+
+
+class Fault(Part):
+    reason: Reason = Field(description="For programs.")
+    detail: str = Field(description="For people.")
+
+
+class NodeHealth(Part):
+    """The hub's view of one node."""
+
+    online: bool
+    listening: bool = Field(default=False, description="A sensor works just now.")
+    faults: tuple[Fault, ...] = Field(default=(), description="Empty if the node is well.")
+    backlog: int = Field(default=0, description="Messages in the node's outbox.")
+    software: str | None = None
+
+
+class HubStatus(Message):
+    """Sent on a change, and every 10 s (to the centre, 5 min). The will holds only `online`."""
+
+    TOPIC = "status"
+    RETAINED = True
+
+    online: bool
+    time: UtcTime | None = None
+    software: str | None = Field(default=None, description="The version of passby.")
+    clock_synchronised: bool | None = Field(default=None, description="The hub's own clock.")
+    nodes: dict[Name, NodeHealth] = Field(default={})
+    faults: tuple[Fault, ...] = Field(default=(), description="What is wrong with the hub itself.")
+    coverage: float | None = Field(
+        default=None, description="The share of the last day in which a node was listening."
+    )
+    last_vehicle: UtcTime | None = None
+    dropped: int = Field(
+        default=0, description="Malformed, oversized or foreign messages since the hub started."
+    )
+    uplink_backlog: int | None = Field(default=None, description="Messages waiting for the centre.")

@@ -1,0 +1,169 @@
+import os
+import socket
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+
+from benchmarks.made_votes import make_traffic, make_votes
+from central_hub.fusion import fuse
+from central_hub.store.database import open_store, store_path
+from central_hub.store.listening import listening_between
+from central_hub.store.vehicles import vehicles_between
+from edge_node.courier import node_folder, open_outbox
+from roadside.messages.hub_status import HubStatus
+from roadside.messages.message import utc
+from roadside.messages.node_status import NodeStatus, SensorStatus
+from roadside.messages.vehicle import Vehicle
+from roadside.messages.vote import Vote
+from tests.brokers import Mosquitto, wait_until
+from tests.hubs import count, delivering, hub_process, hub_thread, write_site
+
+
+@pytest.fixture
+def broker():
+    with Mosquitto() as broker:
+        yield broker
+
+
+def a_vote(node="n1", **fields):
+    fields = {"id": "a", "time": utc(1000), "label": "car", "probabilities": {}} | fields
+    return Vote(node=node, **fields)
+
+
+def standing(vehicles):
+    latest = {vehicle.id: vehicle for vehicle in sorted(vehicles, key=lambda v: v.revision)}
+    return sorted((v.time, v.label, v.nodes) for v in latest.values() if not v.withdrawn)
+
+
+def test_two_sites_on_one_broker_each_publish_the_vehicles_of_their_own_replay(broker, tmp_path):
+    with ExitStack() as stack:
+        expected = []
+        for seed, site_id in enumerate(["north", "south"]):
+            site, _ = write_site(tmp_path, broker.toml, nodes=4, site_id=site_id)
+            votes = make_votes(site, make_traffic(90, 500, seed))
+            heard = stack.enter_context(broker.collect(site_id, Vehicle))
+            stack.enter_context(hub_thread(site))
+            couriers = {n.id: stack.enter_context(delivering(site, n.id))[1] for n in site.nodes}
+            for vote in votes:
+                couriers[vote.node].send(vote)
+            expected.append((heard, standing(fuse(site, votes))))
+        assert expected[0][1] and expected[0][1] != expected[1][1]
+        wait_until(lambda: all(standing(heard) == replayed for heard, replayed in expected))
+
+
+def test_votes_and_listening_outlast_a_dead_broker_a_dead_hub_and_a_restart(broker, tmp_path):
+    site, _ = write_site(tmp_path, broker.toml, nodes=1)
+    broker.kill()
+    with delivering(site, "n1") as (_, courier):
+        for second in [*range(2000), *range(2100, 2105)]:
+            courier.listened(second, second + 1)
+        for number in range(1500):
+            courier.send(a_vote(id=str(number), time=utc(number)))
+    broker.start()
+    with delivering(site, "n1") as (link, _), closing(open_outbox(node_folder(site, "n1"))) as box:
+        link.wait_until_connected()
+        link.send("test/ready", "", False).wait_for_publish(60)
+        assert count(box, "outbox") == 1500 + 4
+        with hub_thread(site) as db:
+            wait_until(lambda: count(box, "outbox") == 0)
+            assert count(db, "votes") == 1500
+            assert listening_between(db, 10, 3000) == {"n1": [(10, 2000), (2100, 2105)]}
+
+
+def test_bad_messages_are_counted_and_dropped_and_a_duplicate_is_stored_once(broker, tmp_path):
+    site, _ = write_site(tmp_path, broker.toml, nodes=2)
+    good = a_vote().model_dump_json()
+    bad = [
+        ("n1", "not json"),
+        ("n1", "[" * 10_000),
+        ("n1", good.replace('"version":1', '"version":2')),
+        ("n1", good.replace("1970-01-01T00:16:40Z", "0001-01-01T00:00:00+10:00")),
+        ("n1", good + " " * 300_000),
+        ("n2", good),
+        ("n9", a_vote("n9").model_dump_json()),
+    ]
+    with broker.collect(site.id, HubStatus) as statuses, hub_thread(site) as db:
+        wait_until(lambda: statuses)
+        with broker.link(site.id) as link:
+            for node, payload in [*bad, ("n1", good), ("n1", good)]:
+                link.send(Vote.topic_for(site.id, node), payload, False)
+            link.publish(NodeStatus(node="n1", online=True))
+            wait_until(lambda: statuses[-1].nodes["n1"].online and count(db, "votes"))
+        assert statuses[-1].dropped == len(bad)
+        assert count(db, "votes") == 1
+
+
+def test_status_gives_the_reason_why_each_node_is_sick(broker, tmp_path):
+    site, _ = write_site(tmp_path, broker.toml, nodes=6)
+    reports = {
+        "n1": {"sensors": {"microphone": SensorStatus(state="ok")}},
+        "n2": {"sensors": {"microphone": SensorStatus(state="flat")}},
+        "n3": {"sensors": {"geophone": SensorStatus(state="clipping")}},
+        "n4": {"disk_problem": "database or disk is full"},
+        "n5": {"time": utc(5000), "boot": "b", "monotonic_s": 9},
+    }
+    expected = [[], ["flat_line"], ["clipping"], ["disk"], ["clock"], ["offline"]]
+    with broker.collect(site.id, HubStatus) as statuses, hub_thread(site):
+        wait_until(lambda: statuses)
+        with broker.link(site.id) as link:
+            for node, report in reports.items():
+                link.publish(NodeStatus(node=node, online=True, **report))
+        wait_until(
+            lambda: [[f.reason for f in n.faults] for n in statuses[-1].nodes.values()] == expected
+        )
+
+
+def test_vehicles_heard_on_a_cold_boot_move_to_their_true_time(broker, tmp_path):
+    site, _ = write_site(tmp_path, broker.toml, nodes=3)
+    booted_s = time.time() - 200
+    votes = make_votes(site, make_traffic(90, 500, seed=1), start_s=booted_s)
+    true_s = [vehicle.time.timestamp() for vehicle in fuse(site, votes)]
+
+    def counted_s(db):
+        return [vehicle.time.timestamp() for vehicle in vehicles_between(db, 0, 1e10)]
+
+    with hub_thread(site) as db, ExitStack() as stack:
+        nodes = {node.id: stack.enter_context(delivering(site, node.id)) for node in site.nodes}
+        for vote in votes:
+            cold = {"time": utc(vote.offset_s), "monotonic_s": vote.offset_s, "boot": "b"}
+            nodes[vote.node][1].send(vote.model_copy(update=cold | {"clock_set": False}))
+        wait_until(lambda: len(counted_s(db)) == len(true_s))
+        assert max(counted_s(db)) < 100
+        for node, (link, _) in nodes.items():
+            now_s = time.time()
+            clock = {"time": utc(now_s), "boot": "b", "monotonic_s": now_s - booted_s}
+            link.publish(NodeStatus(node=node, online=True, **clock))
+        wait_until(lambda: counted_s(db) == pytest.approx(true_s, abs=0.05, rel=0))
+
+
+def test_the_command_tells_systemd_refuses_a_twin_and_leaves_a_will(broker, tmp_path, passby):
+    site, site_file = write_site(tmp_path, broker.toml)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(tmp_path / "notify"))
+        systemd.settimeout(60)
+        env = os.environ | {"NOTIFY_SOCKET": str(tmp_path / "notify")}
+        with broker.collect(site.id, HubStatus) as statuses, hub_process(site_file, env=env) as hub:
+            assert [systemd.recv(99), systemd.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
+            twin = passby("hub", site_file, check=False)
+            assert twin.returncode == 1 and "already running" in twin.stderr
+            wait_until(lambda: statuses)
+            assert all(status.online for status in statuses)
+            hub.kill()
+            wait_until(lambda: not statuses[-1].online)
+            hub.start()
+            wait_until(lambda: statuses[-1].online)
+            hub.process.terminate()
+            assert hub.process.wait(60) == 0
+            wait_until(lambda: not statuses[-1].online)
+
+
+def test_a_newer_store_is_refused_untouched(broker, tmp_path, passby):
+    site, site_file = write_site(tmp_path, broker.toml)
+    with closing(open_store(site)) as db:
+        db.execute("PRAGMA user_version = 2")
+    before = store_path(site).read_bytes()
+    result = passby("hub", site_file, check=False)
+    assert result.returncode == 1 and result.stderr.count("\n") == 1
+    assert "Upgrade passby" in result.stderr
+    assert store_path(site).read_bytes() == before

@@ -1,0 +1,77 @@
+"""Hubs, and nodes that only deliver, for tests and benchmarks."""
+
+import sqlite3
+import subprocess
+import threading
+from contextlib import closing, contextmanager
+
+from benchmarks.harness import PASSBY
+from central_hub.daemon import run_hub
+from central_hub.store.database import open_store
+from edge_node.courier import Courier
+from roadside.link import Link
+from roadside.messages.node_status import NodeStatus
+from roadside.site import load_site
+from roadside.site.broker import node_login
+
+
+def write_site(folder, broker_toml, nodes=8, site_id="made", more=""):
+    """Write `SITE.toml`, with nodes n1, n2... 15 m apart, and return the site and the file."""
+    path = folder / f"{site_id}.toml"
+    entries = (f'[[nodes]]\nid = "n{at + 1}"\nposition_m = {15 * at}\n' for at in range(nodes))
+    path.write_text(f'id = "{site_id}"\n[broker]\n{broker_toml}\n{more}\n{"".join(entries)}')
+    return load_site(path), path
+
+
+@contextmanager
+def hub_thread(site):
+    """Run a hub in this process, and give a connection to its store."""
+    stop = threading.Event()
+    thread = threading.Thread(target=run_hub, args=(site, stop))
+    with closing(open_store(site)) as db:
+        thread.start()
+        try:
+            yield db
+        finally:
+            stop.set()
+            thread.join()
+
+
+class Process:
+    """A context manager for a program that may be killed and started again."""
+
+    def __init__(self, *command, **options):
+        self._command, self._options = list(map(str, command)), options
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, **self._options)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def hub_process(site_file, **options):
+    return Process(*PASSBY, "hub", site_file, **options)
+
+
+@contextmanager
+def delivering(site, node_id):
+    """A node's link and courier, with no sensors."""
+    will = NodeStatus(node=node_id, online=False)
+    with (
+        Link(site.broker, site.id, node_login(site.id, node_id), will) as link,
+        Courier(site, node_id, link) as courier,
+    ):
+        yield link, courier
+
+
+def count(db: sqlite3.Connection, rows: str) -> int:
+    return db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
