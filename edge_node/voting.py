@@ -1,18 +1,16 @@
 """From a pass to a vote."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from edge_node.hearing.events import Pass
 from edge_node.model import Model
 from edge_node.recording import hear_recordings
-from roadside.errors import UserError
 from roadside.labels import BACKGROUND
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
 from roadside.site import Node
-from roadside.site.sensors import Channel
 
 
 class Voter:
@@ -49,15 +47,8 @@ def model_for(node: Node) -> Model:
     if node.model is None:
         return Model.starter()
     model = Model(node.model)
-    _require_channels(model, node.sensors)
+    model.require(node.sensors)
     return model
-
-
-def _require_channels(model: Model, given: Collection[Channel]) -> None:
-    for channel in model.channels:
-        if channel not in given:
-            remedy = f"Give a {channel} too, or use a model trained without one"
-            raise UserError(model.path, f"reads the {channel}, and there is none", remedy)
 
 
 def replay_votes(

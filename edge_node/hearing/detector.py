@@ -20,7 +20,8 @@ from roadside.site.sensors import Channel
 
 SILENCE = 1e-20  # stands in for a power of zero
 LONGEST_FALL_S = 10.0  # a truck at 10 km/h, 10 m away, has faded in half of this
-ENVELOPE_BEFORE_S = 3.0
+# A pass's envelope starts where the last one's ended, so the hub can join them; within limits.
+ENVELOPE_BEFORE_S = (3.0, 12.0)
 FLOOR_SPAN_S = 60.0  # long enough to hold a lull, short enough to follow the weather
 
 
@@ -58,6 +59,7 @@ class Detector:
         self._medians: deque[float] = deque(maxlen=len(tuning.smoothing))
         self._levels_db: deque[float] = deque(maxlen=round(FLOOR_SPAN_S / FRAME_S))
         self._frame = -1  # of the newest smoothed level
+        self._told = 0  # the last frame of the last envelope
         self._trough_db = math.inf
         self._top: int | None = None  # the frame of the peak being followed
         self._top_db = self._after_db = 0.0
@@ -132,7 +134,9 @@ class Detector:
         before, level_db, after = levels_db[at - 1 : at + 2]
         shift = 0.5 * (before - after) / min(before - 2 * level_db + after, -1e-9)
         shift = max(-0.5, min(0.5, shift))
-        first = max(0, at - round(ENVELOPE_BEFORE_S / FRAME_S))
+        least, most = (round(span_s / FRAME_S) for span_s in ENVELOPE_BEFORE_S)
+        first = max(0, at - min(max(top - self._told, least), most))
+        self._told = self._frame
         return Peak(
             frame=top + shift,
             level_db=level_db,
