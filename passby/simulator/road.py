@@ -1,13 +1,14 @@
 """The road, and where the nodes stand. Lateral distances count to the right of the centre line."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from roadside.errors import UserError
 from roadside.site.layout import Side
 
+MOST_NODES = 64
 LANE_WIDTH_M = 3.5
 # Puts a node 6 m from its near lane and 9.5 m from the far one, which is then 4 dB quieter.
 VERGE_M = 7.75
@@ -36,8 +37,10 @@ class Post:
         return math.hypot(position_m - self.position_m, lateral_m - self.lateral_m)
 
 
-def posts_at(positions_m: Iterable[float]) -> tuple[Post, ...]:
+def posts_at(positions_m: Collection[float]) -> tuple[Post, ...]:
     """Nodes n1, n2, ... on alternating sides. A position given twice makes a facing pair."""
+    if len(positions_m) > MOST_NODES:
+        raise UserError("site", f"has {len(positions_m)} nodes", f"Place at most {MOST_NODES}")
     return tuple(
         Post(f"n{index + 1}", position_m, "right" if index % 2 else "left")
         for index, position_m in enumerate(sorted(positions_m))

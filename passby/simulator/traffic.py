@@ -62,6 +62,13 @@ class Traffic:
                 f"a lane carries at most {most:.0f} vehicles an hour {self.headway_s:g} s apart",
                 "Lower the flow or the headway",
             )
+        for name, span in (("speeds", self.speeds_kmh), ("queue", self.queue_s)):
+            if span and span[0] > span[1]:
+                raise UserError(name, "the range runs backwards", "Give the lower value first")
+        if self.wrong_way_share and self.backward_flow:
+            raise UserError("wrong way", "needs a one-way road", "Leave out the backward flow")
+        if self.wrong_way_share + self.stopping_share + self.hard_braking_share > 1:
+            raise UserError("shares", "add up to more than all vehicles", "Lower them")
 
 
 class Stretch:
@@ -158,7 +165,7 @@ def _choose_manoeuvre(traffic: Traffic, time_s: float, random: np.random.Generat
     if traffic.queue_s and traffic.queue_s[0] <= time_s < traffic.queue_s[1]:
         return "queueing"
     shares: dict[Manoeuvre, float] = {
-        "wrong_way": 0.0 if traffic.backward_flow else traffic.wrong_way_share,
+        "wrong_way": traffic.wrong_way_share,
         "stopping": traffic.stopping_share,
         "hard_braking": traffic.hard_braking_share,
     }

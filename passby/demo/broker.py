@@ -1,0 +1,36 @@
+"""An MQTT broker inside this process. Fit for a demo only: it has no logins and no disk."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from threading import Thread
+
+from amqtt.broker import Broker
+
+_CONFIG = {
+    "listeners": {"default": {"type": "external"}},  # we open the socket, to get a free port
+    "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+}
+
+
+@contextmanager
+def embedded_broker() -> Iterator[int]:
+    """Yields its port on 127.0.0.1."""
+    logging.getLogger("amqtt").setLevel(logging.CRITICAL)  # it warns of every client that leaves
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        loop = runner.get_loop()
+        broker = Broker(_CONFIG, loop)
+        runner.run(broker.start())
+        accept = partial(broker.stream_connected, listener_name="default")
+        server = runner.run(asyncio.start_server(accept, "127.0.0.1", 0))
+        thread = Thread(target=loop.run_forever, name="broker", daemon=True)
+        thread.start()
+        try:
+            yield server.sockets[0].getsockname()[1]
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            server.close()
+            runner.run(broker.shutdown())
