@@ -12,11 +12,10 @@ import soundfile
 
 from edge_node.hearing.events import Block, Pass, Samples
 from edge_node.hearing.listener import passes_in
-from edge_node.hearing.spectra import resample
+from edge_node.hearing.spectra import RATES_HZ, resample
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Sensor
 
-RATES_HZ = (50, 768_000)
 LONGEST_CLIP_S = 600
 # Long enough to hide Python's cost for each block, short enough to stay in the cache.
 BLOCK_S = 12.0

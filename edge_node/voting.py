@@ -1,12 +1,10 @@
 """From a pass to a vote."""
 
 import secrets
-from collections.abc import Callable, Iterator
 from typing import Any
 
 from edge_node.hearing.events import Pass
 from edge_node.model import Model
-from edge_node.recording import hear_recordings
 from roadside.labels import BACKGROUND
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
@@ -49,15 +47,3 @@ def model_for(node: Node) -> Model:
     model = Model(node.model)
     model.require(node.sensors)
     return model
-
-
-def replay_votes(
-    node: Node,
-    model: Model,
-    start_epoch_s: float = 0.0,
-    report: Callable[[float], None] = lambda share: None,
-) -> Iterator[Vote]:
-    voter = Voter(node.id, model, run_id=node.id)
-    for heard in hear_recordings(node.sensors, report):
-        if vote := voter.cast(heard, start_epoch_s + heard.time_s, offset_s=heard.time_s):
-            yield vote

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from central_hub.fusion import fuse
-
 from edge_node.hearing.events import Pass
 from edge_node.model import Model
 from edge_node.recording import hear_recordings
-from edge_node.voting import Voter, model_for, replay_votes
+from edge_node.replay import replay_votes
+from edge_node.voting import Voter, model_for
 from roadside.cores import on_all_cores
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle

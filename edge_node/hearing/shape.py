@@ -18,6 +18,8 @@ MIDDLE = slice(21, 42)  # the second around the peak
 DEPTH = 10**-2.5
 
 _EDGES = np.round(BAND_EDGES_HZ * FINE_WINDOW / RATE_HZ).astype(np.intp)
+_NEIGHBOURS = (np.arange(STEPS)[:, None] + np.arange(-2, 3)).clip(0, STEPS - 1)
+_FLANKS = 31 + np.outer((-1, 1), (9, 18, 28))
 _BINS = slice(_EDGES[1], _EDGES[-1])
 
 
@@ -37,10 +39,13 @@ def shape_of(sound: Samples) -> NDArray[np.float32]:
     spectra = spectra.take(np.arange(STEPS) + (len(spectra) - STEPS) // 2, axis=0, mode="clip")
     bands = np.add.reduceat(spectra[:, : _EDGES[-1]], _EDGES[:-1], axis=1)
     power = bands[:, 1:].sum(axis=1)
-    top = power[MIDDLE].sum() / 21 + 1e-20
-    bands /= top
+    # A stone or a manhole cover clicks under a passing car, so the course leaves clicks out.
+    steady = np.minimum(power, 2 * np.sort(power[_NEIGHBOURS], axis=1)[:, 2]) + 1e-20
+    top = steady[MIDDLE].sum() / 21
+    scale = (steady / (power + 1e-20) / top)[:, None]
+    bands *= scale
     tops = bands[MIDDLE].sum(axis=0) / 21 + DEPTH / 10
-    level = np.log(power / top + DEPTH)
+    level = np.log(steady / top + DEPTH)
     levels = np.log(bands / tops + DEPTH)
     course = _OVER_TIME @ level
     courses = _OVER_TIME @ levels
@@ -48,38 +53,38 @@ def shape_of(sound: Samples) -> NDArray[np.float32]:
     weight /= weight.sum()
 
     flutters = levels - courses
-    common = flutters[:, 1:].sum(axis=1) / 7
-    steps = level[2:] - level[:-2]
+    flutter = weight @ flutters**2
     slopes = course[3:] - course[:-3]
+    drops = course[31] - course[_FLANKS]
+    ranked = np.sort(course)
     swells = courses[31] - (courses[4] + courses[-5]) / 2
-    wander = courses[:, 1:] - course[:, None]
 
-    bins = spectra[:, _BINS] / top + DEPTH / 1000
+    bins = spectra[:, _BINS] * scale + DEPTH / 1000
     spectrum = weight @ bins
     lines = np.log(spectrum / (_OVER_BINS @ spectrum))
     whitened = bins / spectrum
-    flecks = np.log(whitened.mean(axis=1)) - np.log(whitened).mean(axis=1)
+    flecks = np.log(whitened.sum(axis=1) / len(lines)) - np.log(whitened).sum(axis=1) / len(lines)
 
     spreads = np.array(
         [
             weight @ (level - course) ** 2,
-            weight @ common**2,
-            weight @ flutters[:, 0] ** 2,
-            weight @ (flutters[:, 1:3] ** 2).sum(axis=1),
-            weight @ (flutters[:, -3:] ** 2).sum(axis=1),
-            weight @ (wander**2).sum(axis=1),
+            weight @ flutters[:, 1:].sum(axis=1) ** 2,
+            power.sum() / steady.sum() - 0.97,
+            flutter[0],
+            flutter[1] + flutter[2],
+            flutter[-3:].sum(),
+            (weight @ (courses[:, 1:] - course[:, None]) ** 2).sum(),
             weight @ flecks,
             lines @ lines,
             lines.max(),
-            steps[10:40].max(),
-            -steps[22:52].min(),
-            slopes.max(),
-            -slopes.min(),
-            power[MIDDLE].max() / top - 1,
+            slopes.max() + 0.1,
+            0.1 - slopes.min(),
+            weight[3:] @ np.abs(slopes),
+            *(ranked[-1] - ranked[[48, 38, 25, 6]]),
         ]
     )
-    outline = course[[3, 13, 22, 31, 40, 49, 59]]
-    rises = [swells[0], swells[1:].min(), swells[1:].max(), swells[-2:].sum() / 2 - swells[1]]
+    rises = [swells[0], swells[1:].min(), swells[1:].max(), swells[-2] - swells[1]]
+    outline = np.arcsinh(4 * np.concatenate([drops.min(axis=0), drops.max(axis=0), rises]))
     return np.concatenate(
-        [np.log(np.maximum(spreads, 1e-3)), outline, rises, np.log(tops)], dtype=np.float32
+        [np.log(np.maximum(spreads, 1e-3)), outline, np.log(tops)], dtype=np.float32
     )

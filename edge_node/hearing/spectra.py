@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from edge_node.hearing.events import Samples
 
 RATE_HZ = 4960
+RATES_HZ = (50, 768_000)  # what a source may have
 WINDOW = 1024
 
 

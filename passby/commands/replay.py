@@ -46,7 +46,8 @@ def command(
     if not (ground := geophone or (recording if geophone_channel else None)) and not recording:
         raise click.UsageError("Name a recording, a --geophone recording or a site file.")
 
-    from edge_node.voting import model_for, replay_votes
+    from edge_node.replay import replay_votes
+    from edge_node.voting import model_for
     from roadside.site import Node
     from roadside.site.sensors import Sensor
 
@@ -77,7 +78,6 @@ def command(
 
 def _replay_site(path: Path, models: Path | None, start_epoch_s: float, as_json: bool) -> None:
     from central_hub.fusion import fuse
-
     from passby.site_replay import site_votes
     from roadside.site import load_site
 
