@@ -69,7 +69,7 @@ class Link:
         self.problem: UserError | None = None  # why the last attempt to connect failed
         self.certificate_expires: datetime | None = None
         self._broker, self._will, self._keepalive_s = broker, will, keepalive_s
-        self._address = f"broker {broker.host}:{broker.port}"
+        self.address = f"broker {broker.host}:{broker.port}"
         self._login = broker.username or login
         self._client_id = f"passby:{login}" if will else ""
         self._client: Client | None = None
@@ -212,7 +212,7 @@ class Link:
     def _greet(self, client: Client, answer: ReasonCode) -> None:
         if answer.is_failure:
             cause = f"refused {self._login!r} ({answer})"
-            raise UserError(self._address, cause, "Check the login and its password_file")
+            raise UserError(self.address, cause, "Check the login and its password_file")
         with self._lock:
             self._client = client
             for topic in {subscription.topic for subscription in self._subscriptions}:
@@ -222,7 +222,7 @@ class Link:
         self.problem = None
         self.connections += 1
         self.connected.set()
-        log.info("connected to %s", self._address)
+        log.info("connected to %s", self.address)
 
     def _receive(self, packet: MQTTMessage) -> None:
         topic = packet.topic
@@ -251,14 +251,14 @@ class Link:
                 return error
             case ssl.SSLCertVerificationError():
                 cause = f"has a certificate that cannot be trusted: {error.verify_message}"
-                return UserError(self._address, cause, "Check ca_file, host and this clock")
+                return UserError(self.address, cause, "Check ca_file, host and this clock")
             case OSError():
                 return self._unreachable(error.strerror or str(error))
             case _:
                 return self._unreachable(repr(error))
 
     def _unreachable(self, cause: str) -> UserError:
-        return UserError(self._address, cause, "Check that it runs, and its host, port and tls")
+        return UserError(self.address, cause, "Check that it runs, and its host, port and tls")
 
     def _note(self, problem: UserError) -> None:
         if str(problem) != str(self.problem):

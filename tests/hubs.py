@@ -10,9 +10,16 @@ from central_hub.daemon import run_hub
 from central_hub.store.database import open_store
 from edge_node.courier import Courier
 from roadside.link import Link
+from roadside.messages.message import utc
 from roadside.messages.node_status import NodeStatus
+from roadside.messages.vote import Vote
 from roadside.site import load_site
 from roadside.site.broker import node_login
+
+
+def a_vote(node="n1", **fields):
+    fields = {"id": "a", "time": utc(1000), "label": "car", "probabilities": {}} | fields
+    return Vote(node=node, **fields)
 
 
 def write_site(folder, broker_toml, nodes=8, site_id="made", more=""):

@@ -10,6 +10,7 @@ from roadside.site.section import Section, SitePath
 
 PLAIN_PORT = 1883
 TLS_PORT = 8883
+CENTRE_LOGIN = "centre"
 
 
 def hub_login(site_id: str) -> str:

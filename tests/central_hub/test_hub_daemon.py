@@ -17,18 +17,13 @@ from roadside.messages.node_status import NodeStatus, SensorStatus
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from tests.brokers import Mosquitto, wait_until
-from tests.hubs import count, delivering, hub_process, hub_thread, write_site
+from tests.hubs import a_vote, count, delivering, hub_process, hub_thread, write_site
 
 
 @pytest.fixture
 def broker():
     with Mosquitto() as broker:
         yield broker
-
-
-def a_vote(node="n1", **fields):
-    fields = {"id": "a", "time": utc(1000), "label": "car", "probabilities": {}} | fields
-    return Vote(node=node, **fields)
 
 
 def standing(vehicles):

@@ -1,0 +1,61 @@
+"""Every site on a broker, from the statuses that the broker has kept."""
+
+import time
+from datetime import datetime, timedelta
+from typing import Literal
+
+from roadside.link import Link
+from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, HubStatus
+from roadside.messages.message import Part, UtcTime
+
+# A broker that restarted has forgotten the hub's will, but may have kept its last status.
+_SILENT = timedelta(seconds=3 * UPLINK_STATUS_EVERY_S)
+
+
+class SiteRow(Part):
+    site: str
+    online: bool
+    nodes_well: int | None = None
+    nodes: int | None = None
+    clock: Literal["synchronised", "not synchronised", "nodes differ"] | None = None
+    coverage: float | None = None
+    version: str | None = None
+    last_vehicle: UtcTime | None = None
+    reported: UtcTime | None = None
+    faults: tuple[str, ...] = ()
+
+
+def gather(link: Link, quiet_s: float) -> dict[str, HubStatus]:
+    """Listen until no further site has turned up for `quiet_s`."""
+    statuses: dict[str, HubStatus] = {}
+    link.watch(HubStatus, statuses.__setitem__)
+    link.wait_until_connected()
+    known = -1
+    while known < len(statuses):
+        known = len(statuses)
+        time.sleep(quiet_s)
+    return statuses.copy()
+
+
+def summarise(site_id: str, status: HubStatus, now: datetime) -> SiteRow:
+    if not status.online:
+        return SiteRow(site=site_id, online=False)
+    of_nodes = [(name, f.reason) for name, node in status.nodes.items() for f in node.faults]
+    row = SiteRow(
+        site=site_id,
+        online=not (status.clock_synchronised and status.time and now - status.time > _SILENT),
+        nodes_well=sum(not node.faults for node in status.nodes.values()),
+        nodes=len(status.nodes),
+        clock="synchronised" if status.clock_synchronised else "not synchronised",
+        coverage=status.coverage,
+        version=status.software,
+        last_vehicle=status.last_vehicle,
+        reported=status.time,
+        faults=(
+            *(f"hub {fault.reason}: {fault.detail}" for fault in status.faults),
+            *(f"{name} {reason}" for name, reason in of_nodes),
+        ),
+    )
+    if any(reason == "clock" for _, reason in of_nodes):
+        return row.model_copy(update={"clock": "nodes differ"})
+    return row

@@ -1,0 +1,43 @@
+import json
+import time
+
+from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
+from roadside.messages.message import utc
+from tests.brokers import Mosquitto, wait_until
+from tests.certificates import secure_mosquitto
+from tests.hubs import hub_thread, write_site
+
+
+def test_fleet_shows_well_sick_silent_and_dead_sites(passby):
+    deaf = NodeHealth(online=True, faults=(Fault(reason="deaf", detail=""),))
+    well = HubStatus(
+        online=True,
+        time=utc(time.time()),
+        software="1.2",
+        clock_synchronised=True,
+        nodes={"n1": NodeHealth(online=True), "n2": deaf},
+        coverage=0.5,
+        last_vehicle=utc(0),
+    )
+    silent = well.model_copy(update={"time": utc(time.time() - 3600)})
+    with Mosquitto() as broker:
+        assert "shows no site" in passby("fleet", "--port", broker.port, check=False).stderr
+        for site_id, status in {"a": well, "b": silent, "c": HubStatus(online=False)}.items():
+            with broker.link(site_id) as link:
+                link.publish(status)
+        _, a, b, c = passby("fleet", "--port", broker.port).stdout.splitlines()
+    assert " ".join(a.split()) == "a yes 1/2 synchronised 50% 1.2 1970-01-01 00:00 UTC n2 deaf"
+    assert b.split()[:2] == ["b", "no"] and c.split()[:3] == ["c", "no", "-"]
+
+
+def test_the_centre_sees_a_hub_over_tls_and_its_certificate_warning(passby, tmp_path):
+    with (
+        Mosquitto() as local,
+        secure_mosquitto(tmp_path, ["made", "centre", "test"], days=9) as far,
+    ):
+        site, site_file = write_site(tmp_path, local.toml, more=f"[uplink]\n{far.toml}")
+        with far.collect(site.id, HubStatus) as statuses, hub_thread(site):
+            wait_until(lambda: statuses and statuses[-1].faults)
+            row = json.loads(passby("fleet", "--site", site_file, "--json").stdout)
+    assert (row["site"], row["online"], row["nodes_well"], row["nodes"]) == ("made", True, 0, 8)
+    assert any(fault.startswith("hub certificate: the centre's") for fault in row["faults"])
