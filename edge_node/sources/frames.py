@@ -25,7 +25,7 @@ class Run:
     """Consecutive samples in the digitiser's own units, a column for each channel."""
 
     samples: Samples
-    rate_hz: int | None  # text does not state it
+    rate_hz: int  # 0 for text, which does not state it
     follows: bool  # False if an unknown time has passed since the last run
     patched: int = 0
 

@@ -10,7 +10,6 @@ from threading import Event
 
 from edge_node.clock import boot_s
 from edge_node.hearing.events import Block
-from edge_node.recording import recorded_blocks
 from edge_node.sources.source import BLOCK_S, Source
 from roadside.site.sensors import Channel, Sensor
 
@@ -43,6 +42,8 @@ class Cue:
 
 
 def play_files(sensors: Mapping[Channel, Sensor], cue: Cue) -> Playback:
+    from edge_node.recording import recorded_blocks  # libsndfile is 3 MB that a live node saves
+
     for channel, sensor in sensors.items():
         next(recorded_blocks({channel: sensor}, BLOCK_S))  # a bad file is an error, not a gap
     blocks = recorded_blocks(sensors, BLOCK_S)

@@ -13,7 +13,7 @@ import serial
 
 from edge_node.clock import boot_s
 from edge_node.hearing.events import Block
-from edge_node.recording import RATES_HZ
+from edge_node.hearing.spectra import RATES_HZ
 from edge_node.sources.frames import FULL_SCALE, Framer, Run
 from edge_node.sources.sample_clock import SampleClock
 from edge_node.sources.source import BLOCK_S, STALL_S, Source
@@ -24,6 +24,7 @@ from roadside.site.sensors import Channel
 BAUD = 921_600
 OPENING_S = 5.0  # an Arduino restarts when its port is opened
 RATE_TRIAL_S = 3.0
+AHEAD_S = 2.0  # samples dated this far into the future are beyond steering
 BUFFER_BYTES = 4095  # what Linux holds for a reader; a read is due when it is three quarters full
 LONGEST_PAUSE_S = 0.05
 _REMEDIES = {
@@ -47,7 +48,7 @@ class SerialPort(Source):
         self._path = path
         self._numbers = numbers
         self._baud = baud or BAUD
-        self._text_rate_hz = rate_hz
+        self._text_rate_hz = rate_hz or 0
         self._gain = 1 / (full_scale or FULL_SCALE)
 
     def blocks(self, stop: Event) -> Iterator[Block]:
@@ -119,17 +120,18 @@ class SerialPort(Source):
             yield (run if run.rate_hz else replace(run, rate_hz=rate_hz)), arrived_s
 
     def _timed(self, arrivals: Iterable[_Arrival]) -> Iterator[Block]:
-        rate_hz = None
+        rate_hz = 0
         for run, arrived_s in arrivals:
             if not run.follows:
                 self._check(run)
                 if run.rate_hz != rate_hz:
-                    rate_hz = run.rate_hz
-                    clock = SampleClock(rate_hz or 0)
+                    rate_hz, clock = run.rate_hz, SampleClock(run.rate_hz)
                 clock.restart()
-            assert rate_hz
             self.patched_s += run.patched / rate_hz
             start_s = clock.stamp(len(run.samples), arrived_s)
+            if start_s > arrived_s + AHEAD_S:
+                cause = f"sends far more than {rate_hz} samples a second"
+                raise UserError(self._path, cause, "Correct `rate_hz`, or its firmware")
             for channel, number in self._numbers.items():
                 yield Block(channel, run.samples[:, number - 1] * self._gain, rate_hz, start_s)
 
@@ -137,6 +139,6 @@ class SerialPort(Source):
         if (highest := max(self._numbers.values())) > run.samples.shape[1]:
             cause = f"sends {run.samples.shape[1]} channel(s), so no channel {highest}"
             raise UserError(self._path, cause, "Choose a channel that it has, counting from 1")
-        if not RATES_HZ[0] <= (run.rate_hz or 0) <= RATES_HZ[1]:
+        if not RATES_HZ[0] <= run.rate_hz <= RATES_HZ[1]:
             remedy = "Have its firmware sample at {} to {} Hz".format(*RATES_HZ)
             raise UserError(self._path, f"has a rate of {run.rate_hz} Hz", remedy)

@@ -44,7 +44,7 @@ class TextReader:
             else:
                 patched += 1
             rows.append(self._last)
-        return [Run(np.array(rows, np.float32), None, follows, patched)] if rows else []
+        return [Run(np.array(rows, np.float32), 0, follows, patched)] if rows else []
 
     def _learn_layout(self) -> bool:
         text = _LABEL.sub(b" ", self._rest)

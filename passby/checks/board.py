@@ -90,7 +90,7 @@ def _model(node: Node) -> Result:
 
     try:
         model = model_for(node)
-    except UserError as error:
+    except (UserError, OSError) as error:
         return Result.failure("model", error)
     detail = f"{model.path.name} tells {', '.join(model.classes)}"
     if missing := [channel for channel in model.channels if channel not in node.sensors]:

@@ -1,0 +1,61 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+
+from benchmarks.live_node import RATE_HZ, both_sensors, write_site
+from benchmarks.rigs import Digitiser, frames_of
+from edge_node.takes import find_takes
+from tests.brokers import Mosquitto
+from tests.street import street_sound, write_street
+
+
+@pytest.fixture
+def broker():
+    with Mosquitto() as running:
+        yield running
+
+
+def check(passby, site):
+    result = passby("check", site, "n1", "--seconds", 1, "--json", check=False)
+    rows = map(json.loads, result.stdout.splitlines())
+    return result.returncode, {row["check"]: row for row in rows}
+
+
+def test_a_sound_node_passes(tmp_path, broker, passby):
+    site = write_site(tmp_path, broker, both_sensors("file", write_street(tmp_path / "a.wav")))
+    code, rows = check(passby, site)
+    assert code == 0
+    assert rows.pop("clock")["result"] in ("ok", "warning")
+    assert {name: row["result"] for name, row in rows.items()} == dict.fromkeys(
+        ["site file", "microphone", "geophone", "model", "disk", "broker"], "ok"
+    )
+
+
+def test_each_failure_has_its_remedy(tmp_path, broker, passby):
+    loud = np.random.default_rng(1).normal(0, 0.6, 40_000).clip(-1, 1)
+    soundfile.write(tmp_path / "a.wav", np.column_stack([loud, 0 * loud]), 8000)
+    site = write_site(tmp_path, broker, both_sensors("file", "a.wav") + '\nmodel = "gone.onnx"')
+    broker.kill()
+    code, rows = check(passby, site)
+    failed = {name: row for name, row in rows.items() if row["result"] == "failed"}
+    assert code == 1
+    assert list(failed) == ["microphone", "geophone", "model", "broker"]
+    assert all(row["remedy"] for row in failed.values())
+    assert "clips" in failed["microphone"]["detail"]
+    assert "flat" in failed["geophone"]["detail"]
+
+
+def test_record_saves_what_a_port_sends(tmp_path, broker, passby):
+    site = write_site(tmp_path, broker, both_sensors("serial", "adc"))
+    arguments = ("record", site, "n1", "--out", tmp_path / "takes", "--duration", 1)
+    assert "Plug it in" in passby(*arguments, check=False).stderr
+    with Digitiser(tmp_path / "adc") as digitiser:
+        digitiser.send(frames_of(street_sound(), RATE_HZ))
+        passby(*arguments)
+    takes = find_takes([tmp_path / "takes"])
+    assert [list(take.numbers) for take in takes] == [["geophone"], ["microphone"]]
+    saved = (soundfile.read(takes[1].path)[0] * 32768).astype(np.int16)
+    assert len(saved) > 0.8 * RATE_HZ
+    assert saved.tobytes() in street_sound()[:, 0].tobytes()
