@@ -97,9 +97,14 @@ class Table:
 
     def share_matching(self, name: str, pattern: str) -> float:
         """How many of a column's first filled cells are of this form, from 0 to 1."""
-        cells = self._cells(name)
+        cells = self._cells(name, _SAMPLE_ROWS)
+        if not matches(cells, ".+").any():
+            cells = self._cells(name)
         sample = cells.filter(pc.not_equal(cells, ""))[:_SAMPLE_ROWS]
         return float(matches(sample, pattern).mean()) if len(sample) else 0.0
+
+    def is_constant(self, name: str) -> bool:
+        return pc.all(pc.equal(self.columns[name], self.columns[name][0])).as_py()
 
     def refuse(self, name: str, wrong: Mask, fault: str, remedy: str) -> None:
         """Stop at the first wrong row, if any: "line 7: speed '-3' {fault}. {remedy}"."""
