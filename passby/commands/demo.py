@@ -29,7 +29,6 @@ def command(duration_s: float, as_json: bool) -> None:
     interrupted = become_service()
     logging.getLogger().setLevel(logging.WARNING)
 
-    from edge_node.model import Model
     from passby.demo.road import trip_at
     from passby.demo.site import DemoSite
     from passby.demo.table import print_header, print_row
@@ -41,7 +40,9 @@ def command(duration_s: float, as_json: bool) -> None:
             f"MQTT: {site.broker.host}:{site.broker.port}, topic passby/{site.id}/vehicles",
             err=True,
         )
-        demo.start_nodes(Model.starter())
+        from passby.demo.training import train_demo_model  # slow to import, so the hub goes first
+
+        demo.start_nodes(train_demo_model(demo.folder / "demo.onnx"))
         if not as_json:
             print_header()
         for vehicle in demo.vehicles(duration_s, interrupted):

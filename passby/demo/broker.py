@@ -15,14 +15,19 @@ _CONFIG = {
 }
 
 
+async def _started_broker() -> Broker:
+    broker = Broker(_CONFIG)  # binds itself to the running loop
+    await broker.start()
+    return broker
+
+
 @contextmanager
 def embedded_broker() -> Iterator[int]:
     """Yields its port on 127.0.0.1."""
     logging.getLogger("amqtt").setLevel(logging.CRITICAL)  # it warns of every client that leaves
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         loop = runner.get_loop()
-        broker = Broker(_CONFIG, loop)
-        runner.run(broker.start())
+        broker = runner.run(_started_broker())
         accept = partial(broker.stream_connected, listener_name="default")
         server = runner.run(asyncio.start_server(accept, "127.0.0.1", 0))
         thread = Thread(target=loop.run_forever, name="broker", daemon=True)

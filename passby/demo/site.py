@@ -36,7 +36,8 @@ class DemoSite:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             enter = stack.enter_context
-            self.site = _site(enter(scratch_folder()), enter(embedded_broker()))
+            self.folder = enter(scratch_folder())
+            self.site = _site(self.folder, enter(embedded_broker()))
             link = enter(Link(self.site.broker, self.site.id, "demo"))
             self._inbox = enter(link.inbox(Vehicle))
             self._threads = enter(ThreadPoolExecutor(1 + len(self.site.nodes)))

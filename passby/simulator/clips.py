@@ -8,7 +8,7 @@ from edge_node.hearing.clip import excerpt_of
 from edge_node.hearing.events import Excerpt
 from edge_node.hearing.spectra import resample
 from passby.simulator.ambience import pink_noise
-from passby.simulator.mixing import RATES_HZ, mix
+from passby.simulator.mixing import RATES_HZ, amplitude, mix
 from passby.simulator.physical import PhysicalVoice
 from passby.simulator.road import Post
 from passby.simulator.traffic import Stretch, Traffic, own_trips
@@ -28,5 +28,6 @@ def simulated_clip(label: str, seed: int) -> Excerpt:
         ambient = pink_noise(channel, voice.noise_below_db, random)
         sounds = [voice.sound(trip, post, 0, channel)]
         [samples] = mix(sounds, ambient, rate_hz, _CLIP_S * rate_hz, _CLIP_S * rate_hz)
-        clip[channel] = resample(samples, rate_hz)
+        gain = amplitude(random.uniform(-1, 1) * voice.gain_spread_db)
+        clip[channel] = resample(samples * gain, rate_hz)
     return excerpt_of(clip)

@@ -26,8 +26,8 @@ FLEET = {
         wheel_hop_hz=14.0,
         engine_m=1.2,
         firing_hz=(50, 85),
-        tyres_db=(-20, -6, 1, 2, 3, -1, 1, -7, -13),
-        engine_db=(-18, 0, 7, 3, -1, -8, -11, -14, -19),
+        tyres_db=(-26, -6, 1, 2, 4, -1, 1, -8, -14),
+        engine_db=(-24, 0, 7, 3, 0, -8, -12, -16, -21),
     ),
     "bus": Build(
         length_m=12.0,
@@ -35,8 +35,8 @@ FLEET = {
         wheel_hop_hz=10.0,
         engine_m=-5.0,
         firing_hz=(50, 75),
-        tyres_db=(-16, -2, 4, 5, 6, 3, 1, -8, -14),
-        engine_db=(-6, 13, 18, 14, 10, 3, -3, -7, -12),
+        tyres_db=(-20, -2, 4, 5, 7, 2, 0, -10, -16),
+        engine_db=(-12, 13, 18, 14, 11, 3, -4, -9, -14),
     ),
     "truck": Build(
         length_m=8.5,
@@ -44,8 +44,8 @@ FLEET = {
         wheel_hop_hz=12.0,
         engine_m=2.8,
         firing_hz=(60, 95),
-        tyres_db=(-15, -1, 5, 6, 7, 6, 4, -5, -11),
-        engine_db=(-9, 7, 15, 15, 12, 9, 6, 2, -3),
+        tyres_db=(-19, -1, 5, 6, 7, 4, 2, -7, -13),
+        engine_db=(-13, 9, 16, 16, 12, 7, 4, -1, -6),
     ),
     "container_truck": Build(
         length_m=16.5,
@@ -53,8 +53,8 @@ FLEET = {
         wheel_hop_hz=11.0,
         engine_m=6.8,
         firing_hz=(50, 75),
-        tyres_db=(-11, 3, 9, 11, 13, 12, 8, -2, -8),
-        engine_db=(-4, 14, 20, 17, 13, 9, 5, 0, -5),
+        tyres_db=(-15, 3, 9, 10, 12, 10, 5, -5, -11),
+        engine_db=(-9, 15, 21, 17, 13, 8, 3, -3, -8),
     ),
 }
 

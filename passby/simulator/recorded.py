@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import soxr
@@ -10,6 +11,8 @@ import soxr
 from edge_node.hearing.events import Samples
 from edge_node.hearing.spectra import RATE_HZ
 from edge_node.recording import read_clip
+from passby.clips import list_clips
+from passby.examples import labelled
 from passby.simulator.mixing import (
     CAR_PEAK_DB,
     LEVEL_BAND_HZ,
@@ -21,6 +24,7 @@ from passby.simulator.mixing import (
 from passby.simulator.road import NEAR_LANE_M, SOUND_SPEED_M_S, Post
 from passby.simulator.trips import Trip
 from roadside.errors import UserError
+from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel
 
 _RATE_HZ = RATES_HZ["microphone"]
@@ -70,6 +74,13 @@ class RecordedVoice:
         if not self.clips:
             cause = f"none rises and falls by {_RISE_DB:g} dB"
             raise UserError("clips", cause, "Give clips that each hold one whole pass")
+
+    @classmethod
+    def of_clips(cls, source: Path) -> Self:
+        """From a folder for each class, or a CSV list with labels."""
+        clips = labelled(list_clips([source]), [source])
+        vehicles = (clip for clip in clips if clip.label != BACKGROUND and not clip.only_geophone)
+        return cls((str(clip.label), clip.path) for clip in vehicles)
 
     @property
     def mix(self) -> tuple[tuple[str, float], ...]:

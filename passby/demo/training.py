@@ -1,0 +1,21 @@
+"""The demo's model. The starter knows only light and heavy, so one is trained on the spot."""
+
+from pathlib import Path
+
+from edge_node.features.bands import band_energies
+from edge_node.model import Model
+from edge_node.training.vehicles import Example, train_on_energies
+from passby.simulator.clips import simulated_clip
+from passby.simulator.fleet import FLEET
+
+_CLIPS_PER_CLASS = 60  # about two seconds of work, while the first vehicle approaches
+_FIRST_SEED = 10**9  # far from the seeds of the demo's traffic
+
+
+def train_demo_model(path: Path) -> Model:
+    examples = [
+        Example(band_energies(simulated_clip(label, seed)), label, str(seed))
+        for seed, label in enumerate([*FLEET] * _CLIPS_PER_CLASS, start=_FIRST_SEED)
+    ]
+    path.write_bytes(train_on_energies(examples).content)
+    return Model(path)

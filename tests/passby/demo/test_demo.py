@@ -1,0 +1,88 @@
+import json
+import os
+import signal
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from benchmarks.harness import PASSBY
+from passby.demo.road import episode
+from passby.demo.settling import SETTLING_S, Settling
+from roadside.messages.message import utc
+from roadside.messages.vehicle import Vehicle
+from tests.brokers import wait_until
+
+
+@contextmanager
+def demo(folder, *options):
+    """The demo, with `folder` as its working and temporary folder."""
+    with subprocess.Popen(
+        [*PASSBY, "demo", *options],
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def left_behind(folder):
+    """Files in the folder, and processes that work in it."""
+    processes = [
+        link for link in Path("/proc").glob("[0-9]*/cwd") if os.path.realpath(link) == str(folder)
+    ]
+    return [*folder.iterdir(), *processes]
+
+
+def test_demo_names_a_vehicle_and_stops_at_ctrl_c(tmp_path):
+    with demo(tmp_path, "--json") as process:
+        found = json.loads(process.stdout.readline())
+        assert left_behind(tmp_path)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait() == 0
+        assert "Traceback" not in process.stderr.read()
+    true = episode(0).truth[0]
+    assert len(found["nodes"]) >= 6
+    assert (found["label"], found["direction"]) == (true.label, true.direction)
+    assert found["offset_s"] == pytest.approx(true.offset_s, abs=1)
+    assert found["speed_kmh"] == pytest.approx(true.speed_kmh, abs=3)
+    assert not left_behind(tmp_path)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_killed_demo_leaves_nothing(tmp_path, ending):
+    with demo(tmp_path) as process:
+        assert "nodes" in process.stdout.readline()
+        os.killpg(process.pid, ending)
+        process.wait()
+    wait_until(lambda: not left_behind(tmp_path))
+
+
+def test_demo_ends_after_its_duration(passby, tmp_path):
+    result = passby("demo", "--duration", 0.5, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert "km/h" in result.stdout
+    assert not left_behind(tmp_path)
+
+
+def test_each_vehicle_is_shown_once_as_last_corrected():
+    def vehicle(name, **fields):
+        unknown = dict.fromkeys(("confidence", "speed_kmh", "direction"))
+        return Vehicle(id=name, time=utc(0), label="car", nodes=(), **unknown, **fields)
+
+    settling = Settling()
+    for each in (vehicle("a"), vehicle("b"), vehicle("c"), vehicle("b", withdrawn=True)):
+        settling.take(each, 0)
+    assert settling.settled(0) == []
+    corrected = vehicle("a", revision=2, supersedes=("c",))
+    settling.take(corrected, 0)
+    assert settling.settled(SETTLING_S) == [corrected]
+    settling.take(vehicle("a", revision=3), 5)
+    settling.take(vehicle("d", supersedes=("a",)), 5)
+    assert settling.settled(100) == []
