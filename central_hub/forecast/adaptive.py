@@ -1,0 +1,123 @@
+"""The default recipe: the usual level for the time, plus what recent departures from it foretell.
+
+An *origin* is the last step that a forecast may know about; its *target* is the step it is for.
+"""
+
+import numpy as np
+
+from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.profiles import Calendar, LikeDays, usual_levels
+from central_hub.forecast.regression import running_regression
+from central_hub.forecast.smoothing import at, delayed, fading_mean, held, last_seen, to_level
+
+_BASE_PROFILES = ("weekday", "kind", "weekday, smooth")
+_OTHER_PROFILES = ("yesterday", "kind, fast", "weekday, slow", "kind, smooth")
+# Before any fit: the shares of the last two departures, and of the last hour's, that persist.
+_PERSISTENCE = (0.5, 0.1, 0.2)
+_PERSISTENCE_PER_STEP = 0.8
+# Until each weekday has been seen, a profile may be worse than none. The two are then blended by
+# their errors over the last hours.
+_YOUNG_DAYS = 8
+_BLEND_HOURS = 6
+
+
+class Adaptive:
+    def __init__(self, counts: Counts) -> None:
+        self._counts = counts
+        self._levels = to_level(counts.values)
+        calendar = Calendar(counts, self._levels)
+        usual = usual_levels(calendar)
+        self._base = np.mean([usual[name] for name in _BASE_PROFILES], axis=0)
+        self._profiles = [usual[name] - self._base for name in _BASE_PROFILES + _OTHER_PROFILES]
+        self._departures = self._levels - self._base
+        self._spread = fading_mean(abs(self._departures), 7 * counts.steps_per_day) + 1e-3
+        self._like_days = LikeDays(calendar, self._spread)
+        self._recent, self._recent_shares = self._describe_departures()
+
+    def levels(self, origins: Indices) -> Floats:
+        """Every step's level as forecast at its origin; NaN if nothing was known then."""
+        seen = np.cumsum(~np.isnan(self._levels))
+        young = at(seen, origins) < _YOUNG_DAYS * self._counts.steps_per_day
+        seasonal = self._base + self._departure(origins)
+        plain = self._without_profile(origins, young | np.isnan(seasonal))
+        errors = [
+            at(
+                fading_mean(
+                    abs(self._levels - levels), _BLEND_HOURS * self._counts.steps_per_hour, 1e-3
+                ),
+                origins,
+            )
+            for levels in (seasonal + 0 * plain, plain + 0 * seasonal)
+        ]
+        blend = plain + (seasonal - plain) / (1 + (errors[0] / errors[1]) ** 4)
+        return np.where(np.isnan(seasonal), plain, np.where(young, blend, seasonal))
+
+    def _describe_departures(self) -> tuple[list[Floats], list[Floats]]:
+        """At each origin: departures as they are, and as shares of the usual level."""
+        departures, hour = self._departures, self._counts.steps_per_hour
+        age = np.arange(len(departures)) - last_seen(departures)
+        last = np.nan_to_num(held(departures)) * _PERSISTENCE_PER_STEP**age
+        limit = 2 * self._spread
+        jump = np.nan_to_num(departures - delayed(last, 1))
+        recent = [
+            last,
+            delayed(last, 1),
+            fading_mean(departures, hour),
+            delayed(last, 2),
+            delayed(last, 3),
+            fading_mean(departures, 4 * hour),
+            fading_mean(departures, 24 * hour),
+            # Jams and closures persist differently from noise, and dips from surges.
+            last - np.clip(last, -limit, limit),
+            jump - np.clip(jump, -limit, limit),
+            np.minimum(last, 0),
+            self._spread,
+        ]
+        return recent, [last / self._base, fading_mean(departures / self._base, 4 * hour)]
+
+    def _departure(self, origins: Indices) -> Floats:
+        base, targets = self._base, np.arange(len(origins))
+        unseen = 0 * at(self._levels, origins)
+        safe = np.maximum(origins, 0)
+        recent = [at(series, origins) for series in self._recent]
+        last_share, hours_share = (at(series, origins) for series in self._recent_shares)
+        predictors = np.column_stack(
+            [
+                *recent,
+                last_share * base - recent[0],
+                hours_share * base,
+                base - at(base, origins),
+                *self._profiles,
+                *(at(profile, origins) + unseen for profile in self._profiles),
+                *(self._like_days.levels(safe, targets) - base),
+                *(self._like_days.levels(safe, safe) - base[safe] + unseen),
+            ]
+        )
+        prior = np.zeros(predictors.shape[1])
+        prior[: len(_PERSISTENCE)] = _PERSISTENCE
+        return self._regress(predictors, self._departures, prior, origins)
+
+    def _without_profile(self, origins: Indices, needed: Floats) -> Floats:
+        """The last level, moved by its trend or drawn back to its recent mean."""
+        last = held(self._levels)
+        changes = [last - delayed(last, lag) for lag in (1, 2)]
+        changes += [last - fading_mean(self._levels, steps, last) for steps in (2, 8)]
+        predictors = np.column_stack([at(change, origins) for change in changes])
+        # Hourly counts trend; counts of a few minutes are mostly noise.
+        prior = np.array([0.3, 0, 0, 0] if self._counts.steps_per_hour <= 1 else [0, 0, -0.3, 0])
+        outcomes = np.where(needed, self._levels - at(last, origins), np.nan)
+        return at(last, origins) + self._regress(predictors, outcomes, prior, origins)
+
+    def _regress(
+        self, predictors: Floats, outcomes: Floats, prior: Floats, origins: Indices
+    ) -> Floats:
+        predictors[np.isnan(predictors)] = 0
+        counts = self._counts
+        return running_regression(
+            predictors,
+            outcomes,
+            prior,
+            counts.hours,
+            np.maximum(origins + 1, 0),
+            counts.steps_per_day,
+        )
