@@ -1,0 +1,107 @@
+"""Live capture
+
+`passby node` with a microphone and a geophone, beside Mosquitto, hears two simulated minutes at
+20 kHz in real time: from a file, from PortAudio (a PulseAudio null sink), and from pyserial (a
+pty), once clean and once with a byte in 10,000 changed, dropped or doubled. Passes are held against
+`passby replay` of the file. Delay runs from a vote's time to its arrival at a subscriber. CPU and
+memory include the PortAudio process, and resident memory counts shared libraries in each process.
+"""
+
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from benchmarks.harness import PASSBY, Figure, cost_of
+from benchmarks.live_node import RATE_HZ, LiveNode, both_sensors, live_node, sound_of
+from benchmarks.rigs import Digitiser, SoundCard, corrupted, frames_of
+from benchmarks.scoring import score
+from passby.simulator import Post, Simulation, Traffic
+from tests.brokers import wait_until
+
+DURATION_S = 120
+TOLERANCE_S = 0.25
+
+
+def measure() -> Iterator[Figure]:
+    traffic = Traffic(700, headway_s=3.0)
+    sound = sound_of(Simulation(DURATION_S, 11, traffic, (Post("n1", 0.0),)))
+    random = np.random.default_rng(11)
+    frames = list(frames_of(sound, RATE_HZ))
+    damaged = [(at_s, corrupted(frame, 1e-4, random)) for at_s, frame in frames]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        soundfile.write(recording := folder / "street.wav", sound, RATE_HZ)
+        replay = cost_of(*PASSBY, "replay", recording, "--geophone-channel", 2, "--json")
+        replayed = [json.loads(line) for line in replay.output.splitlines()]
+        card = stack.enter_context(SoundCard(folder))
+        nodes: dict[str, LiveNode] = {}
+
+        def start(name: str, kind: str, source: object) -> LiveNode:
+            (folder / name).mkdir()
+            node = live_node(folder / name, both_sensors(kind, source), card.environment)
+            nodes[name] = stack.enter_context(node)
+            return nodes[name]
+
+        starts_s = [_time_to_listen_s(start("PortAudio", "device", "pulse"))]
+        card.play(recording)
+        for name, pieces in ("serial", frames), ("corrupted serial", damaged):
+            digitiser = stack.enter_context(Digitiser(folder / f"{name}.tty"))
+            digitiser.send(pieces)
+            starts_s.append(_time_to_listen_s(start(name, "serial", digitiser.path)))
+        starts_s.append(_time_to_listen_s(start("file", "file", recording)))
+
+        time.sleep(10)
+        before_s = {name: node.cpu_s() for name, node in nodes.items()}
+        time.sleep(steady_s := DURATION_S - 20)
+        cpu = {name: (node.cpu_s() - before_s[name]) / steady_s for name, node in nodes.items()}
+        memory = {name: node.memory_mb() for name, node in nodes.items()}
+        patched_s = nodes["corrupted serial"].statuses[-1].sensors["microphone"].patched_s
+        time.sleep(15)
+
+    for name, node in nodes.items():
+        yield Figure(f"Passes, {name}", "simulated", _agreement(node, replayed), "the same")
+    yield Figure("Samples bridged, corrupted serial", "simulated", f"{patched_s / 110:.1%}")
+    votes = [pair for node in nodes.values() for pair in node.votes.values()]
+    delays_s = [came_s - vote.time.timestamp() for vote, came_s in votes]
+    delay = f"{np.percentile(delays_s, 99):.2f} s ({len(votes)} votes)"
+    yield Figure("Delay of a vote, 99th percentile", "simulated", delay, "2.5 s")
+    for name in ("file", "serial", "PortAudio"):
+        yield Figure(f"CPU, {name}", "simulated", f"{cpu[name]:.2%} of a core", "1%")
+        megabytes = " + ".join(f"{size:.0f}" for size in memory[name])
+        yield Figure(f"Memory, {name}", "simulated", f"{megabytes} MB", "90 MB")
+    yield Figure("From start to listening, slowest", "simulated", f"{max(starts_s):.2f} s", "1 s")
+
+
+def _time_to_listen_s(node: LiveNode) -> float:
+    """Until the first sample that it hears."""
+    wait_until(lambda: any(status.sensors["microphone"].rate_hz for status in node.statuses))
+    status = next(status for status in node.statuses if status.sensors["microphone"].rate_hz)
+    assert status.time
+    return (status.listening_since or status.time).timestamp() - node.started_epoch_s
+
+
+def _agreement(node: LiveNode, replayed: list[dict[str, object]]) -> str:
+    """Each rig starts playing at its own moment, so one constant shift is taken out."""
+    votes = [vote for vote, _ in node.votes.values()]
+    live_s = np.array([vote.time.timestamp() for vote in votes])
+    offsets_s = np.array([row["offset_s"] for row in replayed], float)
+    apart_s = np.sort(np.subtract.outer(live_s, offsets_s).ravel())
+    support = apart_s.searchsorted(apart_s + TOLERANCE_S) - np.arange(len(apart_s))
+    shift_s = statistics.median(apart_s[support.argmax() :][: support.max()])
+    found = [
+        {"offset_s": at_s - shift_s, "label": vote.label}
+        for at_s, vote in zip(live_s, votes, strict=True)
+    ]
+    match = score(replayed, found, TOLERANCE_S)
+    worst_s = max(abs(offsets_s[true] + shift_s - live_s[seen]) for true, seen in match.pairs)
+    return (
+        f"{len(match.pairs)} of {len(replayed)}, {len(votes) - len(match.pairs)} extra, "
+        f"{match.class_accuracy:.0%} same class, within {worst_s * 1000:.0f} ms"
+    )
