@@ -1,8 +1,8 @@
-"""Every track that the votes could be: a smooth curve of time against place.
+"""Every track that the peaks could be: a smooth curve of time against place.
 
-1. Each pair of votes at neighbouring nodes starts a track.
-2. A Kalman filter follows it along the road, taking the nearest vote at each node.
-3. A curve is fitted to those votes, and takes the votes nearest to it, at every node.
+1. Each pair of peaks at neighbouring nodes starts a track.
+2. A Kalman filter follows it along the road, taking the nearest peak at each node.
+3. A curve is fitted to those peaks, and takes the peaks nearest to it, at every node.
 
 Slowness, in seconds a metre, is negative for a vehicle that travels backward.
 """
@@ -12,25 +12,31 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from central_hub.fusion.road import SAME_PLACE_M, Flags, Floats, Indices, Road
+from central_hub.fusion.levels import Flags, Floats, Indices
+from central_hub.fusion.road import SAME_PLACE_M, Road
 
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h
 SEED_NEIGHBOURS = 3  # so a track starts even if every second and third node missed it
 SEED_PARTNERS = 6  # on either side in time; bounds the work when a node floods the hub
+SEED_ODDS = 1.0
+FOLLOW_SIGMAS = 2.5
+SLOW_COST = 1.5
+JITTER_M = 1.0
 GATE_SIGMAS = 3.5
 DRIFT_PER_M = 0.12**2 / 15  # variance of the relative change of speed: 12% from node to node
-BEND = 0.012  # a steady vehicle's departure from a line, as a share of its time in the site
+BEND = 0.014  # a steady vehicle's departure from a line, as a share of its time in the site
 BEND_TAIL = 2.0  # Student's degrees of freedom; the heavy tail lets a vehicle brake
-JITTER_TAIL = 4.0  # and this one lets a neighbour's sound pull a peak aside
+JITTER_TAIL = 5.0  # and this one lets a neighbour's sound pull a peak aside
 
 
 @dataclass(frozen=True)
 class Tracks:
     """A row for each track, and a column for each node."""
 
-    votes: Indices  # the nearest vote
-    hits: Flags  # whether that vote lies on the track
+    peaks: Indices  # the nearest peak
+    hits: Flags  # whether that peak lies on the track
     times_s: Floats  # the curve
+    variances: Floats  # of that peak's time
     middle_s: Floats
     slowness: Floats
     cost: Floats  # of the curve's freedom and its bend, in nats
@@ -40,26 +46,30 @@ class Tracks:
 
 
 def find_candidates(road: Road, least_hits: int) -> Tracks:
-    votes, hits = _follow(road, *_seeds(road, alone=least_hits == 1))
-    tracks = fit(road, *_distinct(votes, hits, least_hits))
-    return fit(road, *_distinct(tracks.votes, tracks.hits, least_hits))
+    peaks, hits = _follow(road, *_seeds(road, alone=least_hits == 1))
+    tracks = fit(road, *_distinct(peaks, hits, least_hits))
+    return fit(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
 
 
-def fit(road: Road, votes: Indices, hits: Flags) -> Tracks:
-    """Fit curves to the votes that are hits, and find the votes that lie on those curves."""
+def fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
+    """Fit curves to the peaks that are hits, and find the peaks that lie on those curves."""
     degree = min(2 + int(road.length_m / 100), 10)
     half_m = max(road.length_m, SAME_PLACE_M) / 2
     basis = legvander(road.places_m / half_m, degree)
     squares = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
     diagonal = np.arange(degree + 1)
-    start_s = road.times_s[votes[np.arange(len(votes)), hits.argmax(axis=1)]][:, None]
-    heard_s = np.where(hits, road.times_s[votes] - start_s, 0)
-    weights = precisions = hits / road.variances[votes]
+    start_s = road.times_s[peaks[np.arange(len(peaks)), hits.argmax(axis=1)]][:, None]
+    heard_s = np.where(hits, road.times_s[peaks] - start_s, 0)
+    transit_s = np.ptp(heard_s, axis=1, keepdims=True)
+    covered_m = np.ptp(
+        np.where(hits, road.places_m, road.places_m[hits.argmax(axis=1), None]), axis=1
+    )
+    blurs = (JITTER_M * transit_s / np.maximum(covered_m, SAME_PLACE_M)[:, None]) ** 2
+    weights = precisions = hits / (road.variances[peaks] + blurs)
 
-    spreads = np.ones((len(votes), degree + 1))
+    spreads = np.ones((len(peaks), degree + 1))
     spreads[:, 1] = (0.1 * half_m) ** 2 * (1 if road.length_m >= SAME_PLACE_M else 1e-6)
-    transit_s = np.ptp(heard_s, axis=1, keepdims=True) + 1
-    bends = (BEND * transit_s / (diagonal[2:] - 1) ** 1.5) ** 2
+    bends = (BEND * (transit_s + 1) / (diagonal[2:] - 1) ** 1.5) ** 2
     spreads[:, 0], spreads[:, 2:] = 1e8, 9 * bends
     for _ in range(2):
         normal = (weights @ squares).reshape(-1, degree + 1, degree + 1)
@@ -73,19 +83,22 @@ def fit(road: Road, votes: Indices, hits: Flags) -> Tracks:
     slowness = (times_s[:, -1] - times_s[:, 0]) / (2 * half_m)
     cost = (BEND_TAIL + 1) / 2 * np.log1p(terms[:, 2:] ** 2 / (BEND_TAIL * bends)).sum(axis=1)
     cost += np.linalg.slogdet(normal)[1] / 2 + np.log(spreads[:, 1:]).sum(axis=1) / 2
-    # Slow tracks have the most ways to meet votes by chance.
-    cost += 1.5 * np.log1p((slowness / 0.12) ** 2)
+    # Slow tracks have the most ways to meet peaks by chance.
+    cost += SLOW_COST * np.log1p((slowness / 0.12) ** 2)
     nearest = road.nearest(np.arange(len(road.nodes)), times_s)
-    on_curve = (road.times_s[nearest] - times_s) ** 2 < GATE_SIGMAS**2 * road.variances[nearest]
+    variances = road.variances[nearest] + blurs
+    on_curve = (road.times_s[nearest] - times_s) ** 2 < GATE_SIGMAS**2 * variances
     middle_s = start_s[:, 0] + terms @ legvander(0.0, degree)[0]
-    return Tracks(nearest, on_curve, times_s, middle_s, slowness, cost)
+    return Tracks(nearest, on_curve, times_s, variances, middle_s, slowness, cost)
 
 
 def _seeds(road: Road, alone: bool) -> tuple[Indices, Indices]:
-    """Pairs of votes, the second further along. With `alone`, each vote pairs with itself too."""
+    """Pairs of peaks, the second further along. With `alone`, each peak pairs with itself too."""
     heard = np.flatnonzero(road.counts)
-    first = np.flatnonzero(road.is_vote)
-    firsts, seconds = ([first], [first]) if alone else ([first[:0]], [first[:0]])
+    strong = road.is_vote | road.is_peak & (road.odds > SEED_ODDS)
+    first = np.flatnonzero(strong)
+    lone = np.flatnonzero(road.is_vote & alone)
+    firsts, seconds = [lone], [lone]
     beyond = road.places_m[heard].searchsorted(road.places_m + SAME_PLACE_M)
     for skipped in range(SEED_NEIGHBOURS):
         first = first[beyond[road.node_of[first]] + skipped < len(heard)]
@@ -97,7 +110,8 @@ def _seeds(road: Road, alone: bool) -> tuple[Indices, Indices]:
         counts = high - low
         firsts.append(first.repeat(counts))
         seconds.append((high - counts.cumsum()).repeat(counts) + np.arange(counts.sum()))
-    return np.concatenate(firsts), np.concatenate(seconds)
+    first, second = np.concatenate(firsts), np.concatenate(seconds)
+    return first[strong[second]], second[strong[second]]
 
 
 def _follow(road: Road, first: Indices, second: Indices) -> tuple[Indices, Flags]:
@@ -105,10 +119,10 @@ def _follow(road: Road, first: Indices, second: Indices) -> tuple[Indices, Flags
     order = road.node_of[second].argsort(kind="stable")
     first, second = first[order], second[order]
     rows, reached = np.arange(len(first)), road.node_of[second]
-    votes = np.zeros((len(road.nodes), len(first)), np.intp)
-    hits = np.zeros(votes.shape, np.bool_)
+    peaks = np.zeros((len(road.nodes), len(first)), np.intp)
+    hits = np.zeros(peaks.shape, np.bool_)
     for seed in first, second:
-        votes[road.node_of[seed], rows], hits[road.node_of[seed], rows] = seed, True
+        peaks[road.node_of[seed], rows], hits[road.node_of[seed], rows] = seed, True
 
     apart_m = np.maximum(road.places_m[reached] - road.places_m[road.node_of[first]], SAME_PLACE_M)
     state = np.stack(
@@ -128,22 +142,22 @@ def _follow(road: Road, first: Indices, second: Indices) -> tuple[Indices, Flags
         time_s += step_m * slowness
         time_variance += step_m * (2 * covariance + step_m * slowness_variance)
         covariance += step_m * slowness_variance
-        vote = votes[node, :under_way] = road.nearest(node, time_s)
-        error_s = road.times_s[vote] - time_s
-        variance = time_variance + road.variances[vote]
-        hit = hits[node, :under_way] = error_s**2 < 2.5**2 * variance
+        peak = peaks[node, :under_way] = road.nearest(node, time_s)
+        error_s = road.times_s[peak] - time_s
+        variance = time_variance + road.variances[peak] + (JITTER_M * slowness) ** 2
+        hit = hits[node, :under_way] = error_s**2 < FOLLOW_SIGMAS**2 * variance
         gain = hit / variance
         time_s += gain * time_variance * error_s
         slowness += gain * covariance * error_s
         slowness_variance -= gain * covariance**2
         covariance -= gain * covariance * time_variance
         time_variance -= gain * time_variance**2
-    return votes.T, hits.T
+    return peaks.T, hits.T
 
 
-def _distinct(votes: Indices, hits: Flags, least_hits: int) -> tuple[Indices, Flags]:
+def _distinct(peaks: Indices, hits: Flags, least_hits: int) -> tuple[Indices, Flags]:
     enough = hits.sum(axis=1) >= least_hits
-    votes, hits = votes[enough], hits[enough]
-    taken = np.ascontiguousarray(votes * hits)
+    peaks, hits = peaks[enough], hits[enough]
+    taken = np.ascontiguousarray(peaks * hits)
     _, rows = np.unique(taken.view(f"V{taken.itemsize * taken.shape[1]}"), return_index=True)
-    return votes[rows], hits[rows]
+    return peaks[rows], hits[rows]

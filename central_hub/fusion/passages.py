@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central_hub.fusion.calibration import Finding, Record
+from central_hub.fusion.calibration import Record
 from central_hub.fusion.classes import fuse_classes
-from central_hub.fusion.road import SAME_PLACE_M, Flags, Road
+from central_hub.fusion.levels import Flags
+from central_hub.fusion.road import SAME_PLACE_M, Road
 from central_hub.fusion.selection import Choice
 from roadside.labels import UNKNOWN
 from roadside.messages.message import utc
@@ -28,18 +29,11 @@ class Passage:
     left_s: float  # when it passed the last node
 
 
-def key_of(vote: Vote) -> str:
-    """A vote's id is its own only at its node."""
-    return f"{vote.node}/{vote.id}"
-
-
-def describe(
-    road: Road, choice: Choice, rows: Flags, findings: Mapping[str, Finding], origin_s: float
-) -> list[Passage]:
+def describe(road: Road, choice: Choice, rows: Flags) -> list[Passage]:
     """The vehicles among those rows of the choice."""
     tracks = choice.tracks
     near = np.abs(tracks.times_s[:, None] - tracks.times_s[None]) < MIXED_S
-    mixed = (near.sum(axis=1) > 1) | ~choice.owns
+    mixed = (near.sum(axis=1) > 1) | ~choice.owns | ~road.is_vote[tracks.peaks]
     passages = []
     for row in np.flatnonzero(rows).tolist():
         nodes = np.flatnonzero(tracks.hits[row])
@@ -49,20 +43,21 @@ def describe(
             continue
         if moved and slowness < 0:
             nodes = nodes[::-1]
-        numbers = tracks.votes[row, nodes]
-        votes = [vote for number in numbers.tolist() if (vote := road.votes[number])]
+        numbers = tracks.peaks[row, nodes]
+        votes = [road.votes[at] for at in road.vote_of[numbers].tolist()]
         blends = mixed[row, nodes].tolist()
-        own = [vote for vote, owns in zip(votes, choice.owns[row, nodes], strict=True) if owns]
-        first = min(own, key=lambda vote: vote.time)
+        own = numbers[choice.owns[row, nodes]]
+        earliest = own[road.cast_s[own].argmin()]
+        first = votes[0]
         label, confidence = fuse_classes(
             [
-                (_probabilities(vote), findings[vote.node].trust * (MIXED_WEIGHT if blend else 1))
-                for vote, blend in zip(votes, blends, strict=True)
+                (_probabilities(vote), road.findings[node].trust * (MIXED_WEIGHT if blend else 1))
+                for vote, blend, node in zip(votes, blends, nodes, strict=True)
             ]
         )
-        time = utc(origin_s + middle_s)
+        time = utc(road.origin_s + middle_s)
         vehicle = Vehicle(
-            id=hashlib.blake2s(f"{key_of(first)} {first.time}".encode(), digest_size=8).hexdigest(),
+            id=hashlib.blake2s(road.key(earliest).encode(), digest_size=8).hexdigest(),
             time=time,
             offset_s=None
             if first.offset_s is None
@@ -76,9 +71,11 @@ def describe(
             passed_s=(road.times_s[numbers] - middle_s).round(3).tolist(),
             mixed=tuple(vote.node for vote, blend in zip(votes, blends, strict=True) if blend),
         )
-        left_s = origin_s + float(tracks.times_s[row].max())
-        own_votes = tuple(map(key_of, own))
-        passages.append(Passage(vehicle, own_votes, first.time.timestamp(), left_s))
+        left_s = road.origin_s + float(tracks.times_s[row].max())
+        own_votes = tuple(map(road.key, own.tolist()))
+        passages.append(
+            Passage(vehicle, own_votes, road.origin_s + float(road.cast_s[earliest]), left_s)
+        )
     return passages
 
 
@@ -95,7 +92,7 @@ def take_records(
     clear = tracks.hits | (choice.hidden[rows] < 0.2)
     # Against a straight line, since a track would bend towards a wrong clock.
     lines_s = tracks.middle_s[:, None] + tracks.slowness[:, None] * road.places_m
-    lags_s = road.times_s[tracks.votes] + road.offsets_s - lines_s
+    lags_s = road.times_s[tracks.peaks] + road.offsets_s - lines_s
     stray_counts = np.bincount(road.node_of[strays], minlength=len(road.nodes))
     labels = {(vote.node, vote.id): vote.label for vote in road.votes if vote}
     agreements: dict[str, list[bool]] = {node: [] for node in road.nodes}

@@ -1,28 +1,35 @@
-"""The votes of some minutes, laid out along the road as arrays.
+"""The peaks of some minutes, laid out along the road as arrays.
 
-Nodes are numbered by position. Votes are numbered by node and then by time, with a blank before
-and after each node's, so that every node has a nearest vote at every time.
+A peak is a vote, or a shoulder in a vote's envelope. Nodes are numbered by position. Peaks are
+numbered by node and then by time, with a blank before and after each node's, so that every node
+has a nearest peak at every time.
 """
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from central_hub.fusion.calibration import Finding
+from central_hub.fusion.levels import Flags, Floats, Indices, Levels, Shoulders
 from roadside.messages.vote import Vote
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 SAME_PLACE_M = 3.0  # nodes closer than this tell nothing of speed
 SAME_PASS_S = 0.25  # no node tells two passes this close apart, so the second is a repeat
 NEVER_S = 1e5  # further from the votes than any track reaches
+NODE_STRIDE_S = 4 * NEVER_S  # all nodes share one sorted axis, each this far after the last
 USUAL_WIDTH_S = 1.5
-# How well a peak is timed: a part for any peak, and a share of its width.
-JITTER_S, JITTER_WIDTHS = 0.10, 0.05
-STRAYS_PER_S = 0.02  # votes for no vehicle at a sound node
+
+JITTER_S = 0.08
+JITTER_WIDTHS = 0.05
+STRAYS_PER_S = 0.025
+SHOULDER_JITTER_S = 0.23
+SHOULDER_APART_S = 0.75
+SHOULDER_ODDS = 2.5
+ODDS_PER_BULGE = 0.35
+ODDS_PER_QUIET_DB = 0.15
+QUIET_DB = -6.0
+ODDS_PER_SLOPE = 0.27
+ODDS_PER_RAGGED = 0.7
 
 
 class Road:
@@ -34,48 +41,89 @@ class Road:
         origin_s: float,
     ) -> None:
         """Times count from `origin_s`. The votes come in order of time."""
+        self.origin_s = origin_s
         self.nodes = sorted(positions_m, key=lambda node: (positions_m[node], node))
+        self.findings = [findings[node] for node in self.nodes]
         places_m = np.array([positions_m[node] for node in self.nodes])
         self.length_m = float(places_m[-1] - places_m[0])
         self.places_m: Floats = places_m - places_m[0] - self.length_m / 2
-        self.offsets_s = np.array([findings[node].clock_offset_s for node in self.nodes])
+        self.offsets_s = np.array([finding.clock_offset_s for finding in self.findings])
+        self._zeros_s = NODE_STRIDE_S * np.arange(len(self.nodes)) + self.offsets_s
 
-        cast: dict[str, list[tuple[float, Vote | None]]] = {
-            node: [(-NEVER_S, None)] for node in self.nodes
-        }
-        for vote in votes:
-            time_s = vote.time.timestamp() - origin_s
-            if time_s - cast[vote.node][-1][0] >= SAME_PASS_S:
-                cast[vote.node].append((time_s, vote))
-        rows = [row for node in self.nodes for row in (*cast[node], (NEVER_S, None))]
-        self.counts = np.array([len(cast[node]) - 1 for node in self.nodes])
-        self.votes = [vote for _, vote in rows]
-        self.is_vote: Flags = np.array([vote is not None for vote in self.votes])
-        self.node_of: Indices = np.repeat(np.arange(len(self.nodes)), self.counts + 2)
-        self.times_s: Floats = np.array([row[0] for row in rows]) - self.offsets_s[self.node_of]
-        self.widths_s: Floats = np.array(
-            [(vote and vote.width_s) or USUAL_WIDTH_S for vote in self.votes]
-        )
-        self.variances: Floats = JITTER_S**2 + (JITTER_WIDTHS * self.widths_s) ** 2
-        self._keys = self._key(self.node_of, self.times_s)
-        self._borders = (self._keys[1:] + self._keys[:-1]) / 2
-
-        # A node that is silent or chatters beside its neighbours counts for little at once,
-        # before anything has been learnt of it.
-        usual = np.median(self.counts[self.counts > 0])
-        learnt = np.array([findings[node].hearing for node in self.nodes])
-        self.hearing: Floats = np.minimum(learnt, (self.counts + 2) / (usual + 2))
+        by_node = _without_repeats(self.nodes, votes)
+        self.votes = [vote for cast in by_node for vote in cast]
+        self.counts = np.array([len(cast) for cast in by_node])
         lasted_s = max(60.0, (votes[-1].time - votes[0].time).total_seconds())
-        excess = np.maximum(0, self.counts - 1.25 * usual) / lasted_s
-        strays = np.array([findings[node].strays_per_s for node in self.nodes])
-        self.strays_per_s: Floats = STRAYS_PER_S + np.maximum(excess, strays)
+        self.hearing, strays_per_s = self._weigh_nodes(lasted_s)
+        nodes = np.arange(len(self.nodes)).repeat(self.counts)
+        cast_s = np.array([vote.time.timestamp() for vote in self.votes]) - origin_s
+        axis_s = NODE_STRIDE_S * nodes + cast_s.round(3)
+        widths_s = np.array([vote.width_s or USUAL_WIDTH_S for vote in self.votes])
+        self._levels = Levels(self.votes, axis_s, nodes)
+        shoulders = self._levels.shoulders(SHOULDER_APART_S if len(self.nodes) > 1 else np.inf)
+        blanks_s = np.append(self._zeros_s - NEVER_S, self._zeros_s + NEVER_S)
+        axis_s = np.concatenate([axis_s, shoulders.axis_s, blanks_s])
+        order = axis_s.argsort()
+
+        def column(of_votes: Floats | Indices, of_shoulders: Floats | Indices | float) -> Floats:
+            filled = np.ones(len(order), of_votes.dtype)
+            filled[: len(of_votes)] = of_votes
+            filled[len(of_votes) : -len(blanks_s)] = of_shoulders
+            return filled[order]
+
+        self._axis_s = axis_s[order]
+        self._borders_s = (self._axis_s[1:] + self._axis_s[:-1]) / 2
+        self.node_of: Indices = np.rint(self._axis_s / NODE_STRIDE_S).astype(np.intp)
+        self.cast_s: Floats = (self._axis_s - NODE_STRIDE_S * self.node_of).round(3)
+        self.times_s: Floats = self.cast_s - self.offsets_s[self.node_of]
+        self.is_vote: Flags = order < len(self.votes)
+        self.is_peak: Flags = order < len(order) - len(blanks_s)
+        self.vote_of = column(np.arange(len(self.votes)), shoulders.carriers).astype(np.intp)
+        self.widths_s = column(widths_s, USUAL_WIDTH_S)
+        self.variances = column(JITTER_S**2 + (JITTER_WIDTHS * widths_s) ** 2, SHOULDER_JITTER_S**2)
+        self.odds = column(-np.log(strays_per_s[nodes]), _odds_of(shoulders, len(self.votes)))
 
     def nearest(self, nodes: Indices | int, times_s: Floats) -> Indices:
-        return self._borders.searchsorted(self._key(nodes, times_s))
+        return self._borders_s.searchsorted(self._zeros_s[nodes] + times_s)
 
     def next_after(self, nodes: Indices, times_s: Floats) -> Indices:
-        return self._keys.searchsorted(self._key(nodes, times_s))
+        return self._axis_s.searchsorted(self._zeros_s[nodes] + times_s)
 
-    @staticmethod
-    def _key(nodes: Indices | int, times_s: Floats) -> Floats:
-        return 4 * NEVER_S * nodes + times_s
+    def level_at(self, times_s: Floats) -> tuple[Floats, Floats]:
+        """`Levels.at`, with a column for each node."""
+        return self._levels.at(self._zeros_s + times_s)
+
+    def key(self, peak: int) -> str:
+        """Names a peak alike in every span."""
+        return f"{self.nodes[self.node_of[peak]]}@{self.origin_s + self.cast_s[peak]:.2f}"
+
+    def _weigh_nodes(self, lasted_s: float) -> tuple[Floats, Floats]:
+        """A node that is silent or chatters beside its neighbours counts for little at once,
+        before anything has been learnt of it."""
+        usual = np.median(self.counts[self.counts > 0])
+        hearing = np.array([finding.hearing for finding in self.findings])
+        strays_per_s = np.array([finding.strays_per_s for finding in self.findings])
+        excess_per_s = (self.counts - 1.5 * usual) / lasted_s
+        return (
+            np.minimum(hearing, (self.counts + 2) / (usual + 2)),
+            STRAYS_PER_S + np.maximum(excess_per_s, strays_per_s),
+        )
+
+
+def _without_repeats(nodes: Sequence[str], votes: Sequence[Vote]) -> list[list[Vote]]:
+    by_node: dict[str, list[Vote]] = {node: [] for node in nodes}
+    for vote in votes:
+        cast = by_node[vote.node]
+        if not cast or (vote.time - cast[-1].time).total_seconds() >= SAME_PASS_S:
+            cast.append(vote)
+    return list(by_node.values())
+
+
+def _odds_of(shoulders: Shoulders, vote_count: int) -> Floats:
+    return (
+        SHOULDER_ODDS
+        + ODDS_PER_BULGE * np.log(np.minimum(shoulders.bulges_db, 1) / 0.5)
+        + ODDS_PER_QUIET_DB * np.minimum(shoulders.levels_db - QUIET_DB, 0)
+        - ODDS_PER_SLOPE * shoulders.slopes_db_per_s
+        - ODDS_PER_RAGGED * np.log((len(shoulders.axis_s) + 10) / (vote_count + 10))
+    )

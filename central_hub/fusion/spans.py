@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from central_hub.fusion.calibration import Finding, Record, calibrate
 from central_hub.fusion.candidates import SLOWEST_S_PER_M
-from central_hub.fusion.passages import Passage, describe, key_of, take_records
+from central_hub.fusion.passages import Passage, describe, take_records
 from central_hub.fusion.road import Road
 from central_hub.fusion.selection import choose_tracks
 from roadside.messages.message import utc
@@ -79,20 +79,19 @@ class Fuser:
         for _, group in groupby(known, lambda vote: bisect_right(self._moves, vote.time)):
             unmoved = list(group)
             road = Road(self._positions_m(unmoved[-1].time), unmoved, findings, start_s)
-            cast_s = (road.times_s + road.offsets_s[road.node_of]).round(4)
-            taken = (cast_s < 0) | [
-                bool(vote and key_of(vote) in spoken_for) for vote in road.votes
-            ]
+            taken = road.cast_s < 0
+            for peak in np.flatnonzero(~taken & (road.cast_s < self.reach_s)).tolist():
+                taken[peak] = road.key(peak) in spoken_for
             choice = choose_tracks(road, taken)
-            firsts_s = np.where(choice.owns, cast_s[choice.tracks.votes], np.inf).min(axis=1)
-            ours = firsts_s < self.span_s
-            found = describe(road, choice, ours, findings, start_s)
+            peaks = choice.tracks.peaks
+            ours = np.where(choice.owns, road.cast_s[peaks], np.inf).min(axis=1) < self.span_s
+            found = describe(road, choice, ours)
             passages += found
-            owned = choice.tracks.votes[ours][choice.owns[ours]]
-            late = owned[cast_s[owned] >= self.span_s]
-            handed_on += [key_of(vote) for number in late.tolist() if (vote := road.votes[number])]
-            taken[choice.tracks.votes[choice.tracks.hits]] = True
-            records = take_records(road, choice, ours, found, ~taken & (cast_s < self.span_s))
+            owned = peaks[ours][choice.owns[ours]]
+            handed_on += map(road.key, owned[road.cast_s[owned] >= self.span_s].tolist())
+            taken[peaks[choice.tracks.hits]] = True
+            strays = road.is_vote & ~taken & (road.cast_s < self.span_s)
+            records = take_records(road, choice, ours, found, strays)
         passages.sort(key=lambda passage: passage.vehicle.time)
         return passages, Summary(taken=tuple(sorted(handed_on)), records=records)
 

@@ -18,10 +18,11 @@ def put_entry(db: sqlite3.Connection, entry: Entry) -> None:
     vehicle = entry.vehicle
     db.execute(
         "INSERT OR REPLACE INTO vehicles (id, time_s, earliest_s, latest_s, label, speed_kmh,"
-        " direction, crowded, withdrawn, first_vote_s, own_votes, payload)"
+        " direction, crowded, withdrawn, first_vote_s, own_votes, payload, revision)"
         " SELECT :id, :time_s, min(:time_s, ifnull(min(earliest_s), :time_s)),"
         " max(:time_s, ifnull(max(latest_s), :time_s)), :label, :speed_kmh, :direction, :crowded,"
-        " :withdrawn, :first_vote_s, :own_votes, :payload FROM vehicles WHERE id = :id",
+        " :withdrawn, :first_vote_s, :own_votes, :payload, :revision"
+        " FROM vehicles WHERE id = :id",
         {
             **dict(vehicle),
             "time_s": vehicle.time.timestamp(),

@@ -1,6 +1,7 @@
 CREATE TABLE IF NOT EXISTS vehicles (
     change INTEGER PRIMARY KEY AUTOINCREMENT,  -- rises with every new vehicle and correction
     id TEXT NOT NULL UNIQUE,
+    revision INTEGER NOT NULL,
     time_s REAL NOT NULL,
     earliest_s REAL NOT NULL,  -- the range of time_s over all its revisions
     latest_s REAL NOT NULL,
@@ -15,4 +16,4 @@ CREATE TABLE IF NOT EXISTS vehicles (
 );
 -- It holds all that counting reads, so a year's report need not touch the payloads.
 CREATE INDEX IF NOT EXISTS vehicles_time
-    ON vehicles (time_s, withdrawn, label, direction, speed_kmh, crowded);
+    ON vehicles (time_s, withdrawn, label, direction, speed_kmh, crowded, revision);
