@@ -22,13 +22,16 @@ def command(duration_s: float, as_json: bool) -> None:
     Example:
       passby demo --duration 45
     """
-    import logging
+    import signal
+    from contextlib import suppress
 
-    from roadside.service import become_service
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        _run(duration_s, as_json)
 
-    interrupted = become_service()
-    logging.getLogger().setLevel(logging.WARNING)
 
+def _run(duration_s: float, as_json: bool) -> None:
     from passby.demo.road import trip_at
     from passby.demo.site import DemoSite
     from passby.demo.table import print_header, print_row
@@ -36,16 +39,17 @@ def command(duration_s: float, as_json: bool) -> None:
     with DemoSite() as demo:
         site = demo.site
         click.echo(
-            f"{len(site.nodes)} nodes listen to simulated traffic. Ctrl-C stops them.\n"
+            f"{len(site.nodes)} nodes listen to simulated traffic; the first vehicle has passed "
+            "them in about 13 s. Ctrl-C stops.\n"
             f"MQTT: {site.broker.host}:{site.broker.port}, topic passby/{site.id}/vehicles",
             err=True,
         )
+        if not as_json:
+            print_header()
         from passby.demo.training import train_demo_model  # slow to import, so the hub goes first
 
         demo.start_nodes(train_demo_model(demo.folder / "demo.onnx"))
-        if not as_json:
-            print_header()
-        for vehicle in demo.vehicles(duration_s, interrupted):
+        for vehicle in demo.vehicles(duration_s):
             offset_s = round(vehicle.time.timestamp() - demo.start_epoch_s, 3)
             if as_json:
                 click.echo(vehicle.model_copy(update={"offset_s": offset_s}).model_dump_json())

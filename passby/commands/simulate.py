@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,13 @@ class _Number(click.FloatRange):
         return number
 
 
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 _FLOW, _SHARE, _SPEED = _Number(0, 7200), _Number(0, 1), _Number(10, 130)
 _LONGEST_MINUTES = 720  # a two-channel WAV file reaches its limit of 4 GiB in 15 hours
 _OFFSET = _Number(0, _LONGEST_MINUTES * 60)
 
 
-def _number(name: str, kind: click.ParamType, default: float, text: str) -> Any:
+def _number(name: str, kind: click.IntRange | _Number, default: float, text: str) -> _Decorator:
     return click.option(name, type=kind, default=default, show_default=bool(default), help=text)
 
 

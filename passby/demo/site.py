@@ -57,10 +57,10 @@ class DemoSite:
             daemon = self._threads.submit(run_node, self.site, node.id, self._stop, sources, model)
             self._daemons.append(daemon)
 
-    def vehicles(self, duration_s: float, interrupted: Event) -> Iterator[Vehicle]:
+    def vehicles(self, duration_s: float) -> Iterator[Vehicle]:
         """What the hub publishes, as a subscriber gets it."""
         settling = Settling()
-        while boot_s() - self._start_s < duration_s and not interrupted.is_set():
+        while boot_s() - self._start_s < duration_s:
             with suppress(queue.Empty):
                 settling.take(self._inbox.get(timeout=_POLL_S), boot_s())
             yield from settling.settled(boot_s())

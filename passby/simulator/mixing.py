@@ -42,7 +42,7 @@ def noise(density: Curve, rate_hz: int, random: np.random.Generator, finer: int 
     # Uniform draws are four times cheaper than normal ones, and the transform makes them normal.
     spectrum = (random.random(2 * len(density), np.float32) - 0.5).view(np.complex64)
     spectrum *= np.sqrt(density * (3 * rate_hz / length), dtype=np.float32)
-    return np.fft.irfft(spectrum, length * finer, norm="forward")
+    return np.asarray(np.fft.irfft(spectrum, length * finer, norm="forward"), np.float32)
 
 
 def steady_noise(density: Curve, rate_hz: int, random: np.random.Generator) -> Iterator[Sound]:

@@ -9,9 +9,11 @@ The throttle, the patch of road under it and the reflections on the way differ f
 which is why several nodes together class it better than one.
 """
 
-from functools import cache, partial
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_node.hearing.events import Samples
 from passby.simulator.fleet import FLEET, OCTAVES_HZ, USUAL_MIX, Build
@@ -21,6 +23,8 @@ from passby.simulator.traffic import KMH
 from passby.simulator.trips import Curve, Trip
 from roadside.site.sensors import Channel
 
+Reals: TypeAlias = NDArray[np.floating[Any]]
+
 _CONTROL_HZ = 25  # how often place and loudness are worked out
 _LOOP = 2**13
 _FINER = 4  # loops are oversampled so that the nearest sample will do
@@ -29,16 +33,19 @@ _CAR_BANDWIDTH_HZ = 1900.0  # a typical car's power in the level band, over the 
 _TYRE_SPEED_EXPONENT = 3.0  # rolling noise grows by 30 dB for ten times the speed
 _IDLE_SHARE = 0.3  # of the engine's power at 50 km/h
 _EXHAUST_DB = (2, 2, 2, 1.5, 1, 0, 0, 0, 0)  # louder on the side of the pipe, quieter on the other
+_TONAL_SHARE = 0.8  # of an engine's low-frequency power lies in its harmonics
 _HARMONICS_FADE_HZ = 350.0  # above this, clatter drowns them
+_ENGINE_DRIFT = 0.07  # how much its speed changes from node to node
 _ENGINE_JITTER = 0.012  # how much its speed wavers
 
 # Standard deviations, set so that one node classes 80 to 92% of vehicles rightly.
 _OWN_LEVEL_DB, _OWN_OCTAVE_DB, _OWN_LOAD_DB = 1.2, 1.0, 1.5
-_LOCAL_LEVEL_DB, _LOCAL_OCTAVE_DB, _LOCAL_ROUGHNESS_DB = 2.5, 3.0, 4.0
+_LOCAL_LEVEL_DB, _LOCAL_OCTAVE_DB, _LOCAL_ROUGHNESS_DB = 2.5, 3.3, 4.5
 
 # Nearly all of a vehicle's ground vibration lies under 100 Hz. Soil damps the higher band sooner.
 _GROUND_DENSITY_DB = -62.0  # one tonne in the near lane at 50 km/h, at the peak of a band
 _TREAD_HZ = 45.0
+_SHARPNESS = (3.0, 2.0)  # the Q of wheel hop and tread
 _DAMPING_PER_M = (0.06, 0.16)  # of power, for wheel hop and tread
 
 
@@ -114,9 +121,11 @@ def _air_densities(
         scale * np.exp(np.interp(np.log(hertz), np.log(OCTAVES_HZ), row * np.log(10) / 10))
         for row in octaves_db
     )
+    spacing_hz = own.uniform(*build.firing_hz) * (1 + local.uniform(-1, 1) * _ENGINE_DRIFT)
     # A four-stroke engine also sounds at half its firing rate.
-    spacing_hz = own.uniform(*build.firing_hz) * local.uniform(0.93, 1.07)
-    return tyres, engine * (_harmonics(hertz, spacing_hz) + _harmonics(hertz, spacing_hz / 2) / 3)
+    return tyres, engine * (
+        3 * _harmonics(hertz, spacing_hz) + _harmonics(hertz, spacing_hz / 2)
+    ) / 4
 
 
 def _harmonics(hertz: Curve, spacing_hz: float) -> Curve:
@@ -124,8 +133,8 @@ def _harmonics(hertz: Curve, spacing_hz: float) -> Curve:
     order = np.maximum(np.round(hertz / spacing_hz), 1)
     width = _ENGINE_JITTER * order
     lines = width / np.pi / (width**2 + (hertz / spacing_hz - order) ** 2)
-    tonal = 0.8 / (1 + (hertz / _HARMONICS_FADE_HZ) ** 2)
-    return 0.75 * (tonal * lines + 1 - tonal)
+    tonal = _TONAL_SHARE / (1 + (hertz / _HARMONICS_FADE_HZ) ** 2)
+    return tonal * lines + 1 - tonal
 
 
 def _through_ground(trip: Trip, post: Post, index: int, start_s: float) -> Samples:
@@ -140,7 +149,7 @@ def _through_ground(trip: Trip, post: Post, index: int, start_s: float) -> Sampl
     step = rate_hz // _CONTROL_HZ
     felt = np.zeros((len(seen.pace) - 1) * step, np.float32)
     bands = (build.wheel_hop_hz * own.uniform(0.9, 1.1), _TREAD_HZ * local.uniform(0.8, 1.25))
-    for centre_hz, damping, sharpness in zip(bands, _DAMPING_PER_M, (3.0, 2.0), strict=True):
+    for centre_hz, damping, sharpness in zip(bands, _DAMPING_PER_M, _SHARPNESS, strict=True):
         # Surface waves: power falls with the distance, not with its square.
         reach = NEAR_LANE_M / distances_m * np.exp(-damping * (distances_m - NEAR_LANE_M))
         power = np.sum(tonnes * reach, axis=0) * seen.pace**2 * seen.fade
@@ -151,13 +160,8 @@ def _through_ground(trip: Trip, post: Post, index: int, start_s: float) -> Sampl
     return felt
 
 
-def _ramps(values: Curve | Samples, step: int) -> Samples:
+def _ramps(values: Reals, step: int) -> Reals:
     """Straight lines of `step` samples from each value to the next."""
-    lines = np.diff(values)[:, None] * _unit_ramp(step)
+    lines: Reals = np.diff(values)[:, None] * np.linspace(0, 1, step, False, dtype=np.float32)
     lines += values[:-1, None]
     return lines.ravel()
-
-
-@cache
-def _unit_ramp(step: int) -> Samples:
-    return np.arange(step, dtype=np.float32) / step

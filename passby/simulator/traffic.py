@@ -41,7 +41,7 @@ class Traffic:
     flow: float = 500.0
     backward_flow: float = 0.0
     speeds_kmh: tuple[float, float] = (35.0, 70.0)
-    headway_s: float = 2.0  # the least between vehicles in a lane, at every node
+    headway_s: float = 2.0  # the least between cars in a lane, at every node
     mix: tuple[tuple[str, float], ...] = ()  # labels and their weights; by default, the voice's
     platoon_share: float = 0.0  # follow at about the least headway
     overtaking: bool = False  # keep their own speed, so the headway holds only mid-site
@@ -133,8 +133,8 @@ def _lane(
         label = labels[random.choice(len(labels), p=shares)]
         manoeuvre = _choose_manoeuvre(traffic, offset_s, random)
         elapsed_s = stretch.elapsed_s(_speeds_m_s(traffic, stretch, manoeuvre, random))
-        least_s = max(traffic.headway_s, _nose_to_tail_s(leader, label))
-        offset_s += least_s + _slack_s(traffic, manoeuvre, random)
+        least_s = _least_headway_s(traffic, leader, label)
+        offset_s += least_s + _slack_s(traffic, least_s, manoeuvre, random)
         in_lane = manoeuvre in ("none", "queueing")
         if leader and in_lane:
             spare_s = offset_s - leader.offset_s - least_s
@@ -177,18 +177,23 @@ def _choose_manoeuvre(traffic: Traffic, time_s: float, random: np.random.Generat
     return "none"
 
 
-def _nose_to_tail_s(leader: Trip | None, label: str) -> float:
+def _least_headway_s(traffic: Traffic, leader: Trip | None, label: str) -> float:
+    """From middle to middle. Long vehicles leave the same clear gap as cars do."""
     if leader is None:
-        return 0.0
-    lengths_m = [FLEET.get(name, FLEET["car"]).length_m for name in (leader.label, label)]
-    return (sum(lengths_m) / 2 + _BUMPER_GAP_M) / (leader.speed_kmh * KMH)
+        return traffic.headway_s
+    car, speed_m_s = FLEET["car"], leader.speed_kmh * KMH
+    extra_m = sum(FLEET.get(name, car).length_m - car.length_m for name in (leader.label, label))
+    cars_s = max(traffic.headway_s, (car.length_m + _BUMPER_GAP_M) / speed_m_s)
+    return cars_s + extra_m / 2 / speed_m_s
 
 
-def _slack_s(traffic: Traffic, manoeuvre: Manoeuvre, random: np.random.Generator) -> float:
+def _slack_s(
+    traffic: Traffic, least_s: float, manoeuvre: Manoeuvre, random: np.random.Generator
+) -> float:
     """The gap beyond the least headway. Gaps between platoons grow, so that the flow holds."""
     if manoeuvre == "queueing":
         return random.exponential(_QUEUE_SLACK_S)
-    mean_s = 3600 / traffic.flow - traffic.headway_s
+    mean_s = max(3600 / traffic.flow - least_s, 0)
     close_s = min(_PLATOON_SLACK_S, mean_s)
     share = traffic.platoon_share
     if random.random() < share:

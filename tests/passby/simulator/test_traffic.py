@@ -40,7 +40,7 @@ def test_default_is_one_way_within_35_to_70():
 
 def test_platoons_follow_closely():
     gaps_s = np.diff([trip.offset_s for trip in trips(platoon_share=0.6)])
-    assert 0.5 < np.mean(gaps_s < 2.6) < 0.7
+    assert 0.5 < np.mean(gaps_s < 3) < 0.7
 
 
 def test_overtakers_change_lane_and_order():
