@@ -1,0 +1,30 @@
+"""The record in pages, as stored JSON.
+
+A row takes a new, higher `change` whenever it is written, and SQLite has one writer at a time.
+So whoever reads on from the last number they saw meets the latest revision of everything.
+"""
+
+import sqlite3
+
+from roadside.messages.resend import Record
+
+
+def last_cursor(db: sqlite3.Connection, record: Record) -> int:
+    query = "SELECT max(seq) FROM sqlite_sequence WHERE name = ?"
+    return db.execute(query, (record,)).fetchone()[0] or 0
+
+
+def changes_after(
+    db: sqlite3.Connection, record: Record, cursor: int, limit: int
+) -> list[tuple[int, str]]:
+    query = f"SELECT change, payload FROM {record} WHERE change > ? ORDER BY change LIMIT ?"
+    return db.execute(query, (cursor, limit)).fetchall()
+
+
+def latest_vehicles(db: sqlite3.Connection, before_s: float, limit: int) -> list[str]:
+    """Newest first."""
+    query = (
+        "SELECT payload FROM vehicles WHERE time_s < ? AND NOT withdrawn"
+        " ORDER BY time_s DESC LIMIT ?"
+    )
+    return [payload for (payload,) in db.execute(query, (before_s, limit))]

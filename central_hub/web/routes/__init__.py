@@ -1,0 +1,1 @@
+"""One module for each subject, found by file name. Each has `routes(backend)`."""

@@ -1,0 +1,44 @@
+"""What the site is, and how it is."""
+
+import time
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from central_hub.store.pages import last_cursor
+from central_hub.web.backend import Backend, json_response
+from roadside.messages.message import utc
+from roadside.messages.node_status import NodeStatus
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    hub, site = backend.hub, backend.site
+    reports = backend.latest(NodeStatus)
+    started = utc(time.time())
+    nodes = sorted(site.nodes, key=lambda node: node.position_m)
+
+    def describe(request: Request) -> Response:
+        return json_response(
+            {
+                "id": site.id,
+                "time_zone": site.time_zone.key,
+                "one_way": site.one_way,
+                "bin_minutes": site.hub.bin_minutes,
+                "nodes": [node.model_dump(include={"id", "position_m", "side"}) for node in nodes],
+            }
+        )
+
+    def status(request: Request) -> Response:
+        return json_response(
+            {
+                "time": utc(time.time()),
+                "started": started,
+                "broker_problem": hub.link.problem and str(hub.link.problem),
+                "vehicle_cursor": last_cursor(hub.db, "vehicles"),
+                "hub": hub.status,
+                "nodes": {node.id: reports[node.id] for node in nodes},
+            }
+        )
+
+    return [Route("/api/site", describe), Route("/api/status", status)]

@@ -1,0 +1,85 @@
+"""Puts the routes together behind the guard, and serves them."""
+
+import importlib
+import logging
+import pkgutil
+import threading
+from contextlib import ExitStack
+
+import uvicorn
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+
+from central_hub.hub import Hub
+from central_hub.web import routes
+from central_hub.web.address import listening
+from central_hub.web.backend import Backend, refusal
+from central_hub.web.guard import Guard, read_token
+from roadside.errors import UserError
+
+MOST_BODY_BYTES = 1 << 20
+_MOST_CONNECTIONS = 200
+_FAREWELL_S = 1
+
+log = logging.getLogger(__name__)
+
+
+def serve(hub: Hub) -> None:
+    """Until the hub stops."""
+    token_file = hub.site.hub.web.token_file
+    token = read_token(token_file) if token_file else None
+    with listening(hub.site) as (listener, url), ExitStack() as subscriptions:
+        config = uvicorn.Config(
+            _application(Backend(hub, subscriptions), token),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",  # its warnings are about what strangers send
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            limit_concurrency=_MOST_CONNECTIONS,
+            timeout_graceful_shutdown=_FAREWELL_S,
+        )
+        log.info("the live page is at %s", url)
+        _Server(config, hub.stop).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stop: threading.Event) -> None:
+        super().__init__(config)
+        self._stop = stop
+
+    async def on_tick(self, counter: int) -> bool:
+        return self._stop.is_set() or await super().on_tick(counter)
+
+
+def _application(backend: Backend, token: bytes | None) -> Starlette:
+    modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
+    subjects = [importlib.import_module(module.name) for module in modules]
+    return Starlette(
+        routes=[route for subject in subjects for route in subject.routes(backend)],
+        middleware=[
+            Middleware(Guard, backend.site.id, token),
+            Middleware(GZipMiddleware, compresslevel=1),
+        ],
+        exception_handlers=dict.fromkeys((HTTPException, ValidationError, UserError), _explain),
+        max_body_size=MOST_BODY_BYTES,
+    )
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return refusal(error.status_code, error.detail)
+        case ValidationError():
+            fault = error.errors()[0]
+            cause = fault["msg"].removeprefix("Value error, ")
+            return refusal(400, ": ".join((*map(str, fault["loc"][:1]), cause)))
+        case _:
+            return refusal(400, str(error))

@@ -1,0 +1,34 @@
+// Health in an operator's words.
+
+// For each reason: its name, and what to do about it.
+const REASONS = {
+  offline: ["Offline", "Check its power and network."],
+  sensor: ["Sensor lost", ""],
+  flat_line: ["Sensor silent", ""],
+  clipping: ["Sensor overloaded", ""],
+  clock: ["Wrong clock", "Check its time service."],
+  disk: ["Disk", "Free some space, or replace the card."],
+  deaf: ["Deaf", "Check the microphone and its windscreen."],
+  unreliable: ["Unreliable", "Check its gain, or train it again."],
+  offset: ["Out of step", "Check its clock and its position."],
+  certificate: ["Certificate", "Renew it."],
+  uplink: ["No uplink", ""],
+  duty: ["Task failing", ""],
+};
+
+export const MARKS = { good: "✓", warn: "!", bad: "✕", idle: "?" };
+
+export function explain({ reason, detail }) {
+  const [name, remedy] = REASONS[reason] ?? [reason, ""];
+  return { name, detail: `${detail.replace(/\.$/, "")}. ${remedy}`.trim() };
+}
+
+/** "bad" hears nothing, "warn" still counts, and of "idle" nothing can be said. */
+export function nodeHealth(id, status, reachable) {
+  const health = status?.hub.nodes[id];
+  if (!reachable || !health || status.broker_problem) return { id, level: "idle", faults: [] };
+  const faults = health.faults.map(explain);
+  if (!health.listening && !faults.length) faults.push({ name: "Not listening", detail: "no sensor works yet." });
+  const hears = health.listening && !health.faults.some((fault) => fault.reason === "deaf");
+  return { id, level: !hears ? "bad" : faults.length ? "warn" : "good", faults };
+}

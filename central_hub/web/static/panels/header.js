@@ -1,0 +1,58 @@
+// The verdict on the whole site, and banners for what is wrong with the hub itself.
+import { setNotices } from "../dom.js";
+import { explain, nodeHealth } from "../health.js";
+import { site } from "../hub.js";
+import { nowMs, onStatus } from "../status.js";
+import { clock, duration, timeFormat } from "../words.js";
+
+const STALE_MS = 15000; // the hub judges its nodes every second
+const zonedClock = timeFormat({ timeStyle: "long" });
+const verdict = document.getElementById("verdict");
+let started;
+
+function outage(status) {
+  const since = status && Date.parse(status.time);
+  const detail = status
+    ? `This page shows how things stood at ${clock(since)}, ${duration((nowMs() - since) / 1000)} ago.`
+    : "";
+  return [["bad", "The hub cannot be reached.", `${detail} Trying again.`]];
+}
+
+function hubNotices({ hub, broker_problem, time }) {
+  const stale = hub.time && Date.parse(time) - Date.parse(hub.time) > STALE_MS;
+  return [
+    broker_problem && ["bad", "The hub cannot hear its nodes.", broker_problem],
+    stale && ["bad", "Node health is out of date.", `The hub last judged it at ${clock(hub.time)}.`],
+    ...hub.faults.map(explain).map(({ name, detail }) => ["warn", `Hub: ${name.toLowerCase()}.`, detail]),
+  ].filter(Boolean);
+}
+
+function judge(status, reachable) {
+  if (!reachable) return ["bad", "Hub unreachable"];
+  if (status.broker_problem) return ["bad", "Broker unreachable"];
+  const levels = site.nodes.map(({ id }) => nodeHealth(id, status, true).level);
+  const [sick, all] = [levels.filter((level) => level !== "good").length, levels.length];
+  if (levels.includes("idle")) return ["idle", "Starting"];
+  const level = levels.includes("bad") ? "bad" : "warn";
+  if (sick && all === 1) return [level, "The node needs attention"];
+  if (sick) return [level, `${sick} of ${all} nodes ${sick > 1 ? "need" : "needs"} attention`];
+  if (hubNotices(status).length) return ["warn", "The hub needs attention"];
+  return ["good", all === 1 ? "The node is well" : `All ${all} nodes well`];
+}
+
+document.getElementById("site").textContent = site.id;
+
+onStatus((status, reachable) => {
+  // A hub that has started again may have other nodes, or a newer page.
+  if (status && (started ??= status.started) !== status.started) location.reload();
+  const [level, words] = judge(status, reachable);
+  verdict.className = level;
+  if (verdict.textContent !== words) verdict.textContent = words;
+  document.title = `${site.id}: ${words} · passby`;
+  document.body.classList.toggle("unreachable", !reachable);
+  setNotices("hub", reachable ? hubNotices(status) : outage(status));
+  if (reachable) {
+    const doubt = status.hub.clock_synchronised === false ? " (not synchronised)" : "";
+    document.getElementById("clock").textContent = zonedClock(status.time) + doubt;
+  }
+});

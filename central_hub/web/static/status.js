@@ -1,0 +1,25 @@
+// The hub's status, asked for once a second on behalf of every panel.
+import { poll } from "./hub.js";
+
+const listeners = [];
+let latest = null;
+let misses = 0;
+let clockLeadMs = 0;
+
+/** Calls `listener(status, reachable)` each second. While unreachable, `status` is the last one. */
+export const onStatus = (listener) => listeners.push(listener);
+
+/** The hub's clock, which dates the record; this device's may be wrong. */
+export const nowMs = () => Date.now() + clockLeadMs;
+
+function tell() {
+  for (const listener of listeners) listener(latest, misses === 0);
+}
+
+function take(status) {
+  [latest, misses, clockLeadMs] = [status, 0, Date.parse(status.time) - Date.now()];
+  tell();
+}
+
+// One lost request on a phone is no outage.
+poll("/api/status", 1000, take, () => ++misses > 1 && tell());
