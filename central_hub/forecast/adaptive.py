@@ -4,6 +4,7 @@ An *origin* is the last step that a forecast may know about; its *target* is the
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from central_hub.forecast.counts import Counts, Floats, Indices
 from central_hub.forecast.profiles import Calendar, LikeDays, usual_levels
@@ -19,6 +20,8 @@ _PERSISTENCE_PER_STEP = 0.8
 # their errors over the last hours.
 _YOUNG_DAYS = 8
 _BLEND_HOURS = 6
+# A bias is taken over this many steps, none counting for more than so many usual errors.
+_BIAS_STEPS, _BIAS_CLIP = 12, 4
 
 
 class Adaptive:
@@ -39,17 +42,13 @@ class Adaptive:
         seen = np.cumsum(~np.isnan(self._levels))
         young = at(seen, origins) < _YOUNG_DAYS * self._counts.steps_per_day
         seasonal = self._base + self._departure(origins)
+        seasonal += self._base * np.nan_to_num(at(self._bias(seasonal), origins))
         plain = self._without_profile(origins, young | np.isnan(seasonal))
-        errors = [
-            at(
-                fading_mean(
-                    abs(self._levels - levels), _BLEND_HOURS * self._counts.steps_per_hour, 1e-3
-                ),
-                origins,
-            )
-            for levels in (seasonal + 0 * plain, plain + 0 * seasonal)
-        ]
-        blend = plain + (seasonal - plain) / (1 + (errors[0] / errors[1]) ** 4)
+        errors = abs(self._levels - [seasonal, plain])
+        errors[:, np.isnan(seasonal)] = np.nan
+        memory_steps = _BLEND_HOURS * self._counts.steps_per_hour
+        lately = [at(fading_mean(each, memory_steps, 1e-3), origins) for each in errors]
+        blend = plain + (seasonal - plain) * _weight(*lately)
         return np.where(np.isnan(seasonal), plain, np.where(young, blend, seasonal))
 
     def _describe_departures(self) -> tuple[list[Floats], list[Floats]]:
@@ -77,7 +76,7 @@ class Adaptive:
 
     def _departure(self, origins: Indices) -> Floats:
         base, targets = self._base, np.arange(len(origins))
-        unseen = 0 * at(self._levels, origins)
+        unseen = np.where(np.isnan(at(self._levels, origins)), np.nan, 0)
         safe = np.maximum(origins, 0)
         recent = [at(series, origins) for series in self._recent]
         last_share, hours_share = (at(series, origins) for series in self._recent_shares)
@@ -97,7 +96,18 @@ class Adaptive:
         prior[: len(_PERSISTENCE)] = _PERSISTENCE
         return self._regress(predictors, self._departures, prior, origins)
 
-    def _without_profile(self, origins: Indices, needed: Floats) -> Floats:
+    def _bias(self, forecasts: Floats) -> Floats:
+        """The share by which forecasts have lately fallen short, beyond what chance explains.
+
+        It follows a sudden shift of level at once, even on a road that has never had one.
+        """
+        errors = (self._levels - forecasts) / self._base
+        usual_error = fading_mean(abs(errors), 7 * self._counts.steps_per_day)
+        limit = _BIAS_CLIP * usual_error
+        bias = fading_mean(np.clip(errors, -limit, limit), _BIAS_STEPS)
+        return bias * _weight(usual_error, abs(bias))
+
+    def _without_profile(self, origins: Indices, needed: NDArray[np.bool_]) -> Floats:
         """The last level, moved by its trend or drawn back to its recent mean."""
         last = held(self._levels)
         changes = [last - delayed(last, lag) for lag in (1, 2)]
@@ -121,3 +131,8 @@ class Adaptive:
             np.maximum(origins + 1, 0),
             counts.steps_per_day,
         )
+
+
+def _weight(error: Floats, rival_error: Floats) -> Floats:
+    """A half when the two err alike, and nearly all when the rival errs twice as much."""
+    return rival_error**4 / (error**4 + rival_error**4 + 1e-30)

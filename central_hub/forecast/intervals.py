@@ -13,7 +13,7 @@ from central_hub.forecast.counts import Counts, Floats, Indices
 from central_hub.forecast.smoothing import to_level
 
 COVERAGE = 0.9
-_FIRST_ERROR = 0.06  # of the level, until errors are seen: about 15% of the count
+_FIRST_ERROR = 0.12  # of the level, until errors are seen: about 30% of the count
 _FIRST_FACTOR = 2.2  # between a normal and a Laplace distribution's, in mean absolute errors
 # Shares that each new error takes, chosen on validation periods for narrow intervals.
 _OVERALL_GAIN, _HOUR_GAIN, _RECENT_GAIN, _FACTOR_GAIN = 0.01, 0.03, 0.2, 0.04
@@ -38,7 +38,7 @@ def half_widths(counts: Counts, levels: Floats, origins: Indices) -> Floats:
                 continue
             seen += 1
             missed = error > factor * scales[step]
-            factor *= math.exp(max(_FACTOR_GAIN, 2 / (seen + 8)) * (missed - (1 - COVERAGE)))
+            factor *= math.exp(max(_FACTOR_GAIN, (seen + 8) ** -0.5) * (missed - (1 - COVERAGE)))
             factor = max(factor, 0.5)
             recent += _RECENT_GAIN * (min(error / (overall * by_hour[hour]), 8) - recent)
             by_hour[hour] += _HOUR_GAIN * (min(max(error / overall, 0.1), 8) - by_hour[hour])

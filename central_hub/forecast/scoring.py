@@ -1,31 +1,26 @@
 """A backtest beside the forecasts that it has to beat."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from central_hub.forecast.counts import Counts, Floats
+from central_hub.forecast.counts import DAY_S, Counts, Floats
 from central_hub.forecast.forecasting import Forecasts
 from central_hub.forecast.smoothing import delayed, held
 
-_WEEK_S = 7 * 86_400
+_WEEK_S = 7 * DAY_S
 
 
-@dataclass(frozen=True)
-class Score:
-    steps: int
-    mae: float  # mean absolute error
-    mape: float | None  # the same in percent, over the steps that had traffic
+def mae(expected: Floats, actual: Floats) -> float:
+    """Mean absolute error, over the steps that have a forecast."""
+    return _mean(abs(expected - actual))
 
 
-def score(expected: Floats, actual: Floats) -> Score | None:
-    """Over the steps that have a forecast; None if none has."""
-    made = ~np.isnan(expected)
-    if not made.any():
-        return None
-    errors, actual = abs(expected - actual)[made], actual[made]
-    shares = errors[actual > 0] / actual[actual > 0]
-    return Score(len(errors), errors.mean(), 100 * shares.mean() if len(shares) else None)
+def mape(expected: Floats, actual: Floats) -> float:
+    """Mean absolute percentage error, over those of them that had traffic."""
+    return 100 * _mean(abs(expected - actual)[actual > 0] / actual[actual > 0])
+
+
+def _mean(errors: Floats) -> float:
+    return np.nan if np.isnan(errors).all() else float(np.nanmean(errors))
 
 
 def coverage(forecasts: Forecasts) -> float:

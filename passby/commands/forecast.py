@@ -1,3 +1,4 @@
+import math
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -143,7 +144,7 @@ def _forecast(
 
 def _compare(counts: "Counts", first: int, recipe: str, forecasts: "Forecasts", title: str) -> None:
     from central_hub.forecast.forecasting import backtest
-    from central_hub.forecast.scoring import coverage, naive_forecasts, score
+    from central_hub.forecast.scoring import coverage, mae, mape, naive_forecasts
 
     other = "paper" if recipe == "default" else "default"
     methods = {
@@ -153,10 +154,8 @@ def _compare(counts: "Counts", first: int, recipe: str, forecasts: "Forecasts", 
     }
     rows = []
     for method, expected in methods.items():
-        if result := score(expected, forecasts.actual):
-            percent = None if result.mape is None else f"{result.mape:.2f}%"
-            rows.append((method, result.steps, f"{result.mae:.2f}", percent))
-        else:
-            rows.append((method, 0, None, None))
-    print_table(("one step ahead", "steps", "MAE", "MAPE"), rows, title)
+        errors = mae(expected, forecasts.actual), mape(expected, forecasts.actual)
+        shown = (None if math.isnan(error) else f"{error:.2f}" for error in errors)
+        rows.append((method, sum(not math.isnan(count) for count in expected), *shown))
+    print_table(("one step ahead", "steps", "MAE", "MAPE %"), rows, title)
     click.echo(f"The {recipe} recipe's 90% intervals held {coverage(forecasts):.1%} of the counts.")

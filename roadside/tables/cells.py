@@ -21,17 +21,24 @@ def refuse(wrong: Mask, fault: str, remedy: str) -> None:
         raise BadCell(int(wrong.argmax()), fault, remedy)
 
 
+def trimmed(cells: pa.ChunkedArray) -> pa.Array:
+    """This copies the column twice, so plainly written columns go round it."""
+    return pc.utf8_trim_whitespace(cells).combine_chunks()
+
+
 def matches(cells: pa.Array, pattern: str) -> Mask:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
-def distinct(cells: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+def distinct(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
     """The different values, in order of first appearance, and each row's index into them."""
     encoded = cells.dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
-def cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+def cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     """The cells as that type, if all are plainly written."""
     try:
         # Arrow is slow to fail on every row of a long column, so try a few first.

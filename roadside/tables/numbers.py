@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadside.tables.cells import Floats, cast, matches, refuse
+from roadside.tables.cells import Floats, cast, matches, refuse, trimmed
 
 _BLANKS = pa.array(["", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None"])
 _GROUP_SPACE = "[ '\u00a0\u202f\u2019]"
@@ -12,17 +12,19 @@ _OTHER = {".": ",", ",": "."}
 _REMEDY = "Write it like 1234.5, or delete the row"
 
 
-def parse_numbers(cells: pa.Array, file_mark: str | None, counts: bool) -> Floats:
+def parse_numbers(cells: pa.ChunkedArray, file_mark: str | None, counts: bool) -> Floats:
     """NaN for a blank. `file_mark` is the decimal mark that the rest of the file shows."""
     blank = pc.is_in(cells, _BLANKS)
     plain = cast(pc.if_else(blank, None, cells), pa.float64())
     if plain is None or (file_mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()):
+        cells = trimmed(cells)
+        blank = pc.is_in(cells, _BLANKS)
         cells = pc.if_else(blank, "0", cells)
         mark = _column_mark(cells, file_mark, counts)
         refuse(~matches(cells, _pattern(mark)), "is not a number", _REMEDY)
         bare = pc.replace_substring_regex(cells, f"[{_OTHER[mark]}]|{_GROUP_SPACE}", "")
         plain = pc.if_else(blank, None, pc.replace_substring(bare, ",", ".")).cast(pa.float64())
-    values = plain.to_numpy(zero_copy_only=False, writable=True)
+    values = np.require(plain.to_numpy(zero_copy_only=False), requirements="W")
     refuse(np.isinf(values), "is not a finite number", _REMEDY)
     return values
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
-from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse
+from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse, trimmed
 from roadside.tables.layout import name_of
 from roadside.tables.numbers import decimal_mark, parse_numbers
 from roadside.tables.times import AmbiguousDates, ClockReadings, parse_clock, parse_times
@@ -70,7 +70,7 @@ class Table:
     def numbers(self, name: str, *, blanks: bool = False, counts: bool = False) -> Floats:
         """A blank, if allowed, is NaN. In `counts`, 1,250 is over a thousand."""
         with self._blaming(name):
-            values = parse_numbers(self._cells(name), self._decimal_mark, counts)
+            values = parse_numbers(self.columns[name], self._decimal_mark, counts)
             if not blanks:
                 refuse(np.isnan(values), "is not a number", _EMPTY[1])
         return values
@@ -84,7 +84,7 @@ class Table:
         if "date" in self and matches(self._cells(name, 1), r"\d\d?:.*").all():
             names = ["date", name]
         with self._blaming(*names):
-            return parse_times(self._joined(names), zone, None, day)
+            return parse_times(self._joined(names), zone, day)
 
     def clock(self, *names: str, order: str | None, order_option: str) -> ClockReadings:
         """Times as the file's clock shows them, from one column or from a date and a time."""
@@ -115,21 +115,21 @@ class Table:
         return UserError(f"{self.path}, line {self.line_of(row)}", cause, remedy)
 
     def _distinct(self, name: str, blanks: bool) -> tuple[list[str], NDArray[np.int32]]:
-        cells, rows = distinct(self.columns[name].combine_chunks())
+        cells, rows = distinct(self.columns[name])
         texts = [unescape(cell) for cell in cells.to_pylist()]
         if not blanks and "" in texts:
             self.refuse(name, rows == texts.index(""), *_EMPTY)
         return texts, rows
 
     def _cells(self, name: str, rows: int | None = None) -> pa.Array:
-        return pc.utf8_trim_whitespace(self.columns[name][:rows]).combine_chunks()
+        return trimmed(self.columns[name][:rows])
 
-    def _joined(self, names: list[str]) -> pa.Array:
+    def _joined(self, names: list[str]) -> pa.ChunkedArray:
         if len(names) == 1:
-            return self._cells(names[0])
+            return self.columns[names[0]]
         # Spreadsheets and databases add a midnight to plain dates.
         dates = pc.replace_substring_regex(self._cells(names[0]), "[ T]00?:00[:0.]*Z?$", "")
-        return pc.binary_join_element_wise(dates, self._cells(names[1]), " ")
+        return pa.chunked_array([pc.binary_join_element_wise(dates, self._cells(names[1]), " ")])
 
     @cached_property
     def _decimal_mark(self) -> str | None:

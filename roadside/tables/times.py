@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadside.tables.cells import BadCell, Floats, cast, distinct, refuse
+from roadside.tables.cells import BadCell, Floats, cast, distinct, refuse, trimmed
 
 DAY_S = 86_400
 _EPOCH = date(1970, 1, 1)
@@ -42,11 +42,11 @@ class ClockReadings:
     offset_s: Floats  # that clock's lead on UTC; NaN where the file does not say
 
 
-def parse_times(cells: pa.Array, zone: tzinfo, order: str | None, day: date | None) -> Floats:
+def parse_times(cells: pa.ChunkedArray, zone: tzinfo, day: date | None) -> Floats:
     """Seconds since the epoch. Times with no offset of their own are in `zone`."""
     if (stamps := cast(cells, pa.timestamp("us", "UTC"))) is not None:
         return stamps.cast(pa.int64()).to_numpy() / 1e6
-    readings = parse_clock(cells, order, day)
+    readings = parse_clock(cells, None, day)
     unstated = np.isnan(readings.offset_s)
     offset_s = _zone_offsets(readings.clock_s, zone) if unstated.any() else readings.offset_s
     offset_s = np.where(unstated, offset_s, readings.offset_s)
@@ -58,11 +58,11 @@ def parse_times(cells: pa.Array, zone: tzinfo, order: str | None, day: date | No
     return readings.clock_s - offset_s
 
 
-def parse_clock(cells: pa.Array, order: str | None, day: date | None) -> ClockReadings:
+def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> ClockReadings:
     """`order` is dmy, mdy or ymd, if known. `day` is the first date of bare times of day."""
     if (stamps := cast(cells, pa.timestamp("us"))) is not None:
         return ClockReadings(stamps.cast(pa.int64()).to_numpy() / 1e6, np.full(len(cells), np.nan))
-    parts = pc.extract_regex(cells, _STAMP)
+    parts = pc.extract_regex(trimmed(cells), _STAMP)
     refuse(parts.is_null().to_numpy(zero_copy_only=False), "is not a date and time", _REMEDY)
     seconds = _seconds_of_day(parts)
     dates, rows = distinct(parts.field("date"))

@@ -171,3 +171,14 @@ def test_what_is_written_reads_back_unchanged(tmp_path_factory, rows):
     write_table(path, ["number", "text"], rows)
     read = read_table(path, ["number", "text"])
     assert list(zip(read.numbers("number"), read.text("text", blanks=True), strict=True)) == rows
+
+
+def test_a_table_with_no_rows_has_empty_columns_where_that_is_allowed(table):
+    read = table("time,label,speed_kmh\n", "time", allow_empty=True)
+    assert (len(read.times("time")), read.labels(), len(read.numbers("speed_kmh"))) == (0, [], 0)
+
+
+def test_a_file_of_many_blocks_keeps_its_rows_in_order(table):
+    read = table("x,label\n" + "".join(f"{row},c{row // 70_000}\n" for row in range(210_000)))
+    assert read.numbers("x").tolist() == list(range(210_000))
+    assert read.labels() == [f"c{row // 70_000}" for row in range(210_000)]
