@@ -11,8 +11,10 @@ import numpy as np
 import soundfile
 
 from edge_node.hearing.events import Block, Pass, Samples
+from edge_node.hearing.gate import Gate
 from edge_node.hearing.listener import passes_in
 from edge_node.hearing.spectra import RATES_HZ, resample
+from edge_node.unfinished_wav import samples_past_header
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Sensor
 
@@ -20,12 +22,14 @@ LONGEST_CLIP_S = 600
 # Long enough to hide Python's cost for each block, short enough to stay in the cache.
 BLOCK_S = 12.0
 BLOCK_SAMPLES = 500_000
+_PLAIN = ("PCM", "FLOAT", "DOUBLE")
 _CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE out.wav`"
 
 
 class Recording:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._opened = ExitStack()
         try:
             with path.open("rb") as file:
                 head = file.read(12)
@@ -34,7 +38,7 @@ class Recording:
         if not head:
             raise UserError(path, "is empty", "Record or copy it again")
         try:
-            self._file = soundfile.SoundFile(path)
+            self._file = self._open()
         except (soundfile.LibsndfileError, TypeError) as error:
             kind = "MP4 (AAC) audio, whatever its name" if b"ftyp" in head else "of unknown format"
             raise UserError(path, f"cannot be read: it is {kind}", _CONVERT) from error
@@ -47,11 +51,19 @@ class Recording:
             cause = f"has a rate of {self.rate_hz:g} Hz"
             raise UserError(path, cause, "Use a recording of {} to {} Hz".format(*RATES_HZ))
 
+    def _open(self) -> soundfile.SoundFile:
+        file = self._opened.enter_context(soundfile.SoundFile(self.path))
+        if file.subtype.startswith(_PLAIN) and (samples := samples_past_header(self.path)):
+            layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
+            bare = soundfile.SoundFile(self._opened.enter_context(samples), "r", *layout)
+            return self._opened.enter_context(bare)
+        return file
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._file.close()
+        self._opened.close()
 
     def blocks(self, numbers: Mapping[Channel, int], seconds: float = BLOCK_S) -> Iterator[Block]:
         """Blocks of the numbered channels, which count from 1."""
@@ -126,6 +138,8 @@ def _to_the_end(
 
 
 def hear_recordings(
-    sensors: Mapping[Channel, Sensor], report: Callable[[float], None] = lambda share: None
+    sensors: Mapping[Channel, Sensor],
+    report: Callable[[float], None] = lambda share: None,
+    gate: Gate | None = None,
 ) -> Iterator[Pass]:
-    return passes_in(recorded_blocks(sensors, report=report), sensors)
+    return passes_in(recorded_blocks(sensors, report=report), sensors, gate)

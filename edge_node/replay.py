@@ -1,22 +1,62 @@
 """One node's votes on its recordings."""
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from edge_node.hearing.events import Pass
+from edge_node.hearing.gate import Gate
+from edge_node.hearing.listener import passes_in
 from edge_node.model import Model
-from edge_node.recording import hear_recordings
-from edge_node.voting import Voter
+from edge_node.recording import Recording, hear_recordings
+from edge_node.takes import channels_of, find_takes, take_blocks
+from edge_node.voting import Voter, model_for
 from roadside.messages.vote import Vote
 from roadside.site import Node
+from roadside.site.sensors import Sensor
+
+NODE_ID = "replay"
 
 
-def replay_votes(
+def recorded_node(
+    recording: Path | None,
+    channel: int | None,
+    geophone: Path | None,
+    geophone_channel: int | None,
+    model: Path | None,
+) -> Node:
+    """Unless told otherwise, the microphone is the first channel that the geophone leaves."""
+    ground = geophone or (recording if geophone_channel else None)
+    if recording and not channel and (ground, geophone_channel or 1) == (recording, 1):
+        with Recording(recording) as opened:
+            recording, channel = (recording, 2) if opened.channel_count > 1 else (None, None)
+    return Node(
+        id=NODE_ID,
+        microphone=Sensor(file=recording, channel=channel or 1) if recording else None,
+        geophone=Sensor(file=ground, channel=geophone_channel or 1) if ground else None,
+        model=model,
+    )
+
+
+def replay_node(
     node: Node,
-    model: Model,
     start_epoch_s: float = 0.0,
     report: Callable[[float], None] = lambda share: None,
+    gate: Gate | None = None,
 ) -> Iterator[Vote]:
-    return votes_on(hear_recordings(node.sensors, report), node.id, model, start_epoch_s)
+    passes = hear_recordings(node.sensors, report, gate)
+    return votes_on(passes, node.id, model_for(node), start_epoch_s)
+
+
+def replay_folder(
+    folder: Path, model: Path | None, start_epoch_s: float | None, report: Callable[[float], None]
+) -> Iterator[Vote]:
+    """The files that `passby record` saved, as one recording."""
+    takes = find_takes([folder], [] if start_epoch_s is None else [start_epoch_s])
+    channels = channels_of(takes)
+    sensors = {channel: Sensor(file=folder) for channel in channels}
+    node = Node.model_validate({"id": NODE_ID, "model": model, **sensors})
+    passes = passes_in(take_blocks(takes, report), channels)
+    return votes_on(passes, node.id, model_for(node), takes[0].start_epoch_s)
 
 
 def votes_on(

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -11,6 +12,21 @@ import click
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 # Readers report a missing file themselves, with the remedy.
 PATH = click.Path(path_type=Path, readable=False)
+
+
+class _Time(click.ParamType):
+    name = "time"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> datetime:
+        try:
+            return datetime.fromisoformat(value.strip().upper())
+        except ValueError:
+            self.fail(f"{value!r} is not like 2027-01-31T08:00+01:00.", param, ctx)
+
+
+TIME = _Time()
 
 
 def print_json(row: Mapping[str, object]) -> None:
@@ -36,9 +52,9 @@ def _cell(value: object) -> str:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[float], None]]:
+def progress(description: str, hidden: bool = False) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done, 0 to 1. Only a terminal gets the bar."""
-    if not sys.stderr.isatty():
+    if hidden or not sys.stderr.isatty():
         yield lambda share: None
         return
     from rich.console import Console

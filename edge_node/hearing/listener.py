@@ -14,10 +14,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from edge_node.hearing.detector import Peak
+from edge_node.hearing.detector import FLOOR_SPAN_S, Peak
 from edge_node.hearing.ear import EXCERPT_S, Ear
 from edge_node.hearing.events import Block, Excerpt, Pass
-from edge_node.hearing.gate import Gate
+from edge_node.hearing.gate import Gate, shakes_the_ground, shipped_gate
 from roadside.site.sensors import Channel
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
@@ -26,7 +26,7 @@ SAME_VEHICLE_S = 2.0
 
 class Listener:
     def __init__(self, channels: Iterable[Channel], gate: Gate | None = None) -> None:
-        self._gate = gate or (lambda sound: True)
+        self._gate = gate or shipped_gate()
         # None stands for a channel whose first block is still to come.
         self._working: dict[Channel, Ear | None] = dict.fromkeys(channels)
         self._ears: list[Ear] = []
@@ -34,7 +34,7 @@ class Listener:
             "microphone": deque(),
             "geophone": deque(),
         }
-        self._sounds: list[tuple[float, float]] = []  # time and width of the microphone's passes
+        self._sounds_s: list[float] = []  # the microphone's recent passes
 
     def hear(self, block: Block) -> list[Pass]:
         if not len(block.samples):
@@ -84,7 +84,7 @@ class Listener:
             time_s, peak = sounds.popleft()
             excerpt, levels_db = self._cut(time_s)
             if "microphone" in excerpt and self._gate(excerpt["microphone"]):
-                self._sounds.append((time_s, peak.width_s))
+                self._sounds_s.append(time_s)
                 passes.append(
                     _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
                 )
@@ -94,10 +94,10 @@ class Listener:
             if self.settled_s(["microphone"]) < time_s + reach_s:
                 break
             tremors.popleft()
-            if all(abs(time_s - sound_s) > reach_s for sound_s, _ in self._sounds):
+            if all(abs(time_s - sound_s) > reach_s for sound_s in self._sounds_s):
                 excerpt, _ = self._cut(time_s)
-                excerpt.pop("microphone", None)
-                passes.append(_pass(time_s, peak, excerpt, None, peak.level_db))
+                if "geophone" in excerpt and shakes_the_ground(tremor := excerpt["geophone"]):
+                    passes.append(_pass(time_s, peak, {"geophone": tremor}, None, peak.level_db))
         self._forget(self.settled_s())
         return passes
 
@@ -112,7 +112,7 @@ class Listener:
     def _forget(self, settled_s: float) -> None:
         before_s = settled_s - EXCERPT_S
         self._ears = [ear for ear in self._ears if not ear.finished or ear.heard_s > before_s]
-        self._sounds = [sound for sound in self._sounds if sound[0] > before_s - 30]
+        self._sounds_s = [time_s for time_s in self._sounds_s if time_s > before_s - FLOOR_SPAN_S]
         if math.isfinite(before_s):
             for ear in self._ears:
                 ear.forget(before_s)

@@ -19,6 +19,8 @@ _CAUSES = {
 def load_site(path: Path) -> Site:
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if isinstance(version := tables.get("version"), int) and version > 1:
+            raise UserError(path, f"has format version {version}", "Upgrade passby")
         return Site.model_validate(tables, context=path.absolute().parent)
     except OSError as error:
         raise UserError.from_os_error(error) from error

@@ -1,0 +1,1 @@
+"""Builds models/gate.onnx: `python -m benchmarks.gate`."""
