@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
+from pydantic import Field
+
 from edge_node.features.bands import SHORTEST_SAMPLES
+from edge_node.features.paper import PaperRecipe
 from edge_node.features.pooled import PooledRecipe
 from edge_node.hearing.events import Excerpt
 from edge_node.model_file import Header, ModelFile
@@ -16,7 +19,7 @@ from roadside.shipped import shipped
 
 class VehicleHeader(Header):
     kind: Literal["vehicle"] = "vehicle"
-    recipe: PooledRecipe
+    recipe: PooledRecipe | PaperRecipe = Field(discriminator="name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +56,10 @@ class Model:
         if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in self.channels):
             return Verdict(UNKNOWN, {})
         rows = self.recipe.rows({channel: excerpt[channel] for channel in self.channels})
-        [probabilities], [strangeness] = self._file.run(rows)
-        if not strangeness <= 1:  # also if it is not a number
+        by_row, strangeness = self._file.run(rows)
+        if not strangeness[0] <= 1:  # also if it is not a number
             return Verdict(UNKNOWN, {})
+        probabilities = self.recipe.decide(by_row)
         label = self.classes[probabilities.argmax()]
         shares = dict(zip(self.classes, probabilities.tolist(), strict=True))
         if label != BACKGROUND:

@@ -37,6 +37,9 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # With one thread there is no pool, so nothing spins between passes.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # These cost a small graph more memory than they save it time.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 

@@ -1,31 +1,51 @@
 """A model from labelled clips."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from edge_node.features.bands import band_energies
-from edge_node.training.vehicles import Example, Trained, train_on_energies
-from passby.clips import read_excerpts
+from edge_node.training.folds import even_sample
+from edge_node.training.paper import Clip, Method, train_as_published
+from edge_node.training.svm import encode
+from edge_node.training.trained import Trained
+from edge_node.training.vehicles import Example, train_on_energies
+from passby.clips import Report, read_excerpts
 from passby.examples import Listed
-from passby.terminal import progress
 
 # Clips that were each normalised peak within this range, even once resampled.
 NORMALISED_PEAK = (0.4, 1.3)
 NORMALISED_SHARE = 0.7
+# The paper's recipes need the sound itself, which takes 60 kB for each clip and channel.
+MOST_HELD_AS_SOUND = 10_000
 
 
-def train_on_clips(clips: Sequence[Listed]) -> Trained:
+def read_labelled(listed: Sequence[Listed], report: Report) -> Iterable[Clip]:
+    encode([str(clip.label) for clip in listed])  # refuses bad labels before the long read
+    read = read_excerpts(listed, report)
+    return (Clip(excerpt, str(clip.label), clip.group) for clip, excerpt in read)
+
+
+def thinned(listed: Sequence[Listed]) -> list[Listed]:
+    """As many as fit in memory as sound."""
+    _, codes = encode([str(clip.label) for clip in listed])
+    return [listed[index] for index in even_sample(codes, MOST_HELD_AS_SOUND)]
+
+
+def train_on_clips(
+    clips: Iterable[Clip], method: Method | None = None, report: Report = lambda share: None
+) -> Trained:
+    """By one of the paper's methods, or else by the default recipe."""
+    if method:
+        return train_as_published(list(clips), method, report)
     examples, peaks = [], []
-    with progress("Reading clips") as report:
-        for clip, excerpt in read_excerpts(clips, report):
-            examples.append(Example(band_energies(excerpt), str(clip.label), clip.group))
-            peaks.append(max(np.ptp(samples) / 2 for samples in excerpt.values()))
-    with progress("Training") as report:
-        return train_on_energies(examples, report, level_intact=not _normalised(peaks))
+    for clip in clips:
+        examples.append(Example(band_energies(clip.excerpt), clip.label, clip.group))
+        peaks.append(max(np.ptp(samples) / 2 for samples in clip.excerpt.values()))
+    return train_on_energies(examples, report, level_intact=not _normalised(peaks))
 
 
 def _normalised(peaks: Sequence[float]) -> bool:
     """What is left of such clips' level may tell classes apart, but no live sound has it."""
     low, high = NORMALISED_PEAK
-    return bool(np.mean([low < peak < high for peak in peaks]) > NORMALISED_SHARE)
+    return sum(low < peak < high for peak in peaks) > NORMALISED_SHARE * len(peaks)

@@ -8,7 +8,8 @@ import numpy as np
 
 from edge_node.features.bands import band_energies
 from edge_node.hearing.events import Pass
-from edge_node.training.vehicles import Example, Trained, train_on_energies
+from edge_node.training.trained import Trained
+from edge_node.training.vehicles import Example, train_on_energies
 from passby.site_replay import fuse_passes, hear_site
 from passby.terminal import progress
 from roadside.cores import on_all_cores

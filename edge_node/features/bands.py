@@ -12,18 +12,19 @@ from roadside.site.sensors import Channel
 # Stored beside band energies. It rises when the edges, the window or the hop change.
 BANDS_VERSION = 1
 
-# For each channel, the mean square in each band (columns) of each window (rows).
+# For each channel, the mean square in each band (columns) of each 0.186 s frame (rows).
 BandEnergies: TypeAlias = dict[Channel, NDArray[np.float32]]
 
 BIN_HZ = RATE_HZ / WINDOW
-# A rise and a fall take three windows to show.
-FEWEST_FRAMES = 3
-SHORTEST_SAMPLES = WINDOW + (FEWEST_FRAMES - 1) * hop()
+# A frame is the mean of two windows this far apart. One alone tapers half the sound away.
+STAGGER = hop() // 2
+# A rise and a fall take three frames to show.
+SHORTEST_SAMPLES = WINDOW + STAGGER + 2 * hop()
 
 
 def _edges(low_hz: float, high_hz: float, steps: int) -> NDArray[np.intp]:
     """Geometric steps, as FFT bins. Low bands are single bins, which resolve engine harmonics."""
-    return np.unique(np.round(np.geomspace(low_hz, high_hz, steps) / BIN_HZ).astype(np.intp))
+    return np.array(sorted({round(hz / BIN_HZ) for hz in np.geomspace(low_hz, high_hz, steps)}))
 
 
 EDGES: dict[Channel, NDArray[np.intp]] = {
@@ -44,6 +45,7 @@ def band_energies(excerpt: Excerpt) -> BandEnergies:
 
 
 def _filter_bank(samples: Samples, edges: NDArray[np.intp]) -> NDArray[np.float32]:
-    spare = (len(samples) - WINDOW) % hop()
-    spectra = power_spectra(samples[spare // 2 :])
-    return np.add.reduceat(spectra[:, : edges[-1]], edges[:-1], axis=1)
+    spare = (len(samples) - WINDOW - STAGGER) % hop()
+    samples = samples[spare // 2 :]
+    spectra = power_spectra(samples[:-STAGGER]) + power_spectra(samples[STAGGER:])
+    return np.add.reduceat(spectra[:, : edges[-1]], edges[:-1], axis=1) / 2

@@ -1,10 +1,7 @@
-"""The default recipe: band energies pooled over a pass into one vector.
-
-Each channel gives the parts of `Parts`, in order. All but the level are free of the gain.
-"""
+"""The default recipe: band energies pooled over a pass into one vector."""
 
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +11,7 @@ from edge_node.features.bands import EDGES, BandEnergies, band_energies
 from edge_node.hearing.events import Excerpt
 from roadside.site.sensors import Channel
 
-Vector = NDArray[np.float32]
+Values: TypeAlias = NDArray[np.float32]
 
 # Change over time is noisy in a narrow band, so it is measured in these few wide ones.
 WIDE_BANDS: dict[Channel, int] = {"microphone": 14, "geophone": 8}
@@ -24,20 +21,26 @@ SILENCE = 1e-20
 
 
 class Parts(NamedTuple):
-    level: Vector  # of the whole pass
-    spectrum: Vector  # each band's mean
-    motion: Vector  # each wide band's spread, change from window to window, rise and fall
+    """One channel's features, in natural logarithms of power. Only the level follows the gain."""
+
+    level: Values
+    spectrum: Values  # each band's mean
+    motion: Values  # each wide band's spread, change from frame to frame, rise and fall
+    harmonics: Values  # for each octave or so, how well narrow peaks last from frame to frame
 
 
 class PooledRecipe(BaseModel):
     name: Literal["default"] = "default"
     channels: tuple[Channel, ...]
-    frames: int  # how many windows it reads, from the middle of an excerpt
+    frames: int  # how many it reads, from the middle of an excerpt
 
-    def rows(self, excerpt: Excerpt) -> NDArray[np.float32]:
+    def rows(self, excerpt: Excerpt) -> Values:
         return self.pool(band_energies(excerpt))[np.newaxis]
 
-    def pool(self, energies: BandEnergies) -> Vector:
+    def decide(self, probabilities: Values) -> Values:
+        return probabilities[0]
+
+    def pool(self, energies: BandEnergies) -> Values:
         return np.concatenate(
             [part for channel in self.channels for part in self.parts(energies, channel)]
         )
@@ -45,22 +48,39 @@ class PooledRecipe(BaseModel):
     def parts(self, energies: BandEnergies, channel: Channel) -> Parts:
         start = max(0, (len(energies[channel]) - self.frames) // 2)
         bands = energies[channel][start : start + self.frames]
-        frames, third = len(bands), len(bands) // 3
-        level = bands.sum(keepdims=True)[0] / frames + SILENCE
+        over_time, over_steps = _time_weights(len(bands))
+        wide_starts, widths = _wide_starts(channel), _widths(channel)
+        level = bands.sum(keepdims=True)[0] / len(bands) + SILENCE
         bands = bands / level + FLOOR
-        wide = np.log(np.add.reduceat(bands, _wide_starts(channel), axis=1))
-        middle = wide[third:-third].mean(axis=0)
-        motion = [
-            wide.std(axis=0),
-            np.abs(wide[1:] - wide[:-1]).mean(axis=0),
-            middle - wide[:third].mean(axis=0),
-            middle - wide[-third:].mean(axis=0),
-        ]
-        return Parts(np.log(level), np.log(bands).mean(axis=0), np.concatenate(motion))
+        wide = np.log(np.add.reduceat(bands, wide_starts, axis=1))
+        mean, rise, fall = over_time @ wide
+        spread = np.sqrt(over_time[0] @ np.square(wide - mean))
+        change = over_steps @ np.abs(wide[1:] - wide[:-1])
+        density = np.log(bands / widths)
+        peaks = density[:, 2:-2] - (density[:, :-4] + density[:, 4:]) / 2
+        lasting = np.add.reduceat(over_steps @ (peaks[1:] * peaks[:-1]), wide_starts[:-1:2])
+        motion = np.concatenate([spread, change, rise, fall])
+        return Parts(np.log(level), over_time[0] @ density, motion, np.arcsinh(lasting))
+
+
+@cache
+def _time_weights(frames: int) -> tuple[Values, Values]:
+    """Weights of frames for the mean, the rise and the fall, and of steps for their mean."""
+    first, middle, last = thirds = np.zeros((3, frames), np.float32)
+    third = frames // 3
+    first[:third] = middle[third:-third] = last[-third:] = 1
+    thirds /= thirds.sum(axis=1, keepdims=True)
+    over_time = np.array([np.full(frames, 1 / frames), middle - first, middle - last], np.float32)
+    return over_time, np.full(frames - 1, 1 / (frames - 1), np.float32)
+
+
+@cache
+def _widths(channel: Channel) -> Values:
+    return np.diff(EDGES[channel]).astype(np.float32)
 
 
 @cache
 def _wide_starts(channel: Channel) -> NDArray[np.intp]:
     edges = EDGES[channel]
     wanted = np.geomspace(edges[0], edges[-1], WIDE_BANDS[channel], endpoint=False)
-    return np.unique(edges.searchsorted(wanted))
+    return np.array(sorted(set(edges.searchsorted(wanted))))

@@ -1,11 +1,13 @@
 """Which examples to train on, and which to hold out. A group is never on both sides."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 def deal_groups(codes: Indices, groups: Indices, hands: int) -> Indices:
@@ -17,8 +19,19 @@ def deal_groups(codes: Indices, groups: Indices, hands: int) -> Indices:
     return (np.lexsort((-sizes, rarest)).argsort() % hands)[groups]
 
 
-def held_out_folds(codes: Indices, groups: Indices, count: int) -> list[NDArray[np.bool_]]:
-    """A mask of the examples that each fold holds out. Every class stays in training too."""
+def hold_out(codes: Indices, groups: Sequence[object], count: int) -> tuple[list[Mask], bool]:
+    """The examples that each fold holds out, and whether those are whole groups.
+
+    They are single examples only if no two classes could otherwise be held out at all.
+    """
+    folds = _folds(codes, np.unique(list(map(str, groups)), return_inverse=True)[1], count)
+    if folds and len(np.unique(codes[np.any(folds, axis=0)])) > 1:
+        return folds, True
+    return _folds(codes, np.arange(len(codes)), count), False
+
+
+def _folds(codes: Indices, groups: Indices, count: int) -> list[Mask]:
+    """A group that a class cannot do without stays on the training side."""
     hands = deal_groups(codes, groups, count)
     folds = []
     for hand in range(count):

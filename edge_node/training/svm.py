@@ -6,25 +6,24 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC
 
 from edge_node.training.calibration import calibrate
 from edge_node.training.evaluation import Evaluation, evaluate
-from edge_node.training.folds import Indices, even_sample, held_out_folds
+from edge_node.training.folds import Indices, Mask, even_sample, hold_out
 from edge_node.training.projection import Projection, Rows
 from roadside.errors import UserError
 
 FOLDS = 5
 # The kernel matrix grows with the square of these. Rare classes are thinned last.
 MOST_FITTED, MOST_SEARCHED, MOST_HELD_OUT = 6000, 2000, 4000
-MOST_CLASSES = 64  # what a vote can carry
+MOST_CLASSES, LONGEST_LABEL = 64, 100  # what a vote can carry
 FEWEST_IN_CLASS = 3
-# A row is strange at this multiple of the squared distance from the nearest support vector
-# within which 99% of held-out rows lie.
-REACH = 3.0
+# An example weighs this power of its class's count: halfway to equal classes. On IDMT-Traffic
+# that ranks trucks better than either end does.
+BALANCE = -0.5
 
 # Fitted to the training side of each fold, so it may use the classes.
 Projector: TypeAlias = Callable[[Rows, Indices], Projection]
@@ -45,6 +44,9 @@ class Search:
     least_gain: float = 0.0
     # 0 calibrates to the classes' shares in the examples, and 1 to equal shares.
     evenness: float = 0.0
+    # A row is strange at this multiple of the squared distance from the nearest support vector
+    # within which 99% of held-out rows lie.
+    reach: float = 3.0
 
 
 class Setting(NamedTuple):
@@ -80,14 +82,8 @@ def train_svm(
     search: Search,
     report: Callable[[float], None] = lambda share: None,
 ) -> Svm:
-    names, codes = np.unique(labels, return_inverse=True)
-    classes = tuple(names.tolist())
-    _require_classes(classes, np.bincount(codes))
-    group_codes = np.unique([str(group) for group in groups], return_inverse=True)[1]
-    folds = held_out_folds(codes, group_codes, FOLDS)
-    grouped = bool(folds) and len(np.unique(codes[np.any(folds, axis=0)])) > 1
-    if not grouped:
-        folds = held_out_folds(codes, np.arange(len(codes)), FOLDS)
+    classes, codes = encode(labels)
+    folds, grouped = hold_out(codes, groups, FOLDS)
     validator = _Validator(rows, codes, folds, search)
 
     best: _Trial | None = None
@@ -118,19 +114,26 @@ def train_svm(
         intercepts @ best.matrix + best.offsets,
         best.reach,
         best.setting,
-        evaluate(names[best.codes].tolist(), names[best.guesses].tolist()),
+        evaluate([classes[code] for code in best.codes], [classes[code] for code in best.guesses]),
         grouped,
     )
 
 
-def _require_classes(classes: Sequence[str], counts: Indices) -> None:
+def encode(labels: Sequence[str]) -> tuple[tuple[str, ...], Indices]:
+    """The classes, and each label's index among them, if an SVM can be trained on these."""
+    names, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    classes = tuple(names.tolist())
     if len(classes) > MOST_CLASSES:
         cause = f"has {len(classes)} different labels, and a model takes {MOST_CLASSES}"
         raise UserError("the training set", cause, "Label by class, not by example")
+    if len(longest := max(classes, key=len, default="")) > LONGEST_LABEL:
+        cause = f"has a label of {len(longest)} characters, {longest[:20]!r}..."
+        raise UserError("the training set", cause, f"Keep labels within {LONGEST_LABEL}")
     if np.sum(counts >= FEWEST_IN_CLASS) < 2:
         found = ", ".join(f"{count} {name}" for name, count in zip(classes, counts, strict=True))
         remedy = f"Give at least {FEWEST_IN_CLASS} examples each of two classes"
         raise UserError("the training set", f"has only {found}", remedy)
+    return classes, codes
 
 
 @dataclass(frozen=True)
@@ -150,7 +153,7 @@ class _Trial:
 class _Validator:
     rows: Rows
     codes: Indices
-    folds: list[NDArray[np.bool_]]
+    folds: list[Mask]
     search: Search
 
     def trials(
@@ -177,8 +180,9 @@ class _Validator:
                     nearest[setting].append(across[:, duals.any(axis=1)].min(axis=1))
         codes = np.concatenate(held_codes)
         for setting in margins:
-            reach = REACH * float(np.quantile(np.concatenate(nearest[setting]), 0.99))
-            yield self._calibrated(setting, np.vstack(margins[setting]), codes, max(reach, 1e-3))
+            usual = max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
+            reach = self.search.reach * usual
+            yield self._calibrated(setting, np.vstack(margins[setting]), codes, reach)
 
     def _calibrated(self, setting: Setting, margins: Rows, codes: Indices, reach: float) -> _Trial:
         shares = np.bincount(self.codes) ** (1 - self.search.evenness)
@@ -194,10 +198,11 @@ def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
     """Each class against the rest: a dual coefficient for each example, and an intercept."""
     count = codes.max() + 1
     duals, intercepts = np.zeros((len(codes), count)), np.zeros(count)
+    weights = np.bincount(codes)[codes] ** BALANCE
     kernel = kernel.astype(np.float64, copy=False)
     for code in range(1 if count == 2 else count):
-        machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced")
-        machine.fit(kernel, codes == code)
+        machine = SVC(C=penalty, kernel="precomputed")
+        machine.fit(kernel, codes == code, sample_weight=weights / weights.mean())
         duals[machine.support_, code] = machine.dual_coef_[0]
         intercepts[code] = machine.intercept_[0]
     if count == 2:

@@ -1,28 +1,37 @@
-"""A vehicle model by the default recipe, from band energies and labels."""
+"""A vehicle model by the default recipe, from band energies and labels.
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass
+The constants were chosen on held-out days and sites of IDMT-Traffic's training split, on
+Tampere's recordists and on simulated clips.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, eigh
 
-from edge_node.features.bands import BandEnergies
+from edge_node.features.bands import EDGES, BandEnergies
 from edge_node.features.pooled import Parts, PooledRecipe
 from edge_node.model import VehicleHeader
 from edge_node.training.export import export
 from edge_node.training.folds import Indices
-from edge_node.training.projection import Projection, Rows, principal_axes
-from edge_node.training.svm import Search, Svm, train_svm
-from roadside.errors import UserError
+from edge_node.training.projection import Projection, Rows
+from edge_node.training.svm import Search, train_svm
+from edge_node.training.trained import Trained, common_channels
 from roadside.site.sensors import Channel
 
-# A channel is read if this share of the examples has it; the others are left out.
-CHANNEL_SHARE = 0.9
-BANK_WIDTH = 4
-COMPONENTS = 36
-LEVEL_WEIGHT = 4.0
+BANK_BANDS = 4  # how many bands make one filter of the bank
+# The spread that each kind of dimension is given, where a principal component has 1.
+BANK_WEIGHT, MOTION_WEIGHT, HARMONICS_WEIGHT = 0.4, 0.8, 0.8
+LEVEL_WEIGHTS = {"with level": 3.0, "led by level": 7.0}
+# What says nothing of the class, as variances of log power: the chance in a single FFT bin,
+# and a microphone's or a road's colour, which is smooth over an octave.
+CHANCE_VARIANCE, COLOUR_VARIANCE = 1.5, 0.7
+# Level ties a model to one gain, so it has to earn its place.
+LEVEL_GAIN = 0.03
+# A step towards equal class shares, since the mix differs from hour to hour and road to road.
+EVENNESS = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,23 +39,6 @@ class Example:
     energies: BandEnergies
     label: str
     group: str  # examples of one group are never split between training and validation
-
-
-@dataclass(frozen=True)
-class Trained:
-    content: bytes  # the ONNX file
-    svm: Svm
-    channels: tuple[Channel, ...]
-    examples: int
-
-    def summary(self) -> dict[str, object]:
-        return {
-            "examples": self.examples,
-            "classes": self.svm.classes,
-            "channels": self.channels,
-            "setting": self.svm.setting._asdict(),
-            "validation": asdict(self.svm.validation),
-        }
 
 
 def train_on_energies(
@@ -61,35 +53,48 @@ def train_on_energies(
     lengths = [len(example.energies[channels[0]]) for example in examples]
     recipe = PooledRecipe(channels=channels, frames=int(np.quantile(lengths, 0.25)))
     rows = np.stack([recipe.pool(example.energies) for example in examples])
-    layout = [recipe.parts(examples[0].energies, channel) for channel in channels]
-    projectors = {"without level": partial(_project, layout, 0.0)}
-    if level_intact:
-        projectors["with level"] = partial(_project, layout, LEVEL_WEIGHT)
-    labels, groups = [e.label for e in examples], [e.group for e in examples]
-    svm = train_svm(
-        rows, labels, groups, Search(projectors, least_gain=0.03, evenness=0.25), report
-    )
+    layout = {channel: recipe.parts(examples[0].energies, channel) for channel in channels}
+    level_weights = {"without level": 0.0} | (LEVEL_WEIGHTS if level_intact else {})
+    projectors = {name: partial(_project, layout, weight) for name, weight in level_weights.items()}
+    search = Search(projectors, least_gain=LEVEL_GAIN, evenness=EVENNESS)
+    labels = [example.label for example in examples]
+    svm = train_svm(rows, labels, [example.group for example in examples], search, report)
     content = export(svm, VehicleHeader(classes=svm.classes, recipe=recipe), rows)
     return Trained(content, svm, channels, len(examples))
 
 
-def common_channels(given: Sequence[Collection[Channel]]) -> tuple[Channel, ...]:
-    counts = Counter(channel for channels in given for channel in channels)
-    if not counts:
-        raise UserError("the training set", "is empty", "Give labelled examples of two classes")
-    enough = CHANNEL_SHARE * max(counts.values())
-    return tuple(sorted((name for name in counts if counts[name] >= enough), reverse=True))
+def _project(
+    layout: dict[Channel, Parts], level_weight: float, rows: Rows, codes: Indices
+) -> Projection:
+    """For each channel: level, filter bank and PCA of the spectrum, motion and harmonics."""
+    ends = np.cumsum([len(part) for parts in layout.values() for part in parts])
+    columns = iter(np.split(rows, ends, axis=1))
+    blocks = []
+    for channel in layout:
+        level, spectra, motion, harmonics = (next(columns) for _ in Parts._fields)
+        count = spectra.shape[1]
+        bank = np.add.reduceat(np.eye(count), range(0, count, BANK_BANDS), axis=1)
+        filters = BANK_WEIGHT * Projection.standardising(spectra, bank).matrix
+        blocks += [
+            level_weight * Projection.standardising(level).matrix,
+            np.hstack([filters, _components(spectra, channel)]),
+            MOTION_WEIGHT * Projection.standardising(motion).matrix,
+            HARMONICS_WEIGHT * Projection.standardising(harmonics).matrix,
+        ]
+    return Projection(rows.mean(axis=0), block_diag(*blocks).astype(np.float32))
 
 
-def _project(layout: list[Parts], level_weight: float, rows: Rows, codes: Indices) -> Projection:
-    """For each channel: level, filter bank and PCA of the spectrum, and motion."""
-    blocks, weights, start = [], [], 0
-    for level, spectrum, motion in layout:
-        spectra = rows[:, start + 1 : start + 1 + len(spectrum)]
-        start += len(level) + len(spectrum) + len(motion)
-        bank = np.add.reduceat(np.eye(len(spectrum)), range(0, len(spectrum), BANK_WIDTH), axis=1)
-        axes = principal_axes(spectra)[0][:, : min(COMPONENTS, len(rows) // 8, len(spectrum) // 3)]
-        blocks += [np.eye(1), np.hstack([bank, axes]), np.eye(len(motion))]
-        weights += [level_weight] + [1.0] * (blocks[-2].shape[1] + len(motion))
-    scaled = Projection.standardising(rows, block_diag(*blocks))
-    return Projection(scaled.centre, scaled.matrix * weights)
+def _components(spectra: Rows, channel: Channel) -> Rows:
+    """Oriented PCA: the axes along which spectra vary most, against what chance and colour do.
+
+    Plain PCA spends its first axes on the tilt of the spectrum, which mostly tells the site.
+    """
+    edges = EDGES[channel]
+    octaves = np.log2(edges[1:] + edges[:-1])
+    colour = COLOUR_VARIANCE * np.exp(-(np.subtract.outer(octaves, octaves) ** 2) / 2)
+    nuisance = colour + np.diag(CHANCE_VARIANCE / np.diff(edges))
+    covariance = np.cov(spectra, rowvar=False)
+    kept = len(covariance) // 3
+    shares, axes = eigh(covariance, covariance + nuisance)
+    shares, axes = np.maximum(shares[-kept:], 1e-6), axes[:, -kept:]
+    return axes * np.sqrt(shares / np.mean(shares**2))

@@ -1,16 +1,46 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from passby.terminal import PATH, json_option, print_json, print_table
+from passby.terminal import PATH, json_option, print_json, print_table, progress
+
+RECIPES = (
+    "default",
+    "paper",
+    *(f"paper-{way}" for way in ("bins", "bank", "pca", "genetic", "lj", "gradient")),
+)
 
 
 @click.command()
 @click.argument("sources", type=PATH, nargs=-1, required=True, metavar="CLIPS... | SITE.toml")
 @click.option("--out", type=PATH, required=True, help="The model; for a site, a folder.")
 @click.option("--labels", type=PATH, help="For a site: a CSV file of offset_s and label.")
+@click.option("--recipe", type=click.Choice(RECIPES), default="default", show_default=True)
+@click.option(
+    "--window",
+    type=click.Choice([256, 512, 1024, 2048, 4096]),
+    help="For the paper: samples in a window.  [default: 1024]",
+)
+@click.option(
+    "--variance",
+    type=click.FloatRange(0.5, 1),
+    help="For the paper: the share that PCA keeps.  [default: 0.95]",
+)
+@click.option(
+    "--bank-bins",
+    type=click.IntRange(2, 10),
+    help="For the paper: bins in a filter.  [default: 5; for the geophone 2]",
+)
 @json_option
-def command(sources: tuple[Path, ...], out: Path, labels: Path | None, as_json: bool) -> None:
+def command(
+    sources: tuple[Path, ...],
+    out: Path,
+    labels: Path | None,
+    recipe: str,
+    as_json: bool,
+    **paper_options: float | None,
+) -> None:
     """Train a vehicle model on labelled clips, or one for each node of a site.
 
     CLIPS are a folder with a subfolder for each class, files in such subfolders, or a CSV list
@@ -21,18 +51,24 @@ def command(sources: tuple[Path, ...], out: Path, labels: Path | None, as_json: 
       passby train clips --out street.onnx
       passby train site.toml --labels truth.csv --out models
     """
+    given = {name: value for name, value in paper_options.items() if value is not None}
+    if given and recipe == "default":
+        raise click.UsageError("--window, --variance and --bank-bins go with --recipe paper.")
     if sources[0].suffix.lower() != ".toml":
         if labels:
             raise click.UsageError("--labels goes with a site file; clips carry their own.")
-        _train_clips(sources, out, as_json)
-    elif labels and len(sources) == 1:
+        _train_clips(sources, out, recipe, given, as_json)
+    elif labels and len(sources) == 1 and recipe == "default":
         _train_site(sources[0], labels, out, as_json)
     else:
-        raise click.UsageError("To train a site, name one site file and its --labels.")
+        raise click.UsageError("To train a site, give one site file, --labels and no --recipe.")
 
 
-def _train_clips(sources: tuple[Path, ...], out: Path, as_json: bool) -> None:
-    from passby.clip_training import train_on_clips
+def _train_clips(
+    sources: tuple[Path, ...], out: Path, recipe: str, options: dict[str, Any], as_json: bool
+) -> None:
+    from edge_node.training.paper import Method
+    from passby.clip_training import read_labelled, thinned, train_on_clips
     from passby.clips import list_clips
     from passby.examples import labelled
     from passby.scores import print_evaluation
@@ -41,13 +77,17 @@ def _train_clips(sources: tuple[Path, ...], out: Path, as_json: bool) -> None:
     if out.is_dir() or any(out.exists() and out.samefile(source) for source in sources):
         raise click.UsageError(f"--out {out} is a folder or an input; name a file like my.onnx.")
     clips = list_clips(sources)
-    trained = train_on_clips(labelled(clips, sources))
+    known = labelled(clips, sources)
+    method = None if recipe == "default" else Method(recipe, **options)
+    with progress("Reading clips, then training") as report:
+        read = read_labelled(thinned(known) if method else known, lambda share: report(share / 2))
+        trained = train_on_clips(read, method, lambda share: report((1 + share) / 2))
     write_atomically(out, trained.content)
     if as_json:
         print_json({"model": str(out), **trained.summary()})
         return
-    held_out = "groups" if trained.svm.grouped else "clips, as the groups were too few"
-    click.echo(f"Scores on held-out {held_out}\n")
+    origin = "in held-out groups" if trained.svm.grouped else "held out singly: too few groups"
+    click.echo(f"Scores of {'windows' if method else 'clips'} {origin}\n")
     print_evaluation(trained.svm.validation)
     reads = f"{' and '.join(trained.channels)}, {trained.svm.setting.projector}"
     click.echo(f"Wrote {out} from {trained.examples} of {len(clips)} clips: {reads}")
