@@ -40,7 +40,7 @@ def _run(duration_s: float, as_json: bool) -> None:
         site = demo.site
         click.echo(
             f"{len(site.nodes)} nodes listen to simulated traffic; the first vehicle has passed "
-            "them in about 13 s. Ctrl-C stops.\n"
+            "them in about 15 s. Ctrl-C stops.\n"
             f"MQTT: {site.broker.host}:{site.broker.port}, topic passby/{site.id}/vehicles",
             err=True,
         )

@@ -10,8 +10,8 @@ from edge_node.hearing.spectra import resample
 from passby.simulator.ambience import pink_noise
 from passby.simulator.mixing import RATES_HZ, amplitude, mix
 from passby.simulator.physical import PhysicalVoice
-from passby.simulator.road import Post
-from passby.simulator.traffic import Stretch, Traffic, own_trips
+from passby.simulator.road import LANE_WIDTH_M, Post
+from passby.simulator.traffic import Stretch, Traffic, lane_trips
 
 _CLIP_S = 5
 
@@ -19,8 +19,9 @@ _CLIP_S = 5
 def simulated_clip(label: str, seed: int) -> Excerpt:
     """One vehicle alone, in the near or the far lane, cut as the listener would cut it."""
     random = np.random.default_rng(seed)
-    traffic = Traffic(flow=1800, mix=((label, 1.0),))
-    trip = replace(own_trips(traffic, Stretch(0, 0, 8), seed)[0], offset_s=_CLIP_S / 2)
+    traffic, stretch = Traffic(mix=((label, 1.0),)), Stretch(0, 0, _CLIP_S)
+    trip = next(lane_trips(traffic, stretch, "forward", LANE_WIDTH_M / 2, random))
+    trip = replace(trip, offset_s=_CLIP_S / 2)
     post, voice = Post("n1", 0.0, "left" if random.random() < 0.5 else "right"), PhysicalVoice()
     clip: Excerpt = {}
     for channel in voice.channels:

@@ -99,8 +99,12 @@ def own_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
     """The vehicles that the site should count, in the order that they cross its middle."""
     backward = replace(traffic, flow=traffic.backward_flow, queue_s=None)
     trips = [
-        *_lane(traffic, stretch, "forward", LANE_WIDTH_M / 2, np.random.default_rng([seed, 0])),
-        *_lane(backward, stretch, "backward", -LANE_WIDTH_M / 2, np.random.default_rng([seed, 1])),
+        *lane_trips(
+            traffic, stretch, "forward", LANE_WIDTH_M / 2, np.random.default_rng([seed, 0])
+        ),
+        *lane_trips(
+            backward, stretch, "backward", -LANE_WIDTH_M / 2, np.random.default_rng([seed, 1])
+        ),
     ]
     return sorted(filter(stretch.holds, trips), key=lambda trip: trip.offset_s)
 
@@ -114,17 +118,20 @@ def far_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
     return [
         trip
         for lane, lateral_m in enumerate((nearest_m, nearest_m + LANE_WIDTH_M), start=2)
-        for trip in _lane(far, stretch, "forward", lateral_m, np.random.default_rng([seed, lane]))
+        for trip in lane_trips(
+            far, stretch, "forward", lateral_m, np.random.default_rng([seed, lane])
+        )
     ]
 
 
-def _lane(
+def lane_trips(
     traffic: Traffic,
     stretch: Stretch,
     direction: Direction,
     lane_m: float,
     random: np.random.Generator,
 ) -> Iterator[Trip]:
+    """One lane's vehicles, whether or not the recording holds all of their way."""
     labels, weights = zip(*traffic.mix, strict=True)
     shares = np.divide(weights, sum(weights))
     leader: Trip | None = None
@@ -178,13 +185,13 @@ def _choose_manoeuvre(traffic: Traffic, time_s: float, random: np.random.Generat
 
 
 def _least_headway_s(traffic: Traffic, leader: Trip | None, label: str) -> float:
-    """From middle to middle. Long vehicles leave the same clear gap as cars do."""
+    """From middle to middle. Long vehicles leave a car's clear gap, if the flow allows it."""
     if leader is None:
         return traffic.headway_s
     car, speed_m_s = FLEET["car"], leader.speed_kmh * KMH
-    extra_m = sum(FLEET.get(name, car).length_m - car.length_m for name in (leader.label, label))
-    cars_s = max(traffic.headway_s, (car.length_m + _BUMPER_GAP_M) / speed_m_s)
-    return cars_s + extra_m / 2 / speed_m_s
+    length_m = sum(FLEET.get(name, car).length_m for name in (leader.label, label)) / 2
+    wanted_s = traffic.headway_s + (length_m - car.length_m) / speed_m_s
+    return max(min(wanted_s, 3600 / traffic.flow), (length_m + _BUMPER_GAP_M) / speed_m_s)
 
 
 def _slack_s(

@@ -36,6 +36,8 @@ def write_simulation(
     simulation: Simulation, folder: Path, report: Callable[[float], None] = lambda share: None
 ) -> Path:
     """Write into `folder`, replacing an earlier simulation only. Returns the site file."""
+    if folder.is_file():
+        raise UserError(folder, "is a file", "Name a folder")
     names = ["site.toml", "truth.csv", *(f"{post.id}.wav" for post in simulation.posts)]
     earlier = _earlier_files(folder)
     for path in (folder / name for name in names):

@@ -93,7 +93,7 @@ def test_node_faults():
     noise_only = replace(healthy, traffic=Traffic(0))
     assert np.array_equal(track(with_node(deaf=True)), track(noise_only))
     late_s = np.subtract(heard_s(with_node(clock_offset_s=0.5)), heard_s(healthy))
-    assert late_s == pytest.approx(0.5, abs=0.1)
+    assert late_s == pytest.approx(0.5, abs=0.186)  # one FFT hop
     changed = track(with_node(gain_change_db=-20, gain_change_s=25))
     gains = np.where(np.arange(len(changed)) < 25 * RATE_HZ, 1, 0.1)
     assert np.allclose(changed, track(healthy) * gains)

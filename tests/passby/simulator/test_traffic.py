@@ -16,7 +16,9 @@ def node_times(some):
 
 
 @pytest.mark.parametrize(
-    "traffic", [{}, {"flow": 1200}, {"platoon_share": 0.6}, {"acceleration_m_s2": 1.5}], ids=str
+    "traffic",
+    [{}, {"flow": 1200}, {"flow": 1800}, {"platoon_share": 0.6}, {"acceleration_m_s2": 1.5}],
+    ids=str,
 )
 def test_flow_is_as_asked_and_headway_holds_at_every_node(traffic):
     some = trips(**traffic)
