@@ -28,3 +28,20 @@ def latest_vehicles(db: sqlite3.Connection, before_s: float, limit: int) -> list
         " ORDER BY time_s DESC LIMIT ?"
     )
     return [payload for (payload,) in db.execute(query, (before_s, limit))]
+
+
+def record_start_s(db: sqlite3.Connection) -> float | None:
+    query = (
+        "SELECT min(time_s) FROM"
+        " (SELECT min(time_s) AS time_s FROM listening UNION ALL SELECT min(time_s) FROM vehicles)"
+    )
+    return db.execute(query).fetchone()[0]
+
+
+def sum_of_bins(db: sqlite3.Connection, start_s: int, end_s: int) -> tuple[int, float]:
+    """The vehicles, and the seconds observed."""
+    query = (
+        "SELECT ifnull(sum(count), 0), total(coverage * (end_s - start_s)) FROM bins"
+        " WHERE start_s >= ? AND start_s < ?"
+    )
+    return db.execute(query, (start_s, end_s)).fetchone()

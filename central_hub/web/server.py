@@ -3,6 +3,7 @@
 import importlib
 import logging
 import pkgutil
+import sqlite3
 import threading
 from contextlib import ExitStack
 
@@ -25,6 +26,7 @@ from roadside.errors import UserError
 MOST_BODY_BYTES = 1 << 20
 _MOST_CONNECTIONS = 200
 _FAREWELL_S = 1
+_FORESEEN = (HTTPException, ValidationError, UserError, sqlite3.Error)
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,7 @@ def _application(backend: Backend, token: bytes | None) -> Starlette:
             Middleware(Guard, backend.site.id, token),
             Middleware(GZipMiddleware, compresslevel=1),
         ],
-        exception_handlers=dict.fromkeys((HTTPException, ValidationError, UserError), _explain),
+        exception_handlers=dict.fromkeys(_FORESEEN, _explain),
         max_body_size=MOST_BODY_BYTES,
     )
 
@@ -81,5 +83,7 @@ async def _explain(request: Request, error: Exception) -> Response:
             fault = error.errors()[0]
             cause = fault["msg"].removeprefix("Value error, ")
             return refusal(400, ": ".join((*map(str, fault["loc"][:1]), cause)))
+        case sqlite3.Error():
+            return refusal(503, f"the store cannot be used ({error}).")
         case _:
             return refusal(400, str(error))

@@ -3,13 +3,15 @@
 const PATIENCE_MS = 5000;
 const RETRY_MS = 2000;
 
-/** The answer's JSON. With a `body`, the request is a POST. Throws the hub's reason if refused. */
+export class Refusal extends Error {}
+
+/** The answer's JSON. With a `body`, the request is a POST. May throw a `Refusal`. */
 export async function ask(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...(body && post) });
   if (response.status === 401) location.assign("/login");
   const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
+  if (!response.ok) throw new Refusal(answer.error);
   return answer;
 }
 

@@ -17,6 +17,9 @@ export function duration(seconds) {
   return `${Math.floor(Math.max(seconds, 0) / size)} ${unit}`;
 }
 
+export const ALL_OBSERVED = 0.95; // as in reports
+export const ALL_CLASSES = "all classes";
+
 export const whole = (value) => (value == null ? "–" : Math.round(value).toLocaleString("en-GB"));
 export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
 export const className = (label) => label.replaceAll("_", " ");
@@ -24,7 +27,7 @@ export const className = (label) => label.replaceAll("_", " ");
 // Okabe and Ito's colours, which most colour-blind people can tell apart.
 const COLOURS = new Map(Object.entries({
   car: "#3d8fd1", light: "#3d8fd1", motorcycle: "#cc79a7", bus: "#009e73",
-  truck: "#e69f00", heavy: "#e69f00", container_truck: "#d55e00", unknown: "#8b94a3",
+  truck: "#e69f00", heavy: "#e69f00", container_truck: "#d55e00", unknown: "#8b94a3", [ALL_CLASSES]: "#3d8fd1",
 }));
 
 export function classColour(label) {

@@ -1,8 +1,7 @@
 // Stacked bars by class. Time that was not observed is hatched, so it cannot pass for a quiet road.
 import { site } from "../hub.js";
-import { classColour, day, minute } from "../words.js";
+import { ALL_CLASSES, ALL_OBSERVED, classColour, day, minute } from "../words.js";
 
-export const ALL_OBSERVED = 0.98;
 const DAY_S = 86400;
 
 export class CountsChart {
@@ -18,7 +17,8 @@ export class CountsChart {
   /** Gives the classes drawn, the commonest first. */
   draw(counts) {
     const { steps } = (this.#counts = counts);
-    const byLabel = steps.map((step) => new Map(Object.entries(step.labels ?? {})));
+    const byLabel = steps.map((step) => new Map(
+      counts.step_s === DAY_S ? [[ALL_CLASSES, step.count]] : Object.entries(step.labels ?? {})));
     const totals = new Map();
     for (const [label, count] of byLabel.flatMap((map) => [...map])) totals.set(label, (totals.get(label) ?? 0) + count);
     this.#labels = [...totals.keys()].sort((a, b) => totals.get(b) - totals.get(a));

@@ -1,8 +1,8 @@
 // Counts over time: the choice of span, the legend, and the figures under the pointer.
 import { card, el, show } from "../dom.js";
 import { ask, poll } from "../hub.js";
-import { className, day, minute, percent, whole } from "../words.js";
-import { ALL_OBSERVED, CountsChart } from "./counts-chart.js";
+import { ALL_OBSERVED, className, day, minute, percent, whole } from "../words.js";
+import { CountsChart } from "./counts-chart.js";
 import { classTag } from "./vehicle.js";
 
 const SPANS = ["hour", "day", "week", "month", "year"];
@@ -31,7 +31,8 @@ function describe(step) {
   const parts = [
     "count" in step && counted + (labels.length ? ` (${labels.join(", ")})` : ""),
     step.count != null && step.coverage < ALL_OBSERVED && `${percent(step.coverage)} of the time observed`,
-    step.forecast != null && `${whole(step.forecast)} forecast (${whole(step.low)} to ${whole(step.high)})`,
+    step.forecast != null && `${whole(step.forecast)} forecast`,
+    step.low != null && `90% range ${whole(step.low)} to ${whole(step.high)}`,
   ];
   show(readout, `${day(start)}${stepS < DAY_S ? ` ${minute(start)}` : ""}: ${parts.filter(Boolean).join("; ")}`);
 }
@@ -42,9 +43,10 @@ function take(counts) {
   const unit = { 60: "minute", 3600: "hour", [DAY_S]: "day" }[stepS] ?? `${stepS / 60} minutes`;
   section.querySelector("h2").textContent = `Vehicles per ${unit}`;
   const labels = chart.draw(counts);
+  const has = (name) => counts.steps.some((step) => step[name] != null);
   show(legend, labels.map(classTag),
     el("span", { class: "tag gap" }, "not observed"),
-    counts.steps.some((step) => step.forecast != null) && el("span", { class: "tag forecast" }, "forecast, 90% range"));
+    has("forecast") && el("span", { class: "tag forecast" }, has("low") ? "forecast, 90% range" : "forecast"));
 }
 
 function showTabs() {

@@ -20,11 +20,13 @@ onStatus((status, reachable) => {
     for (const fault of faults) {
       const key = level + fault.name + fault.detail.replace(/[-+\d.]+/g, ""); // figures may differ
       if (!lines.has(key)) lines.set(key, { ...fault, level, ids: [] });
-      lines.get(key).ids.push(id);
+      const line = lines.get(key);
+      line.differs ||= line.detail !== fault.detail;
+      line.ids.push(id);
     }
   }
-  show(list, [...lines.values()].map(({ level, ids, name, detail }) =>
+  show(list, [...lines.values()].map(({ level, ids, name, detail, differs }) =>
     el("li", { class: level },
       el("b", {}, MARKS[level]),
-      el("p", {}, el("strong", {}, `${named(ids)}: ${name}`), " – ", ids.length > 1 && `${ids[0]} `, detail))));
+      el("p", {}, el("strong", {}, `${named(ids)}: ${name}`), " – ", differs && `for ${ids[0]}, `, detail))));
 });

@@ -2,9 +2,8 @@
 import { el, show } from "../dom.js";
 import { poll } from "../hub.js";
 import { nowMs, onStatus } from "../status.js";
-import { duration, percent, whole } from "../words.js";
+import { ALL_OBSERVED, duration, percent, whole } from "../words.js";
 
-const ALL_OBSERVED = 0.98;
 const row = document.getElementById("wide").appendChild(el("dl", { id: "figures" }));
 let hour = {};
 let hub = {};

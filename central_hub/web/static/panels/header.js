@@ -10,12 +10,12 @@ const zonedClock = timeFormat({ timeStyle: "long" });
 const verdict = document.getElementById("verdict");
 let started;
 
-function outage(status) {
+function outage(status, refusal) {
   const since = status && Date.parse(status.time);
   const detail = status
     ? `This page shows how things stood at ${clock(since)}, ${duration((nowMs() - since) / 1000)} ago.`
     : "";
-  return [["bad", "The hub cannot be reached.", `${detail} Trying again.`]];
+  return [["bad", refusal ? `The hub cannot answer: ${refusal}` : "The hub cannot be reached.", `${detail} Trying again.`]];
 }
 
 function hubNotices({ hub, broker_problem, time }) {
@@ -42,7 +42,7 @@ function judge(status, reachable) {
 
 document.getElementById("site").textContent = site.id;
 
-onStatus((status, reachable) => {
+onStatus((status, reachable, refusal) => {
   // A hub that has started again may have other nodes, or a newer page.
   if (status && (started ??= status.started) !== status.started) location.reload();
   const [level, words] = judge(status, reachable);
@@ -50,7 +50,7 @@ onStatus((status, reachable) => {
   if (verdict.textContent !== words) verdict.textContent = words;
   document.title = `${site.id}: ${words} · passby`;
   document.body.classList.toggle("unreachable", !reachable);
-  setNotices("hub", reachable ? hubNotices(status) : outage(status));
+  setNotices("hub", reachable ? hubNotices(status) : outage(status, refusal));
   if (reachable) {
     const doubt = status.hub.clock_synchronised === false ? " (not synchronised)" : "";
     document.getElementById("clock").textContent = zonedClock(status.time) + doubt;

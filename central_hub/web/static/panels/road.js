@@ -9,6 +9,7 @@ import { openNode } from "./node.js";
 
 const LENGTHS_EM = { motorcycle: 1.1, bus: 3.4, truck: 3, heavy: 3, container_truck: 4.2 };
 const DRIVE_MS_KMH = 400_000; // eight seconds across at 50 km/h, whatever the site's length
+const MOST_AT_ONCE = 3; // more is a backlog, not traffic
 const ROOM_EM = 2.6; // for a mark with its name
 
 const firstM = site.nodes[0].position_m;
@@ -29,7 +30,7 @@ const marks = site.nodes.map((node) => {
   return { id: node.id, side, along, button };
 });
 
-/** Nodes too close for one row go into further rows; with many rows, only the sick are named. */
+/** Nodes too close for one row go into further rows; with many rows, the names are left out. */
 function layOut() {
   const widthEm = verges.left.clientWidth / parseFloat(getComputedStyle(road).fontSize);
   const arrange = (room) => {
@@ -76,5 +77,5 @@ onStatus((status, reachable) => {
 });
 
 onVehicles((_, fresh) => {
-  if (!matchMedia("(prefers-reduced-motion)").matches) fresh.slice(0, 3).forEach(drive);
+  if (!matchMedia("(prefers-reduced-motion)").matches) fresh.slice(0, MOST_AT_ONCE).forEach(drive);
 });

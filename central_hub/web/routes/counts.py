@@ -1,0 +1,41 @@
+"""Counts for the page's chart and figures, and the forecast."""
+
+import time
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from central_hub.store.forecast import latest_forecast
+from central_hub.web.backend import Backend, Query, json_response, read_query
+from central_hub.web.series import Span, last_hour, series
+from roadside.labels import HEAVY, ROLL_UP
+
+
+class Chart(Query):
+    span: Span = "day"
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    hub = backend.hub
+
+    def counts(request: Request) -> Response:
+        span = read_query(request, Chart).span
+        step_s, steps = series(hub, span, time.time())
+        return json_response({"span": span, "step_s": step_s, "steps": steps})
+
+    def hour(request: Request) -> Response:
+        period = last_hour(hub, time.time())
+        known = {label: count for label, count in period.labels.items() if label in ROLL_UP}
+        heavy = sum(count for label, count in known.items() if ROLL_UP[label] == HEAVY)
+        share = heavy / sum(known.values()) if known else None
+        return json_response(period._asdict() | {"heavy_share": share})
+
+    def forecast(request: Request) -> Response:
+        return json_response(latest_forecast(hub.db, time.time()))
+
+    return [
+        Route("/api/counts", counts),
+        Route("/api/last-hour", hour),
+        Route("/api/forecast", forecast),
+    ]

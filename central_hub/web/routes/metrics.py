@@ -1,0 +1,40 @@
+"""One scrape gives the hub and all its nodes, so that no node needs an open port."""
+
+import time
+from collections.abc import Iterable
+
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.exposition import choose_encoder
+from prometheus_client.metrics_core import Metric
+from prometheus_client.registry import Collector
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from central_hub.web.backend import Backend
+from central_hub.web.metrics import families, site_samples
+from central_hub.web.series import last_hour
+from roadside.messages.node_status import NodeStatus
+
+
+class _SiteCollector(Collector):
+    def __init__(self, backend: Backend) -> None:
+        self._hub, self._reports = backend.hub, backend.latest(NodeStatus)
+
+    def collect(self) -> Iterable[Metric]:
+        hub = self._hub
+        samples = [*site_samples(hub.status, hub.link.connected.is_set(), self._reports)]
+        samples.append(("last_hour_vehicles", last_hour(hub, time.time()).count, {}))
+        return families(hub.site.id, samples)
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    registry = CollectorRegistry()  # not the global one, as a process may hold several hubs
+    registry.register(_SiteCollector(backend))
+    ProcessCollector(registry=registry)
+
+    def metrics(request: Request) -> Response:
+        encode, media_type = choose_encoder(request.headers.get("accept", ""))
+        return Response(encode(registry), media_type=media_type)
+
+    return [Route("/metrics", metrics)]

@@ -1,0 +1,98 @@
+"""Counts up to the present moment, as the page draws them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from central_hub.counts.local_time import DAY_S, HOUR_S, Ints, bin_edges
+from central_hub.counts.tally import Tally, rounded, streams_of
+from central_hub.hub import Hub
+from central_hub.store.forecast import latest_forecast
+from central_hub.store.pages import record_start_s, sum_of_bins
+from central_hub.store.traffic import traffic_between
+from roadside.messages.forecast import Forecast
+from roadside.messages.node_status import STATUS_EVERY_S
+
+Span = Literal["hour", "day", "week", "month", "year"]
+Step = dict[str, Any]
+
+_UNREPORTED_S = 2 * STATUS_EVERY_S  # nodes have yet to say whether they listened in this time
+_FEWEST_STEPS = 12  # a young record starts at the left, unless its bars would be too wide
+_MOST_AHEAD = 1 / 3  # of the span; more forecast would crowd out the counts
+
+
+class Period(NamedTuple):
+    """`count` is None for a gap. `coverage` is a share of the time that has passed."""
+
+    start_s: int
+    count: int | None
+    coverage: float
+    labels: dict[str, int]
+    mean_speed_kmh: float | None = None
+
+
+def series(hub: Hub, span: Span, now_s: float) -> tuple[int, list[Step]]:
+    """The length of a step, and the steps. Those to come hold only the forecast."""
+    length_s, step_s = {
+        "hour": (HOUR_S, 60),
+        "day": (DAY_S, 60 * hub.site.hub.bin_minutes),
+        "week": (7 * DAY_S, HOUR_S),
+        "month": (31 * DAY_S, DAY_S),
+        "year": (365 * DAY_S, DAY_S),
+    }[span]
+    since_s = min(record_start_s(hub.db) or now_s, now_s - _FEWEST_STEPS * step_s)
+    edges_s = bin_edges(max(now_s - length_s, since_s), now_s, step_s, hub.site.time_zone)
+    periods = (_from_bins if step_s == DAY_S else _from_vehicles)(hub, edges_s, now_s)
+    steps = {period.start_s: period._asdict() for period in periods}
+    steps[max(steps)]["open"] = True
+    if forecast := latest_forecast(hub.db, now_s):
+        for start_s, expected in _expected(forecast, step_s):
+            if edges_s[0] <= start_s < now_s + _MOST_AHEAD * length_s:
+                steps.setdefault(start_s, {"start_s": start_s}).update(expected)
+    return step_s, [steps[start_s] for start_s in sorted(steps)]
+
+
+def last_hour(hub: Hub, now_s: float) -> Period:
+    end_s = int(now_s) + 1
+    return next(_from_vehicles(hub, np.array([end_s - HOUR_S, end_s]), now_s))
+
+
+def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
+    traffic = traffic_between(hub.db, int(edges_s[0]), int(edges_s[-1]))
+    tally = Tally(traffic, streams_of(traffic), edges_s)
+    classes, speeds_kmh = tally.road.classes.tolist(), rounded(tally.road.mean_speed_kmh)
+    for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
+        observed_s = float(tally.coverage[at]) * (end_s - start_s)
+        reported_s = min(end_s, now_s - _UNREPORTED_S)
+        period = _period(hub, start_s, reported_s, sum(classes[at]), observed_s)
+        labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}
+        yield period._replace(labels=labels, mean_speed_kmh=speeds_kmh[at])
+
+
+def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
+    """Without classes, which lie in each bin's JSON: a year of that is too slow to read."""
+    for start_s, end_s in pairwise(edges_s.tolist()):
+        count, observed_s = sum_of_bins(hub.db, start_s, end_s)
+        yield _period(hub, start_s, min(end_s, now_s - _UNREPORTED_S), count, observed_s)
+
+
+def _period(hub: Hub, start_s: int, reported_s: float, count: int, observed_s: float) -> Period:
+    if reported_s > start_s:
+        coverage = min(observed_s / (reported_s - start_s), 1.0)
+    else:
+        coverage = float(any(node.listening for node in hub.status.nodes.values()))
+    return Period(start_s, count if count or coverage else None, round(coverage, 3), {})
+
+
+def _expected(forecast: Forecast, step_s: int) -> Iterator[tuple[int, Step]]:
+    """A bin's forecast is shared among shorter steps. Its range holds for the whole bin only."""
+    bin_s = 60 * forecast.bin_minutes
+    for step in forecast.steps:
+        start_s = int(step.time.timestamp())
+        if step_s == bin_s:
+            yield start_s, step.model_dump(exclude={"time"})
+        elif bin_s % step_s == 0:
+            for part_s in range(start_s, start_s + bin_s, step_s):
+                yield part_s, {"forecast": step.forecast * step_s / bin_s}
