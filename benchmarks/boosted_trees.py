@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from central_hub.counts.local_time import DAY_S
 from central_hub.forecast.count_file import Choices, read_counts
-from central_hub.forecast.counts import DAY_S, Counts, Floats
+from central_hub.forecast.counts import Counts, Floats
 from central_hub.forecast.smoothing import delayed
 
 

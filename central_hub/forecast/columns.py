@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from central_hub.forecast.counts import HOUR_S, Floats
+from central_hub.counts.local_time import HOUR_S
+from central_hub.forecast.counts import Floats
 from roadside.errors import UserError
 from roadside.tables.layout import name_of
 from roadside.tables.table import Table
@@ -19,6 +20,7 @@ _HOUR_NAME = re.compile(r"(^|_)(hour|hr|heure|stunde|hora|ora|uur)($|_)")
 _COUNT_NAME = re.compile(
     r"flow|volume|(^|_)(counts?|vol|veh|total)($|_)|vehicles|traffic|d[eé]bit|intensi|anzahl|kfz"
 )
+_CLASS_NAME = re.compile(r"heavy|light|hgv|truck|bus|cycle")
 _OTHER_NAME = re.compile(
     r"(^|_)(id|year|month|day|direction|class|site|station|length|confidence)($|_)"
     r"|speed|kmh|mph|occup|quality|vitesse|geschw"
@@ -40,7 +42,8 @@ def read_clock(table: Table, date_order: str | None) -> ClockReadings:
         name for name in named_like(rf"{_DATE}[ T,_]+{_CLOCK}") if not table.is_constant(name)
     ]
     if not dated:
-        raise UserError(table.path, "has no column of dates", "Write times like 2024-01-31 08:15")
+        remedy = "Write times like 2024-01-31 08:15, not as a spreadsheet's day numbers"
+        raise UserError(table.path, "has no column of dates", remedy)
     if stamped and table.share_matching(stamped[0], r"[^:]*[ T]00?:00[:0.]*Z?") < 1:
         return clock(stamped[0])
     if times := named_like(_CLOCK):
@@ -72,6 +75,8 @@ def count_column(table: Table) -> str:
     numeric = [name for name in table.titles if table.share_matching(name, _NUMBER) > 0.5]
     likely = [name for name in numeric if not (_OTHER_NAME.search(name) or _HOUR_NAME.search(name))]
     named = count_like(table)
+    if len(named) == 1 and _CLASS_NAME.search(named[0]):
+        named = likely  # one class of vehicle is not the flow, if there may be others
     if len(named or likely) == 1:
         return (named or likely)[0]
     if len(named) > 2:

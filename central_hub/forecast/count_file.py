@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from central_hub.counts.local_time import DAY_S, HOUR_S
 from central_hub.forecast.columns import (
     column_named,
     count_column,
@@ -14,7 +15,7 @@ from central_hub.forecast.columns import (
     read_clock,
     read_numbers,
 )
-from central_hub.forecast.counts import DAY_S, HOUR_S, Counts, Floats, Indices
+from central_hub.forecast.counts import Counts, Floats, Indices
 from central_hub.forecast.smoothing import held
 from roadside.errors import UserError
 from roadside.tables.cells import Mask

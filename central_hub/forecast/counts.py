@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from central_hub.counts.local_time import DAY_S, HOUR_S, offsets_s
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
-
-HOUR_S = 3600
-DAY_S = 24 * HOUR_S
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,5 @@ class Counts:
         return replace(
             self,
             values=np.append(self.values, np.full(steps, np.nan)),
-            offsets_s=np.append(self.offsets_s, zone_offsets_s(times_s, self.zone or UTC)),
+            offsets_s=np.append(self.offsets_s, offsets_s(times_s, self.zone or UTC)),
         )
-
-
-def zone_offsets_s(times_s: Indices, zone: tzinfo) -> Indices:
-    offsets = [datetime.fromtimestamp(time_s, zone).utcoffset() for time_s in times_s.tolist()]
-    return np.array([offset.total_seconds() if offset else 0 for offset in offsets], np.int64)

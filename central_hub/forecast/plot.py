@@ -3,8 +3,8 @@
 import io
 from pathlib import Path
 
+import matplotlib
 import numpy as np
-from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from central_hub.forecast.counts import Counts
@@ -14,11 +14,14 @@ from roadside.files import write_atomically
 _DETAIL_STEPS = 300  # about as many as a picture this wide can tell apart
 
 
+@matplotlib.rc_context({"date.converter": "concise"})
 def plot_forecasts(path: Path, counts: Counts, forecasts: Forecasts) -> None:
     """A long backtest gets a second panel with its last steps. The suffix sets the format."""
-    elapsed_s = [(time - counts.time(0)).total_seconds() for time in forecasts.times]
+    start = counts.time(0)
+    elapsed_s = [(time - start).total_seconds() for time in forecasts.times]
     steps = (np.array(elapsed_s) // counts.step_s).astype(int)
-    counts = counts.extended(max(0, steps[-1] + 1 - len(counts)))
+    if steps[-1] >= len(counts):
+        counts = counts.extended(len(steps))
     bands = np.full((3, len(counts)), np.nan)
     bands[:, steps] = forecasts.expected, forecasts.low, forecasts.high
     # Each count is drawn across its step, so that a lone one shows too.
@@ -36,7 +39,6 @@ def plot_forecasts(path: Path, counts: Counts, forecasts: Forecasts) -> None:
         axes.plot(times, expected, "C0", linewidth=0.9, label="forecast")
         axes.set_ylabel(f"vehicles in {counts.step_s // 60} min")
         axes.set_ylim(bottom=0)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     picture = io.BytesIO()
     figure.savefig(picture, format=path.suffix[1:].lower(), dpi=120)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from central_hub.forecast.counts import DAY_S, Counts, Floats, Indices
+from central_hub.counts.local_time import DAY_S
+from central_hub.forecast.counts import Counts, Floats, Indices
 from central_hub.forecast.smoothing import fading_sum
 
 # Days are pooled all together, by kind (working day, Saturday, Sunday), or by weekday.

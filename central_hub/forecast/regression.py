@@ -73,4 +73,4 @@ class _Fit:
 
 def _solve(products: Floats, pull: Floats, towards: Floats) -> Floats:
     right = products[..., -1] + pull @ towards
-    return np.linalg.solve(products[..., :-1] + pull, right[..., None])[..., 0]
+    return np.linalg.solve(products[..., :-1] + pull, right[..., None])[..., 0].astype(float)

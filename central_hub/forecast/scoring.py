@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from central_hub.forecast.counts import DAY_S, Counts, Floats
+from central_hub.counts.local_time import DAY_S
+from central_hub.forecast.counts import Counts, Floats
 from central_hub.forecast.forecasting import Forecasts
 from central_hub.forecast.smoothing import delayed, held
 

@@ -1,5 +1,5 @@
 import math
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from central_hub.forecast.forecasting import Forecasts
 
 _PICTURES = (".png", ".svg", ".pdf")
+
+
+def _time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not like 2018-01-31 or 2018-01-31T08:00.") from None
 
 
 @click.command()
@@ -29,7 +36,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 @click.option(
     "--backtest",
     "from_time",
-    type=datetime.fromisoformat,
+    type=_time,
     metavar="FROM_DATE",
     help="Forecast each step from this date (2018-01-31) or time on, from earlier counts only.",
 )
@@ -81,8 +88,11 @@ def command(
 
         plot_forecasts(plot, counts, forecasts)
 
+    times = forecasts.times
+    if as_json and _is_site(files[0]):
+        times = [time.astimezone(UTC) for time in times]
     columns: dict[str, list[object]] = {
-        "time": [time.isoformat().replace("+00:00", "Z") for time in forecasts.times],
+        "time": [time.isoformat().replace("+00:00", "Z") for time in times],
         "forecast": forecasts.expected.tolist(),
         "low": forecasts.low.tolist(),
         "high": forecasts.high.tolist(),
@@ -101,10 +111,14 @@ def command(
         _compare(counts, first, recipe, forecasts, title)
 
 
-def _read(files: tuple[Path, ...], choices: "Choices") -> tuple["Counts", str]:
-    from central_hub.forecast.count_file import Choices, read_counts
+def _is_site(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
 
-    if files[0].suffix.lower() != ".toml":
+
+def _read(files: tuple[Path, ...], choices: "Choices") -> tuple["Counts", str]:
+    from central_hub.forecast.count_file import MAX_STEPS, Choices, read_counts
+
+    if not _is_site(files[0]):
         return read_counts(files, choices)
     if len(files) > 1 or choices != Choices():
         raise click.UsageError("A site file goes alone, without the options for count files.")
@@ -113,13 +127,12 @@ def _read(files: tuple[Path, ...], choices: "Choices") -> tuple["Counts", str]:
     from contextlib import closing
 
     from central_hub.forecast.site_counts import site_counts
-
     from central_hub.store.database import open_store
     from roadside.site import load_site
 
     site = load_site(files[0])
     with closing(open_store(site, create=False)) as db:
-        return site_counts(site, db, time.time()), f"site {site.id}"
+        return site_counts(site, db, time.time(), MAX_STEPS), f"site {site.id}"
 
 
 def _forecast(

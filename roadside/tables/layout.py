@@ -78,11 +78,11 @@ def layout_by_shape(head: Sequence[str]) -> Layout:
         below = takewhile(lambda row: row.holds_values, rows[index + 1 : index + 6])
         return rows[index].filled, len(list(below))
 
-    worded = [
-        index
-        for index, row in enumerate(rows)
-        if not row.holds_values and 2 * row.filled > usual and row.last_line < data[-1].last_line
-    ]
+    def may_be_header(row: _Row) -> bool:
+        is_footnote = row.last_line > data[-1].last_line and row.filled <= usual
+        return not row.holds_values and 2 * row.filled > usual and not is_footnote
+
+    worded = [index for index, row in enumerate(rows) if may_be_header(row)]
     if worded:
         header = rows[max(worded, key=merit)]
         return Layout(separator, header.cells, header.last_line)

@@ -131,7 +131,7 @@ def _numbered_rows(path: Path, layout: Layout) -> Iterator[tuple[int, list[str]]
         for cells in reader:
             line, lines_above = lines_above + 1, layout.lines_above + reader.line_num
             if len(cells) != width:
-                if extra := "".join(cells[width:]).strip():
+                if extra := " ".join(cells[width:]).strip():
                     raise UserError(
                         f"{path}, line {line}",
                         f"{extra[:60]!r} is beyond the last of the {width} columns",

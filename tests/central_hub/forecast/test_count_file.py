@@ -68,6 +68,11 @@ def test_an_unclear_count_column_is_asked_for(read):
     assert read(*table, column="South Flow").values.tolist() == [2, 4]
 
 
+def test_one_class_of_vehicle_is_not_taken_for_the_flow(read):
+    with pytest.raises(UserError, match="one of 'cars', 'heavy vehicles'"):
+        read("time,cars,heavy vehicles", "2024-03-01,9,2", "2024-03-02,8,4")
+
+
 def test_day_and_month_are_asked_for(read):
     table = ["time,count", "01/02/2024 08:00,1", "01/02/2024 09:00,2"]
     with pytest.raises(UserError, match=r"line 2.*2024-02-01 or 2024-01-02.*--dates"):

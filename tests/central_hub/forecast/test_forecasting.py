@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from central_hub.counts.local_time import DAY_S, offsets_s
 from central_hub.forecast.count_file import Choices, read_counts
-from central_hub.forecast.counts import DAY_S, Counts, zone_offsets_s
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import backtest, forecast_ahead
 from central_hub.forecast.scoring import coverage, mae, mape, naive_forecasts
 
@@ -16,12 +17,12 @@ MONDAY_S = int(datetime.fromisoformat("2024-10-07T00:00Z").timestamp())
 def traffic(days, step_s=900, zone=None):
     """Poisson counts around two rush hours, with quieter weekends; and their true means."""
     times_s = MONDAY_S + step_s * np.arange(int(days * DAY_S / step_s))
-    offsets_s = zone_offsets_s(times_s, zone) if zone else 0 * times_s
-    day, hour = np.divmod((times_s + offsets_s - MONDAY_S) / 3600, 24)
+    leads_s = offsets_s(times_s, zone) if zone else 0 * times_s
+    day, hour = np.divmod((times_s + leads_s - MONDAY_S) / 3600, 24)
     rush = np.exp(-((hour - 8) ** 2)) + np.exp(-((hour - 17) ** 2))
     means = (80 + 500 * np.sin(np.pi * hour / 24) ** 2 + 900 * rush * (day % 7 < 5)) * step_s / 3600
     values = np.random.default_rng(1).poisson(means).astype(float)
-    return Counts(MONDAY_S, step_s, values, offsets_s, zone), means
+    return Counts(MONDAY_S, step_s, values, leads_s, zone), means
 
 
 def bands(forecasts):
