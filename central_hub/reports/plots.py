@@ -1,0 +1,135 @@
+"""The page's plots as SVG paths, in a square of 100 that the page stretches and labels."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from central_hub.counts.local_time import DAY_S, HOUR_S
+from central_hub.counts.tally import WHOLE
+from central_hub.reports.report import Report
+
+_MOST_BARS = 400
+_SPEED_STEP_KMH = 5
+_MOST_TIME_LABELS = 5  # what fits a phone
+
+Ticks = list[tuple[float, str]]  # percent from the left or from the bottom, and the text
+
+
+@dataclass(frozen=True)
+class Shape:
+    style: str  # a class of the page's style sheet
+    legend: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    unit: str
+    x_ticks: Ticks
+    y_ticks: Ticks
+    shapes: list[Shape] = field(default_factory=list)
+
+
+def over_time(report: Report) -> Plot:
+    length_s = report.end_s - report.start_s
+    widths_s = [width for width in (HOUR_S, DAY_S) if width > report.bin_minutes * 60]
+    bins, width_s = report.bins, report.bin_minutes * 60
+    if widths_s and length_s / width_s > _MOST_BARS:
+        width_s = next((width for width in widths_s if length_s / width <= _MOST_BARS), DAY_S)
+        bins = report.tally(width_s)
+    edges = np.interp(bins.edges_s, bins.edges_s[[0, -1]], [0, 100])
+    top, y_ticks = _scale(bins.road.count.max())
+    heights = bins.road.count * 100 / top
+    partial = ~bins.is_gap & (bins.coverage < WHOLE)
+    doubtful = ~partial & ((bins.crowded > 0) | bins.congested)
+    shapes = [
+        Shape("bar", "observed", _bars(edges, heights * ~(partial | doubtful))),
+        Shape("partial", "partly observed", _bars(edges, heights * partial)),
+        Shape("doubtful", "crowded or jammed", _bars(edges, heights * doubtful)),
+        Shape("gap", "not observed", _bars(edges, 100.0 * bins.is_gap, fill=1)),
+    ]
+    unit = {HOUR_S: "an hour", DAY_S: "a day"}.get(width_s, f"in {width_s // 60} minutes")
+    return Plot("Traffic", f"vehicles {unit}", _time_ticks(report, bins.edges_s), y_ticks, shapes)
+
+
+def daily_profile(report: Report) -> Plot | None:
+    profile = {name: np.array(hours, float) for name, hours in report.volumes.profile.items()}
+    if np.isnan(profile["all"]).all():
+        return None
+    top, y_ticks = _scale(np.nanmax(list(profile.values())))
+    edges = np.linspace(0, 100, 25)
+    shapes = [
+        Shape("pale", "all days", _bars(edges, np.nan_to_num(profile["all"]) * 100 / top)),
+        Shape("gap", "not observed", _bars(edges, 100.0 * np.isnan(profile["all"]), fill=1)),
+    ]
+    if not any(np.isnan(hours).all() for hours in profile.values()):
+        middles = (edges[1:] + edges[:-1]) / 2
+        for name in "weekdays", "weekends":
+            shapes.append(Shape(f"line {name}", name, _line(middles, profile[name] * 100 / top)))
+    x_ticks = [(hour * 100 / 24, f"{hour:02}:00") for hour in range(0, 25, 6)]
+    return Plot("Daily profile", "mean vehicles an hour", x_ticks, y_ticks, shapes)
+
+
+def speeds(report: Report) -> Plot | None:
+    if not len(report.speeds_kmh):
+        return None
+    counts = np.bincount((report.speeds_kmh / _SPEED_STEP_KMH).astype(np.intp))
+    # A stray speed must not squeeze the rest: the last bar takes the fastest thousandth.
+    shown = int(np.searchsorted(counts.cumsum(), 0.999 * counts.sum())) + 1
+    right_kmh, x_ticks = _scale(shown * _SPEED_STEP_KMH)
+    counts = np.r_[counts[: shown - 1], counts[shown - 1 :].sum()]
+    shares = 100 * counts / counts.sum()
+    top, y_ticks = _scale(shares.max())
+    edges = np.arange(shown + 1) * _SPEED_STEP_KMH * 100 / right_kmh
+    shapes = [Shape("pale", f"steps of {_SPEED_STEP_KMH} km/h", _bars(edges, shares * 100 / top))]
+    marks = {"mean": report.road.mean_speed_kmh, "p85": report.road.p85_speed_kmh}
+    for (style, speed_kmh), name in zip(marks.items(), ("mean", "85th percentile"), strict=True):
+        if speed_kmh is not None:
+            path = f"M{speed_kmh * 100 / right_kmh:.2f} 0V100"
+            shapes.append(Shape(f"line {style}", f"{name} {speed_kmh:.1f}", path))
+    return Plot("Speeds", "percent of vehicles, by km/h", x_ticks, y_ticks, shapes)
+
+
+def _scale(highest: float) -> tuple[float, Ticks]:
+    """A round end for an axis, and its ticks."""
+    least_step = max(highest / 6, 1)
+    decade = 10 ** math.floor(math.log10(least_step))
+    step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least_step)
+    top = step * max(math.ceil(highest / step), 1)
+    return top, [(100 * value / top, f"{value:,}") for value in range(0, top + 1, step)]
+
+
+def _time_ticks(report: Report, edges_s: np.ndarray) -> Ticks:
+    """At the longest unit of the calendar that begins at least twice."""
+    times = [report.local(edge_s) for edge_s in edges_s.tolist()]
+    hours = [time for time in times if not time.minute]
+    days = [time for time in hours if not time.hour]
+    months = [time for time in days if time.day == 1]
+    units = (months, "%b %Y"), (days, "%a %d %b"), (hours, "%H:%M")
+    marked, form = next((unit for unit in units if len(unit[0]) > 2), (times, "%H:%M"))
+    return [
+        (100 * (time.timestamp() - edges_s[0]) / (edges_s[-1] - edges_s[0]), time.strftime(form))
+        for time in marked[:: math.ceil(len(marked) / _MOST_TIME_LABELS)]
+    ]
+
+
+def _bars(edges: np.ndarray, heights: np.ndarray, fill: float = 0.86) -> str:
+    widths = np.diff(edges) * (fill if len(edges) < 130 else 1)
+    lefts = (edges[:-1] + edges[1:] - widths) / 2
+    return "".join(
+        f"M{left:.3f} 100v-{height:.2f}h{width:.3f}V100z"
+        for left, width, height in zip(lefts, widths, heights, strict=True)
+        if height
+    )
+
+
+def _line(xs: np.ndarray, heights: np.ndarray) -> str:
+    """It breaks where a height is not known."""
+    begins = np.r_[True, np.isnan(heights[:-1])]
+    return "".join(
+        f"{'M' if begin else 'L'}{x:.2f} {100 - height:.2f}h0"
+        for begin, x, height in zip(begins, xs, heights, strict=True)
+        if not np.isnan(height)
+    )

@@ -1,0 +1,90 @@
+"""Bins: the latest revision of each, kept for good. A period with no bin is a gap."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Iterable
+
+from roadside.messages.bin import Bin
+
+
+def put_bin(db: sqlite3.Connection, bin_: Bin) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO bins"
+        " (start_s, end_s, revision, final, count, coverage, classes, payload) VALUES"
+        " (:start_s, :end_s, :revision, :final, :count, :coverage, :classes, :payload)",
+        {
+            **dict(bin_),
+            "start_s": bin_.start.timestamp(),
+            "end_s": bin_.end.timestamp(),
+            "classes": json.dumps(bin_.classes),
+            "payload": bin_.model_dump_json(),
+        },
+    )
+
+
+def bins_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[Bin]:
+    """Those that start from `start_s` up to but not including `end_s`, in order of time."""
+    rows = db.execute(
+        "SELECT payload FROM bins WHERE start_s >= ? AND start_s < ? ORDER BY start_s",
+        (start_s, end_s),
+    )
+    return [Bin.model_validate_json(payload) for (payload,) in rows]
+
+
+def bins_since(db: sqlite3.Connection, change: int, limit: int = -1) -> tuple[int, list[Bin]]:
+    """The next cursor, and the bins that are new or revised since this one."""
+    rows = db.execute(
+        "SELECT change, payload FROM bins WHERE change > ? ORDER BY change LIMIT ?", (change, limit)
+    ).fetchall()
+    bins = [Bin.model_validate_json(payload) for _, payload in rows]
+    return rows[-1][0] if rows else change, bins
+
+
+def edges_around(db: sqlite3.Connection, at_s: int, usual: tuple[int, int]) -> tuple[int, int]:
+    """The stored bin that holds this moment, or else as much of `usual` as no stored bin holds.
+
+    So a new width or time zone leaves the old bins as they are, and no two bins overlap.
+    """
+    before = "SELECT start_s, end_s FROM bins WHERE start_s <= ? ORDER BY start_s DESC LIMIT 1"
+    start_s, end_s = db.execute(before, (at_s,)).fetchone() or (usual[0], usual[0])
+    if at_s < end_s:
+        return start_s, end_s
+    [(next_s,)] = db.execute("SELECT min(start_s) FROM bins WHERE start_s > ?", (at_s,))
+    return max(usual[0], end_s), min(usual[1], next_s or usual[1])
+
+
+def mark_stale(db: sqlite3.Connection, spans: Iterable[tuple[float, float]]) -> None:
+    """Have the bins of these periods counted again. A vehicle's change does so by a trigger."""
+    minutes = {
+        minute
+        for start_s, end_s in spans
+        for minute in range(math.floor(start_s / 60), math.ceil(end_s / 60))
+    }
+    db.executemany("INSERT OR IGNORE INTO stale_minutes VALUES (?)", zip(minutes))
+
+
+def mark_settled(db: sqlite3.Connection, until_s: float) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO stale_minutes"
+        " SELECT start_s / 60 FROM bins WHERE NOT final AND end_s <= ?",
+        (until_s,),
+    )
+
+
+def latest_stale_s(db: sqlite3.Connection, before_s: float) -> int | None:
+    query = "SELECT max(minute) * 60 FROM stale_minutes WHERE minute < ?"
+    return db.execute(query, (before_s / 60,)).fetchone()[0]
+
+
+def mark_fresh(db: sqlite3.Connection, start_s: int, end_s: int) -> None:
+    query = "DELETE FROM stale_minutes WHERE minute >= ? AND minute < ?"
+    db.execute(query, (start_s // 60, end_s // 60))
+
+
+def read_progress(db: sqlite3.Connection) -> tuple[int, int] | None:
+    return db.execute("SELECT listening_seq, minute FROM binning").fetchone()
+
+
+def write_progress(db: sqlite3.Connection, listening_seq: int, minute: int) -> None:
+    db.execute("INSERT OR REPLACE INTO binning VALUES (1, ?, ?)", (listening_seq, minute))

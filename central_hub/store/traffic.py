@@ -1,0 +1,64 @@
+"""Reads the vehicles of any period as columns: from packed hours, and from rows between them."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+
+import numpy as np
+
+from central_hub.counts.local_time import HOUR_S
+from central_hub.counts.tally import FREE_HEADWAY_S
+from central_hub.counts.traffic import VEHICLE, Traffic, Vehicles, join_spans, pack
+from central_hub.store.listening import listening_between
+
+
+def traffic_between(db: sqlite3.Connection, start_s: float, end_s: float) -> Traffic:
+    """The road counts as observed while any node is listening."""
+    labels: dict[str, int] = {}
+    content, codes = bytearray(), [np.empty(0, np.uint16)]
+    db.execute("SAVEPOINT one_view")
+    try:
+        for own_labels, vehicles in _pieces(db, start_s - FREE_HEADWAY_S, end_s):
+            shared = [labels.setdefault(label, len(labels)) for label in own_labels]
+            codes.append(np.array(shared, np.uint16)[vehicles["label"]])
+            content += vehicles.tobytes()
+        by_node = listening_between(db, start_s, end_s)
+    finally:
+        db.execute("RELEASE one_view")
+    vehicles = np.frombuffer(content, VEHICLE)
+    vehicles["label"] = np.concatenate(codes)
+    observed = join_spans([span for spans in by_node.values() for span in spans])
+    return Traffic(list(labels), vehicles, observed).within(start_s, end_s)
+
+
+def pack_hour(db: sqlite3.Connection, hour: int) -> None:
+    """Call it within a transaction. A change to one of the hour's vehicles drops the copy."""
+    if not db.execute("SELECT 1 FROM packed_hours WHERE hour = ?", (hour,)).fetchone():
+        labels, vehicles = _from_rows(db, hour * HOUR_S, (hour + 1) * HOUR_S)
+        row = hour, json.dumps(labels), vehicles.tobytes()
+        db.execute("INSERT INTO packed_hours VALUES (?, ?, ?)", row)
+
+
+def _pieces(
+    db: sqlite3.Connection, start_s: float, end_s: float
+) -> Iterator[tuple[list[str], Vehicles]]:
+    packed = db.execute(
+        "SELECT hour, labels, vehicles FROM packed_hours WHERE hour > ? AND hour < ? ORDER BY hour",
+        (start_s / HOUR_S - 1, end_s / HOUR_S),
+    )
+    for hour, labels, content in packed:
+        if start_s < hour * HOUR_S:
+            yield _from_rows(db, start_s, hour * HOUR_S)
+        yield json.loads(labels), np.frombuffer(content, VEHICLE)
+        start_s = (hour + 1) * HOUR_S
+    yield _from_rows(db, start_s, end_s)
+
+
+def _from_rows(db: sqlite3.Connection, start_s: float, end_s: float) -> tuple[list[str], Vehicles]:
+    return pack(
+        db.execute(
+            "SELECT time_s, label, direction, speed_kmh, crowded FROM vehicles"
+            " WHERE time_s >= ? AND time_s < ? AND NOT withdrawn ORDER BY time_s",
+            (start_s, end_s),
+        )
+    )

@@ -1,0 +1,45 @@
+"""What the hub says of one clock-aligned period."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from roadside.messages.message import Label, Message, Part, UtcTime
+
+Heading = Literal["forward", "backward", "unknown"]
+
+
+class Flow(Part):
+    """The vehicles of a period, on the whole road or in one direction."""
+
+    count: int | None = Field(description="As heard, not scaled up. Null for a gap.")
+    classes: dict[Label, int] = Field(default={}, description="The count of each label heard.")
+    mean_speed_kmh: float | None = Field(default=None, description="Of all that have a speed.")
+    p85_speed_kmh: float | None = Field(default=None, description="Of the free-flowing ones.")
+    free_flowing: int = Field(
+        default=0, description="Those with a speed and 5 s or more behind the vehicle in front."
+    )
+    mean_headway_s: float | None = Field(
+        default=None, description="Between vehicles that follow each other in one direction."
+    )
+
+
+class Bin(Flow, Message):
+    """The traffic of one period. For each `start`, the highest revision stands."""
+
+    TOPIC = "counts"
+
+    start: UtcTime
+    end: UtcTime
+    revision: int = Field(default=1, description="Rises by one with each change.")
+    final: bool = Field(
+        default=False,
+        description="False while provisional. True once every node has reported the period, or a"
+        " day after it; votes that come later still bring a new revision.",
+    )
+    coverage: float = Field(description="The share of the period in which a node was listening.")
+    directions: dict[Heading, Flow] = Field(default={}, description="Each that had a vehicle.")
+    crowded: int = Field(
+        default=0, description="Vehicles heard in traffic too dense or slow to count reliably."
+    )
+    congested: bool = Field(default=False, description="A jam was seen: the count is less certain.")
