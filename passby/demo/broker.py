@@ -15,8 +15,16 @@ _CONFIG = {
 }
 
 
+class _Subscriptions(dict[str, object]):
+    """amqtt awaits in a loop over these for a new client, and drops it if another subscribes."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self.keys()))
+
+
 async def _started_broker() -> Broker:
     broker = Broker(_CONFIG)  # binds itself to the running loop
+    broker._subscriptions = _Subscriptions()
     await broker.start()
     return broker
 
