@@ -11,7 +11,6 @@ import numpy as np
 import soundfile
 
 from edge_node.hearing.events import Block, Pass, Samples
-from edge_node.hearing.gate import Gate
 from edge_node.hearing.listener import passes_in
 from edge_node.hearing.spectra import RATES_HZ, resample
 from edge_node.unfinished_wav import samples_past_header
@@ -140,6 +139,5 @@ def _to_the_end(
 def hear_recordings(
     sensors: Mapping[Channel, Sensor],
     report: Callable[[float], None] = lambda share: None,
-    gate: Gate | None = None,
 ) -> Iterator[Pass]:
-    return passes_in(recorded_blocks(sensors, report=report), sensors, gate)
+    return passes_in(recorded_blocks(sensors, report=report), sensors)

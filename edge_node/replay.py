@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from edge_node.hearing.events import Pass
-from edge_node.hearing.gate import Gate
 from edge_node.hearing.listener import passes_in
 from edge_node.model import Model
 from edge_node.recording import Recording, hear_recordings
@@ -41,9 +40,8 @@ def replay_node(
     node: Node,
     start_epoch_s: float = 0.0,
     report: Callable[[float], None] = lambda share: None,
-    gate: Gate | None = None,
 ) -> Iterator[Vote]:
-    passes = hear_recordings(node.sensors, report, gate)
+    passes = hear_recordings(node.sensors, report)
     return votes_on(passes, node.id, model_for(node), start_epoch_s)
 
 

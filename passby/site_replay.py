@@ -6,7 +6,6 @@ from pathlib import Path
 
 from central_hub.fusion import fuse
 from edge_node.hearing.events import Pass
-from edge_node.hearing.gate import shipped_gate
 from edge_node.model import Model
 from edge_node.recording import hear_recordings
 from edge_node.replay import replay_node
@@ -30,13 +29,13 @@ def site_votes(
     nodes = _recorded_nodes(site)
     if models:
         nodes = [node.model_copy(update={"model": models / f"{node.id}.onnx"}) for node in nodes]
-    work = partial(_votes_of, node_count=len(nodes), start_epoch_s=start_epoch_s)
+    work = partial(_votes_of, start_epoch_s=start_epoch_s)
     return [vote for votes in on_all_cores(work, nodes, report) for vote in votes]
 
 
 def hear_site(site: Site, report: Report = lambda share: None) -> dict[str, list[Pass]]:
     nodes = _recorded_nodes(site)
-    heard = on_all_cores(partial(_passes_of, node_count=len(nodes)), nodes, report)
+    heard = on_all_cores(_passes_of, nodes, report)
     return {node.id: passes for node, passes in zip(nodes, heard, strict=True)}
 
 
@@ -69,9 +68,9 @@ def _recorded_nodes(site: Site) -> list[Node]:
     return nodes
 
 
-def _votes_of(node: Node, node_count: int, start_epoch_s: float) -> list[Vote]:
-    return list(replay_node(node, start_epoch_s, gate=shipped_gate(node_count)))
+def _votes_of(node: Node, start_epoch_s: float) -> list[Vote]:
+    return list(replay_node(node, start_epoch_s))
 
 
-def _passes_of(node: Node, node_count: int) -> list[Pass]:
-    return list(hear_recordings(node.sensors, gate=shipped_gate(node_count)))
+def _passes_of(node: Node) -> list[Pass]:
+    return list(hear_recordings(node.sensors))

@@ -22,6 +22,11 @@ SILENCE = 1e-20  # stands in for a power of zero
 LONGEST_FALL_S = 10.0  # a truck at 10 km/h, 10 m away, has faded in half of this
 # A pass's envelope starts where the last one's ended, so the hub can join them; within limits.
 ENVELOPE_BEFORE_S = (3.0, 12.0)
+# A real pass has a ragged top, whose centre times it better than its highest point does.
+CROWN_DB, CROWN_FRAMES = 1.0, 7
+# A peak this far under the loudest fifth of recent frames may be the shoulder of a louder pass,
+# and must fall by as much to count.
+FAINT_DB = 3.0
 FLOOR_SPAN_S = 60.0  # long enough to hold a lull, short enough to follow the weather
 
 
@@ -35,9 +40,9 @@ class Tuning:
     apart_s: float
 
 
-# Chosen on the validation scenes of benchmarks/figures/detection.py.
+# Chosen on scenes of the validation recordists' passes, and on real geophone recordings.
 TUNINGS: dict[Channel, Tuning] = {
-    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 1.2, 0.1, 4.0, 1.3),
+    "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 1.0, 0.1, 4.0, 1.3),
     "geophone": Tuning((8, 100), (0.06, 0.13, 0.19, 0.24, 0.19, 0.13, 0.06), 6.0, 0.3, 10.0, 1.5),
 }
 
@@ -66,13 +71,12 @@ class Detector:
 
     @property
     def floor_db(self) -> float | None:
-        levels_db = sorted(self._levels_db)
-        return levels_db[int(len(levels_db) * self._tuning.floor_share)] if levels_db else None
+        return self._recent_db(self._tuning.floor_share) if self._levels_db else None
 
     @property
     def settled_frame(self) -> int:
         """No peak that is yet to come lies before this frame."""
-        return (self._frame if self._top is None else self._top) - 1
+        return (self._frame if self._top is None else self._top) - CROWN_FRAMES
 
     def push(self, powers: list[float]) -> list[Peak]:
         """Take the power of each new frame."""
@@ -122,29 +126,47 @@ class Detector:
         self._top_db = self._after_db = level_db
 
     def _has_fallen(self) -> bool:
-        return self._top_db - self._after_db >= self._tuning.swing_db
+        fall_db = self._top_db - self._after_db
+        if fall_db < self._tuning.swing_db:
+            return False
+        return fall_db >= FAINT_DB or self._top_db > self._recent_db(0.8) - FAINT_DB
+
+    def _recent_db(self, share: float) -> float:
+        """The level that this share of the recent frames lie under."""
+        return sorted(self._levels_db)[int(len(self._levels_db) * share)]
 
     def _close(self, top: int) -> Peak | None:
         self._top, self._trough_db = None, self._levels_db[-1]
-        rise_db = self._top_db - (self.floor_db or 0.0)
+        rise_db = self._top_db - self._recent_db(self._tuning.floor_share)
         if rise_db < self._tuning.over_floor_db:
             return None
         levels_db = list(self._levels_db)
         at = len(levels_db) - 1 - (self._frame - top)
-        before, level_db, after = levels_db[at - 1 : at + 2]
-        shift = 0.5 * (before - after) / min(before - 2 * level_db + after, -1e-9)
-        shift = max(-0.5, min(0.5, shift))
+        shift = _crown_centre(levels_db, at)
         least, most = (round(span_s / FRAME_S) for span_s in ENVELOPE_BEFORE_S)
         first = max(0, at - min(max(top - self._told, least), most))
         self._told = self._frame
         return Peak(
             frame=top + shift,
-            level_db=level_db,
+            level_db=self._top_db,
             rise_db=rise_db,
             width_s=(_half_width(levels_db[at::-1]) + _half_width(levels_db[at:])) * FRAME_S,
             envelope_db=tuple(levels_db[first:]),
             envelope_start_s=(first - at - shift) * FRAME_S,
         )
+
+
+def _crown_centre(levels_db: list[float], at: int) -> float:
+    """Frames from the peak to the centre of what stays near its level."""
+    base_db = levels_db[at] - CROWN_DB
+    mass, moment = CROWN_DB, 0.0
+    for way, side_db in ((-1, levels_db[:at][::-1]), (1, levels_db[at + 1 :])):
+        for frames, level_db in enumerate(side_db[:CROWN_FRAMES], 1):
+            if not base_db < level_db <= levels_db[at]:
+                break
+            mass += level_db - base_db
+            moment += way * frames * (level_db - base_db)
+    return moment / mass
 
 
 def _half_width(levels_db: list[float]) -> float:

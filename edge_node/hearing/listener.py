@@ -11,14 +11,16 @@ from the start, must therefore be declared lost.
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
 from edge_node.hearing.detector import FLOOR_SPAN_S, Peak
 from edge_node.hearing.ear import EXCERPT_S, Ear
-from edge_node.hearing.events import Block, Excerpt, Pass
-from edge_node.hearing.gate import Gate, shakes_the_ground, shipped_gate
+from edge_node.hearing.events import Block, Excerpt, Pass, Samples
+from edge_node.hearing.gate import SoundGate, shakes_the_ground
 from roadside.site.sensors import Channel
+
+Gate = Callable[[Samples], bool]
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
 SAME_VEHICLE_S = 2.0
@@ -26,7 +28,7 @@ SAME_VEHICLE_S = 2.0
 
 class Listener:
     def __init__(self, channels: Iterable[Channel], gate: Gate | None = None) -> None:
-        self._gate = gate or shipped_gate()
+        self._gate = gate or SoundGate()
         # None stands for a channel whose first block is still to come.
         self._working: dict[Channel, Ear | None] = dict.fromkeys(channels)
         self._ears: list[Ear] = []
