@@ -9,11 +9,9 @@ import central_hub.duties
 from central_hub.hub import Hub
 from central_hub.intake import Intake
 from central_hub.ledger import Ledger
-from central_hub.post import post
+from central_hub.post import post_to_centre, post_to_site
 from central_hub.status import is_disk_low, keep_status
 from central_hub.store.database import (
-    SITE_OUTBOX,
-    UPLINK_OUTBOX,
     open_store,
     store_path,
     transaction,
@@ -48,9 +46,8 @@ def run_hub(site: Site, stop: threading.Event) -> None:
     ):
         duties.start("intake", intake.run)
         duties.start("counting", counting.run)
-        duties.start("post", lambda: post(hub, SITE_OUTBOX, hub.link, hub.posted))
-        if uplink := hub.uplink:
-            duties.start("uplink", lambda: post(hub, UPLINK_OUTBOX, uplink, threading.Event()))
+        duties.start("post", lambda: post_to_site(hub))
+        duties.start("uplink", lambda: post_to_centre(hub))
         duties.start("status", lambda: keep_status(hub, intake, duties))
         duties.start_all(central_hub.duties, hub)
         log.info("the hub of %s keeps its record in %s", site.id, store_path(site))

@@ -22,6 +22,7 @@ from roadside.messages.vote import Vote
 _GATHER_S = 0.5  # one flush of the disk serves all that came in this time
 _HURRY = 50  # this many at once is a backlog, whose senders are waiting for acks
 _MOST_WAITING = 10_000
+_LONGEST_CLOCK_S = 1e10  # Linux counts nanoseconds in 63 bits
 
 
 class Intake:
@@ -61,24 +62,32 @@ class Intake:
             self.advanced_s = time.monotonic()
 
     def _take(self, message: Vote | Listening) -> None:
-        if self._is_ours(message):
+        if self._admit(message):
             self._waiting.put_nowait(message)
             if self._waiting.qsize() >= _HURRY:
                 self._hurry.set()
 
     def _take_status(self, status: NodeStatus) -> None:
-        if self._is_ours(status):
+        if self._admit(status):
             self.statuses[status.node] = status, time.monotonic()
 
     def _take_clock(self, status: NodeStatus) -> None:
-        if status.node in self._nodes:
+        if not self._objection(status):
             clock = HubClock(time.monotonic(), time.time(), is_synchronised())
             self._clock_readings[status.node] = status, clock
 
-    def _is_ours(self, message: Vote | Listening | NodeStatus) -> bool:
+    def _objection(self, message: Vote | Listening | NodeStatus) -> str | None:
         if message.node not in self._nodes:
-            self._hub.link.drop(message.topic(self._hub.site.id), "no such node in the site file")
-        return message.node in self._nodes
+            return "no such node in the site file"
+        time_s = message.time.timestamp() if message.time else 0
+        if max(abs(time_s), abs(message.monotonic_s or 0)) > _LONGEST_CLOCK_S:
+            return "no clock can show its time"
+        return None
+
+    def _admit(self, message: Vote | Listening | NodeStatus) -> bool:
+        if objection := self._objection(message):
+            self._hub.link.drop(message.topic(self._hub.site.id), objection)
+        return not objection
 
     def _store(self, batch: list[Vote | Listening]) -> None:
         spans = [message for message in batch if isinstance(message, Listening)]

@@ -51,6 +51,7 @@ class Courier:
         self.waiting = 0  # messages that the hub has yet to acknowledge, as of the last upkeep
         self.discarded = 0  # messages that gave way in a full outbox
         self.disk_problem: str | None = None
+        self._failed_s = 0.0
         self._site_id, self._node_id, self._link = site.id, node_id, link
         self._folder = node_folder(site, node_id)
         self._window = min(_SITE_WINDOW // len(site.nodes), _WIDEST_WINDOW)
@@ -132,6 +133,8 @@ class Courier:
                 self._disk = Sender(OUTBOX, open_outbox(self._folder), self._link, self._window)
                 _IN_MEMORY.move(self._memory.db, self._disk.db)
                 self._memory.start_over()
+            # A full disk opens well enough, so only a while with no failure shows it mended.
+            if time.monotonic() - self._failed_s > 4 * _UPKEEP_S:
                 self.disk_problem = None
             self.waiting = OUTBOX.size(self._disk.db)
             if self.waiting > OUTBOX.limit:
@@ -153,7 +156,7 @@ class Courier:
     def _give_up_disk(self, problem: UserError) -> None:
         if not self.disk_problem:
             log.error("votes wait in memory: %s", problem)
-        self.disk_problem = problem.cause
+        self.disk_problem, self._failed_s = problem.cause, time.monotonic()
         self._close_disk()
         if isinstance(problem, DamagedDatabase):
             for path in list(self._folder.glob("outbox.db*")):

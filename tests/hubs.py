@@ -6,15 +6,17 @@ import threading
 from contextlib import closing, contextmanager
 
 from benchmarks.harness import PASSBY
+from central_hub.centre.collector import collect
+from central_hub.centre.copy import open_copy
 from central_hub.daemon import run_hub
 from central_hub.store.database import open_store
 from edge_node.courier import Courier
-from roadside.link import Link
+from roadside.link import EVERY_SITE, Link
 from roadside.messages.message import utc
 from roadside.messages.node_status import NodeStatus
 from roadside.messages.vote import Vote
 from roadside.site import load_site
-from roadside.site.broker import node_login
+from roadside.site.broker import CENTRE_LOGIN, node_login
 
 
 def a_vote(node="n1", **fields):
@@ -31,17 +33,21 @@ def write_site(folder, broker_toml, nodes=8, site_id="made", more=""):
 
 
 @contextmanager
-def hub_thread(site):
-    """Run a hub in this process, and give a connection to its store."""
+def _beside(db, daemon, *arguments):
     stop = threading.Event()
-    thread = threading.Thread(target=run_hub, args=(site, stop))
-    with closing(open_store(site)) as db:
+    thread = threading.Thread(target=daemon, args=(*arguments, stop))
+    with closing(db):
         thread.start()
         try:
             yield db
         finally:
             stop.set()
             thread.join()
+
+
+def hub_thread(site):
+    """Run a hub in this process, and give a connection to its store."""
+    return _beside(open_store(site), run_hub, site)
 
 
 class Process:
@@ -78,6 +84,22 @@ def delivering(site, node_id):
         Courier(site, node_id, link) as courier,
     ):
         yield link, courier
+
+
+def collecting(path, broker):
+    """Run the centre's collector in this process, and give a connection to its copy."""
+    link = Link(broker, EVERY_SITE, CENTRE_LOGIN)
+    return _beside(open_copy(path), collect, path, link)
+
+
+def is_copied(store, copy, site_id, records=("vehicles", "bins")):
+    """Whether the centre holds just what the hub does, byte for byte."""
+    at_centre = "SELECT payload FROM records WHERE site = ? AND record = ?"
+    return all(
+        set(store.execute(f"SELECT payload FROM {record}"))
+        == set(copy.execute(at_centre, (site_id, record)))
+        for record in records
+    )
 
 
 def count(db: sqlite3.Connection, rows: str) -> int:

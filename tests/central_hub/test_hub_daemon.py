@@ -1,5 +1,7 @@
 import os
+import resource
 import socket
+import subprocess
 import time
 from contextlib import ExitStack, closing
 
@@ -75,6 +77,7 @@ def test_bad_messages_are_counted_and_dropped_and_a_duplicate_is_stored_once(bro
         ("n1", good.replace('"version":1', '"version":2')),
         ("n1", good.replace("1970-01-01T00:16:40Z", "0001-01-01T00:00:00+10:00")),
         ("n1", good + " " * 300_000),
+        ("n1", good.replace("1970", "9999")),
         ("n2", good),
         ("n9", a_vote("n9").model_dump_json()),
     ]
@@ -151,6 +154,22 @@ def test_the_command_tells_systemd_refuses_a_twin_and_leaves_a_will(broker, tmp_
             hub.process.terminate()
             assert hub.process.wait(60) == 0
             wait_until(lambda: not statuses[-1].online)
+
+
+def test_a_hub_that_cannot_write_says_so_and_loses_no_vote(broker, tmp_path):
+    site, site_file = write_site(tmp_path, broker.toml, nodes=1)
+    with (
+        broker.collect(site.id, HubStatus) as statuses,
+        hub_process(site_file, stderr=subprocess.DEVNULL) as hub,
+        delivering(site, "n1") as (_, courier),
+    ):
+        wait_until(lambda: statuses)
+        resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+        courier.send(a_vote())
+        wait_until(lambda: any("intake: disk" in fault.detail for fault in statuses[-1].faults))
+        resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        with closing(open_store(site)) as db:
+            wait_until(lambda: count(db, "votes") == 1)
 
 
 def test_a_newer_store_is_refused_untouched(broker, tmp_path, passby):

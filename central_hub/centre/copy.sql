@@ -1,0 +1,31 @@
+CREATE TABLE IF NOT EXISTS records (
+    site TEXT NOT NULL,
+    record TEXT NOT NULL,  -- 'vehicles' or 'bins'
+    id TEXT NOT NULL,  -- a vehicle's id, or a bin's start
+    time_s REAL NOT NULL,
+    hour_s INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    payload TEXT NOT NULL,
+    UNIQUE (site, record, id)
+);
+CREATE INDEX IF NOT EXISTS records_time ON records (site, record, time_s);
+
+CREATE VIEW IF NOT EXISTS vehicles AS SELECT site, time_s, payload FROM records
+    WHERE record = 'vehicles' AND NOT json_extract(payload, '$.withdrawn');
+CREATE VIEW IF NOT EXISTS bins AS SELECT site, time_s, payload FROM records WHERE record = 'bins';
+
+-- Kept by the triggers, so that checking a site does not read years of its records.
+CREATE TABLE IF NOT EXISTS hours (
+    site TEXT, record TEXT, hour_s INTEGER, revisions INTEGER NOT NULL,
+    PRIMARY KEY (site, record, hour_s)
+) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS record_added AFTER INSERT ON records BEGIN
+    INSERT INTO hours VALUES (new.site, new.record, new.hour_s, new.revision)
+        ON CONFLICT DO UPDATE SET revisions = revisions + excluded.revisions;
+END;
+CREATE TRIGGER IF NOT EXISTS record_revised AFTER UPDATE ON records BEGIN
+    INSERT INTO hours VALUES
+        (old.site, old.record, old.hour_s, -old.revision),
+        (new.site, new.record, new.hour_s, new.revision)
+        ON CONFLICT DO UPDATE SET revisions = revisions + excluded.revisions;
+END;

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from passby.broker_options import broker_options, link_to_every_site
+from passby.terminal import PATH
+
+
+@click.command()
+@click.argument("database", type=PATH)
+@broker_options
+def command(database: Path, **broker: Any) -> None:
+    """Keep a complete copy of every site's vehicles and bins in an SQLite file.
+
+    It runs until SIGTERM or Ctrl-C, and asks each hub for whatever it has missed.
+
+    \b
+    Example:
+      passby collect centre.db --host mqtt.example.org --password-file centre.password
+    """
+    from central_hub.centre.collector import collect
+    from roadside.service import become_service
+
+    collect(database, link_to_every_site(**broker), become_service())
