@@ -1,0 +1,90 @@
+"""Reports and tables for a run of days.
+
+A long one is made by a process of its own. In this one it would hold the interpreter's lock
+against fusion, and a lack of memory would end the hub.
+"""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator
+from datetime import date
+from functools import partial
+from typing import Self, get_args
+
+from pydantic import model_validator
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import BaseRoute, Route
+
+from central_hub.reports.period import parse_period
+from central_hub.store.database import store_path
+from central_hub.web.backend import Backend, Query, read_query, refusal
+from central_hub.web.download import Download, File
+
+MOST_DAYS = 400
+_SHORT_DAYS = 7  # about a tenth of a second's work at a busy site
+_PIECE_BYTES = 1 << 20
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+
+
+class Days(Query):
+    first: date
+    last: date
+
+    @property
+    def count(self) -> int:
+        return (self.last - self.first).days + 1
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if self.count > MOST_DAYS:
+            raise ValueError(f"Ask for at most {MOST_DAYS} days, or use `passby report`")
+        return self
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    site, turn = backend.site, asyncio.Lock()
+
+    async def download(file: File, request: Request) -> Response:
+        days = read_query(request, Days)
+        wanted = Download(
+            file=file,
+            period=parse_period(str(days.first), str(days.last), site.time_zone),
+            store=store_path(site),
+            site_id=site.id,
+            zone=site.time_zone,
+            bin_minutes=site.hub.bin_minutes,
+        )
+        is_short, is_page = days.count <= _SHORT_DAYS, file.endswith(".html")
+        if not is_short and turn.locked():
+            return refusal(503, "Another long download is under way. Try again when it is over")
+        disposition = "inline" if is_page else "attachment"
+        name = f"{site.id}_{days.first}_{days.last}_{file}"
+        return StreamingResponse(
+            wanted.pieces(lambda: backend.hub.db) if is_short else _made_apart(wanted, turn),
+            media_type="text/html" if is_page else "text/csv",
+            headers={
+                "Content-Disposition": f'{disposition}; filename="{name}"',
+                "Content-Security-Policy": _REPORT_POLICY,
+            },
+        )
+
+    return [Route(f"/download/{file}", partial(download, file)) for file in get_args(File)]
+
+
+async def _made_apart(wanted: Download, turn: asyncio.Lock) -> AsyncIterator[bytes]:
+    program = sys.executable, "-P", "-m", Download.__module__, wanted.model_dump_json()
+    async with turn:
+        maker = await asyncio.create_subprocess_exec(
+            *program, stdout=asyncio.subprocess.PIPE, limit=_PIECE_BYTES
+        )
+        assert maker.stdout
+        try:
+            while piece := await maker.stdout.read(_PIECE_BYTES):
+                yield piece
+            if status := await maker.wait():
+                # This breaks the connection, so that a part cannot pass for the whole.
+                raise ChildProcessError(f"the maker of {wanted.file} ended with status {status}")
+        finally:
+            if maker.returncode is None:
+                maker.kill()

@@ -1,0 +1,57 @@
+import csv
+import io
+import json
+from datetime import UTC, datetime
+from urllib.request import urlopen
+
+import pytest
+
+from tests.brokers import wait_until
+from tests.pages import a_vehicle, fetch
+
+NOON_S = int(datetime(2026, 3, 10, 12, tzinfo=UTC).timestamp())
+FORMULA = '=HYPERLINK("x"),<b>'
+
+
+@pytest.mark.parametrize("first", ["2026-03-10", "2026-02-01"], ids=["short", "long"])
+def test_downloads_agree_with_the_report_command(served, passby, tmp_path, first):
+    served.listened(NOON_S, NOON_S + 1800)
+    served.store(
+        a_vehicle("a", NOON_S + 1.25),
+        a_vehicle("b", NOON_S + 9, label=FORMULA, speed_kmh=None, direction=None),
+        a_vehicle("withdrawn", NOON_S + 20, withdrawn=True),
+        a_vehicle("next day", NOON_S + 12 * 3600),
+    )
+
+    def download(file):
+        status, _, text = fetch(f"{served.url}download/{file}?first={first}&last=2026-03-10")
+        assert status == 200
+        return text
+
+    assert list(csv.reader(io.StringIO(download("vehicles.csv")))) == [
+        ["time", "label", "speed_kmh", "direction"],
+        ["2026-03-10T12:00:01.250Z", "car", "50.0", "forward"],
+        ["2026-03-10T12:00:09.000Z", f"'{FORMULA}", "", ""],
+    ]
+    table, page = tmp_path / "counts.csv", tmp_path / "report.html"
+    period = "--from", first, "--to", "2026-03-10"
+    passby("report", tmp_path / f"{served.site.id}.toml", *period, "--csv", table, "--html", page)
+    assert download("counts.csv") == table.read_bytes().decode()
+    assert download("report.html") == page.read_text()
+
+
+def test_a_period_that_cannot_be_given_is_refused(served):
+    for query, words in [
+        ("first=2026-03-10", "last"),
+        ("first=2026-03-10&last=10.3.2026", "last"),
+        ("first=2026-03-10&last=2026-03-01", "does not end after"),
+        ("first=2020-01-01&last=2026-03-01", "at most 400 days"),
+    ]:
+        status, _, text = fetch(f"{served.url}download/report.html?{query}")
+        assert status == 400 and words in json.loads(text)["error"]
+
+
+def test_an_abandoned_download_lets_the_next_one_begin(served):
+    url = f"{served.url}download/vehicles.csv?first=2026-01-01&last=2026-12-31"
+    urlopen(url).close()
+    wait_until(lambda: fetch(url)[0] == 200)
