@@ -108,7 +108,7 @@ def _time_ticks(report: Report, edges_s: np.ndarray) -> Ticks:
     days = [time for time in hours if not time.hour]
     months = [time for time in days if time.day == 1]
     units = (months, "%b %Y"), (days, "%a %d %b"), (hours, "%H:%M")
-    marked, form = next((unit for unit in units if len(unit[0]) > 2), (times, "%H:%M"))
+    marked, form = next((unit for unit in units if len(unit[0]) > 1), (times, "%H:%M"))
     return [
         (100 * (time.timestamp() - edges_s[0]) / (edges_s[-1] - edges_s[0]), time.strftime(form))
         for time in marked[:: math.ceil(len(marked) / _MOST_TIME_LABELS)]

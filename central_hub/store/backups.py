@@ -1,0 +1,161 @@
+"""Copies of the store, taken while the hub runs, and putting one back."""
+
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from central_hub.store.database import open_store, store_path
+from roadside.database import VERSION, explain
+from roadside.errors import UserError
+from roadside.service import sole_copy
+from roadside.site import Site
+
+_SPARE_BYTES = 500_000_000  # a copy must leave the hub room to go on counting
+
+
+def backup_dir(site: Site) -> Path:
+    return site.hub.backup_dir or site.state_dir / "backups"
+
+
+def backups_of(site: Site) -> dict[int, Path]:
+    """Oldest first. They are numbered, since a hub's clock may be wrong."""
+    paths = backup_dir(site).glob(f"{site.id}@[0-9][0-9][0-9][0-9][0-9][0-9]-*.db")
+    return dict(sorted((int(path.name[len(site.id) + 1 :][:6]), path) for path in paths))
+
+
+def back_up_in_turn(site: Site) -> Path:
+    """Add a backup to the site's folder of them. Only then do the oldest go."""
+    number = max(backups_of(site), default=0) + 1
+    path = backup_dir(site) / f"{site.id}@{number:06}-{_stamp()}.db"
+    back_up(site, path)
+    for old in list(backups_of(site).values())[: -site.hub.keep_backups]:
+        old.unlink()
+    return path
+
+
+def back_up(site: Site, path: Path) -> None:
+    """One moment of the store. The hub goes on writing meanwhile."""
+    if path.exists():
+        raise UserError(path, "already exists", "Name a new file")
+    with closing(open_store(site, create=False)) as db, _draft_in(path.parent, site) as draft:
+        with _copy(db, store_path(site), draft) as copy:
+            copy.execute("CREATE TABLE IF NOT EXISTS backup_of AS SELECT ? AS site", (site.id,))
+        _put_in_place(draft, path)
+
+
+def restore(site: Site, backup: Path) -> Path | None:
+    """Say where the store that was there has been put, if there was one."""
+    store = store_path(site)
+    backup.open("rb").close()
+    if store.exists() and store.samefile(backup):
+        raise UserError(backup, "is the store itself", "Name a backup")
+    with (
+        sole_copy(store.with_suffix(".lock"), f"the hub of {site.id}"),
+        _draft_in(store.parent, site) as draft,
+    ):
+        # With no log beside it the file is whole, and may lie where nothing can be written.
+        mode = "mode=ro" if Path(f"{backup}-wal").exists() else "immutable=1"
+        with closing(sqlite3.connect(f"{backup.absolute().as_uri()}?{mode}", uri=True)) as db:
+            _check_origin(db, backup, site)
+            with _copy(db, backup, draft) as copy:
+                copy.execute("DROP TABLE IF EXISTS backup_of")
+                _move_cursors_on(copy)
+        if os.geteuid() == 0:  # under sudo, the hub's own user must still be able to write
+            owner = store.parent.stat()
+            for path in draft, store.with_suffix(".lock"):
+                os.chown(path, owner.st_uid, owner.st_gid)
+        aside = _set_aside(store)
+        _put_in_place(draft, store)
+    return aside
+
+
+def _check_origin(db: sqlite3.Connection, backup: Path, site: Site) -> None:
+    try:
+        [(version,)] = db.execute("PRAGMA user_version")
+        tables = {name for (name,) in db.execute("SELECT name FROM sqlite_schema")}
+        [(origin,)] = (
+            db.execute("SELECT * FROM backup_of") if "backup_of" in tables else [[site.id]]
+        )
+    except sqlite3.DatabaseError as error:
+        raise UserError(backup, f"is damaged or no backup ({error})", "Name another") from error
+    if version > VERSION:
+        cause = f"has format version {version}, newer than {VERSION}"
+        raise UserError(backup, cause, "Upgrade passby")
+    if not {"votes", "vehicles", "bins"} <= tables:
+        raise UserError(backup, "is no backup of a hub's store", "Name another")
+    if origin != site.id:
+        raise UserError(backup, f"is of site {origin!r}, not {site.id!r}", "Name another")
+
+
+def _move_cursors_on(db: sqlite3.Connection) -> None:
+    """Subscribers hold cursors from after the backup. New changes must be numbered above them."""
+    for table in "vehicles", "bins":
+        db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
+        db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, time.time_ns() // 10**6))
+
+
+def _set_aside(store: Path) -> Path | None:
+    """By a second name, so that the store is whole under one of them at every moment."""
+    aside = None
+    if store.exists():
+        aside = store.with_name(f"{store.stem}@replaced-{_stamp()}-{os.urandom(2).hex()}.db")
+        aside.hardlink_to(store)
+        if Path(f"{store}-wal").exists():
+            Path(f"{aside}-wal").hardlink_to(f"{store}-wal")
+    for suffix in "-wal", "-shm":
+        Path(f"{store}{suffix}").unlink(missing_ok=True)
+    return aside
+
+
+@contextmanager
+def _draft_in(folder: Path, site: Site) -> Iterator[Path]:
+    """One name, so that power cuts leave one unfinished copy at most."""
+    draft = folder / f".{site.id}.part"
+    with sole_copy(draft, f"a backup of {site.id}"):
+        draft.write_bytes(b"")
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _copy(db: sqlite3.Connection, source: Path, draft: Path) -> Iterator[sqlite3.Connection]:
+    """A checked copy, in a single file."""
+    needed = source.stat().st_size + _SPARE_BYTES
+    if shutil.disk_usage(draft.parent).free < needed:
+        cause = f"has less than the {needed / 1e6:,.0f} MB that a copy of the store needs"
+        raise UserError(draft.parent, cause, "Free some space, or use another disk")
+    try:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode = OFF")  # the copy has taken on the source's WAL
+            [(verdict,)] = copy.execute("PRAGMA quick_check(1)")
+            if verdict != "ok":
+                raise UserError(source, "is damaged", "Restore an earlier backup")
+            yield copy
+    except sqlite3.DatabaseError as error:
+        raise explain(source, error) from error
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    _flush(draft)
+    draft.replace(path)
+    _flush(path.parent)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _stamp() -> str:
+    return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())

@@ -1,0 +1,60 @@
+import csv
+import json
+
+import pytest
+
+from benchmarks.year_store import write_vehicle_csv, year_store
+from tests.hubs import write_site
+from tests.pages import chromium
+from tests.roads import epoch
+
+HOSTILE = "=<img src=x onerror=alert(1)>"
+
+
+def test_a_store_and_a_csv_of_its_vehicles_give_one_report(passby, tmp_path):
+    site, site_file = write_site(tmp_path, "port = 1", nodes=2)
+    traffic = year_store(site, 20_000, days=3, end_s=epoch("2026-06-04T12:00Z"))
+    write_vehicle_csv(tmp_path / "made.csv", traffic)
+    options = "--json", "--from=2026-06-02", "--to=2026-06-03", "--time-zone=Asia/Kolkata"
+    stored, read = (
+        json.loads(passby("report", source, *options).stdout)
+        for source in (site_file, tmp_path / "made.csv")
+    )
+    assert stored | {"name": "made.csv"} == read
+    assert len(stored["bins"]) == 192 and stored["bins"][0]["start"] == "2026-06-01T18:30:00Z"
+    assert sum(bin_["count"] for bin_ in stored["bins"]) == stored["count"] > 10_000
+
+
+def test_the_page_fetches_nothing_fits_a_phone_and_keeps_labels_as_text(passby, tmp_path):
+    source, page_file, bins_file = (tmp_path / name for name in ("v.csv", "v.html", "bins.csv"))
+    rows = (f"2026-06-01 08:{minute:02},{HOSTILE},{40 + minute}\n" for minute in range(60))
+    source.write_text("time,label,speed_kmh\n" + "".join(rows))
+    printed = passby("report", source, "--html", page_file, "--csv", bins_file).stdout
+    assert "Peak hour factor" in printed and HOSTILE in printed
+    with bins_file.open() as file:
+        assert [row[f"class_{HOSTILE}"] for row in csv.DictReader(file)] == ["15"] * 4
+    with chromium() as browser:
+        page, requests = browser.new_page(viewport={"width": 380, "height": 800}), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(page_file.as_uri())
+        assert requests == [page_file.as_uri()]
+        assert page.locator(".mix span").first.inner_text() == HOSTILE
+        assert page.locator("svg").count() == 3 and page.locator("img, script").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--from=yesterday", "not a date"),
+        ("--time-zone=Mars", "not a time zone"),
+        ("--bin-minutes=7", "does not divide a day"),
+        ("--csv=v.csv", "is the file to report on"),
+    ],
+)
+def test_a_bad_option_gets_one_line_and_harms_nothing(passby, tmp_path, option, cause):
+    text = "time\n2026-06-01 08:00\n"
+    (tmp_path / "v.csv").write_text(text)
+    result = passby("report", "v.csv", option, check=False, cwd=tmp_path)
+    assert result.returncode and cause in result.stderr and result.stderr.count("\n") == 1
+    assert (tmp_path / "v.csv").read_text() == text
