@@ -2,20 +2,13 @@ from pathlib import Path
 
 import click
 
-from passby.report_output import give_out, output_options
+from passby.report_output import give_out, output_options, period_options, refuse_to_overwrite
 from passby.terminal import PATH
 
 
 @click.command()
 @click.argument("source", type=PATH, metavar="SITE.toml|VEHICLES.csv")
-@click.option("--from", "start", metavar="TIME", help="Start at this local date or time.")
-@click.option("--to", "end", metavar="TIME", help="End at this local time, or after this date.")
-@click.option("--time-zone", help="Such as Europe/Berlin.  [default: the site's, or UTC]")
-@click.option(
-    "--bin-minutes",
-    type=click.IntRange(1, 1440),
-    help="Any number that divides a day.  [default: the site's, or 15]",
-)
+@period_options
 @output_options
 def command(
     source: Path,
@@ -40,13 +33,8 @@ def command(
 
     from central_hub.reports.period import parse_period, parse_zone
     from central_hub.reports.report import Report
-    from roadside.errors import UserError
 
-    if bin_minutes and 1440 % bin_minutes:
-        raise UserError("--bin-minutes", f"{bin_minutes} does not divide a day", "Try 5, 15 or 60")
-    for output in filter(None, (csv_file, html_file)):
-        if output.exists() and output.samefile(source):
-            raise UserError(output, "is the file to report on", "Write to another")
+    refuse_to_overwrite([source], csv_file, html_file)
     if source.suffix.lower() == ".toml":
         from central_hub.store.database import open_store
         from central_hub.store.traffic import traffic_between
