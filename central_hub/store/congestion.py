@@ -1,0 +1,67 @@
+"""Each camera's spells of one level, kept for good and dated by the hub's clock."""
+
+import sqlite3
+
+from central_hub.store.bins import mark_stale
+from central_hub.store.listening import Span
+from roadside.database import transaction
+from roadside.messages.congestion import LONGEST_SPELL_S, CameraReport, Congestion, Grade
+from roadside.messages.message import utc
+from roadside.site import Site
+
+_MISSED_STILLS = 3
+_FETCH_S = 20.0  # more than a node waits for a still
+_SILENT = Grade(problem="no word from the camera")
+
+
+def add_report(db: sqlite3.Connection, report: CameraReport, arrived_s: float) -> None:
+    """A spell only ever grows, so a late or repeated report changes nothing."""
+    with transaction(db):
+        for spell in report.spells:
+            key = report.node, spell.id
+            known = db.execute(
+                "SELECT start_s, duration_s FROM congestion WHERE node = ? AND id = ?", key
+            ).fetchone()
+            start_s, known_s = known or (arrived_s - spell.began_ago_s, 0.0)
+            if known and spell.duration_s <= known_s:
+                continue
+            db.execute(
+                "REPLACE INTO congestion VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (*key, start_s, spell.duration_s, spell.level, spell.congested, spell.problem),
+            )
+            if spell.congested is not None:
+                mark_stale(db, [(start_s + known_s, start_s + spell.duration_s)])
+
+
+def seen_between(
+    db: sqlite3.Connection, start_s: float, end_s: float, *, congested: bool
+) -> list[Span]:
+    """When a camera saw a jam, or else a road with none. The spans may overlap."""
+    return db.execute(
+        "SELECT max(start_s, :from), min(start_s + duration_s, :to) FROM congestion"
+        " WHERE start_s >= :earliest AND start_s < :to AND start_s + duration_s > :from"
+        " AND congested = :congested",
+        {
+            "from": start_s,
+            "to": end_s,
+            "earliest": start_s - LONGEST_SPELL_S,
+            "congested": congested,
+        },
+    ).fetchall()
+
+
+def congestion_now(db: sqlite3.Connection, site: Site, now_s: float) -> Congestion:
+    """Every camera that the site file names."""
+    cameras = {node.id: _SILENT for node in site.nodes if node.camera}
+    rows = db.execute(
+        "SELECT node, start_s + duration_s, level, congested, problem FROM congestion"
+        " WHERE start_s BETWEEN ? AND ? ORDER BY start_s, rowid",
+        (now_s - 2 * LONGEST_SPELL_S, now_s),
+    )
+    latest = {node: spell for node, *spell in rows}
+    for node in site.nodes:
+        if node.camera and node.id in latest:
+            end_s, level, congested, problem = latest[node.id]
+            if now_s - end_s < _MISSED_STILLS * node.camera.every_s + _FETCH_S:
+                cameras[node.id] = Grade(level=level, congested=congested, problem=problem)
+    return Congestion(time=utc(now_s), cameras=cameras)
