@@ -26,7 +26,7 @@ def correct(
     common = Counter(
         (new, old)
         for new, passage in enumerate(passages)
-        for vote in passage.own_votes
+        for vote in passage.own_peaks
         for old in owners.get(vote, ())
     )
     heirs: dict[int, int] = {}
@@ -49,7 +49,7 @@ def correct(
     for new, passage in enumerate(passages):
         if passage.vehicle.id not in ripe:
             continue
-        entry = Entry(passage.vehicle, passage.own_votes, passage.first_s)
+        entry = Entry(passage.vehicle, passage.own_peaks, passage.first_s)
         absorbed = tuple(stored[old].vehicle.id for old in gone if common[new, old])
         if new in formers:
             former = stored[formers[new]]

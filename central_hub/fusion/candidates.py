@@ -7,6 +7,7 @@
 Slowness, in seconds a metre, is negative for a vehicle that travels backward.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,15 +19,17 @@ from central_hub.fusion.road import SAME_PLACE_M, Road
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h
 SEED_NEIGHBOURS = 3  # so a track starts even if every second and third node missed it
 SEED_PARTNERS = 6  # on either side in time; bounds the work when a node floods the hub
-SEED_ODDS = 1.0
-FOLLOW_SIGMAS = 2.5
-SLOW_COST = 1.5
-JITTER_M = 1.0
-GATE_SIGMAS = 3.5
+SEED_ODDS = 1.0  # a fainter shoulder may join a track, but starts none
 DRIFT_PER_M = 0.12**2 / 15  # variance of the relative change of speed: 12% from node to node
-BEND = 0.014  # a steady vehicle's departure from a line, as a share of its time in the site
+FOLLOW_SIGMAS = 2.5
 BEND_TAIL = 2.0  # Student's degrees of freedom; the heavy tail lets a vehicle brake
-JITTER_TAIL = 5.0  # and this one lets a neighbour's sound pull a peak aside
+
+# Searched for together on validation scenes, as docs/fusion.md describes.
+GATE_SIGMAS = 3.5
+JITTER_M = 1.0  # a vehicle's loudest point differs from node to node
+JITTER_TAIL = 5.0  # Student's again, since a neighbour's sound can pull a peak aside
+BEND = 0.014  # a steady vehicle's departure from a line, as a share of its time in the site
+SLOW_COST, SLOW_S_PER_M = 1.5, 0.12  # slow tracks have the most ways to meet peaks by chance
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,19 @@ class Tracks:
     def __getitem__(self, rows: Indices | Flags) -> "Tracks":
         return Tracks(*(column[rows] for column in vars(self).values()))
 
+    @staticmethod
+    def joined(parts: Sequence["Tracks"]) -> "Tracks":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Tracks(*map(np.concatenate, columns))
+
 
 def find_candidates(road: Road, least_hits: int) -> Tracks:
     peaks, hits = _follow(road, *_seeds(road, alone=least_hits == 1))
-    tracks = fit(road, *_distinct(peaks, hits, least_hits))
-    return fit(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
+    tracks = _fit(road, *_distinct(peaks, hits, least_hits))
+    return _fit(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
 
 
-def fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
+def _fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
     """Fit curves to the peaks that are hits, and find the peaks that lie on those curves."""
     degree = min(2 + int(road.length_m / 100), 10)
     half_m = max(road.length_m, SAME_PLACE_M) / 2
@@ -67,11 +75,12 @@ def fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
     blurs = (JITTER_M * transit_s / np.maximum(covered_m, SAME_PLACE_M)[:, None]) ** 2
     weights = precisions = hits / (road.variances[peaks] + blurs)
 
+    # Each term's prior variance. The place in time is free, and the slowness nearly so.
     spreads = np.ones((len(peaks), degree + 1))
     spreads[:, 1] = (0.1 * half_m) ** 2 * (1 if road.length_m >= SAME_PLACE_M else 1e-6)
     bends = (BEND * (transit_s + 1) / (diagonal[2:] - 1) ** 1.5) ** 2
     spreads[:, 0], spreads[:, 2:] = 1e8, 9 * bends
-    for _ in range(2):
+    for _ in range(2):  # reweighting gives the errors and the bends their heavy tails
         normal = (weights @ squares).reshape(-1, degree + 1, degree + 1)
         normal[:, diagonal, diagonal] += 1 / spreads
         terms = np.linalg.solve(normal, ((weights * heard_s) @ basis)[:, :, None])[:, :, 0]
@@ -83,8 +92,7 @@ def fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
     slowness = (times_s[:, -1] - times_s[:, 0]) / (2 * half_m)
     cost = (BEND_TAIL + 1) / 2 * np.log1p(terms[:, 2:] ** 2 / (BEND_TAIL * bends)).sum(axis=1)
     cost += np.linalg.slogdet(normal)[1] / 2 + np.log(spreads[:, 1:]).sum(axis=1) / 2
-    # Slow tracks have the most ways to meet peaks by chance.
-    cost += SLOW_COST * np.log1p((slowness / 0.12) ** 2)
+    cost += SLOW_COST * np.log1p((slowness / SLOW_S_PER_M) ** 2)
     nearest = road.nearest(np.arange(len(road.nodes)), times_s)
     variances = road.variances[nearest] + blurs
     on_curve = (road.times_s[nearest] - times_s) ** 2 < GATE_SIGMAS**2 * variances

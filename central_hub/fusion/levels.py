@@ -17,10 +17,10 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+# Searched for together on validation scenes, as docs/fusion.md describes.
 FADE_DB_PER_S = 2.75  # assumed where no envelope reaches
 SHOULDER_FRAMES = 1.7  # the scale at which the level's curvature is taken
-LEAST_BULGE_DB = 0.15
-QUIETEST_DB = -12.0
+LEAST_BULGE_DB, QUIETEST_DB = 0.15, -12.0  # of a shoulder
 
 
 class Shoulders(NamedTuple):

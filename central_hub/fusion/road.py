@@ -19,17 +19,16 @@ NEVER_S = 1e5  # further from the votes than any track reaches
 NODE_STRIDE_S = 4 * NEVER_S  # all nodes share one sorted axis, each this far after the last
 USUAL_WIDTH_S = 1.5
 
-JITTER_S = 0.08
-JITTER_WIDTHS = 0.05
-STRAYS_PER_S = 0.025
+# Searched for together on validation scenes, as docs/fusion.md describes.
+JITTER_S, JITTER_WIDTHS = 0.08, 0.05  # how well a vote is timed: any, plus a share of its width
+STRAYS_PER_S = 0.025  # a sound node's votes for no vehicle
 SHOULDER_JITTER_S = 0.23
-SHOULDER_APART_S = 0.75
-SHOULDER_ODDS = 2.5
-ODDS_PER_BULGE = 0.35
-ODDS_PER_QUIET_DB = 0.15
-QUIET_DB = -6.0
-ODDS_PER_SLOPE = 0.27
-ODDS_PER_RAGGED = 0.7
+SHOULDER_APART_S = 0.75  # nearer to a vote, it is that vote
+# The log odds of a shoulder being a pass: at a bulge of 0.5 dB, and how they change.
+SHOULDER_ODDS, ODDS_PER_LOG_BULGE = 2.5, 0.35
+QUIET_DB, ODDS_PER_DB_UNDER_QUIET = -6.0, -0.15
+ODDS_PER_DB_PER_S = -0.27  # on a steep flank
+ODDS_PER_LOG_SHOULDERS_PER_VOTE = -0.7  # ragged sound has shoulders everywhere
 
 
 class Road:
@@ -74,17 +73,28 @@ class Road:
         self._axis_s = axis_s[order]
         self._borders_s = (self._axis_s[1:] + self._axis_s[:-1]) / 2
         self.node_of: Indices = np.rint(self._axis_s / NODE_STRIDE_S).astype(np.intp)
+        # By the node's clock, and then corrected.
         self.cast_s: Floats = (self._axis_s - NODE_STRIDE_S * self.node_of).round(3)
         self.times_s: Floats = self.cast_s - self.offsets_s[self.node_of]
         self.is_vote: Flags = order < len(self.votes)
         self.is_peak: Flags = order < len(order) - len(blanks_s)
-        self.vote_of = column(np.arange(len(self.votes)), shoulders.carriers).astype(np.intp)
-        self.widths_s = column(widths_s, USUAL_WIDTH_S)
+        self._carriers = column(np.arange(len(self.votes)), shoulders.carriers).astype(np.intp)
         self.variances = column(JITTER_S**2 + (JITTER_WIDTHS * widths_s) ** 2, SHOULDER_JITTER_S**2)
+        # The log odds, in each second of its timing, that a vehicle made the peak.
         self.odds = column(-np.log(strays_per_s[nodes]), _odds_of(shoulders, len(self.votes)))
 
     def nearest(self, nodes: Indices | int, times_s: Floats) -> Indices:
         return self._borders_s.searchsorted(self._zeros_s[nodes] + times_s)
+
+    def nearest_votes_s(self, times_s: Floats) -> Floats:
+        """The time of each node's nearest vote, with a column for each node."""
+        kept = np.flatnonzero(self.is_vote | ~self.is_peak)
+        borders_s = (self._axis_s[kept[1:]] + self._axis_s[kept[:-1]]) / 2
+        return self.times_s[kept[borders_s.searchsorted(self._zeros_s + times_s)]]
+
+    def votes_of(self, peaks: Indices) -> list[Vote]:
+        """For a shoulder, the vote whose envelope shows it."""
+        return [self.votes[at] for at in self._carriers[peaks].tolist()]
 
     def next_after(self, nodes: Indices, times_s: Floats) -> Indices:
         return self._axis_s.searchsorted(self._zeros_s[nodes] + times_s)
@@ -120,10 +130,11 @@ def _without_repeats(nodes: Sequence[str], votes: Sequence[Vote]) -> list[list[V
 
 
 def _odds_of(shoulders: Shoulders, vote_count: int) -> Floats:
+    per_vote = (len(shoulders.axis_s) + 10) / (vote_count + 10)  # near 1 while there are few
     return (
         SHOULDER_ODDS
-        + ODDS_PER_BULGE * np.log(np.minimum(shoulders.bulges_db, 1) / 0.5)
-        + ODDS_PER_QUIET_DB * np.minimum(shoulders.levels_db - QUIET_DB, 0)
-        - ODDS_PER_SLOPE * shoulders.slopes_db_per_s
-        - ODDS_PER_RAGGED * np.log((len(shoulders.axis_s) + 10) / (vote_count + 10))
+        + ODDS_PER_LOG_BULGE * np.log(np.minimum(shoulders.bulges_db, 1) / 0.5)
+        + ODDS_PER_DB_UNDER_QUIET * np.maximum(QUIET_DB - shoulders.levels_db, 0)
+        + ODDS_PER_DB_PER_S * shoulders.slopes_db_per_s
+        + ODDS_PER_LOG_SHOULDERS_PER_VOTE * np.log(per_vote)
     )

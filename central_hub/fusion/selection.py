@@ -2,97 +2,86 @@
 
 A track's score is the log odds that a vehicle made its peaks, not chance. Each node adds:
 
-| When the track passes it, the node has   | It adds                                 |
-|------------------------------------------|-----------------------------------------|
-| a vote that no better track has taken    | much, the more the closer               |
-| such a shoulder                          | some                                    |
-| a level high enough to hide the pass     | next to nothing: one peak, two vehicles |
-| none of these                            | less than nothing, unless it is deaf    |
+| When the track passes it, the node has | It adds                                 |
+|----------------------------------------|-----------------------------------------|
+| a vote that no better track has taken  | much, the more the closer               |
+| such a shoulder                        | some                                    |
+| a level high enough to hide the pass   | next to nothing: one peak, two vehicles |
+| none of these                          | less than nothing, unless it is deaf    |
 
 The best track takes its peaks, the others are scored again, and so on while any is above zero.
 Each choice also makes tracks of like speed and direction likelier, since drivers follow others.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.fusion import candidates
-from central_hub.fusion.candidates import Tracks, find_candidates
-from central_hub.fusion.levels import Flags, Floats
+from central_hub.fusion.candidates import JITTER_TAIL, Tracks, find_candidates
+from central_hub.fusion.erratic import find_erratic
+from central_hub.fusion.levels import Flags, Floats, Indices
 from central_hub.fusion.road import Road
 
-LONE_ODDS = -2.1
-HIDING_DB = -7.3
-HIDING_SOFTNESS_DB = 2.3
-HIDING_PER_BULGE = 1.0
-HIDDEN_SHARE = 0.77
-SHADOW_S = 1.2
-SHADOW_M = 8.5
-STREAM_WEIGHT, STREAM_S, STREAM_SPREAD = 0.5, 30.0, 0.25
-PLATOON_WEIGHT, PLATOON_S, PLATOON_SPREAD = 2.0, 4.0, 0.07
-HOPELESS = -4.0
-SHARED_ODDS = 0.5
+FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
+
+# Searched for together on validation scenes, as docs/fusion.md describes.
+PRIOR_ODDS = -2.1
+SHARED_ODDS = 0.5  # for a vote that a better track has taken
+HIDING_DB, HIDING_SOFTNESS_DB = -7.3, 2.3  # the level that hides half of the passes
+HIDDEN_SHARE = 0.77  # of the passes, at a level far above that
+SHADOW_S, SHADOW_M = 1.2, 8.5  # a shoulder this near to a vehicle is part of its sound
+# Tracks near a chosen one gain: a weight, then how near in seconds and in relative speed.
+COMPANY = ((0.5, 30.0, 0.25), (2.0, 4.0, 0.07))  # the stream, and a platoon
+
+WRONG_WAY_ODDS = -4.0  # on a one-way site: about what one more vote earns
+HOPELESS = -4.0  # no company makes up for a lower score
+SOLID_SILENCE = -1.5  # below it, a node missed a track, which may be part of an erratic one
 
 
 @dataclass(frozen=True)
 class Choice:
     tracks: Tracks
-    owns: Flags  # the hits whose peaks no better track had taken
-    hidden: Floats  # the chance that other sound would have hidden the pass
+    owners: Indices  # of each peak: a row of `tracks`, FREE or TAKEN_BEFORE
+
+    @property
+    def owns(self) -> Flags:
+        rows = np.arange(len(self.tracks.peaks))[:, None]
+        return self.tracks.hits & (self.owners[self.tracks.peaks] == rows)
 
 
-def choose_tracks(road: Road, taken: Flags) -> Choice:
+class _Evidence(NamedTuple):
+    base: Floats  # a track's score if all its peaks are taken
+    gains: Floats  # what each adds while it is free
+    silence: Floats  # the part of `base` from nodes with no peak on the track
+
+
+def choose_tracks(road: Road, taken: Flags, one_way: bool) -> Choice:
     """`taken` marks the peaks that earlier vehicles own."""
     least_hits = _least_hits(road)
-    tracks = find_candidates(road, least_hits)
-    gains, otherwise, hidden = _evidence(road, tracks)
-    base = (
-        otherwise.sum(axis=1)
-        - tracks.cost
-        + LONE_ODDS
-        + SHARED_ODDS * (tracks.hits & road.is_vote[tracks.peaks]).sum(axis=1)
-    )
-    gains = gains - SHARED_ODDS * road.is_vote[tracks.peaks]
-    shoulders = np.flatnonzero(~road.is_vote)
-    shoulder_nodes, shoulders_s = road.node_of[shoulders], road.times_s[shoulders]
-    rows, company, taken = np.arange(len(base)), np.ones(len(base)), taken.copy()
-    worth = np.where(road.is_vote, 1, 0.75)
-    chosen, owns = [], []
-    while len(rows):
-        free = tracks.hits[rows] & ~taken[tracks.peaks[rows]]
-        scores = base[rows] + (gains[rows] * free).sum(axis=1) + np.log(company)
-        scores[(free * worth[tracks.peaks[rows]]).sum(axis=1) < least_hits] = -np.inf
-        top = scores.argmax()
-        if scores[top] <= 0:
-            break
-        best = rows[top]
-        chosen.append(best)
-        owns.append(free[top])
-        taken[tracks.peaks[best][free[top]]] = True
-        taken[
-            shoulders[
-                np.abs(shoulders_s - tracks.times_s[best][shoulder_nodes])
-                < max(SHADOW_S, SHADOW_M * abs(tracks.slowness[best]))
-            ]
-        ] = True
-        rows, company = rows[scores > HOPELESS], company[scores > HOPELESS]
-        company += _likeness(
-            tracks.middle_s[rows] - tracks.middle_s[best],
-            tracks.slowness[rows],
-            tracks.slowness[best],
-        )
-    picks = np.array(chosen, np.intp)
-    owned = np.array(owns, np.bool_).reshape(-1, len(road.nodes))
-    return Choice(tracks[picks], owned, hidden[picks])
+    smooth = find_candidates(road, least_hits)
+    evidence = _weigh(road, smooth, one_way)
+    owners = np.where(taken, TAKEN_BEFORE, FREE)
+    rows, first_owners = _take_best(road, smooth, evidence, owners, least_hits)
+
+    doubtful = np.append(FREE, np.flatnonzero(evidence.silence[rows] < SOLID_SILENCE))
+    loose = road.is_vote & np.isin(first_owners, doubtful)
+    erratic: list[Tracks] = []
+    while track := find_erratic(road, loose):
+        loose[track.peaks[track.hits]] = False
+        _claim(road, track, 0, track.hits[0], owners, len(erratic))
+        erratic.append(track)
+    if not erratic:
+        return Choice(smooth[rows], first_owners)
+    rows, owners = _take_best(road, smooth, evidence, owners, least_hits)
+    return Choice(Tracks.joined([*erratic, smooth[rows]]), owners)
 
 
-def _likeness(apart_s: Floats, slowness: Floats, other: float) -> Floats:
-    unlike = ((slowness - other) / (abs(other) + 1e-3)) ** 2
-    apart = apart_s**2
-    stream = np.exp(unlike * (-0.5 / STREAM_SPREAD**2) - apart * (0.5 / STREAM_S**2))
-    platoon = np.exp(unlike * (-0.5 / PLATOON_SPREAD**2) - apart * (0.5 / PLATOON_S**2))
-    return STREAM_WEIGHT * stream + PLATOON_WEIGHT * platoon
+def hidden_chance(road: Road, times_s: Floats) -> Floats:
+    """How well other sound covers each node at those times, from 0 to 1."""
+    level_db, bulge_db = road.level_at(times_s)
+    cover = (level_db - HIDING_DB) / HIDING_SOFTNESS_DB + np.minimum(bulge_db, 0)
+    return (1 + np.tanh(cover / 2)) / 2
 
 
 def _least_hits(road: Road) -> int:
@@ -102,16 +91,49 @@ def _least_hits(road: Road) -> int:
     return 2 if np.count_nonzero(road.hearing > 0.4) <= 5 else 3
 
 
-def _evidence(road: Road, tracks: Tracks) -> tuple[Floats, Floats, Floats]:
-    """For each node: what a free peak adds, what it counts without one, and `Choice.hidden`."""
-    level_db, bulge_db = road.level_at(tracks.times_s)
-    cover = (level_db - HIDING_DB) / HIDING_SOFTNESS_DB + HIDING_PER_BULGE * np.minimum(bulge_db, 0)
-    hidden = (1 + np.tanh(cover / 2)) / 2
-    otherwise = np.log(1 - road.hearing * (1 - HIDDEN_SHARE * hidden))
-    variances = tracks.variances
-    errors = (road.times_s[tracks.peaks] - tracks.times_s) ** 2 / variances
-    heard = road.odds[tracks.peaks] + np.log(road.hearing / np.sqrt(2 * np.pi * variances))
-    heard -= (candidates.JITTER_TAIL + 1) / 2 * np.log1p(errors / candidates.JITTER_TAIL)
-    # A shoulder is only there at all because the pass was hidden.
-    heard += np.where(road.is_vote[tracks.peaks], 0, otherwise)
-    return np.maximum(heard - otherwise, 0), otherwise, hidden
+def _weigh(road: Road, tracks: Tracks, one_way: bool) -> _Evidence:
+    missed = np.log(1 - road.hearing * (1 - HIDDEN_SHARE * hidden_chance(road, tracks.times_s)))
+    errors = (road.times_s[tracks.peaks] - tracks.times_s) ** 2 / tracks.variances
+    heard = road.odds[tracks.peaks] + np.log(road.hearing / np.sqrt(2 * np.pi * tracks.variances))
+    heard -= (JITTER_TAIL + 1) / 2 * np.log1p(errors / JITTER_TAIL)
+    votes = road.is_vote[tracks.peaks] & tracks.hits
+    # A shoulder does not undo a miss: it is there only because the pass was hidden.
+    gains = np.maximum(heard - missed * votes, 0) - SHARED_ODDS * votes
+    base = PRIOR_ODDS - tracks.cost + (missed + SHARED_ODDS * votes).sum(axis=1)
+    base += WRONG_WAY_ODDS * (one_way & (tracks.slowness < 0))
+    return _Evidence(base, gains, (missed * ~tracks.hits).sum(axis=1))
+
+
+def _take_best(
+    road: Road, tracks: Tracks, evidence: _Evidence, owners: Indices, least_hits: int
+) -> tuple[Indices, Indices]:
+    """The rows chosen, and the owners of the peaks after that."""
+    owners, first_owner = owners.copy(), max(owners.max() + 1, 0)
+    worth = np.where(road.is_vote, 1, 0.75)  # so a track of shoulders needs one hit more
+    rows, company = np.arange(len(evidence.base)), np.ones(len(evidence.base))
+    chosen: list[int] = []
+    while len(rows):
+        peaks = tracks.peaks[rows]
+        free = tracks.hits[rows] & (owners[peaks] == FREE)
+        scores = evidence.base[rows] + np.vecdot(evidence.gains[rows], free) + np.log(company)
+        scores[np.vecdot(worth[peaks], free) < least_hits] = -np.inf
+        top = scores.argmax()
+        if scores[top] <= 0:
+            break
+        best = rows[top]
+        _claim(road, tracks, best, free[top], owners, first_owner + len(chosen))
+        chosen.append(best)
+        rows, company = rows[scores > HOPELESS], company[scores > HOPELESS]
+        apart = (tracks.middle_s[rows] - tracks.middle_s[best]) ** 2
+        slowness = tracks.slowness[best]
+        unlike = ((tracks.slowness[rows] - slowness) / (abs(slowness) + 1e-3)) ** 2
+        for weight, near_s, alike in COMPANY:
+            company += weight * np.exp(apart / (-2 * near_s**2) + unlike / (-2 * alike**2))
+    return np.array(chosen, np.intp), owners
+
+
+def _claim(road: Road, tracks: Tracks, row: int, hits: Flags, owners: Indices, owner: int) -> None:
+    shadow_s = max(SHADOW_S, SHADOW_M * abs(tracks.slowness[row]))
+    near = np.abs(road.times_s - tracks.times_s[row][road.node_of]) < shadow_s
+    owners[near & ~road.is_vote & (owners == FREE)] = owner
+    owners[tracks.peaks[row][hits]] = owner

@@ -3,7 +3,7 @@
 A vehicle belongs to the span of its earliest vote. A span's vehicles are a function of
 
 - the votes of the span, and of its `reach_s` into the next;
-- the summaries of the spans before it: which votes they took, and what they saw of each node.
+- the summaries of the spans before it: which peaks they took, and what they learnt.
 
 A replay fuses each span once, in order. The hub fuses one again whenever any of that changes.
 """
@@ -20,7 +20,10 @@ from pydantic import BaseModel
 
 from central_hub.fusion.calibration import Finding, Record, calibrate
 from central_hub.fusion.candidates import SLOWEST_S_PER_M
-from central_hub.fusion.passages import Passage, describe, take_records
+from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, is_far, standard_of
+from central_hub.fusion.crowding import is_crowded
+from central_hub.fusion.passages import Passage, describe
+from central_hub.fusion.records import take_records
 from central_hub.fusion.road import Road
 from central_hub.fusion.selection import choose_tracks
 from roadside.messages.message import utc
@@ -38,8 +41,10 @@ class Summary(BaseModel):
     """What a span hands to those after it."""
 
     version: Literal[1] = 1
-    taken: tuple[str, ...] = ()  # votes near or past its end that are spoken for
+    taken: tuple[str, ...] = ()  # peaks past its end that its vehicles own
+    near: tuple[Signature, ...] = ()  # the latest vehicles that were surely on the site's road
     records: dict[str, Record] = {}
+    crowded: bool = False
 
 
 class Fuser:
@@ -68,32 +73,42 @@ class Fuser:
     ) -> tuple[list[Passage], Summary]:
         """`votes` fill the span's window. `history` holds the remembered spans, oldest first."""
         findings = self.findings(start_s, history)
-        spoken_for = set(history[-1].taken if history else ())
+        summary = history[-1] if history else Summary()
         known = sorted(
             (vote for vote in votes if vote.node in self._node_ids),
             key=lambda vote: (vote.time, vote.id),
         )
         passages: list[Passage] = []
-        records: dict[str, Record] = {}
-        handed_on: list[str] = []
         for _, group in groupby(known, lambda vote: bisect_right(self._moves, vote.time)):
             unmoved = list(group)
             road = Road(self._positions_m(unmoved[-1].time), unmoved, findings, start_s)
-            taken = road.cast_s < 0
-            for peak in np.flatnonzero(~taken & (road.cast_s < self.reach_s)).tolist():
-                taken[peak] = road.key(peak) in spoken_for
-            choice = choose_tracks(road, taken)
-            peaks = choice.tracks.peaks
-            ours = np.where(choice.owns, road.cast_s[peaks], np.inf).min(axis=1) < self.span_s
-            found = describe(road, choice, ours)
+            found, summary = self._fuse_road(road, summary)
             passages += found
-            owned = peaks[ours][choice.owns[ours]]
-            handed_on += map(road.key, owned[road.cast_s[owned] >= self.span_s].tolist())
-            taken[peaks[choice.tracks.hits]] = True
-            strays = road.is_vote & ~taken & (road.cast_s < self.span_s)
-            records = take_records(road, choice, ours, found, strays)
-        passages.sort(key=lambda passage: passage.vehicle.time)
-        return passages, Summary(taken=tuple(sorted(handed_on)), records=records)
+        return passages, summary if known else Summary()
+
+    def _fuse_road(self, road: Road, before: Summary) -> tuple[list[Passage], Summary]:
+        taken, spoken_for = road.cast_s < 0, set(before.taken)
+        for peak in np.flatnonzero(~taken & (road.cast_s < self.reach_s)).tolist():
+            taken[peak] = road.key(peak) in spoken_for
+        choice = choose_tracks(road, taken, self._site.one_way)
+        firsts_s = np.where(choice.owns, road.cast_s[choice.tracks.peaks], np.inf).min(axis=1)
+        rows = np.flatnonzero(firsts_s < self.span_s)
+        handed_on = np.flatnonzero(np.isin(choice.owners, rows) & (road.cast_s >= self.span_s))
+
+        passages = sorted(describe(road, choice, rows), key=lambda passage: passage.vehicle.time)
+        clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
+        near = (*before.near, *(each for each in clear if each and each.distance_m < NEAR_M))
+        if usual := standard_of(before.near if len(before.near) == MOST_NEAR else near):
+            passages = [p for p in passages if not (p.signature and is_far(p.signature, usual))]
+        crowded = is_crowded(road, choice, passages, self.span_s)
+        if crowded or before.crowded:  # a jam's vehicles are thus marked when first published
+            passages = [passage.marked_crowded() for passage in passages]
+        return passages, Summary(
+            crowded=crowded,
+            taken=tuple(map(road.key, handed_on.tolist())),
+            near=near[-MOST_NEAR:],
+            records=take_records(road, choice, passages, self.span_s),
+        )
 
     def _positions_m(self, time: datetime) -> dict[str, float]:
         return {node.id: node.place_at(time).position_m for node in self._site.nodes}

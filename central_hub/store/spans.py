@@ -54,8 +54,8 @@ def settle(
     text = summary and summary.model_dump_json()
     [(former,)] = db.execute("SELECT summary FROM spans WHERE start_s = ?", (start_s,))
     db.execute(
-        "UPDATE spans SET stale = 0, due_s = ?, summary = ? WHERE start_s = ?",
-        (due_s, text, start_s),
+        "UPDATE spans SET stale = 0, due_s = ?, summary = ?, crowded = ? WHERE start_s = ?",
+        (due_s, text, bool(summary and summary.crowded), start_s),
     )
     if text != former:
         db.execute(
@@ -83,6 +83,15 @@ def seal_oldest(db: sqlite3.Connection, touched_before_s: float, before_s: float
         (touched_before_s, before_s),
     )
     return [start_s for (start_s,) in rows]
+
+
+def crowded_between(
+    db: sqlite3.Connection, site: Site, start_s: float, end_s: float
+) -> list[tuple[int, int]]:
+    """From when until when counting was unreliable, even if no vehicle was found to say so."""
+    span_s = Fuser(site).span_s
+    query = "SELECT start_s FROM spans WHERE crowded AND start_s > ? AND start_s < ? ORDER BY 1"
+    return [(at_s, at_s + span_s) for (at_s,) in db.execute(query, (start_s - span_s, end_s))]
 
 
 def latest_findings(db: sqlite3.Connection, site: Site, now_epoch_s: float) -> dict[str, Finding]:

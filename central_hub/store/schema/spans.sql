@@ -3,11 +3,13 @@ CREATE TABLE IF NOT EXISTS spans (
     stale INTEGER NOT NULL DEFAULT 1,  -- something it depends on has changed
     due_s REAL,  -- when a vehicle that it holds back will have left the site
     summary TEXT,
+    crowded INTEGER NOT NULL DEFAULT 0,
     touched_s REAL,  -- on the clock `ledger.run_s`; null once its votes are deleted
     sealed INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX IF NOT EXISTS spans_open ON spans (start_s) WHERE stale OR due_s IS NOT NULL;
 CREATE INDEX IF NOT EXISTS spans_touched ON spans (touched_s) WHERE touched_s IS NOT NULL;
+CREATE INDEX IF NOT EXISTS spans_crowded ON spans (start_s) WHERE crowded;
 CREATE TABLE IF NOT EXISTS ledger (
     only INTEGER PRIMARY KEY CHECK (only = 1),
     seq INTEGER NOT NULL,  -- of the last vote taken up

@@ -1,0 +1,80 @@
+"""Vehicles that stop or brake hard, which no smooth curve fits.
+
+They are looked for among the votes that smooth tracks leave over, by a beam search from node to
+node. Any change of speed is allowed, at a price, so nearly every node must have heard the vehicle.
+"""
+
+import numpy as np
+
+from central_hub.fusion.candidates import Tracks
+from central_hub.fusion.levels import Flags, Floats, Indices
+from central_hub.fusion.road import SAME_PLACE_M, Road
+
+LEAST_VOTES = 6  # fewer are strung together by chance in dense traffic
+LONGEST_STEP_S = 40.0  # from one node to the next, a stop included
+FASTEST_S_PER_M = 3.6 / 150
+BEAM = 100  # chains kept at each node
+CHANGE = 0.3  # the scale of a Cauchy law for the change in log speed from step to step
+MISS_COST = 2.0  # in log odds, for a node that did not hear it
+
+
+def find_erratic(road: Road, loose: Flags) -> Tracks | None:
+    """The best track through the loose votes, if it is good enough."""
+    if len(np.unique(road.node_of[loose])) < LEAST_VOTES:
+        return None
+    nodes = np.arange(len(road.nodes))
+    score, chain = max(
+        (_search(road, loose, way) for way in (nodes, nodes[::-1])), key=lambda found: found[0]
+    )
+    hits = chain > 0
+    if score < 0 or hits.sum() < LEAST_VOTES:
+        return None
+    places_m, heard_s = road.places_m[hits], road.times_s[chain[hits]]
+    times_s = np.interp(road.places_m, places_m, heard_s)
+    cruising = np.median(np.diff(heard_s) / np.maximum(np.diff(places_m), SAME_PLACE_M))
+    times_s += cruising * (road.places_m - road.places_m.clip(places_m[0], places_m[-1]))
+    peaks = np.where(hits, chain, road.nearest(nodes, times_s))
+    return Tracks(
+        peaks=peaks[None],
+        hits=hits[None],
+        times_s=times_s[None],
+        variances=road.variances[peaks][None],
+        middle_s=np.interp([0.0], road.places_m, times_s),
+        slowness=(times_s[-1:] - times_s[:1]) / road.length_m,
+        cost=np.zeros(1),
+    )
+
+
+def _search(road: Road, loose: Flags, way: Indices) -> tuple[float, Indices]:
+    """The best score, and that chain's vote at each node, or 0."""
+    chains = np.zeros((1, len(way)), np.intp)  # the first has not begun
+    scores = np.zeros(1)
+    ends: Floats = np.full((1, 3), np.nan)  # time, place and slowness at the last vote
+    for node in way:
+        votes = np.flatnonzero(loose & (road.node_of == node))
+        last_s, last_m, last_slowness = ends.T[:, :, None]
+        step_s, step_m = road.times_s[votes] - last_s, np.abs(road.places_m[node] - last_m)
+        facing = step_m < SAME_PLACE_M
+        with np.errstate(all="ignore"):
+            slowness = np.where(facing, last_slowness, step_s / step_m)
+            change = np.nan_to_num(np.log(slowness / last_slowness), nan=1.0)
+            density = 1 / (np.pi * CHANGE * (1 + (change / CHANGE) ** 2) * step_s)
+            possible = (slowness > FASTEST_S_PER_M) & (step_s < LONGEST_STEP_S)
+            gains = np.where(possible, np.log(density), -np.inf)
+        gains = np.where(facing, np.where(np.abs(step_s) < 1, 0, -np.inf), gains)
+        gains = np.where(np.isnan(last_s), 0, gains + road.odds[votes])
+        rows, taken = np.nonzero(np.isfinite(gains))
+        longer = chains[rows]
+        longer[:, node] = votes[taken]
+        places_m = np.full(len(rows), road.places_m[node])
+        new_ends = np.stack([road.times_s[votes[taken]], places_m, slowness[rows, taken]], axis=1)
+        scores = np.append(
+            scores - MISS_COST * road.hearing[node], scores[rows] + gains[rows, taken]
+        )
+        best = (-scores).argsort(kind="stable")[:BEAM]
+        chains, ends, scores = (
+            np.vstack([chains, longer])[best],
+            np.vstack([ends, new_ends])[best],
+            scores[best],
+        )
+    return float(scores[0]), chains[0]
