@@ -59,7 +59,7 @@ def test_a_vehicle_comes_opens_to_its_votes_and_goes_when_withdrawn(browser, ser
         expect(rows).to_have_count(1)
 
 
-def test_the_chart_tells_a_gap_from_a_zero_and_draws_the_forecast(browser, served):
+def test_the_chart_tells_a_gap_from_a_zero_and_leads_to_the_report(browser, served):
     now_s = int(time.time()) // 900 * 900
     served.listened(now_s - 6 * 3600, now_s - 4 * 3600)
     served.listened(now_s - 2 * 3600, now_s)
@@ -94,6 +94,10 @@ def test_the_chart_tells_a_gap_from_a_zero_and_draws_the_forecast(browser, serve
         for span, unit in ("week", "hour"), ("year", "day"), ("hour", "minute"):
             page.click(f"a[href='#{span}']")
             expect(page.locator("#counts h2")).to_have_text(f"Vehicles per {unit}")
+        with page.expect_popup() as report:
+            page.get_by_role("button", name="Report").click()
+        expect(report.value.locator("body")).to_contain_text("car")
+        assert report.value.evaluate("document.styleSheets.length") == 1
 
 
 def test_the_page_says_when_broker_or_hub_is_away_and_comes_back(browser, tmp_path):
