@@ -44,6 +44,8 @@ def _run(duration_s: float, as_json: bool) -> None:
             f"MQTT: {site.broker.host}:{site.broker.port}, topic passby/{site.id}/vehicles",
             err=True,
         )
+        if url := demo.page_url():
+            click.echo(f"Live page: {url}", err=True)
         if not as_json:
             print_header()
         from passby.demo.training import train_demo_model  # slow to import, so the hub goes first

@@ -11,6 +11,7 @@ from threading import Event
 from typing import Self
 
 from central_hub.daemon import run_hub
+from central_hub.web.address import url_file
 from edge_node.clock import boot_s
 from edge_node.daemon import run_node
 from edge_node.model import Model
@@ -24,6 +25,7 @@ from roadside.messages.vehicle import Vehicle
 from roadside.site import Site
 
 _POLL_S = 0.1
+_PAGE_WAIT_S = 10.0
 
 
 class DemoSite:
@@ -49,6 +51,14 @@ class DemoSite:
 
     def __exit__(self, *exception: object) -> None:
         self._running.close()
+
+    def page_url(self) -> str | None:
+        """None if the hub fails to serve its page, in which case it logs why."""
+        while boot_s() - self._start_s < _PAGE_WAIT_S:
+            with suppress(FileNotFoundError):
+                return url_file(self.site).read_text().strip()
+            time.sleep(_POLL_S)
+        return None
 
     def start_nodes(self, model: Model) -> None:
         """They catch up on the traffic since the hub started."""

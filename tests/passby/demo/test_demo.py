@@ -68,6 +68,7 @@ def test_killed_demo_leaves_nothing(tmp_path, ending):
 def test_demo_ends_after_its_duration(passby, tmp_path):
     result = passby("demo", "--duration", 0.5, env=os.environ | {"TMPDIR": str(tmp_path)})
     assert "km/h" in result.stdout
+    assert "Live page: http://127.0.0.1:" in result.stderr
     assert not left_behind(tmp_path)
 
 
