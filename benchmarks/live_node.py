@@ -76,7 +76,7 @@ def live_node(
         votes: dict[str, tuple[Vote, float]] = {}
         link.subscribe(NodeStatus, statuses.append)
         link.subscribe(Vote, lambda vote: votes.setdefault(vote.id, (vote, time.time())))
-        command = [*PASSBY, "node", write_site(folder, broker, sensors), "n1"]
+        command = [*PASSBY, "node", str(write_site(folder, broker, sensors)), "n1"]
         started_epoch_s = time.time()
         with subprocess.Popen(command, env={**os.environ, **(environment or {})}) as process:
             try:

@@ -77,7 +77,7 @@ def corrupted(data: bytes, share: float, random: np.random.Generator) -> bytes:
     damaged = bytearray(data)
     for at in sorted(random.integers(len(data), size=random.binomial(len(data), share)))[::-1]:
         byte = data[at]
-        ways = ([byte ^ int(random.integers(1, 256))], [], [byte, byte])
+        ways: tuple[list[int], ...] = ([byte ^ int(random.integers(1, 256))], [], [byte, byte])
         damaged[at : at + 1] = bytes(ways[random.integers(3)])
     return bytes(damaged)
 

@@ -9,7 +9,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 @click.command()
 @click.argument("site_file", metavar="SITE.toml", type=PATH)
-@click.argument("node_id")
+@click.argument("node_id", required=False)
 @click.option(
     "--seconds",
     type=click.FloatRange(1),
@@ -18,15 +18,17 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
     help="How long to watch a node's levels.",
 )
 @json_option
-def command(site_file: Path, node_id: str, seconds: float, as_json: bool) -> None:
-    """Test a node, with a remedy for each failure.
+def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool) -> None:
+    """Test a node or a whole site, with a remedy for each failure.
 
     On a node's board, with its service stopped, it shows live levels and tests the site file,
-    sensors, model, clock, disk and broker.
+    sensors, model, clock, disk and broker. With no NODE_ID, on the hub, it tests the broker, the
+    hub and each node's health, and uses passing traffic to find mistakes of installation.
 
     \b
-    Example:
+    Examples:
       passby check site.toml n1
+      passby check site.toml
     """
     import logging
     from dataclasses import asdict
@@ -39,7 +41,12 @@ def command(site_file: Path, node_id: str, seconds: float, as_json: bool) -> Non
 
     logging.disable(logging.WARNING)  # each problem is told once, as a result
     site = load_site(site_file)
-    results = check_node(site, site.node(node_id), seconds)
+    if node_id or len(site.nodes) == 1:
+        results = check_node(site, site.node(node_id or site.nodes[0].id), seconds)
+    else:
+        from passby.checks.site import check_site
+
+        results = check_site(site)
     failed = []
     for one in chain([Result("site file", "ok", f"{site.id}, {len(site.nodes)} node(s)")], results):
         if one.result == "failed":

@@ -1,0 +1,51 @@
+"""The checks of a whole site, run on its hub."""
+
+import queue
+from collections.abc import Iterator
+
+from passby.checks.board import broker_result
+from passby.checks.result import Result
+from roadside.credentials import check_credentials
+from roadside.errors import UserError
+from roadside.link import Link
+from roadside.messages.hub_status import Fault, HubStatus
+from roadside.site import Site
+from roadside.site.broker import hub_login
+
+STATUS_WAIT_S = 3.0  # it is retained, so it comes at once or not at all
+
+
+def check_site(site: Site) -> Iterator[Result]:
+    yield from _running(site)
+
+
+def _running(site: Site) -> Iterator[Result]:
+    """The broker, and what the hub says of itself and of each node."""
+    link = Link(site.broker, site.id, hub_login(site.id))
+    try:
+        check_credentials(site.broker, hub_login(site.id))
+        with link.inbox(HubStatus) as statuses, link:
+            link.wait_until_connected()
+            yield broker_result(site, link)
+            status = statuses.get(timeout=STATUS_WAIT_S)
+    except (UserError, OSError) as error:
+        yield Result.failure("broker", error)
+        return
+    except queue.Empty:
+        status = HubStatus(online=False)
+    if not status.online:
+        yield Result("hub", "failed", "is not running", "Start `passby hub`")
+        return
+    yield _result("hub", status.faults, "See its log")
+    for node_id, health in status.nodes.items():
+        yield _result(
+            node_id, health.faults, f"Run `passby check SITE.toml {node_id}` on its board"
+        )
+
+
+def _result(name: str, faults: tuple[Fault, ...], remedy: str) -> Result:
+    if not faults:
+        return Result(name, "ok", "is running")
+    detail = "; ".join(f"{fault.reason}: {fault.detail.rstrip('.')}" for fault in faults)
+    counts_on = all(fault.reason in ("certificate", "clock", "offset") for fault in faults)
+    return Result(name, "warning" if counts_on else "failed", detail, remedy)

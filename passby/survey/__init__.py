@@ -1,0 +1,1 @@
+"""Counting with one board and no hub."""

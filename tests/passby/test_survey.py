@@ -1,0 +1,115 @@
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from threading import Event
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soundfile
+
+from benchmarks.harness import PASSBY
+from benchmarks.live_node import RATE_HZ
+from benchmarks.rigs import SoundCard
+from edge_node.clock import boot_s
+from edge_node.model import Model
+from edge_node.recording import hear_recordings
+from edge_node.sources.playback import Cue, play_files
+from passby.survey.live import listen
+from passby.survey.notebook import note, open_notebook, read_traffic
+from roadside.site.sensors import Sensor
+from tests.brokers import wait_until
+from tests.street import street_sound, write_street
+
+RUN = "from passby.cli import main; main()"
+
+
+@pytest.fixture
+def street(tmp_path):
+    return write_street(tmp_path / "street.wav")
+
+
+def passes_of(street):
+    return [heard.time_s for heard in hear_recordings({"microphone": Sensor(file=street)})]
+
+
+def test_gaps_and_dead_air_are_not_observed(street, tmp_path, passby):
+    soundfile.write(tmp_path / "dead.wav", np.zeros(60 * 8000), 8000)
+    result = passby(
+        *("survey", street, street, tmp_path / "dead.wav", street, "--json", "--bin-minutes", 1),
+        *("--start", "2027-03-01T08:00", "--start", "2027-03-01T07:02Z"),
+        *("--time-zone", "Europe/Berlin"),
+    )
+    bins, count = json.loads(result.stdout)["bins"], len(passes_of(street))
+    assert count >= 3
+    assert [row["count"] for row in bins] == [count, None, count, None, count]
+    assert [row["coverage"] for row in bins] == [1, 0, 1, 0, 1]
+    assert bins[0]["start"].startswith("2027-03-01T07:00:00")
+
+
+def test_a_live_survey_notes_what_a_replay_hears(street, tmp_path):
+    source = play_files({"microphone": Sensor(file=street)}, Cue(boot_s() - 100))
+    with open_notebook(tmp_path / "s.db") as db:
+        listen(db, [source], Model.starter(), Event())
+        traffic = read_traffic(db)
+    [(start_s, end_s)] = traffic.observed
+    assert end_s - start_s == pytest.approx(60)
+    assert traffic.vehicles["time_s"] - start_s == pytest.approx(passes_of(street), abs=0.01)
+
+
+def clock(boot, epoch_s, is_set):
+    return SimpleNamespace(boot=boot, boot_epoch_s=epoch_s, is_set=is_set)
+
+
+def test_setting_the_clock_dates_the_whole_boot_anew(tmp_path):
+    with open_notebook(tmp_path / "s.db") as db:
+        note(db, clock("a", 0, False), [(25, "car")], [(20, 30)])
+        note(db, clock("a", 9000, True), [(35, "bus")], [(30, 40)])
+        traffic = read_traffic(db)
+    assert traffic.vehicles["time_s"].tolist() == [9025, 9035]
+    assert traffic.observed.tolist() == [[9020, 9040]]
+
+
+def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, caplog):
+    with open_notebook(tmp_path / "s.db") as db:
+        note(db, clock("a", 9000, True), [(25, "car")], [(20, 1000)])
+        note(db, clock("b", 9000, False), [(25, "car")], [(20, 500)])
+        traffic = read_traffic(db)
+    assert traffic.vehicles["time_s"].tolist() == [9025, 10_005]
+    assert traffic.observed.tolist() == [[9020, 10_480]]
+    assert "not set after restart 1" in caplog.text
+
+
+@pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio")
+def test_a_killed_survey_carries_on_and_keeps_no_sound(tmp_path_factory, tmp_path, passby):
+    def observed():
+        with open_notebook(tmp_path / "survey.db") as db:
+            return read_traffic(db).observed
+
+    folder = tmp_path_factory.mktemp("card")
+    soundfile.write(folder / "long.wav", np.tile(street_sound(), (2, 1)), RATE_HZ)
+    hurried = "from passby.survey import live; live.SAVE_S = 0.2; " + RUN
+    with SoundCard(folder) as card:
+        card.play(folder / "long.wav")
+        where = {"cwd": tmp_path, "env": os.environ | card.environment}
+        with subprocess.Popen([PASSBY[0], "-c", hurried, "survey"], **where) as first:
+            try:
+                wait_until(lambda: (tmp_path / "survey.db").exists() and len(observed()))
+            finally:
+                first.kill()
+        result = passby("survey", "--device", "pulse", "--duration", 1, "--json", **where)
+    assert "Adding to" in result.stderr
+    assert len(observed()) >= 2
+    assert passby("survey", "survey.db", "--json", cwd=tmp_path).stdout == result.stdout
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 50_000
+
+
+def test_another_database_is_left_alone(tmp_path, passby):
+    with closing(sqlite3.connect(tmp_path / "hub.db")) as db:
+        db.execute("CREATE TABLE votes (id)")
+    before = (tmp_path / "hub.db").read_bytes()
+    assert "is not a survey" in passby("survey", tmp_path / "hub.db", check=False).stderr
+    assert (tmp_path / "hub.db").read_bytes() == before
