@@ -14,7 +14,7 @@ from central_hub.counts.tally import Tally, streams_of
 from central_hub.fusion.spans import Fuser
 from central_hub.store import bins, listening, spans
 from central_hub.store.database import transaction
-from central_hub.store.traffic import pack_hour, traffic_between
+from central_hub.store.traffic import pack_hour, read_traffic
 from roadside.messages.bin import Bin
 from roadside.site import Site
 
@@ -83,8 +83,10 @@ class Binning:
         """Up to when nothing more is expected. A node reports listening after its votes."""
         since_s = now_s - PATIENCE_S
         by_node = listening.listening_between(self._db, since_s, now_s)
+        listeners = (node.id for node in self._site.nodes if node.sensors or not node.camera)
         reported_s = min(
-            by_node[node.id][-1][1] if node.id in by_node else since_s for node in self._site.nodes
+            (by_node[node][-1][1] if node in by_node else since_s for node in listeners),
+            default=since_s,
         )
         hold_s = self._fuser.span_s + self._fuser.reach_s
         unfused_s = spans.next_due(self._db, -math.inf, now_s, hold_s)
@@ -95,7 +97,7 @@ class Binning:
         bins.mark_fresh(db, start_s, end_s)
         for hour in range(start_s // HOUR_S, min(math.ceil(end_s / HOUR_S), int(now_s // HOUR_S))):
             pack_hour(db, hour)
-        traffic = traffic_between(db, start_s, end_s)
+        traffic = read_traffic(db, self._site, start_s, end_s)
         [fields] = Tally(traffic, streams_of(traffic), np.array([start_s, end_s])).rows()
         former = next(iter(bins.bins_between(db, start_s, end_s)), None)
         if not former and fields["count"] is None and now_s < end_s + ENDED_EVERY_S:

@@ -20,7 +20,7 @@ _DIRECTIONS: tuple[Direction, ...] = ("forward", "backward")
 
 def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowObserved]:
     """The whole road, each direction and each type. What only `former` had becomes 0."""
-    revisions = [each for each in (bin_, former) if each and each.count is not None]
+    revisions = [each for each in (bin_, former) if each and _says_something(each)]
     if not revisions:
         return []
     types: Counter[VehicleType] = Counter()
@@ -33,6 +33,10 @@ def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowO
     for kind, count in sorted(types.items()):
         entities.append(_entity(site, bin_, Flow(count=count), kind=kind))
     return entities
+
+
+def _says_something(bin_: Bin) -> bool:
+    return bin_.count is not None or bin_.congested is not None
 
 
 def _entity(
@@ -51,5 +55,5 @@ def _entity(
         intensity=flow.count if bin_.coverage >= WHOLE else None,
         average_vehicle_speed=flow.mean_speed_kmh,
         average_headway_time=flow.mean_headway_s,
-        congested=bin_.congested or None,
+        congested=bin_.congested,
     )

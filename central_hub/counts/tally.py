@@ -147,8 +147,14 @@ class Tally:
         # A vehicle is never dropped, even if its node's word of listening has yet to come.
         self.is_gap = (self.coverage == 0) & (self.road.count == 0)
         crowded_s = traffic.vehicles["time_s"][traffic.vehicles["crowded"]]
-        self.crowded = np.diff(np.searchsorted(crowded_s, edges_s))
-        self.congested = seconds_within(traffic.jams, edges_s) > 0
+        self.crowded = np.diff(np.searchsorted(crowded_s, edges_s)) > 0
+        self.crowded |= seconds_within(traffic.crowded, edges_s) > 0
+        jammed, clear = (seconds_within(s, edges_s) > 0 for s in (traffic.jams, traffic.no_jams))
+        self.congested: list[bool | None] = [
+            jam if seen else None
+            for jam, seen in zip(jammed.tolist(), (jammed | clear).tolist(), strict=True)
+        ]
+        self.less_certain = self.crowded | jammed
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The fields of a `Bin`, as JSON has them, but for its revision and whether it is final."""
@@ -166,7 +172,7 @@ class Tally:
                     way: rows[at] for way, rows in directions.items() if rows[at]["count"]
                 },
                 "crowded": crowded[at],
-                "congested": bool(self.congested[at]),
+                "congested": self.congested[at],
             }
 
 

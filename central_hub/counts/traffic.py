@@ -24,10 +24,12 @@ Vehicles = NDArray[np.void]
 _SEAM_S = 0.25  # spans this close are one, as for the listener
 
 
-def join_spans(spans: ArrayLike) -> Spans:
-    """The time that any of them holds, as separate spans in order."""
+def join_spans(spans: ArrayLike = (), least: int = 1) -> Spans:
+    """The time that at least so many of them hold, as separate spans in order."""
     rows = np.asarray(spans, float).reshape(-1, 2)
-    starts_s, ends_s = np.sort(rows[:, 0]), np.sort(rows[:, 1])
+    starts_s = np.sort(rows[:, 0])[least - 1 :]
+    ends_s = np.sort(rows[:, 1])[: len(starts_s)]
+    starts_s, ends_s = starts_s[starts_s < ends_s], ends_s[starts_s < ends_s]
     breaks = np.flatnonzero(starts_s[1:] > ends_s[:-1] + _SEAM_S)
     return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
 
@@ -55,8 +57,10 @@ def pack(rows: Iterable[Row]) -> tuple[list[str], Vehicles]:
 class Traffic:
     labels: Sequence[str]
     vehicles: Vehicles  # in order of time; a speed that is not known is NaN
-    observed: Spans  # joined
-    jams: Spans = field(default_factory=lambda: join_spans([]))  # joined
+    observed: Spans  # joined, as are those below
+    crowded: Spans = field(default_factory=join_spans)  # by ear, even if no vehicle was found
+    jams: Spans = field(default_factory=join_spans)  # by camera
+    no_jams: Spans = field(default_factory=join_spans)
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
 
     @classmethod

@@ -77,5 +77,5 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
         yield f"{prefix}p85_speed_kmh", rounded(flows.p85_speed_kmh)
         yield f"{prefix}free_flowing", counts(flows.free_flowing)
         yield f"{prefix}mean_headway_s", rounded(flows.mean_headway_s)
-    yield "crowded", counts(bins.crowded)
-    yield "congested", counts(bins.congested.astype(int))
+    yield "crowded", counts(bins.crowded.astype(int))
+    yield "congested", [None if jam is None else int(jam) for jam in bins.congested]

@@ -43,7 +43,7 @@ def over_time(report: Report) -> Plot:
     top, y_ticks = _scale(bins.road.count.max())
     heights = bins.road.count * 100 / top
     partial = ~bins.is_gap & (bins.coverage < WHOLE)
-    doubtful = ~partial & ((bins.crowded > 0) | bins.congested)
+    doubtful = ~partial & bins.less_certain
     shapes = [
         Shape("bar", "observed", _bars(edges, heights * ~(partial | doubtful))),
         Shape("partial", "partly observed", _bars(edges, heights * partial)),

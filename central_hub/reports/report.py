@@ -59,10 +59,6 @@ class Report:
         speeds_kmh = self.traffic.vehicles["speed_kmh"]
         return speeds_kmh[~np.isnan(speeds_kmh)]
 
-    @property
-    def less_certain_bins(self) -> int:
-        return int(((self.bins.crowded > 0) | self.bins.congested).sum())
-
     def _bounds(self, period: Period) -> tuple[float, float]:
         first_s, last_s = self.traffic.extent() or (math.inf, -math.inf)
         start_s = period.start_s if math.isfinite(period.start_s) else first_s

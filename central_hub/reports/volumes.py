@@ -53,7 +53,7 @@ class Volumes:
         self._starts_s = quarters.edges_s[:-1]
         self._count, self._coverage = quarters.road.count, quarters.coverage
         self._is_gap = quarters.is_gap
-        self._less_certain = (quarters.crowded > 0) | quarters.congested
+        self._less_certain = quarters.less_certain
         clock_s = self._starts_s + offsets_s(self._starts_s, zone)
         self._day, self._slot = clock_s // DAY_S, clock_s % DAY_S // QUARTER_S
         self._usable = self._coverage >= USABLE

@@ -54,7 +54,7 @@ def headlines(report: Report) -> list[Headline]:
     if known := sum(count for label, count in road.classes.items() if label in ROLL_UP):
         heavy = sum(count for label, count in road.classes.items() if ROLL_UP.get(label) == HEAVY)
         lines.append(Headline("Heavy vehicles", _share(heavy / known), f"of {known:,} classified"))
-    if doubtful := report.less_certain_bins:
+    if doubtful := report.bins.less_certain.sum():
         lines.append(
             Headline("Less certain bins", f"{doubtful:,}", "crowded or jammed: may be low")
         )
@@ -93,7 +93,7 @@ def _bins(report: Report) -> Listing:
             _share(bins.coverage[at]),
             _tenths(mean_kmh[at]),
             _tenths(p85_kmh[at]),
-            _note(bins.is_gap[at], bins.crowded[at] or bins.congested[at]),
+            _note(bins.is_gap[at], bins.less_certain[at]),
         ]
         for at, start_s in enumerate(bins.edges_s[:-1].tolist())
     ]

@@ -8,12 +8,27 @@ import numpy as np
 
 from central_hub.counts.local_time import HOUR_S
 from central_hub.counts.tally import FREE_HEADWAY_S
-from central_hub.counts.traffic import VEHICLE, Traffic, Vehicles, join_spans, pack
+from central_hub.counts.traffic import VEHICLE, Spans, Traffic, Vehicles, join_spans, pack
+from central_hub.store.congestion import seen_between
 from central_hub.store.listening import listening_between
+from central_hub.store.spans import crowded_between
+from roadside.site import Site
 
 
 def traffic_between(db: sqlite3.Connection, start_s: float, end_s: float) -> Traffic:
-    """The road counts as observed while any node is listening."""
+    return read_traffic(
+        db, Site.model_validate({"id": "a", "nodes": [{"id": "a"}]}), start_s, end_s
+    )
+
+
+def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Spans:
+    """When enough nodes were listening for fusion to find a vehicle."""
+    by_node = listening_between(db, start_s, end_s)
+    least = 1 if len(site.nodes) <= 2 else 2
+    return join_spans([span for spans in by_node.values() for span in spans], least)
+
+
+def read_traffic(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Traffic:
     labels: dict[str, int] = {}
     content, codes = bytearray(), [np.empty(0, np.uint16)]
     db.execute("SAVEPOINT one_view")
@@ -22,13 +37,15 @@ def traffic_between(db: sqlite3.Connection, start_s: float, end_s: float) -> Tra
             shared = [labels.setdefault(label, len(labels)) for label in own_labels]
             codes.append(np.array(shared, np.uint16)[vehicles["label"]])
             content += vehicles.tobytes()
-        by_node = listening_between(db, start_s, end_s)
+        observed = observed_between(db, site, start_s, end_s)
+        crowded = join_spans(crowded_between(db, site, start_s, end_s))
+        jams = join_spans(seen_between(db, start_s, end_s, congested=True))
+        no_jams = join_spans(seen_between(db, start_s, end_s, congested=False))
     finally:
         db.execute("RELEASE one_view")
     vehicles = np.frombuffer(content, VEHICLE)
     vehicles["label"] = np.concatenate(codes)
-    observed = join_spans([span for spans in by_node.values() for span in spans])
-    return Traffic(list(labels), vehicles, observed).within(start_s, end_s)
+    return Traffic(list(labels), vehicles, observed, crowded, jams, no_jams).within(start_s, end_s)
 
 
 def pack_hour(db: sqlite3.Connection, hour: int) -> None:

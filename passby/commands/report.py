@@ -37,14 +37,14 @@ def command(
     refuse_to_overwrite([source], csv_file, html_file)
     if source.suffix.lower() == ".toml":
         from central_hub.store.database import open_store
-        from central_hub.store.traffic import traffic_between
+        from central_hub.store.traffic import read_traffic
         from roadside.site import load_site
 
         site = load_site(source)
         name, zone = site.id, parse_zone(time_zone) if time_zone else site.time_zone
         period, bin_minutes = parse_period(start, end, zone), bin_minutes or site.hub.bin_minutes
         with closing(open_store(site, create=False)) as db:
-            traffic = traffic_between(db, period.start_s, period.end_s)
+            traffic = read_traffic(db, site, *period)
     else:
         from central_hub.reports.vehicle_csv import read_vehicles
 

@@ -37,9 +37,11 @@ class Bin(Flow, Message):
         description="False while provisional. True once every node has reported the period, or a"
         " day after it; votes that come later still bring a new revision.",
     )
-    coverage: float = Field(description="The share of the period in which a node was listening.")
+    coverage: float = Field(description="The share of the period in which the road was observed.")
     directions: dict[Heading, Flow] = Field(default={}, description="Each that had a vehicle.")
-    crowded: int = Field(
-        default=0, description="Vehicles heard in traffic too dense or slow to count reliably."
+    crowded: bool = Field(
+        default=False, description="At some time, traffic was too dense or slow to count reliably."
     )
-    congested: bool = Field(default=False, description="A jam was seen: the count is less certain.")
+    congested: bool | None = Field(
+        default=None, description="Whether a camera saw a jam, which makes the count less certain."
+    )

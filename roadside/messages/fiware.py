@@ -44,4 +44,4 @@ class TrafficFlowObserved(Message):
     intensity: int | None = _optional("The count; absent unless the whole period was observed.")
     average_vehicle_speed: float | None = _optional("In km/h.")
     average_headway_time: float | None = _optional("In seconds.")
-    congested: bool | None = _optional("Present, and true, if a jam was seen.")
+    congested: bool | None = _optional("Whether a camera saw a jam; absent if none looked.")

@@ -11,7 +11,7 @@ from central_hub.counts.binning import PATIENCE_S, Binning
 from central_hub.fusion import fuse
 from central_hub.store.bins import bins_between, bins_since
 from central_hub.store.database import open_store
-from central_hub.store.traffic import traffic_between
+from central_hub.store.traffic import read_traffic
 from central_hub.store.votes import add_votes
 from roadside.messages.bin import Bin
 from roadside.messages.fiware import TrafficFlowObserved
@@ -51,7 +51,7 @@ def test_a_bin_has_classes_directions_speeds_and_headway(site, db):
     store_vehicle(db, NOON + 12, label="bus", direction="backward", speed_kmh=50, crowded=True)
     store_vehicle(db, NOON + 90, label="unknown", direction=None, speed_kmh=None)
     _, bin_ = revised(site, db)
-    assert (bin_.count, bin_.coverage, bin_.crowded) == (6, 1, 1)
+    assert (bin_.count, bin_.coverage, bin_.crowded) == (6, 1, True)
     assert bin_.classes == {"bus": 1, "car": 4, "unknown": 1}
     assert (bin_.mean_speed_kmh, bin_.p85_speed_kmh, bin_.free_flowing) == (40, 57, 3)
     forward = bin_.directions["forward"]
@@ -67,6 +67,22 @@ def test_a_gap_is_null_until_late_listening_shows_a_quiet_road(site, db):
     store_listening(db, "n2", NOON + 200, NOON + 450)
     [bin_] = revised(site, db, NOON + 1870)
     assert (bin_.count, bin_.coverage, bin_.revision) == (0, 0.5, 2)
+
+
+@pytest.mark.parametrize("nodes", [1, 2, 3, 8])
+def test_one_node_alone_observes_the_road_only_where_fusion_can_count_by_it(tmp_path, nodes):
+    site, _ = write_site(tmp_path, "port = 1", nodes=nodes)
+    votes = [vote for vote in make_votes(site, make_traffic(200, 300, 1)) if vote.node == "n1"]
+    with closing(open_store(site)) as db:
+        store_listening(db, "n1", NOON, NOON + 900)
+        [bin_] = revised(site, db)
+    assert bin_.count == (0 if fuse(site, votes) else None)
+
+
+def test_a_crowded_span_shows_even_with_no_vehicle(site, db):
+    store_listening(db, "n1", NOON, NOON + 1800)
+    db.execute("INSERT INTO spans (start_s, stale, crowded) VALUES (?, 0, 1)", (NOON + 120,))
+    assert [bin_.crowded for bin_ in revised(site, db)] == [True, False]
 
 
 def test_a_correction_moves_a_vehicle_and_a_withdrawal_removes_it(site, db):
@@ -136,12 +152,12 @@ def test_any_order_of_changes_and_restarts_ends_in_the_bins_of_one_count(site, d
     with closing(open_store(site.model_copy(update={"id": "fresh"}))) as fresh:
         for vehicle in latest.values():
             store_vehicle(fresh, **vehicle)
-        rows_only = traffic_between(fresh, NOON - 900, LATER)
+        rows_only = read_traffic(fresh, site, NOON - 900, LATER)
         expected = revised(site, fresh, LATER + 9)
     assert revised(site, db, LATER + 9) == [] and count(db, "packed_hours") == 3
     stored = bins_between(db, 0, LATER)
     assert [bin_.model_copy(update={"revision": 1}) for bin_ in stored] == expected
-    packed = traffic_between(db, NOON - 900, LATER)
+    packed = read_traffic(db, site, NOON - 900, LATER)
     assert (packed.vehicles["time_s"] == rows_only.vehicles["time_s"]).all()
 
 
@@ -161,7 +177,8 @@ def test_a_hub_publishes_a_bin_again_when_late_votes_change_it(tmp_path):
             for delivered in early, votes:
                 total = len(fuse(site, delivered))
                 with hub_thread(site) as db:
-                    store_listening(db, "n1", start_s, start_s + 900)
+                    for node in "n1", "n2":
+                        store_listening(db, node, start_s, start_s + 900)
                     add_votes(db, delivered)
                     wait_until(lambda n=total: any(entity.intensity == n for entity in entities))
                     wait_until(lambda n=total: any(bin_.count == n for bin_ in bins))

@@ -44,7 +44,9 @@ def test_the_road_its_directions_and_its_types_each_have_an_entity():
 
 
 def test_a_gap_sends_nothing_and_a_part_of_a_bin_no_intensity():
-    assert not sent(count=None, coverage=0)
+    gap = {"count": None, "coverage": 0, "classes": {}, "directions": {}}
+    assert not sent(**gap)
+    assert [entity["congested"] for entity in sent(**gap, congested=True).values()] == [True]
     assert not any("intensity" in entity for entity in sent(coverage=0.6).values())
 
 

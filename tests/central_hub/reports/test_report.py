@@ -95,10 +95,11 @@ def test_speeds_of_each_bin_are_those_of_numpy():
 
 def test_crowded_and_jammed_bins_show():
     traffic = replace(steady([(MONDAY, MONDAY + 3600)]), jams=join_spans([(MONDAY, MONDAY + 60)]))
+    traffic = replace(traffic, no_jams=join_spans([(MONDAY + 60, MONDAY + 1000)]))
     traffic.vehicles["crowded"][-2:] = True
     report = Report("road", traffic, UTC)
     flags = [(bin_["congested"], bin_["crowded"]) for bin_ in as_object(report)["bins"]]
-    assert flags == [(True, 0), (False, 0), (False, 0), (False, 2)]
+    assert flags == [(True, False), (False, False), (None, False), (None, True)]
     assert as_object(report)["peak_hour"]["less_certain"]
     assert as_html(report).count("<td>less certain") == 2
 
