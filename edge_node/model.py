@@ -16,6 +16,10 @@ from roadside.errors import UserError
 from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.shipped import shipped
 
+# The listener's gate lets through about this share of other sounds, so what it passes is that
+# much less likely to be `background` than a training clip was.
+GATE_LEAK = 0.05
+
 
 class VehicleHeader(Header):
     kind: Literal["vehicle"] = "vehicle"
@@ -52,16 +56,18 @@ class Model:
                 remedy = f"Give a {channel} too, or use a model trained without one"
                 raise UserError(self.path, f"reads the {channel}, and there is none", remedy)
 
-    def classify(self, excerpt: Excerpt) -> Verdict:
+    def classify(self, excerpt: Excerpt, *, gated: bool = True) -> Verdict:
+        """`gated` says that the listener took this for a pass. A clip has had no such test."""
         if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in self.channels):
             return Verdict(UNKNOWN, {})
         rows = self.recipe.rows({channel: excerpt[channel] for channel in self.channels})
         by_row, strangeness = self._file.run(rows)
         if not strangeness[0] <= 1:  # also if it is not a number
             return Verdict(UNKNOWN, {})
-        probabilities = self.recipe.decide(by_row)
-        label = self.classes[probabilities.argmax()]
-        shares = dict(zip(self.classes, probabilities.tolist(), strict=True))
+        shares = dict(zip(self.classes, self.recipe.decide(by_row).tolist(), strict=True))
+        if gated and BACKGROUND in shares:
+            shares[BACKGROUND] *= GATE_LEAK
+        label = max(shares, key=shares.__getitem__)
         if label != BACKGROUND:
             shares.pop(BACKGROUND, None)
         total = sum(shares.values())

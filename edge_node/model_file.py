@@ -33,7 +33,7 @@ class Header(_Versioned):
 HeaderT = TypeVar("HeaderT", bound=Header)
 
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # With one thread there is no pool, so nothing spins between passes.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -46,9 +46,9 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
 
 class ModelFile(Generic[HeaderT]):
     def __init__(self, path: Path, header_type: type[HeaderT]) -> None:
-        graph = path.read_bytes()
+        path.open("rb").close()  # the system says best why a file cannot be read
         try:
-            self._session = open_session(graph)
+            self._session = open_session(path)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise UserError(path, "is not an ONNX model, or is damaged", _RETRAIN) from error
         header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")

@@ -48,7 +48,8 @@ def classify_clips(
 ) -> Iterator[tuple[Listed, Verdict]]:
     given = {"geophone" for clip in clips if clip.geophone}
     model.require(given | {"microphone" for clip in clips if not clip.only_geophone})
-    return ((clip, model.classify(excerpt)) for clip, excerpt in read_excerpts(clips, report))
+    read = read_excerpts(clips, report)
+    return ((clip, model.classify(excerpt, gated=False)) for clip, excerpt in read)
 
 
 def _read(clip: Listed) -> Excerpt | UserError:

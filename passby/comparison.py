@@ -87,7 +87,10 @@ def try_recipe(recipe: str, sets: Sets) -> Outcome:
         model = Model(Path(file.name))
     started = time.process_time()
     test, independent = (
-        evaluate([clip.label for clip in clips], [model.classify(c.excerpt).label for c in clips])
+        evaluate(
+            [clip.label for clip in clips],
+            [model.classify(clip.excerpt, gated=False).label for clip in clips],
+        )
         for clips in (sets.test, sets.independent)
     )
     each_ms = 1000 * (time.process_time() - started) / (test.count + independent.count)

@@ -23,11 +23,11 @@ from roadside.site.sensors import Channel
 
 BANK_BANDS = 4  # how many bands make one filter of the bank
 # The spread that each kind of dimension is given, where a principal component has 1.
-BANK_WEIGHT, MOTION_WEIGHT, HARMONICS_WEIGHT = 0.4, 0.8, 0.8
+BANK_WEIGHT, MOTION_WEIGHT, HARMONICS_WEIGHT = 0.7, 1.0, 0.8
 LEVEL_WEIGHTS = {"with level": 3.0, "led by level": 7.0}
 # What says nothing of the class, as variances of log power: the chance in a single FFT bin,
 # and a microphone's or a road's colour, which is smooth over an octave.
-CHANCE_VARIANCE, COLOUR_VARIANCE = 1.5, 0.7
+CHANCE_VARIANCE, COLOUR_VARIANCE = 1.5, 0.4
 # Level ties a model to one gain, so it has to earn its place.
 LEVEL_GAIN = 0.03
 # A step towards equal class shares, since the mix differs from hour to hour and road to road.
