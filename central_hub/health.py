@@ -44,6 +44,8 @@ def _own_faults(status: NodeStatus, clock_error_s: float) -> Iterator[Fault]:
             yield Fault(reason=reason, detail=f"{channel}: {sensor.fault or sensor.state}"[:300])
     if clock_error_s:
         yield Fault(reason="clock", detail=f"is {clock_error_s:+.0f} s from the hub's clock")
+    for line in status.faults[:5]:
+        yield Fault(reason="duty", detail=line[:300])
     if status.disk_problem:
         yield Fault(reason="disk", detail=f"votes wait in memory: {status.disk_problem}"[:300])
     if status.discarded:

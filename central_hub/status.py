@@ -102,6 +102,8 @@ def _faults(hub: Hub, duties: Duties) -> Iterator[Fault]:
         yield Fault(reason="disk", detail=f"under {LOW_DISK_BYTES // 10**6} MB is free")
     for name, cause in duties.failing.items():
         yield Fault(reason="duty", detail=f"{name}: {cause}"[:300])
+    if problem := hub.link.problem:
+        yield Fault(reason="broker", detail=str(problem))
     if hub.uplink and (problem := hub.uplink.problem):
         yield Fault(reason="uplink", detail=str(problem))
     for name, link in ("site's", hub.link), ("centre's", hub.uplink):

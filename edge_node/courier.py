@@ -51,7 +51,7 @@ class Courier:
         self.waiting = 0  # messages that the hub has yet to acknowledge, as of the last upkeep
         self.discarded = 0  # messages that gave way in a full outbox
         self.disk_problem: str | None = None
-        self._failed_s = 0.0
+        self._failed_s = self._listened_s = 0.0
         self._site_id, self._node_id, self._link = site.id, node_id, link
         self._folder = node_folder(site, node_id)
         self._window = min(_SITE_WINDOW // len(site.nodes), _WIDEST_WINDOW)
@@ -71,10 +71,9 @@ class Courier:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for span in self._spans.end():
-            self._put(span, span.span)
         self._cleanup.close()
         with self._lock:
+            self._report(self._spans.end())
             self._keep_up()
             self._close_disk()
 
@@ -91,7 +90,12 @@ class Courier:
         clock_set: bool = True,
     ) -> None:
         """Note a stretch, however short, heard by a working sensor. `monotonic_s` is its start."""
-        for span in self._spans.add(start_epoch_s, end_epoch_s, boot, monotonic_s, clock_set):
+        with self._lock:
+            self._listened_s = time.monotonic()
+            self._report(self._spans.add(start_epoch_s, end_epoch_s, boot, monotonic_s, clock_set))
+
+    def _report(self, spans: Iterator[Listening]) -> None:
+        for span in spans:
             self._put(span, span.span)
 
     def _put(self, message: Vote | Listening, slot: str | None = None) -> None:
@@ -114,7 +118,7 @@ class Courier:
             self._send()
 
     def _send(self) -> None:
-        with self._lock, self._surviving_the_disk():
+        with self._surviving_the_disk():
             (self._disk or self._memory).send()
 
     def _run(self) -> None:
@@ -123,7 +127,10 @@ class Courier:
             if time.monotonic() > upkeep_s:
                 upkeep_s = time.monotonic() + _UPKEEP_S
                 self._keep_up()
-            self._send()
+            with self._lock:
+                if time.monotonic() - self._listened_s > _UPKEEP_S:  # no sensor works any more
+                    self._report(self._spans.end())
+                self._send()
 
     def _keep_up(self) -> None:
         with self._lock, self._surviving_the_disk():

@@ -37,6 +37,7 @@ _FAREWELL_S = 2.0
 
 M = TypeVar("M", bound=Message)
 log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # a command that keeps no log reports `problem` itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,10 @@ class _Subscription:
     kind: type[Message]
     handle: Callable[[str, Any], None]
     retained: bool
+
+    def ask(self, client: Client) -> None:
+        # At QoS 1, Mosquitto hands over no more retained messages than its queue holds.
+        client.subscribe(self.topic, qos=0 if self.kind.RETAINED else 1)
 
 
 class Link:
@@ -141,7 +146,7 @@ class Link:
         with self._lock:
             self._subscriptions.append(subscription)
             if self._client:
-                self._client.subscribe(subscription.topic, qos=1)
+                subscription.ask(self._client)
         return lambda: self._subscriptions.remove(subscription)
 
     @contextmanager
@@ -215,8 +220,8 @@ class Link:
             raise UserError(self.address, cause, "Check the login and its password_file")
         with self._lock:
             self._client = client
-            for topic in {subscription.topic for subscription in self._subscriptions}:
-                client.subscribe(topic, qos=1)
+            for subscription in {each.topic: each for each in self._subscriptions}.values():
+                subscription.ask(client)
             for topic, payload in self._retained.items():
                 self.send(topic, payload, retained=True)
         self.problem = None

@@ -23,6 +23,10 @@ CREATE TRIGGER IF NOT EXISTS record_added AFTER INSERT ON records BEGIN
     INSERT INTO hours VALUES (new.site, new.record, new.hour_s, new.revision)
         ON CONFLICT DO UPDATE SET revisions = revisions + excluded.revisions;
 END;
+CREATE TRIGGER IF NOT EXISTS record_deleted AFTER DELETE ON records BEGIN
+    UPDATE hours SET revisions = revisions - old.revision
+        WHERE site = old.site AND record = old.record AND hour_s = old.hour_s;
+END;
 CREATE TRIGGER IF NOT EXISTS record_revised AFTER UPDATE ON records BEGIN
     INSERT INTO hours VALUES
         (old.site, old.record, old.hour_s, -old.revision),

@@ -53,7 +53,7 @@ def summarise(site_id: str, status: HubStatus, now: datetime) -> SiteRow:
         reported=status.time,
         faults=(
             *(f"hub {fault.reason}: {fault.detail}" for fault in status.faults),
-            *(f"{name} {reason}" for name, reason in of_nodes),
+            *(f"{name} {reason}" for name, reason in dict.fromkeys(of_nodes)),
         ),
     )
     if any(reason == "clock" for _, reason in of_nodes):

@@ -11,7 +11,7 @@ UPLINK_STATUS_EVERY_S = 300.0
 
 Reason = Literal[
     "offline", "sensor", "flat_line", "clipping", "clock", "disk", "deaf", "unreliable", "offset",
-    "certificate", "uplink", "duty",
+    "certificate", "broker", "uplink", "duty",
 ]  # fmt: skip
 
 

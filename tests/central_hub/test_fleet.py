@@ -30,6 +30,21 @@ def test_fleet_shows_well_sick_silent_and_dead_sites(passby):
     assert b.split()[:2] == ["b", "no"] and c.split()[:3] == ["c", "no", "-"]
 
 
+def test_fleet_says_in_one_line_that_the_broker_is_down(passby):
+    with Mosquitto() as broker:
+        broker.kill()
+        result = passby("fleet", "--port", broker.port, check=False)
+    assert result.returncode == 1 and result.stderr.count("\n") == 1 and "refused" in result.stderr
+
+
+def test_fleet_shows_more_sites_than_a_default_broker_will_queue(passby):
+    with Mosquitto() as broker:
+        with broker.link("any") as link:
+            for number in range(1500):
+                link.send(HubStatus.topic_for(f"s{number}"), '{"online": false}', retained=True)
+        assert passby("fleet", "--port", broker.port, "--json").stdout.count("\n") == 1500
+
+
 def test_the_centre_sees_a_hub_over_tls_and_its_certificate_warning(passby, tmp_path):
     with (
         Mosquitto() as local,

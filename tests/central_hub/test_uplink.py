@@ -59,8 +59,7 @@ def test_the_centre_asks_again_for_just_the_hours_that_it_lacks(brokers, tmp_pat
             wait_until(lambda: is_copied(store, copy, site.id))
         with closing(open_copy(tmp_path / "centre.db")) as copy:
             copy.execute(
-                "UPDATE records SET revision = 0, payload = '' WHERE time_s > ? AND time_s < ?",
-                (START_S + 6 * 3600, START_S + 6 * 3600 + 20),
+                "DELETE FROM records WHERE time_s - ? BETWEEN 0 AND 20", [START_S + 6 * 3600]
             )
         with (
             far.collect(site.id, Vehicle) as resent,

@@ -8,6 +8,7 @@ from benchmarks.harness import ROOT
 from edge_node import courier as courier_module
 from edge_node.courier import node_folder, open_outbox
 from edge_node.spans import Spans
+from roadside.messages.listening import Listening
 from roadside.messages.vote import Vote
 from roadside.outbox import Outbox
 from tests.brokers import Mosquitto, wait_until
@@ -88,6 +89,14 @@ def test_a_vote_that_nobody_acknowledges_is_sent_again(broker, tmp_path, monkeyp
     with broker.collect(site.id, Vote) as votes, delivering(site, "n1") as (_, courier):
         courier.send(a_vote())
         wait_until(lambda: votes.count(a_vote()) >= 2)
+
+
+def test_the_last_seconds_before_a_sensor_dies_are_reported(broker, tmp_path, monkeypatch):
+    monkeypatch.setattr(courier_module, "_UPKEEP_S", 0.1)
+    site, _ = write_site(tmp_path, broker.toml, nodes=1)
+    with broker.collect(site.id, Listening) as spans, delivering(site, "n1") as (_, courier):
+        courier.listened(100, 103)
+        assert wait_until(lambda: spans)[0].duration_s == 3
 
 
 def test_a_step_of_the_clock_begins_a_new_span():
