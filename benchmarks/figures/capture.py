@@ -1,10 +1,11 @@
 """Live capture
 
-`passby node` with a microphone and a geophone, beside Mosquitto, hears two simulated minutes at
-20 kHz in real time: from a file, from PortAudio (a PulseAudio null sink), and from pyserial (a
-pty), once clean and once with a byte in 10,000 changed, dropped or doubled. Passes are held against
-`passby replay` of the file. Delay runs from a vote's time to its arrival at a subscriber. CPU and
-memory include the PortAudio process, and resident memory counts shared libraries in each process.
+`passby node` with a microphone and a geophone, beside Mosquitto, hears two simulated minutes at 20
+kHz in real time: from a file, from PortAudio (a PulseAudio null sink), and from pyserial (a pty),
+once clean and once with a byte in 10,000 changed, dropped or doubled. Passes are held against
+`passby replay` of the file, those of the serial ports by their absolute time. Delay runs from a
+vote's time to its arrival at a subscriber. CPU and memory include the PortAudio process, and
+resident memory counts shared libraries in each process.
 """
 
 import json
@@ -42,6 +43,7 @@ def measure() -> Iterator[Figure]:
         replayed = [json.loads(line) for line in replay.output.splitlines()]
         card = stack.enter_context(SoundCard(folder))
         nodes: dict[str, LiveNode] = {}
+        began_s: dict[str, float] = {}
 
         def start(name: str, kind: str, source: object) -> LiveNode:
             (folder / name).mkdir()
@@ -53,7 +55,7 @@ def measure() -> Iterator[Figure]:
         card.play(recording)
         for name, pieces in ("serial", frames), ("corrupted serial", damaged):
             digitiser = stack.enter_context(Digitiser(folder / f"{name}.tty"))
-            digitiser.send(pieces)
+            began_s[name] = digitiser.send(pieces)
             starts_s.append(_time_to_listen_s(start(name, "serial", digitiser.path)))
         starts_s.append(_time_to_listen_s(start("file", "file", recording)))
 
@@ -66,7 +68,8 @@ def measure() -> Iterator[Figure]:
         time.sleep(15)
 
     for name, node in nodes.items():
-        yield Figure(f"Passes, {name}", "simulated", _agreement(node, replayed), "the same")
+        agreement = _agreement(node, replayed, began_s.get(name))
+        yield Figure(f"Passes, {name}", "simulated", agreement, "the same")
     yield Figure("Samples bridged, corrupted serial", "simulated", f"{patched_s / 110:.1%}")
     votes = [pair for node in nodes.values() for pair in node.votes.values()]
     delays_s = [came_s - vote.time.timestamp() for vote, came_s in votes]
@@ -87,14 +90,14 @@ def _time_to_listen_s(node: LiveNode) -> float:
     return (status.listening_since or status.time).timestamp() - node.started_epoch_s
 
 
-def _agreement(node: LiveNode, replayed: list[dict[str, object]]) -> str:
-    """Each rig starts playing at its own moment, so one constant shift is taken out."""
+def _agreement(node: LiveNode, replayed: list[dict[str, object]], began_s: float | None) -> str:
+    """Where the moment at which playing began is not known, the best fit stands for it."""
     votes = [vote for vote, _ in node.votes.values()]
     live_s = np.array([vote.time.timestamp() for vote in votes])
     offsets_s = np.array([row["offset_s"] for row in replayed], float)
     apart_s = np.sort(np.subtract.outer(live_s, offsets_s).ravel())
     support = apart_s.searchsorted(apart_s + TOLERANCE_S) - np.arange(len(apart_s))
-    shift_s = statistics.median(apart_s[support.argmax() :][: support.max()])
+    shift_s = began_s or statistics.median(apart_s[support.argmax() :][: support.max()])
     found = [
         {"offset_s": at_s - shift_s, "label": vote.label}
         for at_s, vote in zip(live_s, votes, strict=True)

@@ -16,10 +16,16 @@ STATUS_WAIT_S = 3.0  # it is retained, so it comes at once or not at all
 
 
 def check_site(site: Site) -> Iterator[Result]:
-    yield from _running(site)
+    if "broker" in site.model_fields_set or not is_recorded(site):
+        yield from check_running(site)
 
 
-def _running(site: Site) -> Iterator[Result]:
+def is_recorded(site: Site) -> bool:
+    sensors = [sensor for node in site.nodes for sensor in node.sensors.values()]
+    return bool(sensors) and all(sensor.file for sensor in sensors)
+
+
+def check_running(site: Site) -> Iterator[Result]:
     """The broker, and what the hub says of itself and of each node."""
     link = Link(site.broker, site.id, hub_login(site.id))
     try:

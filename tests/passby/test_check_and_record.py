@@ -1,4 +1,6 @@
 import json
+import signal
+import subprocess
 
 import numpy as np
 import pytest
@@ -7,6 +9,11 @@ import soundfile
 from benchmarks.live_node import RATE_HZ, both_sensors, write_site
 from benchmarks.rigs import Digitiser, frames_of
 from edge_node.takes import find_takes
+from passby.checks import board
+from passby.checks import site as site_checks
+from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
+from roadside.site import Node
+from tests import hubs
 from tests.brokers import Mosquitto
 from tests.street import street_sound, write_street
 
@@ -45,6 +52,27 @@ def test_each_failure_has_its_remedy(tmp_path, broker, passby):
     assert all(row["remedy"] for row in failed.values())
     assert "clips" in failed["microphone"]["detail"]
     assert "flat" in failed["geophone"]["detail"]
+
+
+def test_an_onnxruntime_for_another_processor_is_named(monkeypatch):
+    killed = subprocess.CompletedProcess([], -signal.SIGILL)
+    monkeypatch.setattr(board.subprocess, "run", lambda *_, **__: killed)
+    assert "does not suit this processor" in board._model(Node(id="n1")).detail
+
+
+def test_a_site_check_passes_on_what_the_hub_says(tmp_path, broker, monkeypatch):
+    def results():
+        return {one.check: one.result for one in site_checks.check_running(site)}
+
+    site, _ = hubs.write_site(tmp_path, broker.toml, nodes=2)
+    with monkeypatch.context() as hurried:
+        hurried.setattr(site_checks, "STATUS_WAIT_S", 0.1)
+        assert results() == {"broker": "ok", "hub": "failed"}
+    sick = NodeHealth(online=True, faults=[Fault(reason="flat_line", detail="microphone")])
+    status = HubStatus(online=True, nodes={"n1": NodeHealth(online=True), "n2": sick})
+    with broker.link(site.id) as link:
+        link.publish(status).wait_for_publish(60)
+    assert results() == {"broker": "ok", "hub": "ok", "n1": "ok", "n2": "failed"}
 
 
 def test_record_saves_what_a_port_sends(tmp_path, broker, passby):

@@ -97,6 +97,18 @@ def test_a_device_is_opened_at_a_rate_that_it_takes(monkeypatch):
         portaudio.open_input("USB", 1, 20_000)
 
 
+def test_an_overflow_becomes_a_gap(tmp_path):
+    """PulseAudio buffers for long, so the capture process's output is imitated."""
+    records = [(10.25, False), (10.5, False), (13.25, True)]
+    (tmp_path / "pipe").write_bytes(
+        b'{"rate_hz": 400, "channels": 1, "length": 100}\n'
+        + b"".join(portaudio.RECORD_HEAD.pack(*record) + bytes(400) for record in records)
+    )
+    with (tmp_path / "pipe").open("rb", buffering=0) as pipe:
+        blocks = AudioInput("any", {"microphone": 1})._receive(pipe, Event())
+        assert [next(blocks).start_s for _ in records] == [10, 10.25, 13]
+
+
 def test_devices_says_what_to_write_in_the_site_file(card, passby):
     rows = map(json.loads, passby("devices", "--json").stdout.splitlines())
     assert '{ device = "pulse" }' in [row["setting"] for row in rows]
