@@ -71,11 +71,12 @@ class Served:
                 Listening(
                     id=str(at_s),
                     span=str(at_s),
-                    node="n1",
+                    node=node.id,
                     time=utc(at_s),
                     duration_s=min(900, end_s - at_s),
                 )
                 for at_s in range(start_s, end_s, 900)
+                for node in self.site.nodes
             ],
         )
 

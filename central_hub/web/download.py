@@ -1,49 +1,51 @@
-"""The content of a download. As a program, it writes that of the `Download` in its argument."""
+"""The content of a download. As a program, it writes the one that the hub pipes in."""
 
 import math
+import pickle
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 import numpy as np
-from pydantic import BaseModel
 
 from central_hub.counts.local_time import DAY_S
 from central_hub.counts.traffic import HEADINGS, Traffic
 from central_hub.reports.period import Period
-from central_hub.store.traffic import traffic_between
+from central_hub.store.database import open_store
+from central_hub.store.traffic import read_traffic
+from roadside.site import Site
 from roadside.tables.writing import table_text
 
 File = Literal["report.html", "counts.csv", "vehicles.csv"]
 
 
-class Download(BaseModel):
+@dataclass(frozen=True)
+class Download:
+    site: Site
     file: File
     period: Period
-    store: Path
-    site_id: str
-    zone: ZoneInfo
-    bin_minutes: int
 
     def pieces(self, db: Callable[[], sqlite3.Connection]) -> Iterator[bytes]:
         """Each piece may be asked for by another thread, and `db` gives that one's connection."""
         if self.file != "vehicles.csv":
-            yield self._report(traffic_between(db(), *self.period)).encode()
+            yield self._report(read_traffic(db(), self.site, *self.period)).encode()
             return
         yield table_text(("time", "label", "speed_kmh", "direction"), ()).encode()
         start_s, end_s = self.period
         for day_s in range(int(start_s), int(end_s), DAY_S):
-            yield _vehicle_rows(traffic_between(db(), day_s, min(day_s + DAY_S, end_s))).encode()
+            yield _vehicle_rows(
+                read_traffic(db(), self.site, day_s, min(day_s + DAY_S, end_s))
+            ).encode()
 
     def _report(self, traffic: Traffic) -> str:
         from central_hub.reports.exports import as_csv  # most hubs are never asked for one
         from central_hub.reports.page import as_html
         from central_hub.reports.report import Report
 
-        report = Report(self.site_id, traffic, self.zone, self.bin_minutes, self.period)
+        site = self.site
+        report = Report(site.id, traffic, site.time_zone, site.hub.bin_minutes, self.period)
         return as_html(report) if self.file == "report.html" else as_csv(report)
 
 
@@ -68,6 +70,6 @@ def _vehicle_rows(traffic: Traffic) -> str:
 
 
 if __name__ == "__main__":
-    wanted = Download.model_validate_json(sys.argv[1])
-    store = sqlite3.connect(wanted.store)
+    wanted = pickle.load(sys.stdin.buffer)
+    store = open_store(wanted.site)
     sys.stdout.buffer.writelines(wanted.pieces(lambda: store))

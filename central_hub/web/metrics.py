@@ -17,7 +17,7 @@ HELP = {
     "hub_fault": "Present while the hub has this fault.",
     "hub_dropped_messages_total": "Malformed, oversized or foreign messages.",
     "hub_uplink_backlog_messages": "Messages waiting for the control centre.",
-    "coverage_ratio": "The share of the last day in which a node was listening.",
+    "coverage_ratio": "The share of the last day that was observed.",
     "last_vehicle_timestamp_seconds": "When the last vehicle passed.",
     "last_hour_vehicles": "Vehicles counted in the last hour; absent if it was not observed.",
     "node_online": "Whether the node reports to the hub.",

@@ -1,8 +1,9 @@
 """Counts up to the present moment, as the page draws them."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from central_hub.counts.tally import Tally, rounded, streams_of
 from central_hub.hub import Hub
 from central_hub.store.forecast import latest_forecast
 from central_hub.store.pages import record_start_s, sum_of_bins
-from central_hub.store.traffic import traffic_between
+from central_hub.store.traffic import read_traffic
 from roadside.messages.forecast import Forecast
 from roadside.messages.node_status import STATUS_EVERY_S
 
@@ -23,7 +24,8 @@ _FEWEST_STEPS = 12  # a young record starts at the left, unless its bars would b
 _MOST_AHEAD = 1 / 3  # of the span; more forecast would crowd out the counts
 
 
-class Period(NamedTuple):
+@dataclass(frozen=True)
+class Period:
     """`count` is None for a gap. `coverage` is a share of the time that has passed."""
 
     start_s: int
@@ -45,8 +47,11 @@ def series(hub: Hub, span: Span, now_s: float) -> tuple[int, list[Step]]:
     since_s = min(record_start_s(hub.db) or now_s, now_s - _FEWEST_STEPS * step_s)
     edges_s = bin_edges(max(now_s - length_s, since_s), now_s, step_s, hub.site.time_zone)
     periods = (_from_bins if step_s == DAY_S else _from_vehicles)(hub, edges_s, now_s)
-    steps = {period.start_s: period._asdict() for period in periods}
-    steps[max(steps)]["open"] = True
+    steps = {
+        period.start_s: asdict(period) | {"open": period.start_s == int(edges_s[-2])}
+        for period in periods
+        if period.count or period.start_s < now_s - _UNREPORTED_S  # else: a zero, or a gap?
+    }
     if forecast := latest_forecast(hub.db, now_s):
         for start_s, expected in _expected(forecast, step_s):
             if edges_s[0] <= start_s < now_s + _MOST_AHEAD * length_s:
@@ -60,29 +65,26 @@ def last_hour(hub: Hub, now_s: float) -> Period:
 
 
 def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
-    traffic = traffic_between(hub.db, int(edges_s[0]), int(edges_s[-1]))
+    traffic = read_traffic(hub.db, hub.site, int(edges_s[0]), int(edges_s[-1]))
     tally = Tally(traffic, streams_of(traffic), edges_s)
     classes, speeds_kmh = tally.road.classes.tolist(), rounded(tally.road.mean_speed_kmh)
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
         observed_s = float(tally.coverage[at]) * (end_s - start_s)
         reported_s = min(end_s, now_s - _UNREPORTED_S)
-        period = _period(hub, start_s, reported_s, sum(classes[at]), observed_s)
+        period = _period(start_s, reported_s, sum(classes[at]), observed_s)
         labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}
-        yield period._replace(labels=labels, mean_speed_kmh=speeds_kmh[at])
+        yield replace(period, labels=labels, mean_speed_kmh=speeds_kmh[at])
 
 
 def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
     """Without classes, which lie in each bin's JSON: a year of that is too slow to read."""
     for start_s, end_s in pairwise(edges_s.tolist()):
         count, observed_s = sum_of_bins(hub.db, start_s, end_s)
-        yield _period(hub, start_s, min(end_s, now_s - _UNREPORTED_S), count, observed_s)
+        yield _period(start_s, min(end_s, now_s - _UNREPORTED_S), count, observed_s)
 
 
-def _period(hub: Hub, start_s: int, reported_s: float, count: int, observed_s: float) -> Period:
-    if reported_s > start_s:
-        coverage = min(observed_s / (reported_s - start_s), 1.0)
-    else:
-        coverage = float(any(node.listening for node in hub.status.nodes.values()))
+def _period(start_s: int, reported_s: float, count: int, observed_s: float) -> Period:
+    coverage = min(observed_s / (reported_s - start_s), 1.0) if reported_s > start_s else 1.0
     return Period(start_s, count if count or coverage else None, round(coverage, 3), {})
 
 

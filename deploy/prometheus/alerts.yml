@@ -26,13 +26,15 @@ groups:
           summary: "{{ $labels.site }}: the hub cannot reach its broker"
 
       - alert: PassbySiteNotListening
+        # A site of three or more nodes needs two to count a vehicle.
         expr: >
-          sum by (site) (passby_node_listening) == 0
+          sum by (site) (passby_node_listening)
+          < clamp(count by (site) (passby_node_listening) - 1, 1, 2)
           and on (site) passby_hub_broker_connected == 1
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.site }}: no node is listening"
+          summary: "{{ $labels.site }}: too few nodes are listening"
 
       - alert: PassbyHubDiskLow
         expr: passby_hub_fault{reason="disk"}
@@ -42,7 +44,7 @@ groups:
           summary: "{{ $labels.site }}: the hub's disk is nearly full"
 
       - alert: PassbyHubFault
-        expr: passby_hub_fault{reason!="disk"}
+        expr: passby_hub_fault{reason!~"disk|broker"}
         for: 30m
         labels: { severity: warning }
         annotations:

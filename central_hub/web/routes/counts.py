@@ -1,6 +1,7 @@
 """Counts for the page's chart and figures, and the forecast."""
 
 import time
+from dataclasses import asdict
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -29,7 +30,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
         known = {label: count for label, count in period.labels.items() if label in ROLL_UP}
         heavy = sum(count for label, count in known.items() if ROLL_UP[label] == HEAVY)
         share = heavy / sum(known.values()) if known else None
-        return json_response(period._asdict() | {"heavy_share": share})
+        return json_response(asdict(period) | {"heavy_share": share})
 
     def forecast(request: Request) -> Response:
         return json_response(latest_forecast(hub.db, time.time()))

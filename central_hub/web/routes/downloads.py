@@ -5,7 +5,9 @@ against fusion, and a lack of memory would end the hub.
 """
 
 import asyncio
+import pickle
 import sys
+from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator
 from datetime import date
 from functools import partial
@@ -17,7 +19,6 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
 from central_hub.reports.period import parse_period
-from central_hub.store.database import store_path
 from central_hub.web.backend import Backend, Query, read_query, refusal
 from central_hub.web.download import Download, File
 
@@ -47,14 +48,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
 
     async def download(file: File, request: Request) -> Response:
         days = read_query(request, Days)
-        wanted = Download(
-            file=file,
-            period=parse_period(str(days.first), str(days.last), site.time_zone),
-            store=store_path(site),
-            site_id=site.id,
-            zone=site.time_zone,
-            bin_minutes=site.hub.bin_minutes,
-        )
+        wanted = Download(site, file, parse_period(str(days.first), str(days.last), site.time_zone))
         is_short, is_page = days.count <= _SHORT_DAYS, file.endswith(".html")
         if not is_short and turn.locked():
             return refusal(503, "Another long download is under way. Try again when it is over")
@@ -73,13 +67,15 @@ def routes(backend: Backend) -> list[BaseRoute]:
 
 
 async def _made_apart(wanted: Download, turn: asyncio.Lock) -> AsyncIterator[bytes]:
-    program = sys.executable, "-P", "-m", Download.__module__, wanted.model_dump_json()
+    program = sys.executable, "-P", "-m", Download.__module__
     async with turn:
         maker = await asyncio.create_subprocess_exec(
-            *program, stdout=asyncio.subprocess.PIPE, limit=_PIECE_BYTES
+            *program, stdin=PIPE, stdout=PIPE, limit=_PIECE_BYTES
         )
-        assert maker.stdout
+        assert maker.stdin and maker.stdout
         try:
+            maker.stdin.write(pickle.dumps(wanted))
+            maker.stdin.close()
             while piece := await maker.stdout.read(_PIECE_BYTES):
                 yield piece
             if status := await maker.wait():

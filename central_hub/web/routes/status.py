@@ -34,7 +34,6 @@ def routes(backend: Backend) -> list[BaseRoute]:
             {
                 "time": utc(time.time()),
                 "started": started,
-                "broker_problem": hub.link.problem and str(hub.link.problem),
                 "vehicle_cursor": last_cursor(hub.db, "vehicles"),
                 "hub": hub.status,
                 "nodes": {node.id: reports[node.id] for node in nodes},

@@ -12,9 +12,16 @@ const REASONS = {
   unreliable: ["Unreliable", "Check its gain, or train it again."],
   offset: ["Out of step", "Check its clock and its position."],
   certificate: ["Certificate", "Renew it."],
+  broker: ["No broker", ""],
   uplink: ["No uplink", ""],
   duty: ["Task failing", ""],
 };
+
+const STALE_MS = 15000; // the hub judges its nodes every second
+
+export const isStale = ({ time, started, hub }) => Date.parse(time) - Date.parse(hub.time ?? started) > STALE_MS;
+
+export const lacksBroker = ({ hub }) => hub.faults.some(({ reason }) => reason === "broker");
 
 export const MARKS = { good: "✓", warn: "!", bad: "✕", idle: "?" };
 
@@ -26,7 +33,7 @@ export function explain({ reason, detail }) {
 /** "bad" hears nothing, "warn" still counts, and of "idle" nothing can be said. */
 export function nodeHealth(id, status, reachable) {
   const health = status?.hub.nodes[id];
-  if (!reachable || !health || status.broker_problem) return { id, level: "idle", faults: [] };
+  if (!reachable || !health || lacksBroker(status) || isStale(status)) return { id, level: "idle", faults: [] };
   const faults = health.faults.map(explain);
   if (!health.listening && !faults.length) faults.push({ name: "Not listening", detail: "no sensor works yet." });
   const hears = health.listening && !health.faults.some((fault) => fault.reason === "deaf");

@@ -2,6 +2,7 @@
 import "./panels/header.js";
 import "./panels/road.js";
 import "./panels/faults.js";
+import "./panels/congestion.js";
 import "./panels/figures.js";
 import "./panels/counts.js";
 import "./panels/downloads.js";

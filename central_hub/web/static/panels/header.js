@@ -1,11 +1,10 @@
 // The verdict on the whole site, and banners for what is wrong with the hub itself.
 import { setNotices } from "../dom.js";
-import { explain, nodeHealth } from "../health.js";
+import { explain, isStale, lacksBroker, nodeHealth } from "../health.js";
 import { site } from "../hub.js";
 import { nowMs, onStatus } from "../status.js";
 import { clock, duration, timeFormat } from "../words.js";
 
-const STALE_MS = 15000; // the hub judges its nodes every second
 const zonedClock = timeFormat({ timeStyle: "long" });
 const verdict = document.getElementById("verdict");
 let started;
@@ -18,18 +17,18 @@ function outage(status, refusal) {
   return [["bad", refusal ? `The hub cannot answer: ${refusal}` : "The hub cannot be reached.", `${detail} Trying again.`]];
 }
 
-function hubNotices({ hub, broker_problem, time }) {
-  const stale = hub.time && Date.parse(time) - Date.parse(hub.time) > STALE_MS;
+function hubNotices(status) {
+  const level = lacksBroker(status) ? "bad" : "warn";
   return [
-    broker_problem && ["bad", "The hub cannot hear its nodes.", broker_problem],
-    stale && ["bad", "Node health is out of date.", `The hub last judged it at ${clock(hub.time)}.`],
-    ...hub.faults.map(explain).map(({ name, detail }) => ["warn", `Hub: ${name.toLowerCase()}.`, detail]),
+    isStale(status) && ["bad", "The hub has stopped judging its nodes.", "Its log says why."],
+    ...status.hub.faults.map(explain).map(({ name, detail }) => [level, `Hub: ${name.toLowerCase()}.`, detail]),
   ].filter(Boolean);
 }
 
 function judge(status, reachable) {
   if (!reachable) return ["bad", "Hub unreachable"];
-  if (status.broker_problem) return ["bad", "Broker unreachable"];
+  if (lacksBroker(status)) return ["bad", "Broker unreachable"];
+  if (isStale(status)) return ["bad", "Health not known"];
   const levels = site.nodes.map(({ id }) => nodeHealth(id, status, true).level);
   const [sick, all] = [levels.filter((level) => level !== "good").length, levels.length];
   if (levels.includes("idle")) return ["idle", "Starting"];

@@ -43,7 +43,6 @@ function draw() {
   show(open.body,
     level === "idle" && el("p", { class: "notice idle" }, "Its health is not known just now."),
     faults.map(({ name, detail }) => el("p", { class: `notice ${level}` }, el("strong", {}, name), " – ", detail)),
-    report?.faults.map((line) => el("p", { class: "notice warn" }, line)),
     report?.online && [el("div", { class: "scrolls" }, sensors(report)), facts(report)]);
 }
 
