@@ -41,53 +41,60 @@ def measure() -> Iterator[Figure]:
         soundfile.write(recording := folder / "street.wav", sound, RATE_HZ)
         replay = cost_of(*PASSBY, "replay", recording, "--geophone-channel", 2, "--json")
         replayed = [json.loads(line) for line in replay.output.splitlines()]
+        starts_s = list(_times_to_listen_s(folder, recording, frames))
         card = stack.enter_context(SoundCard(folder))
         nodes: dict[str, LiveNode] = {}
         began_s: dict[str, float] = {}
 
-        def start(name: str, kind: str, source: object) -> LiveNode:
+        def start(name: str, kind: str, source: object) -> None:
             (folder / name).mkdir()
             node = live_node(folder / name, both_sensors(kind, source), card.environment)
             nodes[name] = stack.enter_context(node)
-            return nodes[name]
+            wait_until(lambda: nodes[name].statuses)
 
-        starts_s = [_time_to_listen_s(start("PortAudio", "device", "pulse"))]
-        card.play(recording)
+        start("PortAudio", "device", "pulse")
         for name, pieces in ("serial", frames), ("corrupted serial", damaged):
             digitiser = stack.enter_context(Digitiser(folder / f"{name}.tty"))
+            start(name, "serial", digitiser.path)
             began_s[name] = digitiser.send(pieces)
-            starts_s.append(_time_to_listen_s(start(name, "serial", digitiser.path)))
-        starts_s.append(_time_to_listen_s(start("file", "file", recording)))
+        card.play(recording)
+        start("file", "file", recording)
 
         time.sleep(10)
         before_s = {name: node.cpu_s() for name, node in nodes.items()}
         time.sleep(steady_s := DURATION_S - 20)
         cpu = {name: (node.cpu_s() - before_s[name]) / steady_s for name, node in nodes.items()}
         memory = {name: node.memory_mb() for name, node in nodes.items()}
-        patched_s = nodes["corrupted serial"].statuses[-1].sensors["microphone"].patched_s
+        status = nodes["corrupted serial"].statuses[-1]
+        bridged = status.sensors["microphone"].patched_s / (status.uptime_s or 1)
         time.sleep(15)
 
     for name, node in nodes.items():
         agreement = _agreement(node, replayed, began_s.get(name))
         yield Figure(f"Passes, {name}", "simulated", agreement, "the same")
-    yield Figure("Samples bridged, corrupted serial", "simulated", f"{patched_s / 110:.1%}")
+    yield Figure("Samples bridged, corrupted serial", "simulated", f"{bridged:.1%}")
     votes = [pair for node in nodes.values() for pair in node.votes.values()]
     delays_s = [came_s - vote.time.timestamp() for vote, came_s in votes]
     delay = f"{np.percentile(delays_s, 99):.2f} s ({len(votes)} votes)"
     yield Figure("Delay of a vote, 99th percentile", "simulated", delay, "2.5 s")
     for name in ("file", "serial", "PortAudio"):
         yield Figure(f"CPU, {name}", "simulated", f"{cpu[name]:.2%} of a core", "1%")
-        megabytes = " + ".join(f"{size:.0f}" for size in memory[name])
+        megabytes = " + ".join(f"{size:.1f}" for size in memory[name])
         yield Figure(f"Memory, {name}", "simulated", f"{megabytes} MB", "90 MB")
     yield Figure("From start to listening, slowest", "simulated", f"{max(starts_s):.2f} s", "1 s")
 
 
-def _time_to_listen_s(node: LiveNode) -> float:
-    """Until the first sample that it hears."""
-    wait_until(lambda: any(status.sensors["microphone"].rate_hz for status in node.statuses))
-    status = next(status for status in node.statuses if status.sensors["microphone"].rate_hz)
-    assert status.time
-    return (status.listening_since or status.time).timestamp() - node.started_epoch_s
+def _times_to_listen_s(
+    folder: Path, recording: Path, frames: list[tuple[float, bytes]]
+) -> Iterator[float]:
+    """From starting the process to the first sample that it hears, of inputs already playing."""
+    with SoundCard(folder) as card, Digitiser(folder / "tty") as digitiser:
+        card.play(recording)
+        digitiser.send(frames)
+        for kind, source in ("device", "pulse"), ("serial", digitiser.path), ("file", recording):
+            with live_node(folder, both_sensors(kind, source), card.environment) as node:
+                since = wait_until(lambda: node.statuses and node.statuses[-1].listening_since)
+                yield since.timestamp() - node.started_epoch_s
 
 
 def _agreement(node: LiveNode, replayed: list[dict[str, object]], began_s: float | None) -> str:
