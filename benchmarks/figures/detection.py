@@ -6,9 +6,10 @@ as loud as a car. Votes come from the starter model. The baseline is the detecto
 
 The shipped gate was trained on every Tampere recordist and on half the kinds of sound, so each
 figure says whether it had heard its clips. "Held out" figures use a gate trained again without
-them. The starter model is the shipped one throughout. Settings were chosen on four recordists and
-on the even-numbered ESC recordings, with a look at held-out scores of all seven recordists; the
-geophone's were chosen on the nine files that they are measured on.
+them. The starter model is the shipped one throughout. There are only 70 passes, so
+all recordists had a part in choosing settings, though on other scenes. The new kinds' clips had
+none, but were scored for more than one gate. The geophone's settings were chosen on the nine files
+that they are measured on.
 """
 
 import csv
@@ -159,9 +160,8 @@ def _pink(length: int, seed: int) -> Samples:
 
 
 def _over_noise(clip: Samples, seed: int) -> Samples:
-    return CAR * np.pad(tapered(clip, 0.5), (3 * RATE_HZ, 7 * RATE_HZ - len(clip))) + _pink(
-        10 * RATE_HZ, seed
-    )
+    sound = CAR * np.pad(tapered(clip, 0.5), 2 * RATE_HZ + RATE_HZ // 2)
+    return sound + np.resize(_pink(10 * RATE_HZ, seed), len(sound))
 
 
 def _looped(clips: list[Samples], length: int) -> Samples:

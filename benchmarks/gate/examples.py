@@ -60,7 +60,7 @@ def every_peak(samples: Samples) -> list[Pass]:
     return list(passes_in([block], ["microphone"], lambda sound: True))
 
 
-def _microphone(samples: Samples, random: Generator) -> Samples:
+def through_any_microphone(samples: Samples, random: Generator) -> Samples:
     """The sound through an unknown microphone."""
     hertz = frequencies_hz(len(samples), RATE_HZ)
     gains_db = np.interp(
@@ -70,7 +70,7 @@ def _microphone(samples: Samples, random: Generator) -> Samples:
     return np.fft.irfft(np.fft.rfft(samples) * response, len(samples))
 
 
-def _staged(clips: list[Samples], random: Generator) -> tuple[list[Pass], float]:
+def staged(clips: list[Samples], random: Generator) -> tuple[list[Pass], float]:
     """Every peak of the clips over noise, and when the first clip is loudest."""
     if random.random() < 0.2:
         showers = _showers()
@@ -86,7 +86,7 @@ def _staged(clips: list[Samples], random: Generator) -> tuple[list[Pass], float]
         start = round((5 + later_s - loudest(clip)[0]) * RATE_HZ)
         part = clip[max(-start, 0) : SCENE - start] * amplitude(random.uniform(-6, 6) * index)
         scene[max(start, 0) :][: len(part)] += part
-    return every_peak(_microphone(scene, random)), 5.0
+    return every_peak(through_any_microphone(scene, random)), 5.0
 
 
 @cache
@@ -118,7 +118,7 @@ def _disturbed(clip: Samples, random: Generator) -> Samples:
 
 
 def _passing(clips: list[Samples], group: str, random: Generator) -> Iterator[Example]:
-    passes, peak_s = _staged(clips, random)
+    passes, peak_s = staged(clips, random)
     return (
         Example(_shape(each), True, group) for each in passes if abs(each.time_s - peak_s) < 0.7
     )
@@ -145,17 +145,33 @@ def simulated_vehicles(random: Generator, sites: int = 80) -> Iterator[Example]:
         post = Post("n1", 0.0, "left" if index % 2 else "right")
         blocks = Simulation(120, 7000 + index, traffic, (post,)).blocks("n1", 120)
         sound = next(block for block in blocks if block.channel == "microphone")
-        for heard in every_peak(_microphone(resample(sound.samples, sound.rate_hz), random)):
+        for heard in every_peak(
+            through_any_microphone(resample(sound.samples, sound.rate_hz), random)
+        ):
             yield Example(_shape(heard), True, MADE)
 
 
-def other_sounds(random: Generator, stagings: int = 20, made: int = 400) -> Iterator[Example]:
+def other_sounds(random: Generator, stagings: int = 28, made: int = 500) -> Iterator[Example]:
     rows = [row for row in listed("not_vehicles") if row["may_ship_model"] == "yes"]
     sounds = [(row["group"], clip_at(row["path"])) for row in rows] * stagings
     sounds += [(MADE, kind(random)) for kind in noises.KINDS for _ in range(made)]
     for group, clip in sounds:
-        for heard in _staged([clip], random)[0]:
+        if random.random() < 0.5:
+            clip = _transformed(clip, random)
+        for heard in staged([clip], random)[0]:
             yield Example(_shape(heard), False, group)
+
+
+def _transformed(clip: Samples, random: Generator) -> Samples:
+    """Another kind of sound: deeper or duller, gusting, or over a second one."""
+    clip = np.resize(
+        resample(np.float32(clip), RATE_HZ * random.choice((0.4, 0.6, 1))), noises.LENGTH
+    )
+    if random.random() < 0.4:
+        other = noises.KINDS[random.integers(len(noises.KINDS))](random)
+        clip = tapered(clip, 0.01) + tapered(other, 0.01) * amplitude(random.uniform(-10, 5))
+    dullness = 1 / (1 + (noises.HERTZ / random.uniform(150, 3000)) ** random.uniform(0.5, 2))
+    return np.fft.irfft(np.fft.rfft(clip) * dullness) * noises.gusting(random)
 
 
 def all_examples() -> list[Example]:

@@ -27,6 +27,8 @@ CROWN_DB, CROWN_FRAMES = 1.0, 7
 # A peak this far under the loudest fifth of recent frames may be the shoulder of a louder pass,
 # and must fall by as much to count.
 FAINT_DB = 3.0
+# In light traffic, a lesser hump this soon after a pass, with no deeper dip between, is part of it.
+HUMP_S, HUMP_DIP_DB, LIGHT_PASSES_A_MINUTE = 2.6, 5.0, 11
 FLOOR_SPAN_S = 60.0  # long enough to hold a lull, short enough to follow the weather
 
 
@@ -64,6 +66,7 @@ class Detector:
         self._medians: deque[float] = deque(maxlen=len(tuning.smoothing))
         self._levels_db: deque[float] = deque(maxlen=round(FLOOR_SPAN_S / FRAME_S))
         self._frame = -1  # of the newest smoothed level
+        self._passes: deque[int] = deque(maxlen=LIGHT_PASSES_A_MINUTE)  # their frames
         self._told = 0  # the last frame of the last envelope
         self._trough_db = math.inf
         self._top: int | None = None  # the frame of the peak being followed
@@ -142,6 +145,9 @@ class Detector:
             return None
         levels_db = list(self._levels_db)
         at = len(levels_db) - 1 - (self._frame - top)
+        if self._is_second_hump(top, levels_db[: at + 1]):
+            return None
+        self._passes.append(top)
         shift = _crown_centre(levels_db, at)
         least, most = (round(span_s / FRAME_S) for span_s in ENVELOPE_BEFORE_S)
         first = max(0, at - min(max(top - self._told, least), most))
@@ -154,6 +160,14 @@ class Detector:
             envelope_db=tuple(levels_db[first:]),
             envelope_start_s=(first - at - shift) * FRAME_S,
         )
+
+    def _is_second_hump(self, top: int, levels_db: list[float]) -> bool:
+        if not self._passes or (top - self._passes[-1]) * FRAME_S > HUMP_S:
+            return False
+        if len(self._passes) == LIGHT_PASSES_A_MINUTE and (top - self._passes[0]) * FRAME_S < 60:
+            return False
+        between_db = levels_db[self._passes[-1] - top - 1 :]
+        return between_db[0] > self._top_db and min(between_db) > self._top_db - HUMP_DIP_DB
 
 
 def _crown_centre(levels_db: list[float], at: int) -> float:

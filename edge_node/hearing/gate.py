@@ -7,9 +7,10 @@ from edge_node.model_file import open_session
 from roadside.shipped import shipped
 
 # A doubtful peak among vehicles is likely one too, and among gusts and barks it is not. So the
-# probability that a peak needs follows the share of other sounds in about the last ten peaks.
-FIRST_BAR, LOWEST_BAR, HIGHEST_BAR = 0.4, 0.05, 0.6
-BAR_STEP = 0.15
+# probability that a peak needs is the square of other sounds' share in the last ten peaks or so.
+FIRST_SHARE, SHARE_STEP = 0.7, 0.15
+# Held out, the lowest bar keeps 99% of cars, and the highest stops 97% of other sounds.
+LOWEST_BAR, HIGHEST_BAR = 0.015, 0.7
 
 # Power for each hertz, low band over high: about 1 in real background, and 15 to 10,000 in passes.
 LEAST_RUMBLE = 4.0
@@ -19,13 +20,13 @@ _GROUND_BANDS_HZ = ((8, 100), (150, 450))
 class SoundGate:
     def __init__(self, graph: bytes | None = None) -> None:
         self._session = open_session(graph or (shipped("models") / "gate.onnx").read_bytes())
-        self._bar = FIRST_BAR
+        self._other_share = FIRST_SHARE
 
     def __call__(self, sound: Samples) -> bool:
         probability = self._session.run(None, {"shape": shape_of(sound)[None]})[0].item()
-        passes = probability >= min(max(self._bar, LOWEST_BAR), HIGHEST_BAR)
-        self._bar += BAR_STEP * (1 - probability - self._bar)
-        return passes
+        bar = min(max(self._other_share**2, LOWEST_BAR), HIGHEST_BAR)
+        self._other_share += SHARE_STEP * (1 - probability - self._other_share)
+        return probability >= bar
 
 
 def shakes_the_ground(tremor: Samples) -> bool:
