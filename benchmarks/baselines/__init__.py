@@ -1,0 +1,1 @@
+"""Scripts that passby is timed against, each run as a process of its own."""
