@@ -30,7 +30,7 @@ from roadside.shipped import shipped
 
 # Two seconds: as long as the clips of most collections, and seldom shared with the next vehicle.
 FRAMES = 10
-MIX = (("car", 0.52), ("bus", 0.16), ("truck", 0.16), ("container_truck", 0.16))
+MIX = (("car", 0.7), ("bus", 0.1), ("truck", 0.1), ("container_truck", 0.1))
 
 
 def starter_examples() -> list[Example]:
@@ -78,7 +78,7 @@ def _cars(random: Generator, stagings: int = 7) -> Iterator[Example]:
         yield from _heard([car, *neighbours], LIGHT, group, random)
 
 
-def _buses(random: Generator, stagings: int = 5) -> Iterator[Example]:
+def _buses(random: Generator, stagings: int = 4) -> Iterator[Example]:
     for group, clip in _tampere("bus") * stagings:
         bus = _driven_past(clip, random) if random.random() < 0.6 else clip
         yield from _heard([bus], HEAVY, group, random)
@@ -96,7 +96,7 @@ def _motorcycles(random: Generator, count: int = 400) -> Iterator[Example]:
         yield from _heard(riders, LIGHT, f"made {index % 5}", random)
 
 
-def _simulated(random: Generator, sites: int = 60) -> Iterator[Example]:
+def _simulated(random: Generator, sites: int = 80) -> Iterator[Example]:
     for index in range(sites):
         slowest_kmh = random.uniform(20, 85)
         speeds_kmh = (slowest_kmh, slowest_kmh + 25)

@@ -1,18 +1,15 @@
 """Every recipe, trained and scored on the same clips."""
 
 import io
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from edge_node.features.paper import Window
-from edge_node.model import Model
 from edge_node.training.evaluation import Evaluation, evaluate
 from edge_node.training.folds import deal_groups
 from edge_node.training.paper import Clip, Method
@@ -78,13 +75,11 @@ def compare(sets: Sets, report: Report = lambda share: None) -> Iterator[Outcome
 
 
 def try_recipe(recipe: str, sets: Sets) -> Outcome:
-    """Scored as a node would serve it, from its file. Times are CPU times."""
+    """Times are CPU times."""
     started = time.process_time()
     trained = train_on_clips(sets.training, RECIPES[recipe])
     training_s = time.process_time() - started
-    with tempfile.NamedTemporaryFile(suffix=".onnx", buffering=0) as file:
-        file.write(trained.content)
-        model = Model(Path(file.name))
+    model = trained.model()
     started = time.process_time()
     test, independent = (
         evaluate(

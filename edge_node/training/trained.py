@@ -1,9 +1,12 @@
 """What every recipe's training has in common."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
+from edge_node.model import Model
 from edge_node.training.svm import Svm
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
@@ -18,6 +21,13 @@ class Trained:
     svm: Svm
     channels: tuple[Channel, ...]
     examples: int  # how many had those channels, and so were used
+
+    def model(self) -> Model:
+        """As a node would serve it, to be tried before it is kept."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "new.onnx")
+            path.write_bytes(self.content)
+            return Model(path)
 
     def summary(self) -> dict[str, object]:
         return {

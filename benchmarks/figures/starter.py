@@ -1,0 +1,34 @@
+"""The starter model, on vehicles that it was not trained on
+
+Each clip is classed as if the listener had found it. No IDMT-Traffic clip was trained on; its
+training split was used to check which real vehicles were dropped, and these figures are from its
+test split. The simulated clips are new seeds of the simulator that supplied part of its training.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from benchmarks.harness import DATA, Figure
+from edge_node.model import Model
+from passby.clips import list_clips, read_excerpts
+from passby.simulator.clips import simulated_clip
+from passby.simulator.fleet import FLEET
+
+
+def measure() -> Iterator[Figure]:
+    model = Model.starter()
+    said: dict[str, Counter[str]] = defaultdict(Counter)
+    for clip, excerpt in read_excerpts(
+        list_clips([DATA / "idmt" / "test.csv"]), lambda share: None
+    ):
+        said[str(clip.label)][model.classify(excerpt).label] += 1
+    for label in ("car", "motorcycle", "truck"):
+        yield Figure(f"IDMT-Traffic: {label}", "real", _shares(said[label]))
+    for label in FLEET:
+        counts = Counter(model.classify(simulated_clip(label, seed)).label for seed in range(200))
+        yield Figure(f"Simulated: {label}", "simulated", _shares(counts))
+
+
+def _shares(counts: Counter[str]) -> str:
+    shares = (f"{label} {count / counts.total():.1%}" for label, count in counts.most_common())
+    return f"of {counts.total()}: {', '.join(shares)}"
