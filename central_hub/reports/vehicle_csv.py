@@ -25,6 +25,8 @@ _UNUSUAL = 3  # times the longest wait of the hour beside it
 def read_vehicles(path: Path, zone: tzinfo) -> Traffic:
     """`zone` is for times that state no offset. Only the `time` column must be there."""
     table = read_table(path, ["time"])
+    if "count" in table:
+        raise UserError(path, "has a count column", "Give a file with one row for each vehicle")
     times_s = table.times("time", zone)
     table.refuse(
         "time", (times_s < 0) | (times_s > _LATEST_S), "is not from 1970 to 2199", "Mend it"

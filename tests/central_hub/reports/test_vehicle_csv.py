@@ -73,6 +73,7 @@ def test_a_spreadsheet_copy_gives_the_same_report(report_of):
     ("text", "cause"),
     [
         ("offset_s,label\n3,car", "no time column"),
+        ("time,count\n2026-06-01 08:00,210", "has a count column"),
         ("time,direction\n2026-06-01 08:00,north", "line 2: direction 'north'"),
         ("time,speed_kmh\n2026-06-01 08:00,-4", "line 2: speed_kmh '-4'"),
         ("time,speed_mph\n2026-06-01 08:00,30", "'speed_mph' but no speed_kmh"),
