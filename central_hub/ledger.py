@@ -10,6 +10,7 @@ from central_hub.corrections import correct
 from central_hub.fusion.passages import Passage
 from central_hub.fusion.spans import LOOK_BACK_S, Fuser
 from central_hub.store import spans
+from central_hub.store.bins import mark_stale
 from central_hub.store.database import transaction
 from central_hub.store.vehicles import entries_between, put_entry
 from central_hub.store.votes import changes_since, delete_votes, votes_between
@@ -84,5 +85,8 @@ class Ledger:
         for entry in correct(stored, passages, (start_s, end_s), ripe_s.keys() - held_s.keys()):
             put_entry(db, entry)
             changed[entry.vehicle.id] = entry.vehicle
+        was_crowded = spans.is_crowded(db, start_s)
         spans.settle(db, start_s, summary, min(held_s.values(), default=None))
+        if spans.is_crowded(db, start_s) != was_crowded:
+            mark_stale(db, [(start_s, end_s)])
         return len(votes)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from central_hub.fusion.levels import Flags, Floats
 
 SOUND_HEARING = 0.95  # the share of clear passes that a sound node votes on
 PRIOR_VEHICLES = 3  # a node is taken to be sound, as if it had shown so on this many
@@ -44,14 +45,16 @@ def calibrate(
         return dict.fromkeys(positions_m, Finding())
     blank = Record()
     records = np.array([[span.get(node, blank) for node in positions_m] for span in history])
-    strays, chances, heard, _, _, judged, agreed = records.sum(axis=0).T
+    strays, chances, heard, timed, _, judged, agreed = records.sum(axis=0).T
     hearing = (heard + PRIOR_VEHICLES * SOUND_HEARING) / (chances + PRIOR_VEHICLES)
     strays_per_s = strays / (len(history) * span_s)
     agreement = (agreed + PRIOR_VEHICLES) / (judged + PRIOR_VEHICLES)
     # Full trust for agreeing as often as the usual node, none for half as often.
     usual = np.median(agreement[judged >= np.median(judged)])
     trust = np.clip(2 * agreement / usual - 1, 0.05, 1) * np.minimum(1, 2 * hearing)
-    offsets_s = _clock_offsets(np.array(list(positions_m.values())), records[:, :, 3:5])
+    lags_s = records[:, :, 3:5].prod(axis=2).sum(axis=0) / np.maximum(timed, 1)
+    places_m = np.array(list(positions_m.values()))
+    offsets_s = standing_out(places_m, lags_s, timed >= LEAST_VEHICLES, LEAST_OFFSET_S)
     findings = {}
     for at, node in enumerate(positions_m):
         known = chances[at] >= LEAST_VEHICLES
@@ -68,25 +71,23 @@ def calibrate(
     return findings
 
 
-def _clock_offsets(places_m: NDArray[np.float64], lags: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Lags that change smoothly along the road are the traffic's; one apart is a clock's."""
-    weights, lags_s = lags[:, :, 0], lags[:, :, 1]
-    timed = weights.sum(axis=0)
-    mean_s = (weights * lags_s).sum(axis=0) / np.maximum(timed, 1)
-    sound = timed >= LEAST_VEHICLES
-    known = sound.copy()
+def standing_out(places_m: Floats, values: Floats, known: Flags, least: float) -> Floats:
+    """How far each value lies off a smooth curve through the others; 0 if less than `least`.
+
+    What changes smoothly along the road is the traffic's doing, such as braking on a ramp.
+    """
     degree = 1 if known.sum() < 6 else min(2 + int(np.ptp(places_m) / 200), 6)
     basis = np.vander((places_m - places_m.mean()) / (np.ptp(places_m) + 1), degree + 1)
-    offsets_s = np.zeros(len(places_m))
-    # Three nodes can show that a clock is wrong, but it takes four to say which.
+    sound, departures = known.copy(), np.zeros(len(values))
+    # One node more than the curve needs shows that something is wrong. It takes two to say where.
     while sound.sum() > max(degree + 2, known.sum() / 2):
         hat = basis[sound] @ np.linalg.pinv(basis[sound])
-        left = np.maximum(1 - hat.diagonal(), 1e-3)
-        errors_s = mean_s[sound] - hat @ mean_s[sound]
-        worst = np.argmax(errors_s**2 / left)
-        if abs(errors_s[worst] / left[worst]) < LEAST_OFFSET_S:
+        freedom = np.maximum(1 - hat.diagonal(), 1e-3)
+        errors = values[sound] - hat @ values[sound]
+        worst = np.argmax(errors**2 / freedom)
+        if abs(errors[worst] / freedom[worst]) < least:
             break
         sound[np.flatnonzero(sound)[worst]] = False
-        smooth_s = basis @ np.linalg.pinv(basis[sound]) @ mean_s[sound]
-        offsets_s = np.where(known & ~sound, mean_s - smooth_s, 0)
-    return offsets_s
+        smooth = basis @ np.linalg.pinv(basis[sound]) @ values[sound]
+        departures = np.where(known & ~sound, values - smooth, 0)
+    return departures

@@ -17,8 +17,10 @@ from central_hub.fusion.levels import Flags, Floats, Indices
 from central_hub.fusion.road import SAME_PLACE_M, Road
 
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h
+FASTEST_S_PER_M = 3.6 / 200  # anything faster came through the air, not along the road
 SEED_NEIGHBOURS = 3  # so a track starts even if every second and third node missed it
 SEED_PARTNERS = 6  # on either side in time; bounds the work when a node floods the hub
+SEED_NODES = 6, 12  # tracks start at the first so many nodes, and at about so many further on
 SEED_ODDS = 1.0  # a fainter shoulder may join a track, but starts none
 DRIFT_PER_M = 0.12**2 / 15  # variance of the relative change of speed: 12% from node to node
 FOLLOW_SIGMAS = 2.5
@@ -43,6 +45,11 @@ class Tracks:
     middle_s: Floats
     slowness: Floats
     cost: Floats  # of the curve's freedom and its bend, in nats
+
+    @property
+    def moving(self) -> Flags:
+        """False where all its peaks lie at one place, so that it has no speed."""
+        return np.abs(self.slowness) > 1e-6
 
     def __getitem__(self, rows: Indices | Flags) -> "Tracks":
         return Tracks(*(column[rows] for column in vars(self).values()))
@@ -103,8 +110,10 @@ def _fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
 def _seeds(road: Road, alone: bool) -> tuple[Indices, Indices]:
     """Pairs of peaks, the second further along. With `alone`, each peak pairs with itself too."""
     heard = np.flatnonzero(road.counts)
+    leading, further = SEED_NODES
+    starts = np.append(heard[:leading], heard[leading :: 1 + len(heard) // further])
     strong = road.is_vote | road.is_peak & (road.odds > SEED_ODDS)
-    first = np.flatnonzero(strong)
+    first = np.flatnonzero(strong & np.isin(road.node_of, starts))
     lone = np.flatnonzero(road.is_vote & alone)
     firsts, seconds = [lone], [lone]
     beyond = road.places_m[heard].searchsorted(road.places_m + SAME_PLACE_M)

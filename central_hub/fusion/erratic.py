@@ -6,13 +6,13 @@ node. Any change of speed is allowed, at a price, so nearly every node must have
 
 import numpy as np
 
-from central_hub.fusion.candidates import Tracks
+from central_hub.fusion.candidates import FASTEST_S_PER_M, Tracks
 from central_hub.fusion.levels import Flags, Floats, Indices
 from central_hub.fusion.road import SAME_PLACE_M, Road
 
 LEAST_VOTES = 6  # fewer are strung together by chance in dense traffic
+MOST_NODES = 16  # along more, a chain hops from one vehicle to another
 LONGEST_STEP_S = 40.0  # from one node to the next, a stop included
-FASTEST_S_PER_M = 3.6 / 150
 BEAM = 100  # chains kept at each node
 CHANGE = 0.3  # the scale of a Cauchy law for the change in log speed from step to step
 MISS_COST = 2.0  # in log odds, for a node that did not hear it
@@ -20,7 +20,7 @@ MISS_COST = 2.0  # in log odds, for a node that did not hear it
 
 def find_erratic(road: Road, loose: Flags) -> Tracks | None:
     """The best track through the loose votes, if it is good enough."""
-    if len(np.unique(road.node_of[loose])) < LEAST_VOTES:
+    if len(road.nodes) > MOST_NODES or len(np.unique(road.node_of[loose])) < LEAST_VOTES:
         return None
     nodes = np.arange(len(road.nodes))
     score, chain = max(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from central_hub.fusion.candidates import FASTEST_S_PER_M
 from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
 from central_hub.fusion.levels import Indices
@@ -16,7 +17,6 @@ from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 
-FASTEST_KMH = 200.0  # anything faster reached the nodes through the air, not along the road
 MIXED_S = 1.0  # two vehicles this close at a node make one pass
 # What a vote says of the class, against one for a pass heard alone.
 MIXED_WEIGHT = 0.3  # the vehicle made the peak, with another close by
@@ -48,7 +48,7 @@ def describe(road: Road, choice: Choice, rows: Indices) -> Iterator[Passage]:
         slowness, middle_s = float(tracks.slowness[row]), float(tracks.middle_s[row])
         nodes = np.flatnonzero(tracks.hits[row])
         moved = road.places_m[nodes[-1]] - road.places_m[nodes[0]] >= SAME_PLACE_M
-        if moved and abs(slowness) < 3.6 / FASTEST_KMH:
+        if moved and abs(slowness) < FASTEST_S_PER_M:
             continue
         if moved and slowness < 0:
             nodes = nodes[::-1]

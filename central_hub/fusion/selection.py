@@ -18,9 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.fusion.candidates import JITTER_TAIL, Tracks, find_candidates
+from central_hub.fusion.candidates import FASTEST_S_PER_M, JITTER_TAIL, Tracks, find_candidates
 from central_hub.fusion.erratic import find_erratic
 from central_hub.fusion.levels import Flags, Floats, Indices
+from central_hub.fusion.popularity import popularity_of
 from central_hub.fusion.road import Road
 
 FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
@@ -35,6 +36,7 @@ SHADOW_S, SHADOW_M = 1.2, 8.5  # a shoulder this near to a vehicle is part of it
 COMPANY = ((0.5, 30.0, 0.25), (2.0, 4.0, 0.07))  # the stream, and a platoon
 
 WRONG_WAY_ODDS = -4.0  # on a one-way site: about what one more vote earns
+AIRBORNE_ODDS = -3.0  # a sound that reaches all nodes at once, such as thunder
 HOPELESS = -4.0  # no company makes up for a lower score
 SOLID_SILENCE = -1.5  # below it, a node missed a track, which may be part of an erratic one
 
@@ -88,7 +90,8 @@ def _least_hits(road: Road) -> int:
     """One node cannot show that a sound travelled, and among many, two agree by chance."""
     if len(road.nodes) <= 2:
         return 1
-    return 2 if np.count_nonzero(road.hearing > 0.4) <= 5 else 3
+    working = int(np.count_nonzero(road.hearing > 0.4))
+    return 2 if working <= 5 else max(3, working // 4)
 
 
 def _weigh(road: Road, tracks: Tracks, one_way: bool) -> _Evidence:
@@ -101,6 +104,7 @@ def _weigh(road: Road, tracks: Tracks, one_way: bool) -> _Evidence:
     gains = np.maximum(heard - missed * votes, 0) - SHARED_ODDS * votes
     base = PRIOR_ODDS - tracks.cost + (missed + SHARED_ODDS * votes).sum(axis=1)
     base += WRONG_WAY_ODDS * (one_way & (tracks.slowness < 0))
+    base += AIRBORNE_ODDS * (tracks.moving & (np.abs(tracks.slowness) < FASTEST_S_PER_M))
     return _Evidence(base, gains, (missed * ~tracks.hits).sum(axis=1))
 
 
@@ -110,7 +114,8 @@ def _take_best(
     """The rows chosen, and the owners of the peaks after that."""
     owners, first_owner = owners.copy(), max(owners.max() + 1, 0)
     worth = np.where(road.is_vote, 1, 0.75)  # so a track of shoulders needs one hit more
-    rows, company = np.arange(len(evidence.base)), np.ones(len(evidence.base))
+    rows = np.arange(len(evidence.base))
+    company = popularity_of(road, tracks, evidence.base + np.vecdot(evidence.gains, tracks.hits))
     chosen: list[int] = []
     while len(rows):
         peaks = tracks.peaks[rows]

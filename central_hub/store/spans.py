@@ -85,6 +85,10 @@ def seal_oldest(db: sqlite3.Connection, touched_before_s: float, before_s: float
     return [start_s for (start_s,) in rows]
 
 
+def is_crowded(db: sqlite3.Connection, start_s: int) -> bool:
+    return bool(db.execute("SELECT crowded FROM spans WHERE start_s = ?", (start_s,)).fetchone()[0])
+
+
 def crowded_between(
     db: sqlite3.Connection, site: Site, start_s: float, end_s: float
 ) -> list[tuple[int, int]]:
