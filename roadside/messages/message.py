@@ -19,6 +19,8 @@ class Part(BaseModel):
 
 class Message(Part):
     TOPIC: ClassVar[str]  # `{node}` stands for the message's `node` field
+    # The broker's access list lets only this sender publish on the topic.
+    SENDER: ClassVar[Literal["hub", "node", "subscriber"]] = "hub"
     RETAINED: ClassVar[bool] = False
 
     version: Literal[1] = 1

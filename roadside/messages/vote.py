@@ -16,6 +16,7 @@ class Vote(Message):
     """One pass at one node. Levels are in dB of that sensor's full scale."""
 
     TOPIC = "nodes/{node}/votes"
+    SENDER = "node"
 
     id: str = Field(min_length=1, max_length=120, description="Never reused.")
     node: Name
