@@ -11,9 +11,9 @@ from central_hub.health import judge
 from central_hub.hub import Hub
 from central_hub.intake import Intake
 from central_hub.store.database import UPLINK_OUTBOX
-from central_hub.store.listening import listening_between
 from central_hub.store.spans import latest_findings
 from central_hub.store.totals import last_vehicle_s
+from central_hub.store.traffic import observed_between
 from roadside.clock import is_synchronised
 from roadside.duties import Duties
 from roadside.link import Link
@@ -89,12 +89,8 @@ def is_disk_low(hub: Hub) -> bool:
 
 def _coverage(hub: Hub, now_s: float) -> float:
     end_s = now_s - _UNREPORTED_S
-    reached_s, heard_s = end_s - _DAY_S, 0.0
-    by_node = listening_between(hub.db, reached_s, end_s)
-    for from_s, until_s in sorted(span for spans in by_node.values() for span in spans):
-        heard_s += max(until_s - max(from_s, reached_s), 0)
-        reached_s = max(reached_s, until_s)
-    return round(heard_s / _DAY_S, 3)
+    spans = observed_between(hub.db, hub.site, end_s - _DAY_S, end_s)
+    return round(sum(until_s - from_s for from_s, until_s in spans) / _DAY_S, 3)
 
 
 def _faults(hub: Hub, duties: Duties) -> Iterator[Fault]:

@@ -28,6 +28,12 @@ def votes_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[
     return [Vote.model_validate_json(payload) for (payload,) in rows]
 
 
+def latest_votes(db: sqlite3.Connection, count: int) -> list[Vote]:
+    """The last to arrive, newest first."""
+    rows = db.execute("SELECT payload FROM votes ORDER BY seq DESC LIMIT ?", (count,))
+    return [Vote.model_validate_json(payload) for (payload,) in rows]
+
+
 def changes_since(db: sqlite3.Connection, seq: int, limit: int = -1) -> tuple[int, list[float]]:
     """The next cursor, and each time at which a vote came or, being re-dated, went."""
     rows = db.execute(

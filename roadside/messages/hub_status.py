@@ -43,7 +43,7 @@ class HubStatus(Message):
     nodes: dict[Name, NodeHealth] = Field(default={})
     faults: tuple[Fault, ...] = Field(default=(), description="What is wrong with the hub itself.")
     coverage: float | None = Field(
-        default=None, description="The share of the last day in which a node was listening."
+        default=None, description="The share of the last day that was observed, as for bins."
     )
     last_vehicle: UtcTime | None = None
     dropped: int = Field(

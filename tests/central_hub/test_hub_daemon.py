@@ -10,10 +10,11 @@ import pytest
 from benchmarks.made_votes import make_traffic, make_votes
 from central_hub.fusion import fuse
 from central_hub.store.database import open_store, store_path
-from central_hub.store.listening import listening_between
+from central_hub.store.listening import add_listening, listening_between
 from central_hub.store.vehicles import vehicles_between
 from edge_node.courier import node_folder, open_outbox
 from roadside.messages.hub_status import HubStatus
+from roadside.messages.listening import Listening
 from roadside.messages.message import utc
 from roadside.messages.node_status import NodeStatus, SensorStatus
 from roadside.messages.vehicle import Vehicle
@@ -66,6 +67,15 @@ def test_votes_and_listening_outlast_a_dead_broker_a_dead_hub_and_a_restart(brok
             wait_until(lambda: count(box, "outbox") == 0)
             assert count(db, "votes") == 1500
             assert listening_between(db, 10, 3000) == {"n1": [(10, 2000), (2100, 2105)]}
+
+
+def test_status_gives_the_coverage_of_the_last_day(broker, tmp_path):
+    site, _ = write_site(tmp_path, broker.toml, nodes=1)
+    heard = Listening(id="1", node="n1", span="1", time=utc(time.time() - 5000), duration_s=864)
+    with closing(open_store(site)) as db:
+        add_listening(db, [heard])
+    with broker.collect(site.id, HubStatus) as statuses, hub_thread(site):
+        assert wait_until(lambda: statuses)[0].coverage == 0.01
 
 
 def test_bad_messages_are_counted_and_dropped_and_a_duplicate_is_stored_once(broker, tmp_path):
