@@ -25,6 +25,7 @@ from roadside.site.broker import hub_login
 
 _FUSE_S = 0.25
 _YIELD_S = 0.05  # between pieces of a backlog, so that the intake gets its turn at the store
+_DRAIN_S = 1.0  # to fuse a backlog as it comes would slow it, and breed corrections
 _STALLED_S = 30.0
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,8 @@ def run_hub(site: Site, stop: threading.Event) -> None:
     for broker in filter(None, (site.broker, site.uplink)):
         check_credentials(broker, hub_login(site.id))
     hub = Hub(site, stop)
-    intake, counting, watchdog = Intake(hub), _Counting(hub), Watchdog()
+    intake = Intake(hub)
+    counting, watchdog = _Counting(hub, intake), Watchdog()
     with (
         sole_copy(store_path(site).with_suffix(".lock"), f"the hub of {site.id}"),
         closing(open_store(site)),
@@ -61,14 +63,16 @@ def run_hub(site: Site, stop: threading.Event) -> None:
 
 
 class _Counting:
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, intake: Intake) -> None:
         self.advanced_s = time.monotonic()
-        self._hub = hub
+        self._hub, self._intake = hub, intake
 
     def run(self) -> None:
         hub = self._hub
         ledger = Ledger(hub.site, hub.db)
         while not hub.stop.wait(_YIELD_S if ledger.is_behind(time.time()) else _FUSE_S):
+            if self._intake.is_draining:
+                hub.stop.wait(_DRAIN_S)
             with transaction(hub.db):
                 vehicles = ledger.advance(time.time())
                 for vehicle in vehicles:

@@ -30,6 +30,7 @@ class Intake:
         self.statuses: dict[str, tuple[NodeStatus, float]] = {}  # with when each came
         self.dating = Dating()
         self.advanced_s = time.monotonic()
+        self.is_draining = False  # a backlog is coming in
         self._hub = hub
         self._nodes = {node.id for node in hub.site.nodes}
         self._waiting: queue.Queue[Vote | Listening] = queue.Queue(_MOST_WAITING)
@@ -53,7 +54,7 @@ class Intake:
                 greeted = hub.link.connections
                 for node in self._nodes:
                     hub.link.publish(Ack(node=node, ids=()))
-            self._hurry.wait(_GATHER_S)
+            self.is_draining = self._hurry.wait(_GATHER_S)
             self._hurry.clear()
             self._read_clocks()
             if batch := [self._waiting.get() for _ in range(self._waiting.qsize())]:

@@ -12,6 +12,7 @@ class Listening(Message):
     """A span in which a node had a working sensor. It is sent again as it grows."""
 
     TOPIC = "nodes/{node}/listening"
+    SENDER = "node"
 
     id: str = Field(min_length=1, max_length=120, description="Never reused.")
     node: Name

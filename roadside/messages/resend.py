@@ -17,6 +17,7 @@ class Request(Message):
     """A subscriber asks the hub for a period again. A retained request is ignored."""
 
     TOPIC = "requests"
+    SENDER = "subscriber"
 
     want: Literal["all", "vehicles", "bins", "totals"] = "all"
     start: UtcTime | None = Field(default=None, description="Only `totals` may leave it out.")
