@@ -1,12 +1,13 @@
 """The options that `report` and `survey` share, and how they give out a report."""
 
+import gc
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from passby.terminal import PATH, json_option, print_json, print_table
+from passby.terminal import PATH, json_option, print_table
 from roadside.errors import UserError
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ def refuse_to_overwrite(
 def give_out(
     report: "Report", as_json: bool, csv_file: Path | None, html_file: Path | None
 ) -> None:
+    from pydantic_core import to_json
+
     from central_hub.reports import exports, wording
     from roadside.files import write_atomically
 
@@ -68,7 +71,9 @@ def give_out(
 
         write_atomically(html_file, as_html(report).encode())
     if as_json:
-        print_json(exports.as_object(report))
+        # A year is 200,000 small objects: the collector and `json` would take three times as long.
+        gc.disable()
+        click.echo(to_json(exports.as_object(report), ensure_ascii=True))
         return
     for listing in reversed(wording.listings(report)):
         print_table(listing.header, listing.rows, listing.title)

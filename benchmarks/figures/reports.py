@@ -4,6 +4,8 @@ The Moers radar's vehicles are converted to a vehicle CSV, with lengths from 8 m
 `passby report --json` is compared with a calculation in pandas that shares no code with it.
 The year is made up: eight nodes, rush hours, one outage, and no votes in the store.
 Times are of the whole command, as CPU seconds; pandas reads the CSV with its pyarrow engine.
+Pandas is on PYTHONPATH for the baseline alone: where it is installed, pyarrow imports it, which
+adds a third of a second to a report from a CSV.
 """
 
 import json
@@ -26,7 +28,7 @@ from roadside.tables.writing import write_table
 
 ZONE = "Europe/Berlin"
 _PANDAS = sys.executable, ROOT / "benchmarks" / "pandas_report.py"
-_REPORT = *PASSBY, "report", "--time-zone", ZONE
+_REPORT = "env", "-u", "PYTHONPATH", *PASSBY, "report", "--time-zone", ZONE
 _FIGURES = "count", "mean_speed_kmh", "p85_speed_kmh", "free_flowing", "mean_headway_s"
 
 

@@ -105,8 +105,9 @@ def _is_gap(times_s: Floats, starts_s: Floats, ends_s: Floats) -> np.ndarray:
     around = np.minimum(count(starts_s - HOUR_S, starts_s), count(ends_s, ends_s + HOUR_S)) / 2
     from_s, until_s = starts_s[:, None] + _OTHER_DAYS, ends_s[:, None] + _OTHER_DAYS
     outside = (from_s < times_s[0]) | (until_s > times_s[-1])
-    other_days = np.ma.median(np.ma.array(count(from_s, until_s), mask=outside), axis=1)
-    expected = np.maximum(around * lengths_s / HOUR_S, np.ma.filled(other_days, 0))
+    counts = np.where(outside, np.nan, count(from_s, until_s))
+    counts[outside.all(axis=1)] = 0
+    expected = np.maximum(around * lengths_s / HOUR_S, np.nanmedian(counts, axis=1))
     return (expected >= MISSING_VEHICLES) | (lengths_s >= DAY_S)
 
 

@@ -15,12 +15,6 @@ from central_hub.store.spans import crowded_between
 from roadside.site import Site
 
 
-def traffic_between(db: sqlite3.Connection, start_s: float, end_s: float) -> Traffic:
-    return read_traffic(
-        db, Site.model_validate({"id": "a", "nodes": [{"id": "a"}]}), start_s, end_s
-    )
-
-
 def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Spans:
     """When enough nodes were listening for fusion to find a vehicle."""
     by_node = listening_between(db, start_s, end_s)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -46,6 +47,8 @@ def command(
         with closing(open_store(site, create=False)) as db:
             traffic = read_traffic(db, site, *period)
     else:
+        # Arrow's own allocator keeps what it frees from NumPy, which then needs fresh pages.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         from central_hub.reports.vehicle_csv import read_vehicles
 
         name, zone = source.name, parse_zone(time_zone or "UTC")
