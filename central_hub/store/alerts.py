@@ -1,0 +1,49 @@
+"""Alerts: the latest revision of each, kept for good."""
+
+import sqlite3
+
+from roadside.messages.alert import Alert
+from roadside.messages.vehicle import Vehicle
+
+
+def put_alert(db: sqlite3.Connection, alert: Alert) -> None:
+    row = alert.id, alert.time.timestamp(), alert.withdrawn, alert.model_dump_json()
+    db.execute("REPLACE INTO alerts VALUES (?, ?, ?, ?)", row)
+
+
+def alert_by_id(db: sqlite3.Connection, vehicle_id: str) -> Alert | None:
+    row = db.execute("SELECT payload FROM alerts WHERE id = ?", (vehicle_id,)).fetchone()
+    return Alert.model_validate_json(row[0]) if row else None
+
+
+def alerts_between(
+    db: sqlite3.Connection, start_s: float, end_s: float, limit: int = -1
+) -> list[Alert]:
+    """Those that stand, newest first."""
+    rows = db.execute(
+        "SELECT payload FROM alerts WHERE time_s >= ? AND time_s < ? AND NOT withdrawn"
+        " ORDER BY time_s DESC LIMIT ?",
+        (start_s, end_s, limit),
+    )
+    return [Alert.model_validate_json(payload) for (payload,) in rows]
+
+
+def judged_change(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT max(change) FROM alerts_progress").fetchone()[0] or 0
+
+
+def mark_judged(db: sqlite3.Connection, change: int) -> None:
+    db.execute("REPLACE INTO alerts_progress VALUES (1, ?)", (change,))
+
+
+def sample_vehicles(
+    db: sqlite3.Connection, start_s: float, end_s: float, count: int
+) -> list[Vehicle]:
+    """From all over the period, outside jams. Fibonacci hashing is a repeatable shuffle."""
+    rows = db.execute(
+        "SELECT payload FROM vehicles WHERE change IN (SELECT change FROM vehicles"
+        " WHERE time_s >= ? AND time_s < ? AND NOT withdrawn AND NOT crowded"
+        " ORDER BY change * 2654435769 % 4294967296 LIMIT ?)",
+        (start_s, end_s, count),
+    )
+    return [Vehicle.model_validate_json(payload) for (payload,) in rows]
