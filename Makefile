@@ -6,7 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl pulseaudio \
 	pulseaudio-utils systemd time
 
-.PHONY: demo test benchmarks test-packages
+.PHONY: demo test benchmarks wheels test-packages
 
 demo: .venv/.passby
 	$(BIN)/passby demo $(ARGS)
@@ -22,6 +22,17 @@ test: .venv/.test test-packages
 benchmarks: .venv/.benchmark test-packages
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks --write $(ARGS)
+
+# All that a board needs, for an install with no internet. Fails if a dependency has no such wheel.
+# Debian 12 has Python 3.11 and glibc 2.36; for Debian 13, add BOARD_PYTHON=3.13.
+BOARD ?= aarch64
+BOARD_PYTHON ?= 3.11
+wheels: .venv/.passby
+	rm -rf dist/wheels
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist/wheels .
+	$(BIN)/pip download --quiet --dest dist/wheels --only-binary :all: \
+		--python-version $(BOARD_PYTHON) --platform manylinux2014_$(BOARD) \
+		$$(seq -f '--platform manylinux_2_%g_$(BOARD)' 17 36) "$$(ls dist/wheels/passby-*.whl)[camera]"
 
 .venv/.passby: pyproject.toml
 	@echo "Installing passby into .venv"

@@ -1,0 +1,74 @@
+#!/bin/sh
+# Sets up this board from the folder that `passby provision` wrote for it. Run it as root.
+#   install.sh WHEELS|PACKAGE   install or upgrade passby, and apply this folder's settings
+#   install.sh                  apply this folder's settings only
+#   install.sh --rollback       go back to the release before
+set -eu
+here=$(dirname "$(readlink -f "$0")")
+
+fail() {
+    echo "passby: $1" >&2
+    exit 1
+}
+
+[ -f "$here/board" ] || fail "this is no board's folder. Make one with \`passby provision\`."
+[ "$(id -u)" = 0 ] || fail "installing needs root. Run it with sudo."
+case "$(dpkg --print-architecture 2>/dev/null)" in
+arm64 | amd64) ;;
+*) fail "this is not 64-bit Debian or Raspberry Pi OS. Install one, version 12 or later." ;;
+esac
+# Sets UNIT, PACKAGES and PASSBY_EXTRAS.
+. "$here/board"
+export PASSBY_EXTRAS
+
+missing=
+for package in $PACKAGES; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+        missing="$missing $package"
+done
+if [ -n "$missing" ]; then
+    echo "Installing with apt:$missing"
+    apt-get update -qq
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+fi
+
+case "${1:-}" in
+--rollback) sh "$here/release.sh" rollback ;;
+"") [ -e /opt/passby/current ] || fail "passby is not installed yet. Name a folder of wheels." ;;
+*) sh "$here/release.sh" install "$1" ;;
+esac
+ln -sfn /opt/passby/current/bin/passby /usr/local/bin/passby
+
+id passby >/dev/null 2>&1 ||
+    useradd --system --home-dir /var/lib/passby --shell /usr/sbin/nologin --groups audio,dialout passby
+install -d -o passby -g passby -m 750 /var/lib/passby
+
+# Only root may change these, and only the one service may read them.
+copy_for() {
+    install -d "$2"
+    cp -R "$here/$1/." "$2"
+    chown -R "root:$1" "$2"
+    chmod -R u=rwX,g=rX,o= "$2"
+}
+copy_for passby /etc/passby
+ln -sfn /var/lib/passby /etc/passby/state
+services="chrony $UNIT"
+if [ -d "$here/mosquitto" ]; then
+    copy_for mosquitto /etc/mosquitto/passby
+    ln -sfn /etc/mosquitto/passby/passby.conf /etc/mosquitto/conf.d/passby.conf
+    services="mosquitto $services"
+fi
+[ -e /etc/chrony/chrony.conf.before-passby ] || cp /etc/chrony/chrony.conf /etc/chrony/chrony.conf.before-passby
+install -m 644 "$here/chrony.conf" /etc/chrony/chrony.conf
+install -m 644 "$here"/*.service /etc/systemd/system/
+
+# shellcheck disable=SC2086
+systemctl --quiet enable $services
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload
+    # shellcheck disable=SC2086
+    systemctl restart $services || fail "$UNIT did not start. See \`journalctl -u $UNIT\`."
+fi
+sync
+echo "Installed $UNIT."

@@ -1,0 +1,57 @@
+#!/bin/sh
+# Keeps the running release of passby and the one before it, each in an environment of its own.
+#   release.sh install WHEELS   from a folder of wheels, with no internet
+#   release.sh install PACKAGE  from a wheel, a checkout or a git URL, with internet
+#   release.sh rollback
+# A release takes over only once it has run here. Restart the services afterwards.
+set -eu
+home=${PASSBY_HOME:-/opt/passby}
+
+fail() {
+    echo "passby: $1" >&2
+    exit 1
+}
+
+point() {
+    ln -sfn "$2" "$home/$1.new"
+    mv -T "$home/$1.new" "$home/$1"
+}
+
+switch_to() {
+    [ ! -e "$home/current" ] || point previous "$(readlink "$home/current")"
+    point current "$1"
+    sync "$home"
+    "$home/current/bin/passby" --version
+}
+
+install_release() {
+    umask 022
+    mkdir -p "$home/releases"
+    release=$(mktemp -d "$home/releases/XXXXXX")
+    trap 'rm -rf "$release"' EXIT
+    chmod 755 "$release"
+    python3 -m venv "$release"
+    if ls "$1"/passby-*.whl >/dev/null 2>&1; then
+        set -- --no-index --find-links "$1" "passby${PASSBY_EXTRAS:-}"
+    fi
+    "$release/bin/pip" install --quiet --no-cache-dir "$@" ||
+        fail "pip could not install it, so nothing has changed. Check the package and the disk."
+    # Some wheels use instructions that a small board lacks, and fail only when loaded.
+    "$release/bin/python" -I -c 'import central_hub.daemon, edge_node.daemon' ||
+        fail "the new release does not run on this board, so nothing has changed. Use other wheels."
+    sync -f "$release"
+    trap - EXIT
+    switch_to "$release"
+    for old in "$home"/releases/*; do
+        [ "$old" = "$release" ] || [ "$old" = "$(readlink "$home/previous")" ] || rm -rf "$old"
+    done
+}
+
+case "${1:-} $#" in
+"install 2") install_release "$2" ;;
+"rollback 1")
+    [ -e "$home/previous" ] || fail "there is no earlier release. Install the one that you want."
+    switch_to "$(readlink "$home/previous")"
+    ;;
+*) fail "usage: release.sh install WHEELS|PACKAGE, or release.sh rollback." ;;
+esac

@@ -1,0 +1,107 @@
+"""The folder that each board is installed from. It holds no other board's secrets."""
+
+import secrets
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from string import Template
+
+from passby.provisioning.access import access_list, logins, password_file
+from passby.provisioning.certificates import Authority
+from roadside.credentials import read_password
+from roadside.errors import UserError
+from roadside.files import write_atomically
+from roadside.shipped import shipped
+from roadside.site import Node, Site, load_site
+from roadside.site.broker import CENTRE_LOGIN, hub_login, node_login
+
+Files = dict[str, bytes]
+_EVERY_BOARD = "python3-venv chrony"
+
+
+def provision(site_file: Path, out: Path, replaced: Collection[str] = ()) -> list[Path]:
+    """Secrets that exist are kept, but for those of the `replaced` nodes."""
+    site = load_site(site_file)
+    ca_file = _require_installable(site, site_file)
+    revoked = [node_login(site.id, site.node(node_id).id) for node_id in replaced]
+    authority = Authority(ca_file, site.id)
+    for login in logins(site):
+        _make_secret(site.broker.password_path(login), anew=login in revoked)
+    _make_secret(site.hub.web.token_file)
+
+    boards = {out / "hub": _hub_files(site, site_file, authority)}
+    boards |= {out / "nodes" / node.id: _node_files(site, site_file, node) for node in site.nodes}
+    for folder, files in boards.items():
+        for name, content in files.items():
+            write_atomically(folder / name, content, 0o600)
+    return list(boards)
+
+
+def _require_installable(site: Site, site_file: Path) -> Path:
+    broker = site.broker
+    if not broker.ca_file or "{login}" not in str(broker.password_file) or broker.username:
+        remedy = 'Set only host, ca_file and password_file = "secrets/{login}.password" in [broker]'
+        raise UserError(site_file, "does not ask for TLS and a login for each board", remedy)
+    if hub_login(site.id) == CENTRE_LOGIN:
+        raise UserError(site_file, "has the control centre's login as its id", "Choose another id")
+    if site.state_dir not in (site_file.absolute().parent / "state", Path("/var/lib/passby")):
+        raise UserError(site_file, "has a state_dir that the services cannot write", "Leave it out")
+    return broker.ca_file
+
+
+def _make_secret(path: Path | None, anew: bool = False) -> None:
+    if path and (anew or not path.exists()):
+        write_atomically(path, f"{secrets.token_urlsafe(24)}\n".encode(), 0o600)
+
+
+def _hub_files(site: Site, site_file: Path, authority: Authority) -> Files:
+    login, uplink = hub_login(site.id), site.uplink
+    needs = [site.hub.web.token_file]
+    if uplink:
+        needs += [uplink.ca_file, uplink.password_path(uplink.username or login)]
+    certificate, key = authority.certify(site.broker.host)
+    passwords = {login: read_password(site.broker, login) or "" for login in logins(site)}
+    return _shared_files(site, site_file, login, needs) | {
+        "board": _board("passby-hub", "mosquitto"),
+        "passby-hub.service": _deployed("systemd/passby-hub.service"),
+        "chrony.conf": _deployed("chrony/hub.conf"),
+        "mosquitto/passby.conf": _deployed("mosquitto/passby.conf", port=site.broker.port),
+        "mosquitto/broker.pem": certificate,
+        "mosquitto/broker.key": key,
+        "mosquitto/passwords": password_file(passwords).encode(),
+        "mosquitto/acl": access_list(site).encode(),
+    }
+
+
+def _node_files(site: Site, site_file: Path, node: Node) -> Files:
+    needs = [node.model, node.camera.model if node.camera else None]
+    return _shared_files(site, site_file, node_login(site.id, node.id), needs) | {
+        "board": _board(
+            f"passby-node@{node.id}", "libportaudio2", "[camera]" if node.camera else ""
+        ),
+        "passby-node@.service": _deployed("systemd/passby-node@.service"),
+        "chrony.conf": _deployed("chrony/node.conf", hub=site.broker.host),
+    }
+
+
+def _shared_files(site: Site, site_file: Path, login: str, needs: Iterable[Path | None]) -> Files:
+    files = {name: _deployed(name) for name in ("install.sh", "release.sh")}
+    files["passby/site.toml"] = site_file.read_bytes()
+    home = site_file.absolute().parent
+    for path in filter(None, [site.broker.ca_file, site.broker.password_path(login), *needs]):
+        if not path.is_relative_to(home) or ".." in path.relative_to(home).parts:
+            remedy = "Move it beside the site file, and name it by a relative path"
+            raise UserError(path, "lies outside the site file's folder", remedy)
+        files[f"passby/{path.relative_to(home).as_posix()}"] = path.read_bytes()
+    return files
+
+
+def _board(unit: str, package: str, extras: str = "") -> bytes:
+    """Shell variables for install.sh. A node's id holds nothing special to a shell."""
+    return (
+        f"UNIT='{unit}'\nPACKAGES='{_EVERY_BOARD} {package}'\nPASSBY_EXTRAS='{extras}'\n".encode()
+    )
+
+
+def _deployed(name: str, **values: object) -> bytes:
+    text = (shipped("deploy") / name).read_text()
+    return (Template(text).substitute(values) if values else text).encode()

@@ -1,0 +1,92 @@
+import re
+import shutil
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from passby.provisioning.boards import provision
+from roadside.errors import UserError
+from roadside.link import Link
+from roadside.messages.ack import Ack
+from roadside.messages.node_status import NodeStatus
+from roadside.shipped import shipped
+from roadside.site import load_site
+from tests.brokers import Mosquitto, wait_until
+
+
+@pytest.fixture
+def site_file(passby, tmp_path):
+    passby("init", tmp_path / "site.toml", "--id", "ramp", "--nodes", 2, "--hub", "127.0.0.1")
+    provision(tmp_path / "site.toml", tmp_path / "boards")
+    return tmp_path / "site.toml"
+
+
+@contextmanager
+def installed_broker(site_file):
+    """Mosquitto with the hub's settings, but on a loopback port. Yields a way to log in."""
+    folder = site_file.parent / "boards/hub/mosquitto"
+    settings = (folder / "passby.conf").read_text().replace("/etc/mosquitto/passby", str(folder))
+    with Mosquitto(settings.partition("\n")[2]) as mosquitto, ExitStack() as links:
+
+        def log_in(login, board_file):
+            broker = load_site(board_file).broker.model_copy(update={"port": mosquitto.port})
+            link = links.enter_context(Link(broker, "ramp", login))
+            link.wait_until_connected(60)
+            return link
+
+        yield log_in
+
+
+def test_init_never_overwrites(passby, site_file):
+    before = site_file.read_text()
+    assert "exists already" in passby("init", site_file, check=False).stderr
+    assert site_file.read_text() == before
+
+
+def test_a_board_gets_only_its_own_secret(site_file):
+    board = site_file.parent / "boards/nodes/n1"
+    secret = [path for path in board.rglob("*") if path.suffix in (".password", ".key")]
+    assert [path.name for path in secret] == ["n1@ramp.password"]
+    assert secret[0].stat().st_mode & 0o077 == 0
+    assert not list((site_file.parent / "boards").rglob("ca.key"))
+
+
+def test_each_login_may_send_only_its_own_messages(site_file):
+    boards = site_file.parent / "boards"
+    with installed_broker(site_file) as log_in:
+        hub = log_in("ramp", boards / "hub/passby/site.toml")
+        node = log_in("n1@ramp", boards / "nodes/n1/passby/site.toml")
+        centre = log_in("centre", site_file)
+        statuses, acks = [], []
+        hub.subscribe(NodeStatus, statuses.append)
+        node.subscribe(Ack, acks.append, "n1")
+        for link, name in ((node, "n2"), (centre, "n2"), (hub, "n2"), (node, "n1")):
+            link.publish(NodeStatus(node=name, online=False)).wait_for_publish(60)
+        for link, name in ((centre, "centre"), (node, "node"), (hub, "hub")):
+            link.publish(Ack(node="n1", ids=(name,))).wait_for_publish(60)
+        wait_until(lambda: statuses and acks)
+        assert [status.node for status in statuses] == ["n1"]
+        assert [ack.ids for ack in acks] == [("hub",)]
+
+
+def test_replacing_a_node_revokes_its_login_and_no_other(site_file):
+    old = shutil.copytree(site_file.parent / "boards/nodes", site_file.parent / "old")
+    provision(site_file, site_file.parent / "boards", replaced=["n1"])
+    with installed_broker(site_file) as log_in:
+        log_in("n2@ramp", old / "n2/passby/site.toml")
+        log_in("n1@ramp", site_file.parent / "boards/nodes/n1/passby/site.toml")
+        with pytest.raises(UserError, match="login"):
+            log_in("n1@ramp", old / "n1/passby/site.toml")
+
+
+@pytest.mark.parametrize("name", ["passby-hub.service", "passby-node@.service"])
+def test_a_unit_is_valid_and_hardened(tmp_path, name):
+    unit = tmp_path / name.replace("@", "@n1")
+    text = (shipped("deploy") / "systemd" / name).read_text()
+    unit.write_text(text.replace("/opt/passby/current/bin/passby", shutil.which("true")))
+    verified = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert (verified.returncode, verified.stderr) == (0, "")
+    security = ["systemd-analyze", "security", "--offline=true", unit]
+    report = subprocess.run(security, capture_output=True, text=True, check=True).stdout
+    assert float(re.search(r"Overall exposure level for .*: (\d\.\d)", report)[1]) <= 2.5

@@ -1,0 +1,39 @@
+import os
+import subprocess
+import zipfile
+
+from roadside.shipped import shipped
+
+
+def wheels_of(folder, version, daemon=""):
+    """A stand-in for passby that only tells its version."""
+    folder = folder / version
+    folder.mkdir()
+    about = f"passby-{version}.dist-info"
+    with zipfile.ZipFile(folder / f"passby-{version}-py3-none-any.whl", "w") as wheel:
+        for name, text in {
+            "passby.py": f"def main(): print('{version}')",
+            "edge_node/daemon.py": daemon,
+            "central_hub/daemon.py": "",
+            f"{about}/METADATA": f"Metadata-Version: 2.1\nName: passby\nVersion: {version}",
+            f"{about}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true",
+            f"{about}/entry_points.txt": "[console_scripts]\npassby = passby:main",
+            f"{about}/RECORD": "",
+        }.items():
+            wheel.writestr(name, text)
+    return folder
+
+
+def test_an_upgrade_takes_over_only_if_it_runs_and_can_be_rolled_back(tmp_path):
+    home = tmp_path / "opt"
+
+    def release(*arguments):
+        command = ["sh", shipped("deploy") / "release.sh", *arguments]
+        status = subprocess.run(command, env=os.environ | {"PASSBY_HOME": str(home)}).returncode
+        return status, subprocess.check_output(home / "current/bin/passby", text=True).strip()
+
+    assert release("install", wheels_of(tmp_path, "1")) == (0, "1")
+    assert release("install", wheels_of(tmp_path, "2")) == (0, "2")
+    assert release("install", wheels_of(tmp_path, "3", "raise SystemExit(132)")) == (1, "2")
+    assert release("rollback") == (0, "1")
+    assert len(list((home / "releases").iterdir())) == 2
