@@ -13,9 +13,8 @@ from edge_node.training.vehicles import Example, train_on_energies
 from passby.clips import Report, read_excerpts
 from passby.examples import Listed
 
-# Clips that were each normalised peak within this range, even once resampled.
-NORMALISED_PEAK = (0.4, 1.3)
-NORMALISED_SHARE = 0.7
+# Nine in ten normalised clips peak within this ratio, even once resampled (IDMT-Traffic: 1.34).
+NORMALISED_RATIO = 1.6
 # The paper's recipes need the sound itself, which takes 60 kB for each clip and channel.
 MOST_HELD_AS_SOUND = 10_000
 
@@ -47,5 +46,5 @@ def train_on_clips(
 
 def _normalised(peaks: Sequence[float]) -> bool:
     """What is left of such clips' level may tell classes apart, but no live sound has it."""
-    low, high = NORMALISED_PEAK
-    return sum(low < peak < high for peak in peaks) > NORMALISED_SHARE * len(peaks)
+    low, high = np.quantile(peaks, [0.05, 0.95])
+    return bool(high < NORMALISED_RATIO * low)

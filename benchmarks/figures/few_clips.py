@@ -2,7 +2,7 @@
 
 The default recipe with no flags, beside `--recipe paper` and librosa MFCCs in scikit-learn's SVC.
 
-Simulated: single passes at one site with their level intact, microphone only, one in eight heavy;
+Simulated: single passes at one site with their level intact, one in eight heavy;
 the mean of three training sets, each tested on 1,600 other passes.
 Tampere: buses against cars, with each of five sets of recordists held out in turn. Twelve of the
 thirteen recordists recorded one class only, each with a recorder and gain of their own, so this is
@@ -32,14 +32,17 @@ from roadside.labels import HEAVY, LIGHT, ROLL_UP
 from roadside.site.sensors import Channel
 
 Split: TypeAlias = tuple[Sequence[Clip], Sequence[Clip]]
+BOTH: tuple[Channel, ...] = ("microphone", "geophone")
 HEAVY_KINDS = ("bus", "truck", "container_truck")
 
 
 def measure() -> Iterator[Figure]:
-    clips = [_simulated(seed) for seed in range(2500)]
-    for count, target in ((300, "0.88"), (100, ""), (30, "")):
-        splits = [(clips[start : start + count], clips[900:]) for start in (0, 300, 600)]
-        what = f"Heavy-vehicle F1, taught from {count} clips"
+    passes = [_simulated(seed) for seed in range(2500)]
+    for count, channels in ((300, BOTH[:1]), (300, BOTH), (30, BOTH[:1])):
+        clips = _only(channels, passes)
+        splits: list[Split] = [(clips[at : at + count], clips[900:]) for at in (0, 300, 600)]
+        what = f"Heavy-vehicle F1, taught from {count} clips: {' and '.join(channels)}"
+        target = "0.88" if count == 300 else ""
         yield replace(_figure(what, splits, _f1_of(HEAVY)), data="simulated", target=target)
 
     splits = _by_group(_read("tampere"), 5)
@@ -51,21 +54,21 @@ def measure() -> Iterator[Figure]:
         for clip in _read("geophone")
         if len(clip.excerpt) == 2 and vehicles[clip.group]
     ]
-    choices: list[tuple[Channel, ...]] = [
-        ("microphone",),
-        ("geophone",),
-        ("microphone", "geophone"),
-    ]
-    for channels in choices:
-        heard = [replace(c, excerpt={name: c.excerpt[name] for name in channels}) for c in both]
-        splits = _by_group(heard, len({clip.group for clip in heard}))
+    for channels in (BOTH[:1], BOTH[1:], BOTH):
+        splits = _by_group(_only(channels, both), len({clip.group for clip in both}))
         what = f"Accuracy by vehicle: {' and '.join(channels)}"
         yield _figure(what, splits, lambda result: result.accuracy)
 
 
 def _simulated(seed: int) -> Clip:
     kind = "car" if seed % 8 else HEAVY_KINDS[seed % 3]
-    return Clip({"microphone": simulated_clip(kind, seed)["microphone"]}, ROLL_UP[kind], str(seed))
+    return Clip(simulated_clip(kind, seed), ROLL_UP[kind], str(seed))
+
+
+def _only(channels: Sequence[Channel], clips: Sequence[Clip]) -> list[Clip]:
+    return [
+        replace(clip, excerpt={name: clip.excerpt[name] for name in channels}) for clip in clips
+    ]
 
 
 def _read(folder: str) -> list[Clip]:

@@ -15,6 +15,8 @@ Values: TypeAlias = NDArray[np.float32]
 
 # Change over time is noisy in a narrow band, so it is measured in these few wide ones.
 WIDE_BANDS: dict[Channel, int] = {"microphone": 14, "geophone": 8}
+# A microphone's level is taken above 115 Hz, clear of wind and of its own bass cut.
+LEVEL_FROM_BAND: dict[Channel, int] = {"microphone": 20, "geophone": 0}
 # 70 dB under the pass: what lies below is the recorder's noise, or a filter's stop band.
 FLOOR = 1e-7
 SILENCE = 1e-20
@@ -50,7 +52,7 @@ class PooledRecipe(BaseModel):
         bands = energies[channel][start : start + self.frames]
         over_time, over_steps = _time_weights(len(bands))
         wide_starts, widths = _wide_starts(channel), _widths(channel)
-        level = bands.sum(keepdims=True)[0] / len(bands) + SILENCE
+        level = bands[:, LEVEL_FROM_BAND[channel] :].sum(keepdims=True)[0] / len(bands) + SILENCE
         bands = bands / level + FLOOR
         wide = np.log(np.add.reduceat(bands, wide_starts, axis=1))
         mean, rise, fall = over_time @ wide

@@ -1,0 +1,144 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from click.testing import CliRunner
+
+from edge_node.model import Model
+from edge_node.training.paper import Clip
+from passby import comparison
+from passby.cli import cli
+from passby.clip_training import train_on_clips
+from passby.clips import list_clips
+from passby.simulator import Simulation, Traffic, row_of_posts
+from passby.simulator.road import with_fault
+from passby.simulator.writing import write_simulation
+from roadside.errors import UserError
+from tests.passes import made_pass
+
+LABELS = ["car", "bus"] * 15
+
+
+def run(*arguments):
+    """In this process, which spares each test the import of scikit-learn."""
+    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+
+
+def rows_of(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    """Of several rates and lengths; in the long ones the pass is far from the middle."""
+    folder = tmp_path_factory.mktemp("clips")
+    lines = ["path,label,group"]
+    for seed, label in enumerate(LABELS):
+        rate_hz, seconds, late_s = [(8000, 2.8, 0), (22050, 8, 2), (16000, 3, 0)][seed % 3]
+        name = f"{label.title()}/{seed}.{'flac' if seed % 5 else 'WAV'}"
+        (folder / name).parent.mkdir(exist_ok=True)
+        soundfile.write(folder / name, made_pass(label, seed, seconds, late_s, rate_hz), rate_hz)
+        lines.append(f"{name},{label},day {seed // 6}")
+    (folder / "list.csv").write_text("\n".join(lines))
+    (folder / "Car" / "._0.wav").write_text("left by a Mac")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(clips, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "new" / "model.onnx"
+    [summary] = rows_of(run("train", clips, "--out", path, "--json"))
+    assert summary["examples"] == 30
+    return path
+
+
+def test_files_a_folder_and_a_list_name_the_same_clips(clips):
+    files = sorted(clips.glob("*/[0-9]*"))
+    found = [
+        sorted((clip.path, clip.label) for clip in list_clips(sources))
+        for sources in (files, [clips], [clips / "Car", clips / "Bus"], [clips / "list.csv"])
+    ]
+    assert found == [[(path, path.parent.name.lower()) for path in files]] * 4
+
+
+def test_classify_needs_no_labels(clips, model, tmp_path):
+    paths = [clips / "Car" / "0.WAV", clips / "Bus" / "1.flac"]
+    (tmp_path / "bare.csv").write_text("\n".join(["path", *map(str, paths)]))
+    rows = rows_of(run("classify", tmp_path / "bare.csv", "--model", model, "--json"))
+    assert [(Path(row["path"]), row["label"]) for row in rows] == [
+        *zip(paths, LABELS[:2], strict=True)
+    ]
+    with pytest.raises(UserError, match="has no labels"):
+        run("train", tmp_path / "bare.csv", "--out", tmp_path / "m.onnx")
+
+
+def test_an_unreadable_clip_is_named_and_the_rest_are_classed(clips, model, tmp_path, passby):
+    (tmp_path / "broken.wav").write_text("not sound")
+    sources = tmp_path / "broken.wav", clips / "Car" / "0.WAV"
+    result = passby("classify", *sources, "--model", model, "--json", check=False)
+    assert result.returncode == 1
+    assert [row["label"] for row in rows_of(result)] == ["car"]
+    [line] = result.stderr.splitlines()
+    assert "broken.wav" in line
+
+
+def test_evaluate_prints_the_confusion_and_each_class(clips, model):
+    lines = [line.split() for line in run("evaluate", clips, "--model", model).stdout.splitlines()]
+    assert ["bus", "15", "0"] in lines
+    assert ["car", "1.000", "1.000", "1.000", "15"] in lines
+
+
+def test_evaluate_rolls_labels_up_for_the_starter(clips):
+    [result] = rows_of(run("evaluate", clips, "--json"))
+    assert result["classes"].keys() == {"heavy", "light"}
+
+
+def test_a_geophone_model_refuses_clips_that_have_none(clips, tmp_path):
+    lines = [f",{clip.path},{clip.label}" for clip in list_clips([clips])]
+    (tmp_path / "ground.csv").write_text("\n".join(["path,geophone,label", *lines]))
+    run("train", tmp_path / "ground.csv", "--out", tmp_path / "m.onnx")
+    assert Model(tmp_path / "m.onnx").channels == ("geophone",)
+    with pytest.raises(UserError, match="reads the geophone, and there is none"):
+        run("classify", clips, "--model", tmp_path / "m.onnx")
+
+
+def test_what_is_left_of_the_level_of_normalised_clips_is_not_learnt():
+    sounds = [made_pass("car", seed) for seed in range(30)]
+    for sound in sounds[::2]:
+        sound[:2] = np.abs(sound).max() * np.array([6, -6])  # a click, which sets the gain
+    clips = [
+        Clip({"microphone": sound / np.abs(sound).max()}, label, str(seed))
+        for seed, (sound, label) in enumerate(zip(sounds, LABELS, strict=True))
+    ]
+    assert train_on_clips(clips).svm.setting.projector == "without level"
+
+
+def test_the_paper_is_trained_with_the_window_asked_for(clips, tmp_path):
+    run("train", clips, "--out", tmp_path / "m.onnx", "--recipe", "paper", "--window", 4096)
+    assert Model(tmp_path / "m.onnx").recipe.window == 4096
+
+
+def test_compare_keeps_groups_apart_and_draws_a_plot(clips, tmp_path, monkeypatch):
+    few = {name: comparison.RECIPES[name] for name in ("default", "paper --window 4096")}
+    monkeypatch.setattr(comparison, "RECIPES", few)
+    rows = rows_of(run("compare", clips / "list.csv", "--plot", tmp_path / "plot.svg", "--json"))
+    assert [row["recipe"] for row in rows] == list(few)
+    assert all(row["test"]["count"] == row["independent"]["count"] == 6 for row in rows)
+    assert rows[0]["independent"]["accuracy"] == 1
+    assert "Macro-F1" in (tmp_path / "plot.svg").read_text()
+
+
+def test_a_site_gets_a_model_for_each_node_and_a_deaf_one_the_starter(tmp_path):
+    traffic = Traffic(500, mix=(("car", 0.5), ("container_truck", 0.5)))
+    posts = with_fault(row_of_posts(4), "n4", deaf=True)
+    site = write_simulation(Simulation(240, 1, traffic, posts), tmp_path)
+    models = tmp_path / "models"
+    result = run("train", site, "--labels", tmp_path / "truth.csv", "--out", models, "--json")
+    rows = rows_of(result)
+    assert [row["node"] for row in rows] == ["n1", "n2", "n3"]
+    assert all(row["validation"]["accuracy"] > 0.85 for row in rows)
+    assert Model(models / "n1.onnx").classes == ("car", "container_truck")
+    assert "n4" in result.stderr
+    assert Model(models / "n4.onnx").classes == Model.starter().classes
