@@ -39,6 +39,7 @@ class NodeStatus(Message):
     """Sent every ten seconds and on a change. As the will it holds only `node` and `online`."""
 
     TOPIC = "nodes/{node}/status"
+    SENDER = "node"
     RETAINED = True
 
     node: Name
