@@ -49,7 +49,7 @@ def run_node(
         enter(sole_copy(node_folder(site, node.id) / "lock", f"node {node.id}"))
         # Devices open while the model loads.
         capture = enter(Capture(_own_sources(site, node, stack) if sources is None else sources))
-        voter = Voter(node.id, model or model_for(node))
+        voter = Voter(node.id, model or model_for(node.model, node.sensors))
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
         courier = enter(Courier(site, node.id, link))
         running = RunningNode(site, node, link, voter, stop)

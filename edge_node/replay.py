@@ -7,7 +7,7 @@ from edge_node.hearing.events import Pass
 from edge_node.hearing.listener import passes_in
 from edge_node.model import Model
 from edge_node.recording import Recording, hear_recordings
-from edge_node.takes import channels_of, find_takes, take_blocks
+from edge_node.takes import NAME, channels_of, find_takes, take_blocks
 from edge_node.voting import Voter, model_for
 from roadside.messages.vote import Vote
 from roadside.site import Node
@@ -24,6 +24,9 @@ def recorded_node(
     model: Path | None,
 ) -> Node:
     """Unless told otherwise, the microphone is the first channel that the geophone leaves."""
+    named = NAME.fullmatch(recording.name) if recording and not (channel or geophone) else None
+    if named and named[2] == "geophone":
+        geophone_channel = 1
     ground = geophone or (recording if geophone_channel else None)
     if recording and not channel and (ground, geophone_channel or 1) == (recording, 1):
         with Recording(recording) as opened:
@@ -42,7 +45,7 @@ def replay_node(
     report: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Vote]:
     passes = hear_recordings(node.sensors, report)
-    return votes_on(passes, node.id, model_for(node), start_epoch_s)
+    return votes_on(passes, node.id, model_for(node.model, node.sensors), start_epoch_s)
 
 
 def replay_folder(
@@ -51,10 +54,8 @@ def replay_folder(
     """The files that `passby record` saved, as one recording."""
     takes = find_takes([folder], [] if start_epoch_s is None else [start_epoch_s])
     channels = channels_of(takes)
-    sensors = {channel: Sensor(file=folder) for channel in channels}
-    node = Node.model_validate({"id": NODE_ID, "model": model, **sensors})
     passes = passes_in(take_blocks(takes, report), channels)
-    return votes_on(passes, node.id, model_for(node), takes[0].start_epoch_s)
+    return votes_on(passes, NODE_ID, model_for(model, channels), takes[0].start_epoch_s)
 
 
 def votes_on(

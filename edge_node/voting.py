@@ -1,6 +1,8 @@
 """From a pass to a vote."""
 
 import secrets
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from edge_node.hearing.events import Pass
@@ -8,7 +10,7 @@ from edge_node.model import Model
 from roadside.labels import BACKGROUND
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
-from roadside.site import Node
+from roadside.site.sensors import Channel
 
 
 class Voter:
@@ -40,10 +42,10 @@ class Voter:
         )
 
 
-def model_for(node: Node) -> Model:
-    """The node's own model, which must get every channel that it reads, or else the starter."""
-    if node.model is None:
+def model_for(path: Path | None, channels: Collection[Channel]) -> Model:
+    """The named model, which must get every channel that it reads, or else the starter."""
+    if path is None:
         return Model.starter()
-    model = Model(node.model)
-    model.require(node.sensors)
+    model = Model(path)
+    model.require(channels)
     return model

@@ -89,7 +89,7 @@ def _model(node: Node) -> Result:
     from edge_node.voting import model_for
 
     try:
-        model = model_for(node)
+        model = model_for(node.model, node.sensors)
     except (UserError, OSError) as error:
         return Result.failure("model", error)
     detail = f"{model.path.name} tells {', '.join(model.classes)}"

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,6 @@ from passby.terminal import PATH, TIME, progress
 
 if TYPE_CHECKING:
     from central_hub.counts.traffic import Traffic
-    from edge_node.model import Model
     from roadside.site.sensors import Channel
 
 NOTEBOOK = Path("survey.db")
@@ -96,16 +95,6 @@ def _numbers(channel: int | None, geophone_channel: int | None) -> "Mapping[Chan
     return {"microphone": channel or free, "geophone": geophone_channel}
 
 
-def _model(path: Path | None, channels: "Collection[Channel]") -> "Model":
-    from edge_node.model import Model
-
-    if path is None:
-        return Model.starter()
-    model = Model(path)
-    model.require(channels)
-    return model
-
-
 def _hear(
     paths: tuple[Path, ...],
     starts_epoch_s: list[float],
@@ -113,13 +102,14 @@ def _hear(
     model: Path | None,
 ) -> "Traffic":
     from edge_node.takes import channels_of, find_takes
+    from edge_node.voting import model_for
     from passby.survey.recorded import survey_takes
 
     takes = find_takes(paths, starts_epoch_s, numbers)
     if not takes[0].start_epoch_s:
         click.echo(f"With no --start, {takes[0].path.name} is dated 1970-01-01.", err=True)
     with progress("Listening") as report:
-        return survey_takes(takes, _model(model, channels_of(takes)), report)
+        return survey_takes(takes, model_for(model, channels_of(takes)), report)
 
 
 def _listen(
@@ -130,6 +120,7 @@ def _listen(
     duration_s: float | None,
 ) -> "Traffic":
     from edge_node.sources.audio import AudioInput
+    from edge_node.voting import model_for
     from passby.survey.live import listen
     from passby.survey.notebook import open_notebook, read_traffic
     from roadside.service import become_service, sole_copy
@@ -140,7 +131,7 @@ def _listen(
     doing = "Adding to the survey" if path.exists() else "Starting a survey"
     with sole_copy(path.with_suffix(".lock"), f"the survey {path}"), open_notebook(path) as db:
         click.echo(f"{doing} in {path}. Ctrl-C ends it with a report.", err=True)
-        listen(db, [AudioInput(device, numbers)], _model(model, numbers), stop, duration_s)
+        listen(db, [AudioInput(device, numbers)], model_for(model, numbers), stop, duration_s)
         return read_traffic(db)
 
 
