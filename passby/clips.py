@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import click
-
 from edge_node.features.bands import SHORTEST_SAMPLES
 from edge_node.hearing.clip import excerpt_of
 from edge_node.hearing.events import Excerpt
 from edge_node.hearing.spectra import RATE_HZ
 from edge_node.model import Model, Verdict
 from edge_node.recording import read_clip
-from passby.examples import Listed, list_examples
+from passby.examples import Listed, list_examples, readable
 from roadside.cores import on_all_cores
 from roadside.errors import UserError
 
@@ -28,19 +26,7 @@ def list_clips(sources: Sequence[Path]) -> list[Listed]:
 
 
 def read_excerpts(clips: Sequence[Listed], report: Report) -> Iterator[tuple[Listed, Excerpt]]:
-    """A clip that cannot be read is named and skipped. If none can, that is the error."""
-    faults: list[UserError] = []
-    any_read = False
-    for clip, read in zip(clips, on_all_cores(_read, clips, report, CLIPS_IN_BATCH), strict=True):
-        if isinstance(read, UserError):
-            faults.append(read)
-        else:
-            any_read = True
-            yield clip, read
-    if not any_read:
-        raise faults[0]
-    for fault in faults:
-        click.echo(f"passby: {fault}", err=True)
+    return readable(clips, on_all_cores(_read, clips, report, CLIPS_IN_BATCH))
 
 
 def classify_clips(

@@ -1,14 +1,19 @@
 """The clips or stills that a user names: files, a folder for each class, or a CSV list."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+import click
 
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
 
 LIST_SUFFIXES = {".csv", ".tsv", ".txt"}
+
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,22 @@ def labelled(listed: Sequence[Listed], sources: Sequence[Path]) -> list[Listed]:
         remedy = "Give a folder for each class, or a list with a `label` column"
         raise UserError(sources[0], "has no labels", remedy)
     return known
+
+
+def readable(
+    listed: Sequence[Listed], results: Iterable[Read | UserError]
+) -> Iterator[tuple[Listed, Read]]:
+    """One that could not be read is named and skipped. If none could, that is the error."""
+    faults: list[UserError] = []
+    for example, result in zip(listed, results, strict=True):
+        if isinstance(result, UserError):
+            faults.append(result)
+        else:
+            yield example, result
+    if len(faults) == len(listed):
+        raise faults[0]
+    for fault in faults:
+        click.echo(f"passby: {fault}", err=True)
 
 
 def _in_folder(folder: Path, suffixes: Collection[str]) -> list[Listed]:

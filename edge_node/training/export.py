@@ -6,7 +6,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from edge_node.model_file import HEADER_KEY, Header, open_session
 from edge_node.training.projection import Rows
-from edge_node.training.svm import Svm
+from edge_node.training.svm import POLYNOMIAL_DEGREE, Svm
 
 # Old enough for every onnxruntime that passby accepts.
 OPSET, IR_VERSION = 17, 8
@@ -24,19 +24,29 @@ def export(svm: Svm, header: Header, rows: Rows) -> bytes:
         "projection": svm.projection.matrix,
         "support": support.T,
         "support_norms": np.sum(support**2, axis=1),
-        "minus_gamma": -svm.gamma,
         "weights": svm.weights,
         "offsets": svm.offsets,
         "reach": svm.reach,
     }
+    if svm.kernel == "polynomial":
+        constants |= {"one": [1.0], "degree": POLYNOMIAL_DEGREE}
+        kernel = [
+            node("Gemm", ["point", "support", "one"], ["bases"], alpha=svm.gamma),
+            node("Pow", ["bases", "degree"], ["kernel"]),
+        ]
+    else:
+        constants["minus_gamma"] = -svm.gamma
+        kernel = [
+            node("Mul", ["distances", "minus_gamma"], ["exponents"]),
+            node("Exp", ["exponents"], ["kernel"]),
+        ]
     nodes = [
         node("Sub", ["features", "centre"], ["centred"]),
         node("MatMul", ["centred", "projection"], ["point"]),
         node("ReduceSumSquare", ["point"], ["norm"], axes=[1]),
         node("Gemm", ["point", "support", "support_norms"], ["cross"], alpha=-2.0),
         node("Add", ["cross", "norm"], ["distances"]),
-        node("Mul", ["distances", "minus_gamma"], ["exponents"]),
-        node("Exp", ["exponents"], ["kernel"]),
+        *kernel,
         node("Gemm", ["kernel", "weights", "offsets"], ["logits"]),
         node("Softmax", ["logits"], ["probabilities"]),
         node("ReduceMin", ["distances"], ["nearest"], axes=[1], keepdims=0),

@@ -1,9 +1,9 @@
-"""A calibrated Gaussian SVM for any rows of features, tuned and scored on held-out groups."""
+"""A calibrated SVM for any rows of features, tuned and scored on held-out groups."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import softmax
@@ -24,7 +24,9 @@ FEWEST_IN_CLASS = 3
 # An example weighs this power of its class's count: halfway to equal classes. On IDMT-Traffic
 # that ranks trucks better than either end does.
 BALANCE = -0.5
+POLYNOMIAL_DEGREE = 3
 
+Kernel: TypeAlias = Literal["gaussian", "polynomial"]
 # Fitted to the training side of each fold, so it may use the classes.
 Projector: TypeAlias = Callable[[Rows, Indices], Projection]
 
@@ -47,6 +49,7 @@ class Search:
     # A row is strange at this multiple of the squared distance from the nearest support vector
     # within which 99% of held-out rows lie.
     reach: float = 3.0
+    kernel: Kernel = "gaussian"
 
 
 class Setting(NamedTuple):
@@ -61,6 +64,7 @@ class Svm:
 
     classes: tuple[str, ...]
     projection: Projection
+    kernel: Kernel
     gamma: float
     support: Rows
     weights: Rows
@@ -71,8 +75,8 @@ class Svm:
     grouped: bool  # False if the groups were too few, so that single examples were held out
 
     def probabilities(self, rows: Rows) -> Rows:
-        distances = _distances(self.projection(rows), self.support)
-        return softmax(np.exp(-self.gamma * distances) @ self.weights + self.offsets, axis=1)
+        kernel = _kernel(self.kernel, self.gamma, self.projection(rows), self.support)
+        return softmax(kernel @ self.weights + self.offsets, axis=1)
 
 
 def train_svm(
@@ -103,11 +107,12 @@ def train_svm(
     projection = search.projectors[name](rows[chosen], codes[chosen])
     points = projection(rows[chosen])
     gamma = sharpness / _total_variance(points)
-    duals, intercepts = _fit(np.exp(-gamma * _distances(points, points)), codes[chosen], penalty)
+    duals, intercepts = _fit(_kernel(search.kernel, gamma, points, points), codes[chosen], penalty)
     supporting = duals.any(axis=1)
     return Svm(
         classes,
         projection,
+        search.kernel,
         gamma,
         points[supporting],
         duals[supporting] @ best.matrix,
@@ -168,11 +173,12 @@ class _Validator:
             held_codes.append(self.codes[held])
             projection = self.search.projectors[projector](self.rows[kept], self.codes[kept])
             points = projection(self.rows[kept])
-            within = _distances(points, points)
-            across = _distances(projection(self.rows[held]), points)
+            held_points = projection(self.rows[held])
+            across = _distances(held_points, points)
             for sharpness in sharpnesses:
                 gamma = sharpness / _total_variance(points)
-                kernel, held_kernel = np.exp(-gamma * within), np.exp(-gamma * across)
+                kernel = _kernel(self.search.kernel, gamma, points, points)
+                held_kernel = _kernel(self.search.kernel, gamma, held_points, points)
                 for penalty in penalties:
                     duals, intercepts = _fit(kernel, self.codes[kept], penalty)
                     setting = Setting(projector, sharpness, penalty)
@@ -208,6 +214,12 @@ def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
     if count == 2:
         duals[:, 1], intercepts[1] = -duals[:, 0], -intercepts[0]
     return duals, intercepts
+
+
+def _kernel(kind: Kernel, gamma: float, points: Rows, others: Rows) -> Rows:
+    if kind == "polynomial":
+        return (gamma * points @ others.T + 1) ** POLYNOMIAL_DEGREE
+    return np.exp(-gamma * _distances(points, others))
 
 
 def _distances(points: Rows, others: Rows) -> Rows:
