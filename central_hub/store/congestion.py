@@ -9,8 +9,6 @@ from roadside.messages.congestion import LONGEST_SPELL_S, CameraReport, Congesti
 from roadside.messages.message import utc
 from roadside.site import Site
 
-_MISSED_STILLS = 3
-_FETCH_S = 20.0  # more than a node waits for a still
 _SILENT = Grade(problem="no word from the camera")
 
 
@@ -55,13 +53,13 @@ def congestion_now(db: sqlite3.Connection, site: Site, now_s: float) -> Congesti
     cameras = {node.id: _SILENT for node in site.nodes if node.camera}
     rows = db.execute(
         "SELECT node, start_s + duration_s, level, congested, problem FROM congestion"
-        " WHERE start_s BETWEEN ? AND ? ORDER BY start_s, rowid",
+        " WHERE start_s BETWEEN ? AND ? ORDER BY rowid",
         (now_s - 2 * LONGEST_SPELL_S, now_s),
     )
-    latest = {node: spell for node, *spell in rows}
+    latest = {node: spell for node, *spell in rows}  # a spell that grows gets a new rowid
     for node in site.nodes:
         if node.camera and node.id in latest:
             end_s, level, congested, problem = latest[node.id]
-            if now_s - end_s < _MISSED_STILLS * node.camera.every_s + _FETCH_S:
+            if now_s - end_s < node.camera.silent_after_s:
                 cameras[node.id] = Grade(level=level, congested=congested, problem=problem)
     return Congestion(time=utc(now_s), cameras=cameras)

@@ -36,6 +36,7 @@ class CameraReport(Grade, Message):
     """A camera's smoothed level, sent after each still. It is retained, so check its time."""
 
     TOPIC = "nodes/{node}/congestion"
+    SENDER = "node"
     RETAINED = True
 
     node: Name

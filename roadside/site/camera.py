@@ -7,14 +7,22 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from roadside.site.section import Section, SitePath
 
+FETCH_S = 10.0  # how long a still may take to come
+_MISSED_STILLS = 3
+
 
 class Camera(Section):
     file: SitePath | None = None
     url: SecretStr | None = None  # it may hold a password, before the host or in the query
     model: SitePath
-    every_s: float = Field(default=10, ge=0.1, le=600)
+    every_s: float = Field(default=10, ge=0.1, le=300)
     frozen_after_s: float = Field(default=180, gt=0)
     congested: tuple[str, ...] | None = None  # the labels that mean a jam; usual names if absent
+
+    @property
+    def silent_after_s(self) -> float:
+        """With no report for this long, the level is unknown."""
+        return _MISSED_STILLS * (self.every_s + FETCH_S)
 
     @field_validator("url")
     @classmethod

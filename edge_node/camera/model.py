@@ -1,0 +1,46 @@
+"""Naming the congestion level of one still."""
+
+from pathlib import Path
+from typing import BinaryIO, Literal, NamedTuple
+
+from pydantic import Field
+
+from edge_node.camera.phog import Floats
+from edge_node.camera.recipes import DefaultRecipe, PaperRecipe
+from edge_node.camera.still import Region, Still, read_still
+from edge_node.camera.visibility import Sight
+from edge_node.model_file import Header, ModelFile
+from roadside.labels import UNKNOWN
+
+
+class CongestionHeader(Header):
+    kind: Literal["congestion"] = "congestion"
+    recipe: DefaultRecipe | PaperRecipe = Field(discriminator="name")
+    region: Region
+    sight: Sight
+
+    def read(self, source: Path | BinaryIO, name: object) -> Still:
+        return read_still(source, name, self.region, self.recipe.SIZE)
+
+    def look(self, still: Still) -> Floats | str:
+        """The still's features, or why it has none."""
+        return self.sight.problem(still) or self.recipe.row(still)
+
+
+class Verdict(NamedTuple):
+    label: str
+    probabilities: dict[str, float]
+    problem: str | None = None  # why the label is `unknown`
+
+
+class CongestionModel(ModelFile[CongestionHeader]):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, CongestionHeader)
+
+    def judge(self, seen: Floats | str) -> Verdict:
+        """Takes what the header's `look` gave, which may have run in another process."""
+        if isinstance(seen, str):
+            return Verdict(UNKNOWN, {}, seen)
+        [shares], _ = self.run(seen[None])
+        classes = self.header.classes
+        return Verdict(classes[shares.argmax()], dict(zip(classes, shares.tolist(), strict=True)))

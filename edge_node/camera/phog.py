@@ -1,0 +1,78 @@
+"""Histograms of gradient direction by cell, and the quadtree over them."""
+
+from functools import cache
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_node.camera.still import Still
+
+Floats: TypeAlias = NDArray[np.float32]
+
+BINS = 8
+# Canny's usual thresholds for 8-bit images. The paper names none.
+CANNY_LOW, CANNY_HIGH = 50, 150
+# Contrast is measured over a quarter of the still, since fog and shade change across it.
+CONTRAST_WINDOW = (81, 81)
+LEAST_CONTRAST = 2.0  # in grey levels: about what JPEG adds to a blank wall
+
+
+def published_phog(still: Still, depth: int) -> Floats:
+    """Zhai and Jia: edge pixels only, weighted by magnitude, in levels 0 to `depth`; sum 1."""
+    edges = cv2.Canny(still, CANNY_LOW, CANNY_HIGH, L2gradient=True) > 0
+    magnitude, turns = _gradients(still, aperture=3)
+    side = 2**depth
+    cells = cell_numbers(still.shape, side, side)
+    slots = cells[edges] * BINS + (turns[edges] * BINS).astype(int) % BINS
+    finest = np.bincount(slots, magnitude[edges], side * side * BINS).reshape(side, side, BINS)
+    row = np.concatenate([level.ravel() for level in pyramid(finest.astype(np.float32), depth)])
+    return row / (row.sum() or 1)
+
+
+def gradient_cells(still: Still, rows: int, columns: int) -> Floats:
+    """Each cell's mean gradient in each direction, against the contrast around it.
+
+    Every pixel counts, shared between its two nearest bins, so no threshold can hide a car in fog.
+    """
+    detail = still.astype(np.float32)
+    detail -= cv2.blur(detail, CONTRAST_WINDOW)
+    detail /= cv2.blur(np.abs(detail), CONTRAST_WINDOW) + LEAST_CONTRAST
+    magnitude, turns = _gradients(detail, aperture=1)
+    place = turns.ravel() * BINS
+    lower = np.minimum(place.astype(np.int32), BINS - 1)
+    above = magnitude.ravel() * (place - lower.astype(np.float32))
+    slots = cell_numbers(still.shape, rows, columns).ravel() * BINS + lower
+    below_sums, above_sums = (
+        np.bincount(slots, weights, rows * columns * BINS).reshape(rows, columns, BINS)
+        for weights in (magnitude.ravel() - above, above)
+    )
+    sums = below_sums + np.roll(above_sums, 1, axis=2)
+    return (sums * (rows * columns / still.size)).astype(np.float32)
+
+
+def pyramid(finest: Floats, depth: int) -> list[Floats]:
+    """The sums of `finest` within each cell of a quadtree, for levels 0 to `depth`."""
+    levels = [finest]
+    for side in (2**level for level in range(depth, -1, -1)):
+        rows, columns, bins = levels[-1].shape
+        bands = levels[-1].reshape(side, rows // side, columns, bins).sum(axis=1)
+        levels.append(bands.reshape(side, side, columns // side, bins).sum(axis=2))
+    return levels[:0:-1]
+
+
+def _gradients(image: Still | Floats, aperture: int) -> tuple[Floats, Floats]:
+    """Magnitude, and direction as a share of a full turn."""
+    across = cv2.Sobel(image, cv2.CV_32F, 1, 0, ksize=aperture)
+    down = cv2.Sobel(image, cv2.CV_32F, 0, 1, ksize=aperture)
+    magnitude, angle = cv2.cartToPolar(across, down)
+    return np.asarray(magnitude), np.asarray(angle) / np.float32(2 * np.pi)
+
+
+@cache
+def cell_numbers(shape: tuple[int, int], rows: int, columns: int) -> NDArray[np.intp]:
+    """For each pixel, its cell, counted along the rows."""
+    height, width = shape
+    row, column = np.arange(height) * rows // height, np.arange(width) * columns // width
+    return row[:, None] * columns + column
