@@ -21,7 +21,9 @@ class Hub:
         self.site, self.stop = site, stop
         login, will = hub_login(site.id), HubStatus(online=False)
         self.link = Link(site.broker, site.id, login, will)
-        self.uplink = site.uplink and Link(site.uplink, site.id, login, will, _UPLINK_KEEPALIVE_S)
+        self.uplink: Link | None = None
+        if site.uplink:
+            self.uplink = Link(site.uplink, site.id, login, will, _UPLINK_KEEPALIVE_S)
         self.status = HubStatus(online=True)  # the latest; `nodes` holds each node's health
         self.posted = threading.Event()  # wakes the thread that sends the site's outbox
         self._thread = threading.local()
