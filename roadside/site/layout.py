@@ -14,6 +14,7 @@ from roadside.site.camera import Camera
 from roadside.site.hub import HubSettings
 from roadside.site.section import Name, Section, SitePath
 from roadside.site.sensors import Channel, Sensor
+from roadside.site.teaching import TeachingSettings
 
 Side = Literal["left", "right"]
 
@@ -65,6 +66,7 @@ class Site(Section):
     broker: Broker = Field(default_factory=Broker)
     uplink: Uplink | None = None
     hub: HubSettings = Field(default_factory=HubSettings)
+    teaching: TeachingSettings = Field(default_factory=TeachingSettings)
 
     @model_validator(mode="after")
     def _nodes_are_told_apart(self) -> Self:
