@@ -1,72 +1,87 @@
-"""What must be said to turn the vehicles already published into those just fused.
+"""What must be said, and when, to turn the vehicles already published into those just fused.
 
-A vehicle keeps the id of the published one with which it has the most votes in common.
+A vehicle keeps the id of the published one with which it has the most peaks in common.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from central_hub.fusion.passages import Passage
 from central_hub.store.vehicles import Entry
 from roadside.messages.vehicle import Vehicle
 
+PUBLISH_AFTER_S = 3.2  # for the last node's vote, which is due 2.5 s after the pass
+CORRECT_AFTER_S = 15.0  # for later votes' envelopes, so that one correction says it all
+
+
+class Change(NamedTuple):
+    entry: Entry
+    due_s: float
+    is_news: bool = True  # or else only the books change
+
 
 def correct(
-    stored: Sequence[Entry], passages: Sequence[Passage], span_s: tuple[int, int], ripe: set[str]
-) -> list[Entry]:
-    """The entries that change, withdrawals first.
-
-    `stored` reaches into the neighbouring spans, since a late vote can move a vehicle from one
-    to the next. Passages whose ids are not in `ripe` are still under way, and change nothing.
-    """
-    owners: dict[str, list[int]] = {}
-    for at, entry in enumerate(stored):
-        for vote in entry.own_votes:
-            owners.setdefault(vote, []).append(at)
-    common = Counter(
-        (new, old)
-        for new, passage in enumerate(passages)
-        for vote in passage.own_peaks
-        for old in owners.get(vote, ())
-    )
-    heirs: dict[int, int] = {}
+    stored: Sequence[Entry], passages: Sequence[Passage], start_s: int, end_s: int
+) -> Iterator[Change]:
+    """`stored` reaches beyond the span, since a late vote can move a vehicle out of it."""
+    common = _peaks_in_common(stored, passages)
     formers: dict[int, int] = {}
-    for new, old in sorted(
-        common, key=lambda pair: (stored[pair[1]].vehicle.withdrawn, -common[pair])
-    ):
-        if new not in formers and old not in heirs:
-            formers[new], heirs[old] = old, new
+    for new, old in sorted(common, key=lambda at: (stored[at[1]].vehicle.withdrawn, -common[at])):
+        if new not in formers and old not in formers.values():
+            formers[new] = old
 
     gone = [
-        at
-        for at, entry in enumerate(stored)
-        if at not in heirs
+        old
+        for old, entry in enumerate(stored)
+        if start_s <= entry.first_vote_s < end_s
         and not entry.vehicle.withdrawn
-        and span_s[0] <= entry.first_vote_s < span_s[1]
+        and old not in formers.values()
     ]
-    changes = [stored[at]._replace(vehicle=_revised(stored[at], withdrawn=True)) for at in gone]
+    for entry in (stored[old] for old in gone):
+        withdrawal = _with(entry, withdrawn=True, revision=entry.vehicle.revision + 1)
+        yield Change(withdrawal, _settled_s(entry.vehicle))
+
     used_ids = {entry.vehicle.id for entry in stored}
     for new, passage in enumerate(passages):
-        if passage.vehicle.id not in ripe:
-            continue
         entry = Entry(passage.vehicle, passage.own_peaks, passage.first_s)
-        absorbed = tuple(stored[old].vehicle.id for old in gone if common[new, old])
         if new in formers:
-            former = stored[formers[new]]
-            kept = former.vehicle.model_dump(include={"id", "revision", "supersedes"})
-            entry = entry._replace(vehicle=entry.vehicle.model_copy(update=kept))
-            if entry != former or absorbed:
-                supersedes = tuple(dict.fromkeys(former.vehicle.supersedes + absorbed))
-                changes.append(entry._replace(vehicle=_revised(entry, supersedes=supersedes)))
+            absorbed = [stored[old].vehicle.id for old in gone if common[new, old]]
+            yield from _revise(stored[formers[new]], entry, absorbed)
         else:
-            vehicle_id = entry.vehicle.id
-            while vehicle_id in used_ids:  # its first vote once began another vehicle
-                vehicle_id += "x"
-            changes.append(
-                entry._replace(vehicle=entry.vehicle.model_copy(update={"id": vehicle_id}))
-            )
-    return changes
+            while entry.vehicle.id in used_ids:  # its first peak once began another vehicle
+                entry = _with(entry, id=entry.vehicle.id + "x")
+            yield Change(entry, passage.left_s + PUBLISH_AFTER_S)
 
 
-def _revised(entry: Entry, **fields: object) -> Vehicle:
-    return entry.vehicle.model_copy(update={"revision": entry.vehicle.revision + 1, **fields})
+def _peaks_in_common(
+    stored: Sequence[Entry], passages: Sequence[Passage]
+) -> Counter[tuple[int, int]]:
+    owners = defaultdict(list)
+    for old, entry in enumerate(stored):
+        for peak in entry.own_votes:
+            owners[peak].append(old)
+    return Counter(
+        (new, old)
+        for new, passage in enumerate(passages)
+        for peak in passage.own_peaks
+        for old in owners[peak]
+    )
+
+
+def _revise(former: Entry, entry: Entry, absorbed: Sequence[str]) -> Iterator[Change]:
+    was = former.vehicle
+    supersedes = tuple(dict.fromkeys((*was.supersedes, *absorbed)))
+    entry = _with(entry, id=was.id, revision=was.revision, supersedes=supersedes)
+    if entry.vehicle != was:
+        yield Change(_with(entry, revision=was.revision + 1), _settled_s(was))
+    elif entry != former:
+        yield Change(entry, _settled_s(was), is_news=False)
+
+
+def _settled_s(vehicle: Vehicle) -> float:
+    return vehicle.time.timestamp() + max(vehicle.passed_s, default=0) + CORRECT_AFTER_S
+
+
+def _with(entry: Entry, **fields: object) -> Entry:
+    return entry._replace(vehicle=entry.vehicle.model_copy(update=fields))

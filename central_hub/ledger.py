@@ -6,7 +6,7 @@ All its state is in the store, so a restart or a rollback loses and repeats noth
 import math
 import sqlite3
 
-from central_hub.corrections import correct
+from central_hub.corrections import CORRECT_AFTER_S, correct
 from central_hub.fusion.passages import Passage
 from central_hub.fusion.spans import LOOK_BACK_S, Fuser
 from central_hub.store import spans
@@ -17,7 +17,6 @@ from central_hub.store.votes import changes_since, delete_votes, votes_between
 from roadside.messages.vehicle import Vehicle
 from roadside.site import Site
 
-WAIT_S = 3.2  # for the last node's vote, which is due 2.5 s after the pass
 # What one call takes on. Either is done in about a tenth of a second.
 VOTES_TAKEN_UP = 20_000
 VOTES_FUSED = 1_000
@@ -39,7 +38,7 @@ class Ledger:
         with transaction(self._db):
             self._take_up_votes(now_epoch_s)
             # The present comes first, so that a backlog does not delay the traffic of now.
-            for from_s in now_epoch_s - self._hold_s - WAIT_S, -math.inf:
+            for from_s in now_epoch_s - self._hold_s - CORRECT_AFTER_S, -math.inf:
                 work = 0
                 while work < VOTES_FUSED:
                     start_s = spans.next_due(self._db, from_s, now_epoch_s, self._hold_s)
@@ -79,14 +78,17 @@ class Ledger:
         if any(start_s <= vote.time.timestamp() < end_s for vote in votes):
             history = spans.history_before(db, start_s)
             passages, summary = self._fuser.fuse_span(start_s, votes, history)
-        ripe_s = {passage.vehicle.id: passage.left_s + WAIT_S for passage in passages}
-        held_s = {key: at_s for key, at_s in ripe_s.items() if now_s < at_s <= now_s + self._hold_s}
         stored = entries_between(db, start_s - self._hold_s, end_s + self._hold_s)
-        for entry in correct(stored, passages, (start_s, end_s), ripe_s.keys() - held_s.keys()):
+        held_s = []
+        for entry, due_s, is_news in correct(stored, passages, start_s, end_s):
+            if now_s < due_s <= now_s + self._hold_s:
+                held_s.append(due_s)
+                continue
             put_entry(db, entry)
-            changed[entry.vehicle.id] = entry.vehicle
+            if is_news:
+                changed[entry.vehicle.id] = entry.vehicle
         was_crowded = spans.is_crowded(db, start_s)
-        spans.settle(db, start_s, summary, min(held_s.values(), default=None))
+        spans.settle(db, start_s, summary, min(held_s, default=None))
         if spans.is_crowded(db, start_s) != was_crowded:
             mark_stale(db, [(start_s, end_s)])
         return len(votes)

@@ -49,9 +49,9 @@ def calibrate(
     hearing = (heard + PRIOR_VEHICLES * SOUND_HEARING) / (chances + PRIOR_VEHICLES)
     strays_per_s = strays / (len(history) * span_s)
     agreement = (agreed + PRIOR_VEHICLES) / (judged + PRIOR_VEHICLES)
-    # Full trust for agreeing as often as the usual node, none for half as often.
+    # Full trust for agreeing nearly as often as the usual node, next to none for half as often.
     usual = np.median(agreement[judged >= np.median(judged)])
-    trust = np.clip(2 * agreement / usual - 1, 0.05, 1) * np.minimum(1, 2 * hearing)
+    trust = np.interp(agreement / usual, (0.5, 0.85), (0.1, 1)) * np.minimum(1, 2 * hearing)
     lags_s = records[:, :, 3:5].prod(axis=2).sum(axis=0) / np.maximum(timed, 1)
     places_m = np.array(list(positions_m.values()))
     offsets_s = standing_out(places_m, lags_s, timed >= LEAST_VEHICLES, LEAST_OFFSET_S)

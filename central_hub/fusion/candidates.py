@@ -62,11 +62,11 @@ class Tracks:
 
 def find_candidates(road: Road, least_hits: int) -> Tracks:
     peaks, hits = _follow(road, *_seeds(road, alone=least_hits == 1))
-    tracks = _fit(road, *_distinct(peaks, hits, least_hits))
-    return _fit(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
+    tracks = fit_curves(road, *_distinct(peaks, hits, least_hits))
+    return fit_curves(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
 
 
-def _fit(road: Road, peaks: Indices, hits: Flags) -> Tracks:
+def fit_curves(road: Road, peaks: Indices, hits: Flags) -> Tracks:
     """Fit curves to the peaks that are hits, and find the peaks that lie on those curves."""
     degree = min(2 + int(road.length_m / 100), 10)
     half_m = max(road.length_m, SAME_PLACE_M) / 2

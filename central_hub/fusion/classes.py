@@ -1,72 +1,63 @@
-"""One class from several nodes' probabilities.
+"""One class from several nodes' probabilities, by a weighted geometric mean.
 
-Nodes may know different classes, so the group (`light`, `heavy`) is settled first by all of
-them, and then the class within it by those that tell its classes apart.
+Nodes may know different classes. One that knows only `heavy` says the same of bus and truck, and
+one that knows nothing of a class is neutral about it.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from roadside.labels import ROLL_UP, UNKNOWN
 
 Opinion = tuple[Mapping[str, float], float]  # probabilities, and their weight
 
-LEAST_PROBABILITY = 0.02  # no node has a veto
 LEAST_CONFIDENCE = 0.5
-# Nodes hear the same vehicle, so their errors are alike: n of them are worth n ** 0.5.
-INDEPENDENCE = 0.5
+# Added to every probability, so that a node that is sure and wrong cannot outvote the others.
+DOUBT_PER_OTHER, LEAST_DOUBT, MOST_DOUBT = 0.02, 0.005, 0.1
+# Nodes hear the same vehicle, so their errors are alike: n of them are worth n ** 0.7.
+INDEPENDENCE = 0.7
 
 
 def fuse_classes(opinions: Sequence[Opinion]) -> tuple[str, float | None]:
-    """The label, and the chance that it is right."""
-    groups = _pool([(_by_group(probabilities), weight) for probabilities, weight in opinions])
-    if not groups:
-        return UNKNOWN, None
-    group = max(groups, key=groups.__getitem__)
-    if groups[group] < LEAST_CONFIDENCE:
-        return UNKNOWN, None
-    within = _pool([_within(group, *opinion) for opinion in opinions])
-    if within:
-        label = max(within, key=within.__getitem__)
-        if within[label] >= LEAST_CONFIDENCE:
-            return label, round(groups[group] * within[label], 2)
-    return group, round(groups[group], 2)
+    """The label, and the chance that it is right. If no class is likely, its roll-up may be."""
+    chances = _pool([opinion for opinion in opinions if all(opinion)])
+    rolled_up: dict[str, float] = {}
+    for label, chance in chances.items():
+        if group := ROLL_UP.get(label):
+            rolled_up[group] = rolled_up.get(group, 0) + chance
+    for choices in chances, rolled_up:
+        for label, chance in choices.items():
+            if chance > LEAST_CONFIDENCE:
+                return label, round(chance, 2)
+    return UNKNOWN, None
 
 
-def _by_group(probabilities: Mapping[str, float]) -> dict[str, float]:
-    groups: dict[str, float] = {}
-    for label, probability in probabilities.items():
-        group = ROLL_UP.get(label, label)
-        groups[group] = groups.get(group, 0) + probability
-    return groups
+def _finest(label_sets: set[frozenset[str]]) -> set[str]:
+    """A roll-up yields to its classes, unless one node has both: there it stands for the rest."""
+    named, beside = set[str](), set[str]()
+    for labels in label_sets:
+        named |= labels
+        beside |= labels & _roll_ups(labels)
+    return named - _roll_ups(named) | beside
 
 
-def _within(group: str, probabilities: Mapping[str, float], weight: float) -> Opinion:
-    finer = {
-        label: probability
-        for label, probability in probabilities.items()
-        if label != group and ROLL_UP.get(label) == group
-    }
-    total = sum(finer.values())
-    if not total:
-        return {}, 0
-    return {label: probability / total for label, probability in finer.items()}, weight * total
+def _roll_ups(labels: Iterable[str]) -> set[str]:
+    return {ROLL_UP[label] for label in labels if ROLL_UP.get(label, label) != label}
 
 
 def _pool(opinions: Sequence[Opinion]) -> dict[str, float]:
-    """A weighted geometric mean. A node is neutral about a label that it does not know."""
-    scores: dict[str, float] = {}
-    total = 0.0
-    for probabilities, weight in opinions:
-        if probabilities and weight:
-            total += weight
-            for label, probability in probabilities.items():
-                odds = (probability + LEAST_PROBABILITY) * len(probabilities)
-                scores[label] = scores.get(label, 0) + weight * math.log(odds)
-    if not scores:
+    if not opinions:
         return {}
-    sharpness = max(total, 1) ** INDEPENDENCE / total
+    total = sum(weight for _, weight in opinions)
+    doubt = min(LEAST_DOUBT + DOUBT_PER_OTHER * max(total - 1, 0), MOST_DOUBT)
+    scores = dict.fromkeys(sorted(_finest({frozenset(known) for known, _ in opinions})), 0.0)
+    for probabilities, weight in opinions:
+        neutral = 1 / len(probabilities)
+        for label in scores:
+            known = label if label in probabilities else ROLL_UP.get(label, label)
+            scores[label] += weight * math.log(probabilities.get(known, neutral) + doubt)
     top = max(scores.values())
-    odds_of = {label: math.exp(sharpness * (scores[label] - top)) for label in sorted(scores)}
-    whole = sum(odds_of.values())
-    return {label: odds / whole for label, odds in odds_of.items()}
+    sharpness = total ** (INDEPENDENCE - 1)
+    odds = {label: math.exp(sharpness * (score - top)) for label, score in scores.items()}
+    whole = sum(odds.values())
+    return {label: each / whole for label, each in odds.items()}

@@ -12,7 +12,7 @@ from central_hub.fusion.selection import FREE, Choice
 CROWDED_SHARE = 0.85  # of the time
 PASS_S, PASS_M = 2.0, 28.0  # a pass fills a node's ear this long, or while it covers this far
 ONCOMING_EXTRA = 0.6  # vehicles that meet hide each other, as those in a lane cannot
-STRAY_PER_S = 3.0  # a stray vote fills this times its width squared, so short noises count little
+STRAY_PER_S = 5.0  # a stray vote fills this times the square of its width beyond the usual
 
 
 def is_crowded(road: Road, choice: Choice, passages: Sequence[Passage], span_s: float) -> bool:
@@ -23,5 +23,6 @@ def is_crowded(road: Road, choice: Choice, passages: Sequence[Passage], span_s: 
     filled_s = sum(ways_s.values()) + ONCOMING_EXTRA * min(ways_s["forward"], ways_s["backward"])
     strays = np.flatnonzero(road.is_vote & (choice.owners == FREE) & (road.cast_s < span_s))
     widths_s = np.array([vote.width_s or USUAL_WIDTH_S for vote in road.votes_of(strays)])
-    strays_s = np.bincount(road.node_of[strays], STRAY_PER_S * widths_s**2, len(road.nodes))
+    fills_s = STRAY_PER_S * np.maximum(widths_s - USUAL_WIDTH_S, 0) ** 2
+    strays_s = np.bincount(road.node_of[strays], fills_s, len(road.nodes))
     return bool(filled_s + np.median(strays_s[road.counts > 0]) > CROWDED_SHARE * span_s)

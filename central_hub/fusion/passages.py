@@ -17,7 +17,7 @@ from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 
-MIXED_S = 1.0  # two vehicles this close at a node make one pass
+MIXED_S = 1.3  # two vehicles this close at a node make one pass
 # What a vote says of the class, against one for a pass heard alone.
 MIXED_WEIGHT = 0.3  # the vehicle made the peak, with another close by
 BORROWED_WEIGHT = 0.03  # another vehicle made it

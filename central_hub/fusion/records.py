@@ -1,5 +1,6 @@
 """What one span's vehicles show of each node."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from central_hub.fusion.road import Road
 from central_hub.fusion.selection import FREE, Choice, hidden_chance
 from roadside.labels import ROLL_UP, UNKNOWN
 
+LEAST_MAJORITY = 3
 STEADY_S = 0.4  # most of a wrong clock's lags lie this near their median; chance ones do not
 
 
@@ -27,10 +29,13 @@ def take_records(
 
     agreements: dict[str, list[bool]] = {node: [] for node in road.nodes}
     for passage, peaks, clear in zip(passages, tracks.peaks, heard, strict=True):
-        vehicle = passage.vehicle
-        for vote in road.votes_of(peaks[clear]):
-            if vote.node not in vehicle.mixed and UNKNOWN not in (vote.label, vehicle.label):
-                agreements[vote.node].append(_agree(vote.label, vehicle.label))
+        votes = [vote for vote in road.votes_of(peaks[clear]) if vote.label != UNKNOWN]
+        # Against a plain majority, since a node that is always sure sways the fused class.
+        tally = Counter(vote.label for vote in votes if vote.node not in passage.vehicle.mixed)
+        for usual, count in tally.most_common(1):
+            if count >= LEAST_MAJORITY:
+                for vote in votes:
+                    agreements[vote.node].append(_agree(vote.label, usual))
 
     records = {}
     for at, node in enumerate(road.nodes):

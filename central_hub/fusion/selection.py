@@ -13,12 +13,18 @@ The best track takes its peaks, the others are scored again, and so on while any
 Each choice also makes tracks of like speed and direction likelier, since drivers follow others.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.fusion.candidates import FASTEST_S_PER_M, JITTER_TAIL, Tracks, find_candidates
+from central_hub.fusion.candidates import (
+    FASTEST_S_PER_M,
+    JITTER_TAIL,
+    Tracks,
+    find_candidates,
+    fit_curves,
+)
 from central_hub.fusion.erratic import find_erratic
 from central_hub.fusion.levels import Flags, Floats, Indices
 from central_hub.fusion.popularity import popularity_of
@@ -37,6 +43,7 @@ COMPANY = ((0.5, 30.0, 0.25), (2.0, 4.0, 0.07))  # the stream, and a platoon
 
 WRONG_WAY_ODDS = -4.0  # on a one-way site: about what one more vote earns
 AIRBORNE_ODDS = -3.0  # a sound that reaches all nodes at once, such as thunder
+ENOUGH_VOTES = 3  # to shape a track with no help from shoulders
 HOPELESS = -4.0  # no company makes up for a lower score
 SOLID_SILENCE = -1.5  # below it, a node missed a track, which may be part of an erratic one
 
@@ -74,9 +81,11 @@ def choose_tracks(road: Road, taken: Flags, one_way: bool) -> Choice:
         _claim(road, track, 0, track.hits[0], owners, len(erratic))
         erratic.append(track)
     if not erratic:
-        return Choice(smooth[rows], first_owners)
+        return Choice(_on_own_votes(road, smooth[rows], first_owners, 0), first_owners)
     rows, owners = _take_best(road, smooth, evidence, owners, least_hits)
-    return Choice(Tracks.joined([*erratic, smooth[rows]]), owners)
+    return Choice(
+        Tracks.joined([*erratic, _on_own_votes(road, smooth[rows], owners, len(erratic))]), owners
+    )
 
 
 def hidden_chance(road: Road, times_s: Floats) -> Floats:
@@ -135,6 +144,24 @@ def _take_best(
         for weight, near_s, alike in COMPANY:
             company += weight * np.exp(apart / (-2 * near_s**2) + unlike / (-2 * alike**2))
     return np.array(chosen, np.intp), owners
+
+
+def _on_own_votes(road: Road, tracks: Tracks, owners: Indices, first_owner: int) -> Tracks:
+    """Where a track's own votes suffice, they alone shape it. They are timed best, and shoulders
+    come to light too late for its first publication."""
+    rows = np.arange(len(tracks.peaks))
+    own = (
+        tracks.hits
+        & road.is_vote[tracks.peaks]
+        & (owners[tracks.peaks] == first_owner + rows[:, None])
+    )
+    enough = own.sum(axis=1) >= ENOUGH_VOTES
+    own, peaks = own[enough], tracks.peaks[enough]
+    refitted = fit_curves(road, peaks, own)
+    hits = own | refitted.hits & road.is_vote[refitted.peaks]
+    refitted = replace(refitted, peaks=np.where(own, peaks, refitted.peaks), hits=hits)
+    order = np.append(rows[enough], rows[~enough]).argsort()
+    return Tracks.joined([refitted, tracks[~enough]])[order]
 
 
 def _claim(road: Road, tracks: Tracks, row: int, hits: Flags, owners: Indices, owner: int) -> None:

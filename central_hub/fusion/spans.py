@@ -44,7 +44,7 @@ class Summary(BaseModel):
     taken: tuple[str, ...] = ()  # peaks past its end that its vehicles own
     near: tuple[Signature, ...] = ()  # the latest vehicles that were surely on the site's road
     records: dict[str, Record] = {}
-    crowded: bool = False
+    crowded_until_s: float | None = None  # its end, if it was crowded
 
 
 class Fuser:
@@ -101,10 +101,11 @@ class Fuser:
         if usual := standard_of(before.near if len(before.near) == MOST_NEAR else near):
             passages = [p for p in passages if not (p.signature and is_far(p.signature, usual))]
         crowded = is_crowded(road, choice, passages, self.span_s)
-        if crowded or before.crowded:  # a jam's vehicles are thus marked when first published
+        # A jam is taken to go on, so that its vehicles are marked when first published.
+        if crowded or before.crowded_until_s == road.origin_s:
             passages = [passage.marked_crowded() for passage in passages]
         return passages, Summary(
-            crowded=crowded,
+            crowded_until_s=road.origin_s + self.span_s if crowded else None,
             taken=tuple(map(road.key, handed_on.tolist())),
             near=near[-MOST_NEAR:],
             records=take_records(road, choice, passages, self.span_s),

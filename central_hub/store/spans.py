@@ -55,7 +55,7 @@ def settle(
     [(former,)] = db.execute("SELECT summary FROM spans WHERE start_s = ?", (start_s,))
     db.execute(
         "UPDATE spans SET stale = 0, due_s = ?, summary = ?, crowded = ? WHERE start_s = ?",
-        (due_s, text, bool(summary and summary.crowded), start_s),
+        (due_s, text, bool(summary and summary.crowded_until_s), start_s),
     )
     if text != former:
         db.execute(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from passby.checks.board import broker_result
 from passby.checks.result import Result
+from passby.checks.traffic import check_traffic
 from roadside.credentials import check_credentials
 from roadside.errors import UserError
 from roadside.link import Link
@@ -18,6 +19,7 @@ STATUS_WAIT_S = 3.0  # it is retained, so it comes at once or not at all
 def check_site(site: Site) -> Iterator[Result]:
     if "broker" in site.model_fields_set or not is_recorded(site):
         yield from check_running(site)
+    yield from check_traffic(site, is_recorded(site))
 
 
 def is_recorded(site: Site) -> bool:

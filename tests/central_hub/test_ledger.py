@@ -6,11 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.made_votes import MadeVehicle, make_traffic, make_votes, site_at
+from benchmarks.vote_faults import with_clock_offset
 from central_hub.fusion import fuse
 from central_hub.ledger import Ledger
 from central_hub.store.database import open_store, transaction
-from central_hub.store.spans import latest_findings
-from central_hub.store.vehicles import vehicles_between, vehicles_since
+from central_hub.store.spans import crowded_between, latest_findings
+from central_hub.store.vehicles import Entry, put_entry, vehicles_between, vehicles_since
 from central_hub.store.votes import add_votes, votes_between
 from roadside.messages.message import utc
 
@@ -60,7 +61,7 @@ def shifted(vote, seconds):
 def test_any_order_of_delivery_ends_as_a_replay(tmp_path_factory, seed, by_node, nodes):
     hub = Hub(tmp_path_factory.mktemp("hub"), positions_m=range(0, 15 * nodes, 15))
     votes = make_votes(hub.site, make_traffic(400, 450, seed, BOTH_WAYS), seed, START_S)
-    votes = [shifted(vote, 0.5) if vote.node == "n3" else vote for vote in votes]
+    votes = with_clock_offset(votes, "n3", 0.5)
     random.Random(seed).shuffle(votes)
     if by_node:
         votes.sort(key=lambda vote: vote.node)
@@ -91,7 +92,7 @@ def test_late_votes_correct_a_vehicle_under_its_id_even_across_spans(tmp_path):
     hub.deliver(votes[2:], START_S + 200)
     hub.deliver(votes[:2], START_S + 300)
     (_, first), (_, second) = hub.messages
-    assert (second.id, second.revision, len(second.nodes)) == (first.id, 2, 8)
+    assert (second.id, len(first.nodes), len(second.nodes)) == (first.id, 6, 8)
     assert vehicles_since(hub.db, 0)[1] == [second]
 
 
@@ -102,6 +103,28 @@ def test_a_node_that_returns_adds_speeds_but_no_vehicles(tmp_path):
     hub.deliver(make_votes(hub.site, [MadeVehicle(10 * n) for n in range(1, 9)]), 600)
     assert before == len(hub.counted) == len(hub.latest) == 8
     assert all(vehicle.speed_kmh for vehicle in hub.counted)
+
+
+def test_vehicles_that_prove_to_be_one_are_withdrawn_before_it_is_corrected(tmp_path):
+    hub = Hub(tmp_path)
+    votes = make_votes(hub.site, [MadeVehicle(20)])
+    [whole] = fuse(hub.site, votes)
+    for name, half in ("head", votes[:5]), ("tail", votes[5:]):
+        peaks = [f"{vote.node}@{vote.time.timestamp():.2f}" for vote in half]
+        put_entry(hub.db, Entry(whole.model_copy(update={"id": name}), peaks, 17.0))
+    hub.deliver(votes, 100)
+    assert [(v.id, v.revision, v.withdrawn, v.supersedes) for _, v in hub.messages] == [
+        ("tail", 2, True, ()),
+        ("head", 2, False, ("tail",)),
+    ]
+
+
+def test_a_jam_is_marked(tmp_path):
+    hub = Hub(tmp_path)
+    crawling = [MadeVehicle(140 + 5 * n + n**2 % 7 / 2, speed_kmh=15) for n in range(21)]
+    hub.deliver(make_votes(hub.site, [MadeVehicle(20), *crawling, MadeVehicle(600)]), 900)
+    assert crowded_between(hub.db, hub.site, 0, 900) == [(120, 240)]
+    assert [vehicle.crowded for vehicle in hub.stored] == [False, *[True] * 21, False]
 
 
 def test_wild_dates_do_no_harm(tmp_path):
@@ -157,7 +180,7 @@ def test_a_step_of_the_clock_deletes_nothing(tmp_path):
 def test_findings_name_the_deaf_node_and_the_wrong_clock(tmp_path):
     hub = Hub(tmp_path)
     votes = make_votes(hub.site, make_traffic(600, 500, seed=4))
-    hub.deliver([shifted(v, 0.5 * (v.node == "n8")) for v in votes if v.node != "n2"], 700)
+    hub.deliver(with_clock_offset([v for v in votes if v.node != "n2"], "n8", 0.5), 700)
     findings = latest_findings(hub.db, hub.site, 700)
     assert [node for node, finding in findings.items() if finding.deaf] == ["n2"]
     offsets_s = {node: f.clock_offset_s for node, f in findings.items() if f.clock_offset_s}

@@ -11,7 +11,7 @@ CREATE TABLE IF NOT EXISTS vehicles (
     crowded INTEGER NOT NULL,
     withdrawn INTEGER NOT NULL,
     first_vote_s REAL NOT NULL,
-    own_votes TEXT NOT NULL,
+    own_votes TEXT NOT NULL,  -- the peaks that only it has, by which a correction finds it
     payload TEXT NOT NULL
 );
 -- It holds all that counting reads, so a year's report need not touch the payloads.

@@ -1,0 +1,130 @@
+"""Fusion at the hub: delay, corrections and cost
+
+Simulated votes reach a ledger on a real store 0.5 s after their node could cast them, and the
+ledger advances four times a second. Delay counts from when the vehicle truly passed the last node.
+Rates are of CPU time on one core. The long runs repeat ten minutes of 1,200 vehicles an hour.
+"""
+
+import math
+import sqlite3
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import Figure
+from benchmarks.heard_votes import heard_votes
+from benchmarks.scoring import score
+from central_hub.fusion import fuse
+from central_hub.ledger import Ledger
+from central_hub.store.database import open_store
+from central_hub.store.votes import add_votes
+from edge_node.hearing.ear import EXCERPT_S
+from passby.simulator import Simulation, Traffic
+from roadside.messages.message import utc
+from roadside.messages.vehicle import Vehicle
+from roadside.messages.vote import ENVELOPE_STEP_S, Vote
+from roadside.site import Site
+
+_SEED, _SCENE_S = 301, 600
+_TICK_S, _DELIVERY_S = 0.25, 0.5
+
+
+def measure() -> Iterator[Figure]:
+    usual = Simulation(3 * _SCENE_S, _SEED, Traffic(500))
+    yield from _live("500 an hour", usual, heard_votes(usual), "4 s")
+    dense = Simulation(_SCENE_S, _SEED, Traffic(1200))
+    votes = heard_votes(dense)
+    yield from _live("1,200 an hour", dense, votes, "")
+    for repeats in 6, 60:
+        many = list(_repeated(votes, repeats))
+        started_s = time.process_time()
+        fuse(dense.site, many)
+        rate = len(many) / (time.process_time() - started_s)
+        yield Figure(
+            f"Votes fused a second, over {repeats // 6} h", "simulated", f"{rate:,.0f}", "5,000"
+        )
+    yield _backlog(dense.site, list(_repeated(votes, math.ceil(100_000 / len(votes)))))
+    short_mb, long_mb = (_peak_mb(dense.site, list(_repeated(votes, n))) for n in (1, 10))
+    measured = f"{short_mb:.1f} MB, {long_mb:.1f} MB"
+    yield Figure("The ledger's peak memory over 10 and 100 minutes", "simulated", measured, "flat")
+
+
+@contextmanager
+def _ledger(site: Site) -> Iterator[tuple[sqlite3.Connection, Ledger]]:
+    with tempfile.TemporaryDirectory() as folder:
+        site = site.model_copy(update={"state_dir": Path(folder)})
+        with closing(open_store(site)) as db:
+            yield db, Ledger(site, db)
+
+
+def _arrival_s(vote: Vote) -> float:
+    heard_s = vote.envelope_start_s + len(vote.envelope_db) * ENVELOPE_STEP_S
+    return vote.time.timestamp() + max(heard_s, EXCERPT_S / 2) + _DELIVERY_S
+
+
+def _live(
+    name: str, simulation: Simulation, votes: Sequence[Vote], target: str
+) -> Iterator[Figure]:
+    waiting = sorted(votes, key=_arrival_s, reverse=True)
+    first_s: dict[str, float] = {}
+    latest: dict[str, Vehicle] = {}
+    with _ledger(simulation.site) as (db, ledger):
+        for now_s in np.arange(0, simulation.duration_s + 60, _TICK_S).tolist():
+            while waiting and _arrival_s(waiting[-1]) <= now_s:
+                add_votes(db, [waiting.pop()])
+            for vehicle in ledger.advance(now_s):
+                first_s.setdefault(vehicle.id, now_s)
+                latest[vehicle.id] = vehicle
+    counted = [vehicle for vehicle in latest.values() if not vehicle.withdrawn]
+    last_m = simulation.posts[-1].position_m
+    delays_s = [
+        first_s[counted[found].id] - simulation.truth[true].time_at(last_m)
+        for true, found in score(simulation.truth, counted, direction=True).pairs
+    ]
+    measured = "{:.1f} s, {:.1f} s".format(*np.percentile(delays_s, [50, 99]))
+    yield Figure(f"{name}: delay, median and 99th percentile", "simulated", measured, target)
+    revised = sum(vehicle.revision > 1 for vehicle in counted) / len(counted)
+    withdrawn = 1 - len(counted) / len(latest)
+    yield Figure(
+        f"{name}: vehicles later revised, and withdrawn",
+        "simulated",
+        f"{revised:.1%}, {withdrawn:.1%}",
+    )
+
+
+def _repeated(votes: Sequence[Vote], repeats: int) -> Iterator[Vote]:
+    for repeat in range(repeats):
+        for vote in votes:
+            later = utc(vote.time.timestamp() + repeat * _SCENE_S)
+            yield vote.model_copy(update={"id": f"{vote.id}-{repeat}", "time": later})
+
+
+def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
+    calls_s = []
+    with _ledger(site) as (db, ledger):
+        add_votes(db, votes)
+        while ledger.is_behind(1e6):
+            started_s = time.process_time()
+            ledger.advance(1e6)
+            calls_s.append(time.process_time() - started_s)
+    return Figure(
+        f"A backlog of {len(votes):,} votes, store included: rate, and the longest step",
+        "simulated",
+        f"{len(votes) / sum(calls_s):,.0f} a second, {max(calls_s):.2f} s",
+    )
+
+
+def _peak_mb(site: Site, votes: Sequence[Vote]) -> float:
+    with _ledger(site) as (db, ledger):
+        add_votes(db, votes)
+        tracemalloc.start()
+        while ledger.is_behind(1e6):
+            ledger.advance(1e6)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    return peak / 1e6

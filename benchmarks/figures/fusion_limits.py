@@ -1,0 +1,56 @@
+"""Where counting breaks down
+
+Ten minutes for each row, on eight nodes 15 m apart unless it says otherwise, with the starter
+model. The count is the vehicles found over those that passed. A match is within 1 s and in the
+right direction. Marked is the share of the vehicles found that carry `crowded`.
+"""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Figure
+from benchmarks.heard_votes import heard_votes
+from benchmarks.scoring import score
+from central_hub.fusion import fuse
+from passby.simulator import Simulation, Traffic, row_of_posts
+from passby.simulator.road import Post, posts_at
+
+_SEED = 401
+_TRAFFIC = {
+    "1,600 an hour, one way": Traffic(1600),
+    "700 an hour each way": Traffic(700, 700),
+    "900 an hour each way": Traffic(900, 900),
+    "900 an hour in platoons 1.5 s apart": Traffic(900, platoon_share=0.6, headway_s=1.5),
+    "90 to 130 km/h": Traffic(speeds_kmh=(90, 130)),
+    "20 to 35 km/h": Traffic(300, speeds_kmh=(20, 35), headway_s=4),
+    "10 to 20 km/h": Traffic(300, speeds_kmh=(10, 20), headway_s=4),
+    "Braking or accelerating by up to 1.5 m/s²": Traffic(acceleration_m_s2=1.5),
+    "One in ten stops or brakes hard": Traffic(stopping_share=0.05, hard_braking_share=0.05),
+    "A queue at 6 to 14 km/h throughout": Traffic(queue_s=(0, 600)),
+    "300 sounds an hour that do not travel": Traffic(disturbances_per_hour=300),
+}
+_LAYOUTS = {
+    "Two nodes 20 m apart": row_of_posts(2, 20),
+    "Four facing pairs 25 m apart": row_of_posts(8, 25, facing=True),
+    "Five nodes, 6 to 45 m apart": posts_at([0, 6, 31, 45, 90]),
+}
+
+
+def measure() -> Iterator[Figure]:
+    for name, traffic in _TRAFFIC.items():
+        yield _row(name, traffic, row_of_posts())
+    for name, posts in _LAYOUTS.items():
+        yield _row(name, Traffic(), posts)
+
+
+def _row(name: str, traffic: Traffic, posts: tuple[Post, ...]) -> Figure:
+    simulation = Simulation(600, _SEED, traffic, posts)
+    vehicles = fuse(simulation.site, heard_votes(simulation))
+    result = score(simulation.truth, vehicles, direction=True)
+    marked = sum(vehicle.crowded for vehicle in vehicles) / max(len(vehicles), 1)
+    count = len(vehicles) / len(simulation.truth)
+    return Figure(
+        name,
+        "simulated",
+        f"F1 {result.f1:.2f}, count {count:.0%}, speed error {result.speed_error_kmh:.1f} km/h,"
+        f" marked {marked:.0%}",
+    )

@@ -1,0 +1,50 @@
+"""The check of an installation by the traffic that passes it."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from central_hub.commissioning import inspect_site
+from central_hub.commissioning.inspection import LEAST_PLACES, LEAST_VEHICLES
+from central_hub.store.database import open_store, store_path
+from central_hub.store.votes import latest_votes
+from passby.checks.result import Result
+from passby.site_replay import site_votes
+from passby.terminal import progress
+from roadside.errors import UserError
+from roadside.messages.vote import Vote
+from roadside.site import Site
+
+RECENT_VEHICLES = 200  # few enough that a mended mistake is soon forgotten
+
+
+def check_traffic(site: Site, recorded: bool) -> Iterator[Result]:
+    try:
+        inspection = inspect_site(site, _votes(site, recorded))
+    except (UserError, OSError) as error:
+        yield Result.failure("traffic", error)
+        return
+    for mistake in inspection.mistakes:
+        corrected = mistake.kind == "clock"  # by fusion itself
+        yield Result(
+            mistake.kind, "warning" if corrected else "failed", mistake.detail, mistake.remedy
+        )
+    count = inspection.vehicle_count
+    if count < LEAST_VEHICLES:
+        detail = f"{count} vehicles are too few to check the installation"
+        remedy = f"Check again after {LEAST_VEHICLES}; if more have passed, check every position_m"
+        yield Result("traffic", "warning", detail, remedy)
+    elif not inspection.mistakes:
+        detail = f"{count} vehicles show no mistake of installation"
+        if len({node.position_m for node in site.nodes}) < LEAST_PLACES:
+            detail += f", but it takes nodes at {LEAST_PLACES} places to check positions"
+        yield Result("traffic", "ok", detail)
+
+
+def _votes(site: Site, recorded: bool) -> list[Vote]:
+    if recorded:
+        with progress("Listening") as report:
+            return site_votes(site, report=report)
+    if not store_path(site).exists():
+        return []
+    with closing(open_store(site)) as db:
+        return latest_votes(db, RECENT_VEHICLES * len(site.nodes))
