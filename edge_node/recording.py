@@ -20,7 +20,7 @@ from roadside.site.sensors import Channel, Sensor
 LONGEST_CLIP_S = 600
 # Long enough to hide Python's cost for each block, short enough to stay in the cache.
 BLOCK_S = 12.0
-BLOCK_SAMPLES = 500_000
+BLOCK_SAMPLES = 240_000
 _PLAIN = ("PCM", "FLOAT", "DOUBLE")
 _CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE out.wav`"
 

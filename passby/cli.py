@@ -1,5 +1,7 @@
 """The `passby` program: finds the command, and turns an error into one line."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -35,6 +37,9 @@ def cli() -> None:
 def main() -> None:
     # Our matrices are small: BLAS threads would only spin. Parallel work uses processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and at exit there is no need to look for any.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(cli(prog_name="passby", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
