@@ -56,7 +56,7 @@ export class CountsChart {
     return {
       width: this.#parent.clientWidth,
       height: this.#parent.clientHeight,
-      padding: [0.6 * em, em, 0, 0],
+      padding: [0.6 * em, 1.5 * em, 0, 0],
       tzDate: (seconds) => uPlot.tzDate(new Date(1000 * seconds), site.time_zone),
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { show: false } },
@@ -64,7 +64,7 @@ export class CountsChart {
       axes: [
         { ...axis, size: 1.8 * em, space: 4.5 * em, grid: { show: false },
           values: (_plot, splits, _axis, _space, everyS) => splits.map((seconds) => tick(seconds, everyS)) },
-        { ...axis, size: 3.4 * em, space: 2.2 * em, grid: { stroke: line, width: 1 },
+        { ...axis, size: 3.8 * em, space: 2.2 * em, grid: { stroke: line, width: 1 },
           incrs: [1, 10, 100, 1000, 10000].flatMap((ten) => [ten, 2 * ten, 5 * ten]) },
       ],
       series: [
