@@ -1,6 +1,5 @@
 """A picture of forecasts beside the counts."""
 
-import io
 from pathlib import Path
 
 import matplotlib
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import Forecasts
-from roadside.files import write_atomically
+from roadside.pictures import save_picture
 
 _DETAIL_STEPS = 300  # about as many as a picture this wide can tell apart
 
@@ -40,6 +39,4 @@ def plot_forecasts(path: Path, counts: Counts, forecasts: Forecasts) -> None:
         axes.set_ylabel(f"vehicles in {counts.step_s // 60} min")
         axes.set_ylim(bottom=0)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=120)
-    write_atomically(path, picture.getvalue())
+    save_picture(figure, path)

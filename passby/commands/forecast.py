@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from passby.plot_option import plot_option
 from passby.terminal import PATH, json_option, print_json, print_table
 
 if TYPE_CHECKING:
     from central_hub.forecast.count_file import Choices
     from central_hub.forecast.counts import Counts
     from central_hub.forecast.forecasting import Forecasts
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def _time(text: str) -> datetime:
@@ -46,7 +45,7 @@ def _time(text: str) -> datetime:
     default="default",
     help="`paper` is an SVR on the last four counts.",
 )
-@click.option("--plot", type=PATH, metavar="FILE", help="Draw it: .png, .svg or .pdf.")
+@plot_option
 @json_option
 def command(
     files: tuple[Path, ...],
@@ -70,8 +69,6 @@ def command(
       passby forecast counts.csv --steps 24 --json
       passby forecast counts.csv --backtest 2018-01-01 --plot backtest.png
     """
-    if plot and plot.suffix.lower() not in _PICTURES:
-        raise click.UsageError(f"--plot takes a file that ends in {', '.join(_PICTURES)}.")
     if from_time and steps:
         raise click.UsageError("A backtest looks one step ahead; leave out --steps.")
     if not all("=" in condition for condition in where):
