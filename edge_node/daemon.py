@@ -15,7 +15,8 @@ from edge_node.running import RunningNode
 from edge_node.sources.capture import Capture, sources_for
 from edge_node.sources.playback import shared_cue
 from edge_node.sources.source import Source
-from edge_node.voting import Voter, model_for
+from edge_node.teaching.shelf import Shelf
+from edge_node.voting import Voter
 from edge_node.watch import Watch
 from roadside.credentials import check_credentials
 from roadside.duties import Duties
@@ -49,10 +50,11 @@ def run_node(
         enter(sole_copy(node_folder(site, node.id) / "lock", f"node {node.id}"))
         # Devices open while the model loads.
         capture = enter(Capture(_own_sources(site, node, stack) if sources is None else sources))
-        voter = Voter(node.id, model or model_for(node.model, node.sensors))
+        shelf = Shelf(node_folder(site, node.id), node, model)
+        voter = Voter(node.id, shelf.model)
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
         courier = enter(Courier(site, node.id, link))
-        running = RunningNode(site, node, link, voter, stop)
+        running = RunningNode(site, node, link, voter, shelf, stop)
         duties = enter(Duties(stop))
         duties.start_all(edge_node.duties, running)
         notify("READY=1")

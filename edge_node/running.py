@@ -8,6 +8,7 @@ from threading import Event
 from edge_node.courier import node_folder
 from edge_node.hearing.events import Pass
 from edge_node.model import Model
+from edge_node.teaching.shelf import Shelf
 from edge_node.voting import Voter
 from roadside.link import Link
 from roadside.messages.vote import Vote
@@ -19,9 +20,12 @@ _WAITING_PASSES = 64  # each holds 120 kB of samples
 class RunningNode:
     """Publish and subscribe through `link`, keep files in `folder`, and return on `stop`."""
 
-    def __init__(self, site: Site, node: Node, link: Link, voter: Voter, stop: Event) -> None:
+    def __init__(
+        self, site: Site, node: Node, link: Link, voter: Voter, shelf: Shelf, stop: Event
+    ) -> None:
         self.site, self.node, self.link, self.stop = site, node, link, stop
         self.folder = node_folder(site, node.id)
+        self.shelf = shelf
         self._voter = voter
         self._followers: list[Queue[tuple[Pass, Vote]]] = []
 

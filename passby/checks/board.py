@@ -32,7 +32,7 @@ CERTIFICATE_DAYS = 30
 
 def check_node(site: Site, node: Node, seconds: float) -> Iterator[Result]:
     yield from _sensors(node, seconds)
-    yield _model(node)
+    yield _model(site, node)
     yield _clock()
     yield _disk(site, node)
     yield _broker(site, node)
@@ -79,17 +79,17 @@ def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> Res
     return Result(channel, "ok", f"{status.rate_hz:.0f} Hz, {level}")
 
 
-def _model(node: Node) -> Result:
+def _model(site: Site, node: Node) -> Result:
     # A build for a newer processor would kill this process, so let another try it first.
     probe = subprocess.run([sys.executable, "-P", "-c", "import onnxruntime"], capture_output=True)
     if probe.returncode:
         illegal = probe.returncode == -signal.SIGILL
         cause = "does not suit this processor" if illegal else "cannot be imported"
         return Result("model", "failed", f"onnxruntime {cause}", "Install another release of it")
-    from edge_node.voting import model_for
+    from edge_node.teaching.shelf import Shelf
 
     try:
-        model = model_for(node.model, node.sensors)
+        model = Shelf(node_folder(site, node.id), node).model
     except (UserError, OSError) as error:
         return Result.failure("model", error)
     detail = f"{model.path.name} tells {', '.join(model.classes)}"

@@ -9,7 +9,7 @@ from edge_node.hearing.events import Block
 from edge_node.sources.source import BLOCK_S
 from passby.simulator import Simulation, Traffic, Trip
 
-_EPISODE_S = 600
+EPISODE_S = 600
 _FIRST_SEED = 7  # all four classes come by in the first half minute
 _TRAFFIC = Traffic(flow=650, headway_s=4.0)  # lively, yet slow enough to read
 _SAME_VEHICLE_S = 1.0
@@ -17,17 +17,17 @@ _SAME_VEHICLE_S = 1.0
 
 @lru_cache(maxsize=2)
 def episode(number: int) -> Simulation:
-    return Simulation(_EPISODE_S, _FIRST_SEED + number, _TRAFFIC)
+    return Simulation(EPISODE_S, _FIRST_SEED + number, _TRAFFIC)
 
 
 def endless_blocks(node_id: str) -> Iterator[Block]:
     for number in itertools.count():
         for block in episode(number).blocks(node_id, BLOCK_S):
-            yield replace(block, start_s=block.start_s + number * _EPISODE_S)
+            yield replace(block, start_s=block.start_s + number * EPISODE_S)
 
 
 def trip_at(offset_s: float) -> Trip | None:
     """The simulated vehicle that crossed the middle of the site then, if any did."""
-    number, within_s = divmod(max(offset_s, 0), _EPISODE_S)
+    number, within_s = divmod(max(offset_s, 0), EPISODE_S)
     trips = episode(int(number)).truth
     return next((t for t in trips if abs(t.offset_s - within_s) <= _SAME_VEHICLE_S), None)

@@ -1,5 +1,6 @@
 """The demo's daemons, each in a thread of its own."""
 
+import json
 import math
 import queue
 import time
@@ -12,14 +13,17 @@ from typing import Self
 
 from central_hub.daemon import run_hub
 from central_hub.web.address import url_file
+from central_hub.web.routes.tally import SIMULATED_TRAFFIC
 from edge_node.clock import boot_s
 from edge_node.daemon import run_node
 from edge_node.model import Model
 from edge_node.sources.playback import Playback
 from passby.demo.broker import embedded_broker
-from passby.demo.road import endless_blocks, episode
+from passby.demo.road import EPISODE_S, endless_blocks, episode
 from passby.demo.scratch import scratch_folder
 from passby.demo.settling import Settling
+from passby.simulator.fleet import FLEET
+from roadside.files import write_atomically
 from roadside.link import Link
 from roadside.messages.vehicle import Vehicle
 from roadside.site import Site
@@ -31,7 +35,10 @@ _PAGE_WAIT_S = 10.0
 class DemoSite:
     """Runs from entering until leaving. All its state is in a folder that then goes away."""
 
-    def __init__(self) -> None:
+    def __init__(self, head_start_s: float = 0.0) -> None:
+        """The traffic began `head_start_s` ago."""
+        self._head_start_s = head_start_s
+        self._listed_episode = -1
         self._stop = Event()
         self._daemons: list[Future[None]] = []
 
@@ -45,7 +52,9 @@ class DemoSite:
             self._threads = enter(ThreadPoolExecutor(1 + len(self.site.nodes)))
             stack.callback(self._stop.set)
             self._daemons.append(self._threads.submit(run_hub, self.site, self._stop))
-            self.start_epoch_s, self._start_s = time.time(), boot_s()
+            self.start_epoch_s = time.time() - self._head_start_s
+            self._start_s = boot_s() - self._head_start_s
+            self._list_traffic()
             self._running = stack.pop_all()
         return self
 
@@ -54,7 +63,8 @@ class DemoSite:
 
     def page_url(self) -> str | None:
         """None if the hub fails to serve its page, in which case it logs why."""
-        while boot_s() - self._start_s < _PAGE_WAIT_S:
+        deadline_s = boot_s() + _PAGE_WAIT_S
+        while boot_s() < deadline_s:
             with suppress(FileNotFoundError):
                 return url_file(self.site).read_text().strip()
             time.sleep(_POLL_S)
@@ -74,11 +84,21 @@ class DemoSite:
             with suppress(queue.Empty):
                 settling.take(self._inbox.get(timeout=_POLL_S), boot_s())
             yield from settling.settled(boot_s())
+            self._list_traffic()
             for daemon in filter(Future.done, self._daemons):
                 daemon.result()  # raises what stopped it
         yield from settling.settled(math.inf)
 
+    def _list_traffic(self) -> None:
+        """For the tally page to draw: this episode's vehicles."""
+        number = int((boot_s() - self._start_s) // EPISODE_S)
+        if number != self._listed_episode:
+            self._listed_episode, start_s = number, self.start_epoch_s + number * EPISODE_S
+            traffic = [(start_s + trip.offset_s, trip.label) for trip in episode(number).truth]
+            write_atomically(self.site.state_dir / SIMULATED_TRAFFIC, json.dumps(traffic).encode())
+
 
 def _site(folder: Path, port: int) -> Site:
-    settings = {"id": "demo", "broker": {"host": "127.0.0.1", "port": port}}
+    settings: dict[str, object] = {"id": "demo", "broker": {"host": "127.0.0.1", "port": port}}
+    settings["teaching"] = {"classes": list(FLEET)}
     return Site.model_validate(episode(0).site_tables() | settings, context=folder)

@@ -1,0 +1,74 @@
+"""The hub's side of teaching. Its state is in the store, so any loss or restart mends itself."""
+
+import logging
+import time
+
+from central_hub.hub import Hub
+from central_hub.store import lessons
+from central_hub.store.database import transaction
+from central_hub.store.tallies import set_standing
+from roadside.messages.teaching import REPEAT_S, PassesToHub, PassesToNode, Progress
+
+log = logging.getLogger(__name__)
+
+
+class Teacher:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._nodes = {node.id for node in hub.site.nodes}
+        self._progress = lessons.read_progress(hub.db)
+        self._orders: object = None
+        self._due_s = 0.0
+
+    def take(self, message: Progress | PassesToHub) -> None:
+        if message.node not in self._nodes:
+            return
+        if isinstance(message, PassesToHub):
+            self._take_passes(message)
+        elif message != self._progress.get(message.node):
+            lessons.put_progress(self._hub.db, message)
+            self._progress[message.node] = message
+
+    def remind(self) -> None:
+        """Tell each node that is behind what it lacks: at once on a change, then now and again."""
+        db = self._hub.db
+        orders = lesson, withdrawn = lessons.current_lesson(db), lessons.withdrawn_lessons(db)
+        if not (lesson or withdrawn) or (orders == self._orders and time.monotonic() < self._due_s):
+            return
+        self._orders, self._due_s = orders, time.monotonic() + REPEAT_S
+        for node in self._nodes & self._progress.keys():
+            progress = self._progress[node]
+            serves_withdrawn = progress.serving and progress.serving.lesson in withdrawn
+            if serves_withdrawn or progress.lesson != lesson:
+                self._hub.link.publish(lessons.lesson_for(db, lesson, node))
+            self._ask_for_passes(node)
+        if lesson:
+            self._set_aside_if_refused(lesson)
+
+    def _take_passes(self, passes: PassesToHub) -> None:
+        db, node = self._hub.db, passes.node
+        if passes.wanted:
+            energies = lessons.read_energies(db, node, passes.wanted)
+            self._hub.link.publish(PassesToNode(node=node, energies=energies))
+        # A repeated answer prompts no request, or each repeat would start another stream.
+        if passes.energies and lessons.keep_energies(db, node, passes.energies):
+            self._ask_for_passes(node)
+
+    def _ask_for_passes(self, node: str) -> None:
+        db = self._hub.db
+        if wanted := lessons.uncopied_votes(db, lessons.current_lesson(db), node):
+            self._hub.link.publish(PassesToNode(node=node, wanted=wanted))
+
+    def _set_aside_if_refused(self, lesson: str) -> None:
+        """Labels add up, so a tally of nonsense would spoil every later lesson."""
+        db = self._hub.db
+        outcomes = [self._progress[node].outcome for node in self._nodes & self._progress.keys()]
+        refusals = sum(
+            (each.lesson, each.verdict) == (lesson, "unrelated") for each in outcomes if each
+        )
+        if 2 * refusals > len(outcomes):
+            tally = lessons.latest_tally_of(db, lesson)
+            log.warning("tally %s is refused: its labels do not go with the sound", tally)
+            with transaction(db):
+                set_standing(db, tally, "refused")
+                lessons.withdraw_since(db, lesson)

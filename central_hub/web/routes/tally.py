@@ -1,0 +1,88 @@
+"""What the tally page sends and shows."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal, TypeVar
+
+from pydantic import Field
+from pydantic_core import from_json
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from central_hub.store.tallies import put_taps, set_standing
+from central_hub.teaching.lessons import roll_back, teach
+from central_hub.teaching.matching import Tap
+from central_hub.teaching.overview import node_rows, tally_rows
+from central_hub.web.backend import Backend, Query, json_response
+from roadside.messages.message import Direction, Label
+
+# `passby demo` lists its vehicles in this file of the state folder, since nobody can see them.
+SIMULATED_TRAFFIC = "simulated-traffic.json"
+
+B = TypeVar("B", bound=Query)
+
+
+class _SentTap(Query):
+    number: int = Field(ge=0, lt=1_000_000)
+    time_s: float = Field(gt=0, lt=1e10)  # on the hub's clock
+    label: Label
+    direction: Direction | None = None
+    undone: bool = False
+
+
+class _OfTally(Query):
+    tally: str = Field(pattern=r"^[0-9a-z-]{1,40}$")
+
+
+class _Taps(_OfTally):
+    taps: list[_SentTap] = Field(max_length=1000)
+
+
+class _Standing(_OfTally):
+    standing: Literal["used", "set aside"]
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    hub, site = backend.hub, backend.site
+
+    async def clock(request: Request) -> Response:
+        return json_response({"epoch_s": time.time()})
+
+    def overview(request: Request) -> Response:
+        tallies, classes = tally_rows(hub.db, site)
+        simulated = None
+        with suppress(FileNotFoundError):
+            simulated = from_json((site.state_dir / SIMULATED_TRAFFIC).read_bytes())
+        return json_response(
+            {
+                "buttons": site.teaching.classes,
+                "tallies": tallies,
+                "classes": classes,
+                "nodes": node_rows(hub.db, site),
+                "simulated": simulated,
+            }
+        )
+
+    def store(sent: _Taps) -> None:
+        taps = ((t.number, Tap(t.time_s, t.label, t.direction), t.undone) for t in sent.taps)
+        put_taps(hub.db, sent.tally, taps)
+
+    return [
+        Route("/api/clock", clock),
+        Route("/api/teaching", overview),
+        _post("taps", _Taps, store),
+        _post("standing", _Standing, lambda sent: set_standing(hub.db, sent.tally, sent.standing)),
+        _post("train", Query, lambda _: teach(hub.db)),
+        _post("roll-back", Query, lambda _: roll_back(hub.db)),
+    ]
+
+
+def _post(name: str, kind: type[B], act: Callable[[B], object]) -> Route:
+    async def answer(request: Request) -> Response:
+        await run_in_threadpool(act, kind.model_validate_json(await request.body()))
+        return json_response({})
+
+    return Route(f"/api/teaching/{name}", answer, methods=["POST"])

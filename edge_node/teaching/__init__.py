@@ -1,0 +1,1 @@
+"""A node learns from the hub's labels. Only `trainer` and `exam` import anything heavy."""

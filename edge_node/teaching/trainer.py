@@ -1,0 +1,40 @@
+"""The training process: a task on standard input, and its result on standard output."""
+
+import os
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+NICENESS = 10  # a tenth of a busy core
+
+
+def main() -> None:
+    # Counting comes first, for the processor and for memory. So this precedes the imports.
+    os.nice(NICENESS)
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+    from edge_node.model import Model
+    from edge_node.teaching.archive import Archive
+    from edge_node.teaching.exam import Labelled, examine
+    from edge_node.teaching.job import Task
+    from edge_node.teaching.packing import unpack
+    from roadside.files import write_atomically
+
+    task = Task.model_validate_json(sys.stdin.buffer.read())
+    passes = []
+    with closing(Archive(task.folder)) as archive:
+        for label, times_s in task.lesson.passes.items():
+            for vote, packed in archive.read(times_s).items():
+                heard = unpack(packed or b"")
+                if energies := {name: heard[name] for name in task.channels if name in heard}:
+                    passes.append(Labelled(times_s[vote], energies, label))
+    result, content = examine(task.lesson, passes, Model(task.current), task.current_until_s)
+    if content:
+        write_atomically(task.out, content)
+    print(result.model_dump_json())
+
+
+if __name__ == "__main__":
+    main()

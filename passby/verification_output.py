@@ -1,0 +1,46 @@
+"""A verification, for people."""
+
+import click
+
+from central_hub.teaching.verification import Check, Estimate, Verification
+from passby.terminal import print_table
+
+
+def print_verification(result: Verification) -> None:
+    left_out = f" {result.left_out} taps are left out: trained on, or tallied twice."
+    click.echo(
+        f"{result.tallied} vehicles tallied, {result.counted} counted."
+        f"{left_out if result.left_out else ''} Intervals are 95%.\n"
+    )
+    print_table(
+        ("class", "tallied", "counted", "count error", "found and classed"),
+        (
+            (label, row.tallied, row.counted, _words(row.count_error, "+"), _words(row.recall))
+            for label, row in result.classes.items()
+        ),
+    )
+    click.echo()
+    columns = next(iter(result.confusion.values()))
+    print_table(
+        ("tallied \\ counted", *columns),
+        ((label, *row.values()) for label, row in result.confusion.items()),
+    )
+    click.echo()
+    print_table(("check", "measured", "tolerance", "result"), map(_check_row, result.checks))
+    click.secho("\nPASS" if result.passed else "\nFAIL", bold=True)
+
+
+def _check_row(check: Check) -> tuple[str | None, ...]:
+    signed = check.name == "count_error"
+    return (
+        check.name.replace("_", " "),
+        _words(check.estimate, "+" if signed else ""),
+        f"{'within' if signed else 'at least'} {100 * check.tolerance:g}%",
+        ("pass" if check.passed else "fail") + ("" if check.certain else "; tally on to be sure"),
+    )
+
+
+def _words(estimate: Estimate | None, sign: str = "") -> str | None:
+    if estimate is None:
+        return None
+    return f"{estimate.value:{sign}.1%} ({estimate.low:{sign}.1%} to {estimate.high:{sign}.1%})"
