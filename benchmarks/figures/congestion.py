@@ -74,7 +74,8 @@ def _grader(path: Path) -> Callable[[Path], object]:
 def _by_skimage(path: Path) -> NDArray[np.float64]:
     """One pass of hog, for the pyramid's finest level only."""
     grey = np.asarray(Image.open(path).convert("L")) / 255
-    return hog(grey * canny(grey), orientations=8, pixels_per_cell=(37, 37), cells_per_block=(1, 1))
+    edges = canny(grey)  # type: ignore[no-untyped-call]
+    return hog(grey * edges, orientations=8, pixels_per_cell=(37, 37), cells_per_block=(1, 1))
 
 
 def _ms_each(classify: Callable[[Path], object], paths: Sequence[Path]) -> float:

@@ -29,8 +29,10 @@ def measure() -> Iterator[Figure]:
         for taught, tested in product(("fair", "mixed"), repeat=2):
             ours, paper = (scores[recipe, taught, tested] for recipe in RECIPES)
             what = f"{title}: accuracy, trained {taught}, tested {tested}"
-            data = "real" if taught == tested == "fair" else "simulated"
-            yield Figure(what, data, f"{ours:.3f}", baseline=f"paper {paper:.3f}")
+            real = taught == tested == "fair"
+            yield Figure(
+                what, "real" if real else "simulated", f"{ours:.3f}", baseline=f"paper {paper:.3f}"
+            )
         for sky in WEATHERS:
             ours, paper = (
                 scores[each, "fair", "fair"] - scores[each, "fair", sky] for each in RECIPES

@@ -52,9 +52,9 @@ def _bright_share(still: Still) -> float:
 
 def _detailed_share(still: Still) -> float:
     image = still.astype(np.float32)
-    middle = np.asarray(cv2.resize(image, (96, 72), interpolation=cv2.INTER_AREA))
-    coarse = np.asarray(cv2.resize(middle, (32, 24), interpolation=cv2.INTER_AREA))
-    fine, middle, coarse = map(_detail, (image, middle, coarse))
+    medium = np.asarray(cv2.resize(image, (96, 72), interpolation=cv2.INTER_AREA))
+    small = np.asarray(cv2.resize(medium, (32, 24), interpolation=cv2.INTER_AREA))
+    fine, middle, coarse = _detail(image), _detail(medium), _detail(small)
     natural = (fine < MOST_FINE * coarse) & (middle > LEAST_MIDDLE * coarse)
     return float(np.mean(natural & (coarse > LEAST_DETAIL)))
 

@@ -14,6 +14,7 @@ from edge_node.courier import node_folder
 from edge_node.sensor_health import FAULTS, SensorHealth
 from edge_node.sources.capture import Capture, sources_for
 from edge_node.sources.source import Lost
+from passby.checks.camera import check_camera
 from passby.checks.meters import level_meters
 from passby.checks.result import Result
 from roadside.clock import is_synchronised
@@ -32,6 +33,8 @@ CERTIFICATE_DAYS = 30
 
 def check_node(site: Site, node: Node, seconds: float) -> Iterator[Result]:
     yield from _sensors(node, seconds)
+    if node.camera:
+        yield check_camera(node.camera)
     yield _model(site, node)
     yield _clock()
     yield _disk(site, node)
