@@ -35,6 +35,8 @@ export function nodeHealth(id, status, reachable) {
   const health = status?.hub.nodes[id];
   if (!reachable || !health || lacksBroker(status) || isStale(status)) return { id, level: "idle", faults: [] };
   const faults = health.faults.map(explain);
+  const onlyCamera = health.online && status.nodes[id]?.online && !Object.keys(status.nodes[id].sensors).length;
+  if (onlyCamera) return { id, level: faults.length ? "warn" : "good", faults };
   if (!health.listening && !faults.length) faults.push({ name: "Not listening", detail: "no sensor works yet." });
   const hears = health.listening && !health.faults.some((fault) => fault.reason === "deaf");
   return { id, level: !hears ? "bad" : faults.length ? "warn" : "good", faults };

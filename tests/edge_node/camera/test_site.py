@@ -56,6 +56,8 @@ def test_a_level_goes_from_the_camera_to_the_page(model_path, tmp_path):
             visiting(browser, page_url(site)) as page,
         ):
             expect(page.locator("#congestion")).to_contain_text("Very Congested – a jam")  # noqa: RUF001
+            wait_until(lambda: page.locator("#road .good").count())
+            expect(page.locator("#faults")).to_be_empty()
             cars[0] = 4
             wait_until(lambda: changes[-1].cameras["n1"].congested is False)
             assert seen_between(db, 0, time.time(), congested=True)
