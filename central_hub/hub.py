@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 
 from central_hub.store.database import SITE_OUTBOX, UPLINK_OUTBOX, open_store, transaction
 from roadside.link import Link, M
+from roadside.messages.alert import Alert
 from roadside.messages.bin import Bin
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.message import Message
@@ -55,4 +56,4 @@ class Hub:
         uplink = self.site.uplink
         if uplink is None or kind.TOPIC.startswith("nodes/"):
             return False
-        return kind is Bin or not uplink.bins_only
+        return kind in (Alert, Bin) or not uplink.bins_only

@@ -7,13 +7,13 @@ from central_hub.store.database import transaction
 from central_hub.tracks.alerting import Alerting
 from central_hub.tracks.judge import sick_nodes
 
-_EVERY_S = 0.2  # a wrong-way alert is due 5 s after the last node, and fusion takes 3.5
+EVERY_S = 0.2  # a wrong-way alert is due 5 s after the last node, and fusion takes 3.5
 
 
 def run(hub: Hub) -> None:
     alerting = Alerting(hub.site, hub.db)
     alerting.learn_if_due(time.time(), ())
-    while not hub.stop.wait(_EVERY_S):
+    while not hub.stop.wait(EVERY_S):
         if not alerting.is_behind:
             continue
         sick = sick_nodes(hub.status)

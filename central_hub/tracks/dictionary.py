@@ -16,8 +16,8 @@ Indices = NDArray[np.intp]
 
 # Chosen by leaving one out of the even-numbered tracks of CROSS, I-5 and VMT.
 SHORTLIST = 16  # the nearest shapes; the penalty would drop those further off anyway
-GAMMA = 0.01
-_CONSTANT = 2.0  # in distances to the nearest few shapes
+GAMMA = 0.002
+_CONSTANT = 4.0  # in distances to the nearest few shapes
 _NEAREST_FEW = 3
 _BATCH = 512  # bounds the memory for distances
 

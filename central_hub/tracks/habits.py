@@ -28,7 +28,7 @@ class Habits:
         ]
         shapes = np.array([_shape(trace) for trace in usual])
         distances = _dictionary(shapes).explain(shapes).distances
-        edge = np.quantile(distances, 1 - _OUTLYING_SHARE)
+        edge = float(np.quantile(distances, 1 - _OUTLYING_SHARE))
         self._limit = max(_MARGIN * edge, _LEAST_LIMIT)
         # Or one odd vehicle would excuse the next.
         self._dictionary = _dictionary(shapes[distances <= self._limit])
@@ -36,7 +36,12 @@ class Habits:
     def unusual(self, trace: Trace) -> Sign | None:
         if len(trace.nodes) < 2:
             return None
-        if self._dictionary.explain(_shape(trace)[None]).distances[0] <= self._limit:
+        shape = _shape(trace)
+        # Nearly every vehicle has a close match, and then needs no solving.
+        nearest = np.sqrt(
+            ((self._dictionary.shapes - shape) ** 2).sum(axis=(1, 2)).min() / len(shape)
+        )
+        if nearest <= self._limit or self._dictionary.explain(shape[None]).distances <= self._limit:
             return None
         first, last = trace.speed_kmh(0, 1), trace.speed_kmh(-2, -1)
         detail = f"came at {first:.0f} km/h and left at {last:.0f}, unlike any other here"

@@ -16,6 +16,7 @@ Solver = Literal["half", "reweighted", "l1", "l2"]
 _SETTLED = 1e-3  # the change in a round of steps, as a share of the largest coefficient
 _STEPS, _MOST_ROUNDS = 10, 100
 _START_GAMMA = 2.0  # of the l2 answer from which the descent starts; for columns of unit length
+_ROUNDING = 1e-12
 _REWEIGHTINGS, _WEIGHT_FLOOR = 3, 0.01
 
 
@@ -71,14 +72,16 @@ def solve_l2(columns: Floats, targets: Floats, gamma: float) -> Floats:
 
 
 def solve_l1(columns: Floats, targets: Floats, gamma: float) -> Floats:
-    from sklearn.linear_model import lasso_path
+    """By least-angle regression, since coordinate descent crawls among columns so alike."""
+    from sklearn.linear_model import lars_path
 
-    alphas = [gamma / (2 * targets.shape[1])]  # scikit-learn halves the mean square
-    paths = (
-        lasso_path(own.T, target, alphas=alphas, max_iter=20_000, check_input=False)
-        for own, target in zip(columns.astype(float, order="C"), targets.astype(float), strict=True)
+    alpha = gamma / (2 * targets.shape[1])  # scikit-learn halves the mean square
+    answers = (
+        lars_path(own.T, target, alpha_min=alpha, method="lasso", return_path=False)
+        for own, target in zip(columns.astype(float), targets.astype(float), strict=True)
     )
-    return np.array([path[:, 0] for _, path, _ in paths], columns.dtype)
+    x = np.array([x for *_, x in answers], columns.dtype)
+    return np.where(np.abs(x) > _ROUNDING, x, 0)
 
 
 def solve_reweighted(columns: Floats, targets: Floats, gamma: float) -> Floats:

@@ -6,4 +6,5 @@ import "./panels/congestion.js";
 import "./panels/figures.js";
 import "./panels/counts.js";
 import "./panels/downloads.js";
+import "./panels/alerts.js";
 import "./panels/vehicles.js";

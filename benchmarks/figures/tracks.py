@@ -1,0 +1,168 @@
+"""Routes and abnormal tracks
+
+Training is on the even-numbered tracks and testing on the odd ones. l1 and l2 get the same
+shortlist and the same gamma as p = 1/2. Nearest neighbour is the Euclidean distance between the
+same resampled shapes. Routes are withheld a quarter at a time, so each is withheld once. Times are
+of CPU on one core. Lasso is scikit-learn's, on the whole dictionary, timed on 30 tracks and scaled.
+"""
+
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Lasso
+from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin_min
+
+from benchmarks.harness import DATA, PASSBY, Figure, cost_of
+from central_hub.tracks.dictionary import GAMMA
+from central_hub.tracks.model import RouteModel, Verdict
+from central_hub.tracks.reading import Tracks, read_tracks
+from central_hub.tracks.scoring import judge_flags, roc_auc
+from central_hub.tracks.shapes import motions_of
+from central_hub.tracks.solvers import Floats, Solver
+from central_hub.tracks.training import train_routes
+from roadside.tables.writing import write_table
+
+Origin = Literal["real", "simulated"]
+_SETS: tuple[tuple[str, Origin, str], ...] = (
+    ("cross", "simulated", "0.995"),
+    ("i5", "real", "0.97"),
+    ("vmt", "real", "0.97"),
+)
+_RIVALS: tuple[Solver, ...] = "reweighted", "l1", "l2"
+_MANY, _TIMED = 9700, 30
+
+
+def measure() -> Iterator[Figure]:
+    for name, origin, target in _SETS:
+        tracks = read_tracks(DATA / "tracks" / f"{name}.csv")
+        is_even = np.array(tracks.names, int) % 2 == 0
+        even, odd = tracks.where(is_even), tracks.where(~is_even)
+        model = train_routes(even).model
+        yield from _routes(name, origin, target, model, even, odd)
+        yield from _withheld(name, origin, even, odd)
+        if name == "vmt":
+            yield _listed(model, even, odd)
+    yield from _speed()
+
+
+def _routes(
+    name: str, origin: Origin, target: str, model: RouteModel, even: Tracks, odd: Tracks
+) -> Iterator[Figure]:
+    shapes, truths = motions_of(odd).shapes, np.array(odd.labels)
+    accuracy, nonzeros = {}, {}
+    for solver in "half", *_RIVALS:
+        explanation = replace(model.dictionary, solver=solver).explain(shapes)
+        accuracy[solver] = np.mean(np.array(model.routes)[explanation.routes] == truths)
+        nonzeros[solver] = np.count_nonzero(explanation.coefficients) / len(shapes)
+    nearest = np.mean(np.array(even.labels)[_nearest(even, odd)[0]] == truths)
+    rivals = ", ".join(f"{solver} {accuracy[solver]:.3f}" for solver in _RIVALS)
+    baseline = f"{rivals}, nearest neighbour {nearest:.3f}"
+    yield Figure(f"{name}: route accuracy", origin, f"{accuracy['half']:.3f}", target, baseline)
+    rivals = ", ".join(f"{solver} {nonzeros[solver]:.1f}" for solver in _RIVALS)
+    measured = f"{nonzeros['half']:.1f}"
+    yield Figure(f"{name}: nonzero coefficients", origin, measured, "fewer than l1", rivals)
+
+    found = train_routes(replace(even, labels=[None] * len(even.names))).model
+    index = adjusted_rand_score(truths, [verdict.label for verdict in found.classify(odd)])
+    measured = f"{len(found.routes)} of {len(model.routes)}; {index:.2f}"
+    yield Figure(f"{name}, no labels: routes found; adjusted Rand index", origin, measured)
+
+
+def _withheld(name: str, origin: Origin, even: Tracks, odd: Tracks) -> Iterator[Figure]:
+    folds = []
+    for fold in range(4):
+        held = sorted(set(map(str, even.labels)))[fold::4]
+        known, is_new = (np.isin(np.array(each.labels), held) for each in (even, odd))
+        training = even.where(~known)
+        model = train_routes(training).model
+        flagging = judge_flags(*_split(model.classify(odd), is_new))
+        aucs = _rival_aucs(model, training, odd, is_new)
+        folds.append([flagging.auc, flagging.caught, flagging.false_flags, *aucs])
+    auc, caught, false, *rivals = np.mean(np.array(folds), axis=0)
+    yield Figure(f"{name}, routes withheld: ROC-AUC", origin, f"{auc:.3f}", "0.99", _named(rivals))
+    what = f"{name}, routes withheld: caught; false flags"
+    yield Figure(what, origin, f"{caught:.1%}; {false:.1%}", "90%; 5%")
+
+
+def _listed(model: RouteModel, even: Tracks, odd: Tracks) -> Figure:
+    listed = np.isin(odd.names, (DATA / "tracks" / "vmt_abnormal.txt").read_text().split())
+    flagging = judge_flags(*_split(model.classify(odd), listed))
+    rivals = _named(_rival_aucs(model, even, odd, listed))
+    what = f"vmt, its {listed.sum()} listed anomalies: ROC-AUC"
+    return Figure(what, "real", f"{flagging.auc:.3f}", "0.89", rivals)
+
+
+def _split(verdicts: list[Verdict], odd: NDArray[np.bool_]) -> tuple[list[Verdict], list[Verdict]]:
+    return [verdicts[at] for at in np.flatnonzero(~odd)], [
+        verdicts[at] for at in np.flatnonzero(odd)
+    ]
+
+
+def _rival_aucs(
+    model: RouteModel, known: Tracks, tracks: Tracks, abnormal: NDArray[np.bool_]
+) -> list[float]:
+    rivals = (RouteModel(**dict(model) | {"solver": solver}) for solver in ("l1", "l2"))
+    scores = [np.array([verdict.score for verdict in rival.classify(tracks)]) for rival in rivals]
+    scores.append(_nearest(known, tracks)[1])
+    return [roc_auc(each[~abnormal], each[abnormal]) for each in scores]
+
+
+def _named(aucs: list[float]) -> str:
+    return "l1 {:.3f}, l2 {:.3f}, nearest neighbour {:.3f}".format(*aucs)
+
+
+def _nearest(known: Tracks, tracks: Tracks) -> tuple[NDArray[np.intp], Floats]:
+    return pairwise_distances_argmin_min(_rows(tracks), _rows(known))
+
+
+def _rows(tracks: Tracks) -> Floats:
+    return motions_of(tracks).shapes.reshape(len(tracks.names), -1)
+
+
+def _speed() -> Iterator[Figure]:
+    """The many tracks are those of cross, over and over, each point moved by a pixel or two."""
+    source = DATA / "tracks" / "cross.csv"
+    known, random = read_tracks(source), np.random.default_rng(0)
+    paths = known.paths()
+    rows = (
+        (track, frame, *point)
+        for track in range(_MANY)
+        for frame, point in enumerate(random.normal(paths[track % len(paths)], 2).round(2).tolist())
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        file, saved = Path(folder, "many.csv"), Path(folder, "model.json")
+        write_table(file, ("track", "frame", "x", "y"), rows)
+        training = cost_of(*PASSBY, "tracks", "train", source, "--out", saved)
+        whole = cost_of(*PASSBY, "tracks", "classify", file, "--model", saved, "--json")
+        many, model = read_tracks(file), RouteModel.load(saved)
+    started_s = time.process_time()
+    model.classify(many)
+    solving_s = time.process_time() - started_s
+
+    columns, targets = (_unit(_rows(each) - _rows(known).mean()) for each in (known, many))
+    lasso = Lasso(GAMMA / (2 * columns.shape[1]), fit_intercept=False)
+    started_s = time.process_time()
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for target in targets[:_TIMED]:
+            lasso.fit(columns.T, target)
+    lasso_s = (time.process_time() - started_s) * _MANY / _TIMED
+    what = f"{_MANY:,} tracks against {len(paths):,}"
+    measured = f"{whole.cpu_s:.1f} s, {whole.peak_mb:.0f} MB"
+    yield Figure(f"{what}: the whole of `tracks classify`", "simulated", measured, "10 s")
+    measured = f"{solving_s:.2f} s, {lasso_s / solving_s:.0f} times faster"
+    yield Figure(
+        f"{what}: the solving", "simulated", measured, "10 times", f"Lasso {lasso_s:.0f} s"
+    )
+    yield Figure(f"`tracks train` on {len(paths):,}", "simulated", f"{training.cpu_s:.1f} s")
+
+
+def _unit(rows: Floats) -> Floats:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)

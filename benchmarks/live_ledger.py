@@ -1,0 +1,40 @@
+"""A hub's ledger on a real store, with a simulated clock."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from central_hub.ledger import Ledger
+from central_hub.store.database import open_store
+from central_hub.store.votes import add_votes
+from edge_node.hearing.ear import EXCERPT_S
+from roadside.messages.vote import ENVELOPE_STEP_S, Vote
+from roadside.site import Site
+
+_TICK_S, _DELIVERY_S = 0.25, 0.5
+
+
+@contextmanager
+def temporary_ledger(site: Site) -> Iterator[tuple[sqlite3.Connection, Ledger]]:
+    with tempfile.TemporaryDirectory() as folder:
+        site = site.model_copy(update={"state_dir": Path(folder)})
+        with closing(open_store(site)) as db:
+            yield db, Ledger(site, db)
+
+
+def ticks(db: sqlite3.Connection, votes: Sequence[Vote], until_s: float) -> Iterator[float]:
+    """Each time at which the hub advances, with the votes that have arrived by then stored."""
+    waiting = sorted(votes, key=_arrival_s, reverse=True)
+    for now_s in np.arange(0, until_s, _TICK_S).tolist():
+        while waiting and _arrival_s(waiting[-1]) <= now_s:
+            add_votes(db, [waiting.pop()])
+        yield now_s
+
+
+def _arrival_s(vote: Vote) -> float:
+    heard_s = vote.envelope_start_s + len(vote.envelope_db) * ENVELOPE_STEP_S
+    return vote.time.timestamp() + max(heard_s, EXCERPT_S / 2) + _DELIVERY_S
