@@ -2,7 +2,7 @@
 
 First the lag and the place at which the person stood are found, as those that line up the most
 taps. Then each tap and vehicle close in time get the chance that they belong together, given that
-either has one partner at most and may have none (Williams and Lau's belief propagation).
+either has one partner at most and may have none.
 """
 
 from collections import defaultdict
@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from central_hub.teaching.pairing import pair_chances
 from roadside.messages.message import Direction
 from roadside.messages.vehicle import Vehicle
 
@@ -33,7 +34,7 @@ SURE = 0.8
 
 _STEP_S = 0.1
 _SEARCHED_TAPS = 1000
-_FITS, _ROUNDS = 3, 20
+_FITS = 3
 _HEADINGS = {"forward": 1, "backward": -1, None: 0}
 
 
@@ -83,6 +84,7 @@ def opposed(tap: Tap, vehicle: Vehicle) -> bool:
 
 
 def match(taps: Sequence[Tap], vehicles: Sequence[Vehicle]) -> Matching:
+    """The taps are in order of time."""
     tapped_s = np.array([tap.time_s for tap in taps])
     middle_s = np.array([vehicle.time.timestamp() for vehicle in vehicles])
     headings = np.array([_HEADINGS[vehicle.direction] for vehicle in vehicles])
@@ -102,7 +104,7 @@ def match(taps: Sequence[Tap], vehicles: Sequence[Vehicle]) -> Matching:
         late_s = tapped_s[tap] - lag_s - seen_s[vehicle]
         weights = odds * np.exp(-((late_s / spread_s) ** 2) / 2) / (spread_s * np.sqrt(2 * np.pi))
         weights[tapped_headings[tap] * headings[vehicle] < 0] *= WRONG_DIRECTION_SHARE
-        chances = _chances(tap, vehicle, weights)
+        chances = np.array(pair_chances(tap.tolist(), vehicle.tolist(), weights.tolist()))
         evidence = chances.sum() + 1  # what was assumed counts as one tap
         lag_s += chances @ late_s / evidence
         variance = (chances @ late_s**2 + USUAL_SPREAD_S**2) / evidence
@@ -140,14 +142,3 @@ def _within(these_s: Floats, those_s: Floats, reach_s: float) -> tuple[Indices, 
     first, end = those_s[order].searchsorted([these_s - reach_s, these_s + reach_s])
     these = np.repeat(np.arange(len(these_s)), end - first)
     return these, order[first[these] + np.arange(len(these)) - these.searchsorted(these)]
-
-
-def _chances(tap: Indices, vehicle: Indices, weights: Floats) -> Floats:
-    """A weight is the odds of a pair against both of its ends staying alone."""
-    free = np.ones(len(weights))  # how far the tap's other suitors leave it to this vehicle
-    for _ in range(_ROUNDS):
-        claims = weights * free
-        offers = weights / (1 + np.bincount(vehicle, claims)[vehicle] - claims)
-        free = 1 / (1 + np.bincount(tap, offers)[tap] - offers)
-    claims = weights * free
-    return claims / (1 + np.bincount(vehicle, claims)[vehicle])
