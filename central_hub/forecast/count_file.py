@@ -7,24 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts.local_time import DAY_S, HOUR_S
-from central_hub.forecast.columns import (
-    column_named,
+from central_hub.counts.count_columns import (
     count_column,
-    count_like,
-    read_clock,
-    read_numbers,
+    may_be_counts,
+    named_as_counts,
+    read_count_column,
 )
+from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S
+from central_hub.counts.silences import last_before_gaps
 from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.hour_columns import a_row_for_each_hour
 from central_hub.forecast.smoothing import held
+from central_hub.forecast.time_columns import read_clock
 from roadside.errors import UserError
+from roadside.labels import BACKGROUND
 from roadside.tables.cells import Mask
 from roadside.tables.reading import read_table
 from roadside.tables.table import Table
 
 MAX_STEPS = 600_000  # a year of minutes, or 17 years of quarter hours
-_VEHICLE_BIN_S = 900
-_DEAD_COUNTER_S = 12 * HOUR_S  # so long without a vehicle is a gap, not an empty road
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,11 @@ class _Rows:
 
     def __init__(self, paths: Sequence[Path], choices: Choices) -> None:
         self.tables = [read_table(path) for path in paths]
+        if not choices.column:
+            self.tables = list(map(a_row_for_each_hour, self.tables))
         self.kept = np.flatnonzero(np.concatenate([_chosen(t, choices) for t in self.tables]))
-        readings = [read_clock(table, choices.date_order) for table in self.tables]
+        found = [read_clock(table, choices.date_order) for table in self.tables]
+        readings, self.time_columns = [each for each, _ in found], found[0][1]
         self.clock_s = np.concatenate([each.clock_s for each in readings])[self.kept]
         self.offsets_s = np.concatenate([each.offset_s for each in readings])[self.kept]
         stated = ~np.isnan(self.offsets_s)
@@ -68,21 +73,18 @@ class _Rows:
 def read_counts(paths: Sequence[Path], choices: Choices) -> tuple[Counts, str]:
     """The counts, and a few words on what they count."""
     rows = _Rows(paths, choices)
-    grid = None if choices.bin_minutes else _even_grid(rows.clock_s)
+    grid = _grid_of_counts(rows, choices)
     if grid:
         step_s, phase_s = grid
         clock_s = np.round((rows.clock_s - phase_s) / step_s) * step_s + phase_s
-    elif choices.column or (not choices.bin_minutes and count_like(rows.tables[0])):
-        cause = "has counts, but not at even steps that divide a day"
-        raise UserError(paths[0], cause, "If each row is one vehicle, give --bin-minutes alone")
     else:
-        step_s = 60 * choices.bin_minutes if choices.bin_minutes else _VEHICLE_BIN_S
+        step_s = 60 * choices.bin_minutes if choices.bin_minutes else QUARTER_S
         clock_s = rows.clock_s // step_s * step_s
     steps, start_s, offsets_s = _place(rows, clock_s, step_s)
     if grid:
         values, what = _counts_by_step(rows, steps, step_s, choices.column)
     else:
-        values, what = _vehicles_by_step(steps, step_s), "one vehicle a row"
+        values, what = _vehicles_by_step(rows, steps), "one vehicle a row"
     # A forecast starts after the last count, however many blank rows follow it.
     end = int(np.flatnonzero(~np.isnan(values)).max(initial=0)) + 1
     zone = None
@@ -95,7 +97,7 @@ def read_counts(paths: Sequence[Path], choices: Choices) -> tuple[Counts, str]:
 def _chosen(table: Table, choices: Choices) -> Mask:
     kept = np.ones(len(table), bool)
     for title, wanted in choices.where:
-        values, rows = table.categories(column_named(table, title), blanks=True)
+        values, rows = table.categories(table.column_titled(title), blanks=True)
         kept &= np.array([value.casefold() == wanted.casefold() for value in values])[rows]
         if not kept.any():
             known = ", ".join(map(repr, values[:10]))
@@ -103,9 +105,31 @@ def _chosen(table: Table, choices: Choices) -> Mask:
     return kept
 
 
-def _even_grid(clock_s: Floats) -> tuple[int, int] | None:
+def _grid_of_counts(rows: _Rows, choices: Choices) -> tuple[int, int] | None:
+    """None if each row is one vehicle."""
+    table, times_s = rows.tables[0], np.unique(rows.clock_s)
+    grid = _even_grid(times_s)
+    has_counts = choices.column or named_as_counts(table)
+    if choices.bin_minutes:
+        if choices.column or (grid and has_counts and 2 * len(times_s) > len(rows.clock_s)):
+            raise UserError(
+                table.path, "has counts, not single vehicles", "Leave out --bin-minutes"
+            )
+        return None
+    if grid:
+        return grid
+    waits_s = np.diff(times_s).round()
+    usual_s = _commonest(waits_s)
+    # Vehicles keep no beat, though dense traffic fills every second of a logger's clock.
+    keeps_a_beat = usual_s >= 10 and np.mean(waits_s == usual_s) > _NEARLY_ALL
+    if has_counts or (keeps_a_beat and may_be_counts(table, rows.time_columns)):
+        cause = "has counts, but not at even steps of whole minutes that divide a day"
+        raise UserError(table.path, cause, "If each row is one vehicle, give --bin-minutes alone")
+    return None
+
+
+def _even_grid(times_s: Floats) -> tuple[int, int] | None:
     """The step and its phase, if nearly all times lie on one. Loggers run a little late."""
-    times_s = np.unique(clock_s)
     if len(times_s) == 1:
         return DAY_S, int(times_s[0] % DAY_S)
     step_s = 60 * _commonest(np.round(np.diff(times_s) / 60))
@@ -113,7 +137,7 @@ def _even_grid(clock_s: Floats) -> tuple[int, int] | None:
         return None
     phase_s = _commonest(times_s % step_s)
     off_s = abs((times_s - phase_s + step_s / 2) % step_s - step_s / 2)
-    return (step_s, phase_s) if np.mean(off_s <= step_s / 10) > 0.8 else None
+    return (step_s, phase_s) if np.mean(off_s <= step_s / 10) > _NEARLY_ALL else None
 
 
 def _commonest(values: Floats) -> int:
@@ -140,8 +164,8 @@ def _place(rows: _Rows, clock_s: Floats, step_s: int) -> tuple[Indices, int, Flo
 def _counts_by_step(
     rows: _Rows, steps: Indices, step_s: int, title: str | None
 ) -> tuple[Floats, str]:
-    title = title or rows.tables[0].titles[count_column(rows.tables[0])]
-    columns = [read_numbers(table, column_named(table, title)) for table in rows.tables]
+    title = title or rows.tables[0].titles[count_column(rows.tables[0], rows.time_columns)]
+    columns = [read_count_column(table, table.column_titled(title)) for table in rows.tables]
     counts = np.concatenate(columns)[rows.kept]
     filled = np.flatnonzero(~np.isnan(counts))
     observed, firsts = np.unique(steps[filled], return_index=True)
@@ -169,11 +193,19 @@ def _telling_apart(rows: _Rows, first: int, second: int) -> str:
     return min(differing, default=(0, ""))[1]
 
 
-def _vehicles_by_step(steps: Indices, step_s: int) -> Floats:
+def _vehicles_by_step(rows: _Rows, steps: Indices) -> Floats:
     """A bin in which the counter started or stopped was only partly observed, so it is a gap."""
-    values = np.bincount(steps).astype(float)
-    busy = np.flatnonzero(values)
-    for gap in np.flatnonzero((np.diff(busy) - 1) * step_s >= _DEAD_COUNTER_S):
-        values[busy[gap] : busy[gap + 1] + 1] = np.nan
+    is_vehicle = np.concatenate([_is_vehicle(table) for table in rows.tables])[rows.kept]
+    values = np.bincount(steps, is_vehicle)
+    times_s, steps = np.sort(rows.clock_s - np.nan_to_num(rows.offsets_s)), np.sort(steps)
+    for last in last_before_gaps(times_s):
+        values[steps[last] : steps[last + 1] + 1] = np.nan
     values[[0, -1]] = np.nan
     return values
+
+
+def _is_vehicle(table: Table) -> Mask:
+    if "label" not in table:
+        return np.ones(len(table), bool)
+    labels, rows = table.categories("label", blanks=True)
+    return (np.array(labels) != BACKGROUND)[rows]

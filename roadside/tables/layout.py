@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from statistics import median_low
 
@@ -14,6 +15,7 @@ _NO_SEPARATOR = "\x1f"
 _VALUE = re.compile(
     r"[-+]?\.?\d[\d\s.,:/+\-TZe]*|.*\d:\d\d(:\d\d)?\s*(?i:[ap]m|utc)?|\d+\W\w{3}\W\d+"
 )
+_HOURS_OF_A_DAY = ([*range(24)], [*range(1, 25)], [12, *range(1, 12)] * 2)
 
 # For each column that must be there, the names it may have.
 Wanted = Sequence[Sequence[str]]
@@ -36,15 +38,24 @@ class _Row:
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
-    @property
+    @cached_property
     def holds_values(self) -> bool:
-        return any(map(_VALUE.fullmatch, self.cells))
+        return any(map(_VALUE.fullmatch, self.cells)) and not self.cells[hours_among(self.cells)]
 
 
 def name_of(title: str) -> str:
     """`Speed (km/h)` and `speed_kmh` are one name."""
     plain = unicodedata.normalize("NFKC", title).casefold().replace("km/h", "kmh")
     return "_".join(re.findall(r"[^\W_]+", plain))
+
+
+def hours_among(titles: Sequence[str]) -> slice:
+    """The 24 titles that number the hours of a day, such as 0:00, H01 or 12-1 AM; or none."""
+    numbers = [int(found[0]) if (found := re.search(r"\d\d?", title)) else -1 for title in titles]
+    for first in range(len(titles) - 23):
+        if numbers[first : first + 24] in _HOURS_OF_A_DAY:
+            return slice(first, first + 24)
+    return slice(0)
 
 
 def layout_by_names(head: Sequence[str], wanted: Wanted) -> Layout | None:

@@ -3,10 +3,11 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, tzinfo
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +42,21 @@ class Table:
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
+
+    def column_titled(self, title: str) -> str:
+        """The name of a column that the user has asked for."""
+        if name_of(title) not in self:
+            known = ", ".join(map(repr, self.titles.values()))
+            raise UserError(self.path, f"has no column {title!r}", f"Choose one of {known}")
+        return name_of(title)
+
+    def first_of(self, *names: str) -> str | None:
+        return next((name for name in names if name in self), None)
+
+    def respelled(self, name: str, respell: Callable[[str], str]) -> Self:
+        texts, rows = self._distinct(name, blanks=True)
+        column = pa.chunked_array([pa.array(map(respell, texts), pa.string()).take(rows)])
+        return replace(self, columns=self.columns | {name: column})
 
     def text(self, name: str, *, blanks: bool = False) -> list[str]:
         values, rows = self._distinct(name, blanks)
@@ -87,7 +103,7 @@ class Table:
             return parse_times(self._joined(names), zone, day)
 
     def clock(self, *names: str, order: str | None, order_option: str) -> ClockReadings:
-        """Times as the file's clock shows them, from one column or from a date and a time."""
+        """Times as the file's clock shows them, from one column or from their parts in turn."""
         with self._blaming(*names):
             try:
                 return parse_clock(self._joined(list(names)), order, None)
@@ -129,7 +145,8 @@ class Table:
             return self.columns[names[0]]
         # Spreadsheets and databases add a midnight to plain dates.
         dates = pc.replace_substring_regex(self._cells(names[0]), "[ T]00?:00[:0.]*Z?$", "")
-        return pa.chunked_array([pc.binary_join_element_wise(dates, self._cells(names[1]), " ")])
+        parts = map(self._cells, names[1:])
+        return pa.chunked_array([pc.binary_join_element_wise(dates, *parts, " ")])
 
     @cached_property
     def _decimal_mark(self) -> str | None:

@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadside.tables.cells import BadCell, Floats, cast, distinct, refuse, trimmed
+from roadside.tables.cells import BadCell, Floats, cast, distinct, matches, refuse, trimmed
 
 DAY_S = 86_400
+EPOCH_STAMP = r"1\d{9}(?:\.\d+)?|1\d{12}"  # Unix seconds or milliseconds, from 2001 to 2033
 _EPOCH = date(1970, 1, 1)
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -62,7 +63,12 @@ def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> 
     """`order` is dmy, mdy or ymd, if known. `day` is the first date of bare times of day."""
     if (stamps := cast(cells, pa.timestamp("us"))) is not None:
         return ClockReadings(stamps.cast(pa.int64()).to_numpy() / 1e6, np.full(len(cells), np.nan))
-    parts = pc.extract_regex(trimmed(cells), _STAMP)
+    cells = trimmed(cells)
+    if matches(cells[:1], EPOCH_STAMP).all():
+        refuse(~matches(cells, EPOCH_STAMP), "is not a Unix time, as the first row's is", _REMEDY)
+        numbers = cells.cast(pa.float64()).to_numpy()
+        return ClockReadings(np.where(numbers < 1e12, numbers, numbers / 1e3), np.zeros(len(cells)))
+    parts = pc.extract_regex(cells, _STAMP)
     refuse(parts.is_null().to_numpy(zero_copy_only=False), "is not a date and time", _REMEDY)
     seconds = _seconds_of_day(parts)
     dates, rows = distinct(parts.field("date"))
@@ -166,6 +172,8 @@ def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:
     )
     offset_s = np.where(before < after, np.nan, before)[rows]
     repeated = np.flatnonzero((before > after)[rows])
+    if len(repeated) and np.sign(np.diff(clock_s)).sum() < 0:  # newest first
+        repeated = repeated[::-1]
     nights = clock_s[repeated] // DAY_S
     for night in np.unique(nights):
         twice = repeated[nights == night]

@@ -93,6 +93,7 @@ def test_numbers_in_either_convention(table, cells, counts, expected):
         ("01.03.24 13:05:00,0", "13.03.24 24:00"),
         ("Fri, 1 Mar 2024 13:05 GMT", "March 14, 2024"),
         ("2024/03/01 13:05", "20240314"),
+        ("1709298300.0", "1710374400000"),
     ],
 )
 def test_dates_in_any_unambiguous_spelling(table, cells):
@@ -106,10 +107,11 @@ def test_times_of_day_take_a_date_column_or_run_on_past_midnight(table):
     assert table("time\n23:59:30\n0:01\n").times("time", day=date(2024, 3, 1)).tolist() == expected
 
 
-def test_the_repeated_hour_is_told_apart_by_row_order(table):
-    read = table(column(*(f"2024-10-27 {time}" for time in ["02:10", "02:50", "02:10", "03:00"])))
+@pytest.mark.parametrize("order", [1, -1], ids=["oldest first", "newest first"])
+def test_the_repeated_hour_is_told_apart_by_row_order(table, order):
+    local = [f"2024-10-27 {time}" for time in ["02:10", "02:50", "02:10", "03:00"]]
     expected = utc(*(f"2024-10-27 {time}" for time in ["00:10", "00:50", "01:10", "02:00"]))
-    assert read.times("x", PARIS).tolist() == expected
+    assert table(column(*local[::order])).times("x", PARIS).tolist() == expected[::order]
 
 
 @pytest.mark.parametrize(

@@ -34,12 +34,56 @@ def test_rows_are_sorted_and_repeats_blanks_and_gaps_are_no_counts(read):
         ("Report Date,Period,Total Volume", "13/03/2024 00:00:00,{hour}:00:00,{count}"),
         ("installed,when,n", "2001-01-01 10:00,2024-03-13T0{hour}:00,{count}"),
         ("time,lane 1 flow,lane 2 flow,flow", "2024-03-13 {hour}:00,100,{rest},{count}"),
+        ("Datum;Uhrzeit;Zählung", "13.03.24;{hour}:00;{count}"),
+        ("Year,Month,Day of week,Day,Hour,n", "2024,March,3,13,{hour},{count}"),
+        ("Yr,M,D,HH,MM,Vol", "24,3,13,{hour},0,{count}"),
+        ("YYYY,MM,DD,HH,Min speed,Vol", "2024,03,13,{hour},30,{count}"),
+        ("Date;Heure;Nombre de véhicules;Vent", "13/03/2024;0{hour}h00;{count};3"),
+        ("Date,Time,Vehicles per hour", "3/13/24,{hour} AM,{count}"),
+        ("Date,Time,n", "20240313,{hour}00,{count}"),
+        ("Date,Time,n", "2024-03-13,0{hour}:00-0{hour}:59,{count}"),
+        ("Time,n", "202403130{hour}00,{count}"),
     ],
 )
 def test_the_time_and_the_count_are_found(read, header, row):
     counts = read(header, *(row.format(hour=h, count=h * 100, rest=h * 100 - 100) for h in (7, 8)))
     assert counts.values.tolist() == [700, 800]
     assert times(counts) == ["2024-03-13T07:00:00", "2024-03-13T08:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("date,time,n", ["30,1", "45,2", "100,3"]),
+        ("date,hour,minute,n", ["0,30,1", "0,45,2", "1,0,3"]),
+    ],
+)
+def test_minutes_are_not_taken_for_hours_or_counts(read, header, rows):
+    counts = read(header, *(f"2024-03-13,{row}" for row in rows))
+    assert (times(counts)[0], counts.step_s) == ("2024-03-13T00:30:00", 900)
+    assert counts.values.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        [f"{hour}:00" for hour in range(24)],
+        [f"H{hour + 1:02}" for hour in range(24)],
+        [f"{hour % 12 or 12} {'AP'[hour // 12]}M" for hour in range(24)],
+    ],
+)
+def test_a_column_for_each_hour_is_one_series(read, titles):
+    days = np.arange(100, 148).reshape(2, 24)
+    rows = [
+        f"7,2024-03-0{n},{','.join(map(str, day))},{day.sum()}" for n, day in enumerate(days, 1)
+    ]
+    table = [f"Station,Date,{','.join(titles)},Total", *rows]
+    counts = read(*table)
+    assert counts.values.tolist() == days.ravel().tolist()
+    assert times(counts)[25] == "2024-03-02T01:00:00"
+    assert read(*table, column="Total").values.tolist() == days.sum(axis=1).tolist()
+    with pytest.raises(UserError, match="line 3: count 'x'"):
+        read(*table[:2], table[2].replace(",130,", ",x,"))
 
 
 def test_a_late_stamp_joins_its_step(read):
@@ -59,6 +103,22 @@ def test_single_vehicles_are_counted_in_whole_bins_only(read):
     stamps = ["08:07:11", "08:16:02", "08:16:09", "08:21:40", "08:46:33", "09:01:05"]
     counts = read(*(f"24.10.16 {stamp};00;032" for stamp in stamps))
     np.testing.assert_equal(counts.values, [np.nan, 3, 0, 1])
+
+
+def test_an_outage_among_single_vehicles_is_a_gap_and_background_is_no_vehicle(read):
+    seconds = np.r_[0:7200:9, 14_400:21_600:9]
+    stamps = np.datetime64("2024-03-13T06:00:00") + seconds
+    rows = [f"{stamp},{'car' if row % 2 else 'background'}" for row, stamp in enumerate(stamps)]
+    expected = [np.nan, *[50] * 6, *[np.nan] * 10, *[50] * 6]
+    np.testing.assert_equal(read("time,label", *rows).values, expected)
+
+
+def test_counts_are_never_taken_for_single_vehicles(read):
+    stamps = np.datetime64("2024-03-13T06:00:00") + 30 * np.arange(200)
+    with pytest.raises(UserError, match="not at even steps"):
+        read("time,n", *(f"{stamp},5" for stamp in stamps))
+    with pytest.raises(UserError, match="Leave out --bin-minutes"):
+        read("time,count", *(f"{stamp},5" for stamp in stamps[::30]), bin_minutes=60)
 
 
 def test_an_unclear_count_column_is_asked_for(read):

@@ -69,14 +69,20 @@ def test_a_spreadsheet_copy_gives_the_same_report(report_of):
     )
 
 
+def test_a_radar_s_own_titles_and_miles_are_read(report_of):
+    report = report_of("Veh. No,Timestamp,Class,Speed (mph)\n1,2026-06-21 08:00:05,Car,50\n")
+    assert (report["classes"], report["mean_speed_kmh"]) == ({"car": 1}, 80.5)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("offset_s,label\n3,car", "no time column"),
+        ("offset_s,label\n3,car", "no time or timestamp"),
         ("time,count\n2026-06-01 08:00,210", "has a count column"),
+        ("time,volume\n2026-06-01 08:00,210", "has a count column, 'volume'"),
         ("time,direction\n2026-06-01 08:00,north", "line 2: direction 'north'"),
         ("time,speed_kmh\n2026-06-01 08:00,-4", "line 2: speed_kmh '-4'"),
-        ("time,speed_mph\n2026-06-01 08:00,30", "'speed_mph' but no speed_kmh"),
+        ("time,Speed\n2026-06-01 08:00,30", "the unit of 'Speed'"),
         ("time\n0026-06-01 08:00", "line 2: time"),
         ("time,label\n" + "".join(f"2026-06-01 08:00,v{n}\n" for n in range(60)), "limit of 50"),
     ],
