@@ -22,10 +22,12 @@ def guesses(training: Sequence[Clip], test: Sequence[Clip], method: Method | Non
 
 
 def mfcc(samples: Rows, rate_hz: float) -> Rows:
-    """The mean and spread of librosa's 20 coefficients."""
+    """The mean, spread and change of librosa's 20 coefficients."""
     window = 2048 if rate_hz > 8000 else 512
     frames = librosa.feature.mfcc(y=samples, sr=rate_hz, n_fft=window, hop_length=window // 4)
-    return np.concatenate([frames.mean(axis=1), frames.std(axis=1)])
+    return np.concatenate(
+        [frames.mean(axis=1), frames.std(axis=1), np.abs(np.diff(frames)).mean(axis=1)]
+    )
 
 
 @cache
@@ -36,5 +38,5 @@ def mfcc_of_file(path: Path) -> Rows:
 
 
 def svc_guesses(rows: Sequence[Rows], labels: Sequence[object], test: Sequence[Rows]) -> list[str]:
-    machine = make_pipeline(StandardScaler(), SVC(C=10, class_weight="balanced"))
+    machine = make_pipeline(StandardScaler(), SVC(C=10))
     return machine.fit(rows, labels).predict(test).tolist()

@@ -16,14 +16,15 @@ from roadside.errors import UserError
 from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.shipped import shipped
 
-# The listener's gate lets through about this share of other sounds, so what it passes is that
-# much less likely to be `background` than a training clip was.
+# The listener finds only peaks, and its gate lets through about this share of those that are no
+# vehicle. So a pass is that much less likely to be `background` than a training clip was.
 GATE_LEAK = 0.05
 
 
 class VehicleHeader(Header):
     kind: Literal["vehicle"] = "vehicle"
     recipe: PooledRecipe | PaperRecipe = Field(discriminator="name")
+    background_peaks: float = 1.0  # the share of `background` examples that rise and fall
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class Model:
             return Verdict(UNKNOWN, {})
         shares = dict(zip(self.classes, self.recipe.decide(by_row).tolist(), strict=True))
         if gated and BACKGROUND in shares:
-            shares[BACKGROUND] *= GATE_LEAK
+            shares[BACKGROUND] *= GATE_LEAK * self._file.header.background_peaks
         label = max(shares, key=shares.__getitem__)
         if label != BACKGROUND:
             shares.pop(BACKGROUND, None)

@@ -40,7 +40,7 @@ def train_on_clips(
     examples, peaks = [], []
     for clip in clips:
         examples.append(Example(band_energies(clip.excerpt), clip.label, clip.group))
-        peaks.append(max(np.ptp(samples) / 2 for samples in clip.excerpt.values()))
+        peaks.append(max(float(np.ptp(samples)) for samples in clip.excerpt.values()))
     return train_on_energies(examples, report, level_intact=not _normalised(peaks))
 
 

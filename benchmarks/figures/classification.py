@@ -2,9 +2,9 @@
 
 `passby train` with no flags on IDMT-Traffic's training split (5,873 clips of car, truck, motorcycle
 and background), then `passby classify` on 1,219 clips of its test split, whose cars, trucks and
-background come from another site. Baselines: `--recipe paper`, and the mean and spread of 20
-librosa MFCCs at 16 kHz in scikit-learn's SVC. Calibration error is the gap between confidence and
-accuracy, averaged over ten bins.
+background come from another site. Baselines: `--recipe paper`, and the mean, spread and change of
+20 librosa MFCCs at 16 kHz in scikit-learn's SVC, the most accurate of eight such set-ups.
+Calibration error is the gap between confidence and accuracy, averaged over ten bins.
 
 Settings were chosen on held-out days and sites of the training split. The test split was scored
 for seven variants along the way, and weighed in two choices (no augmentation, more weight on the

@@ -207,7 +207,7 @@ def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
     weights = np.bincount(codes)[codes] ** BALANCE
     kernel = kernel.astype(np.float64, copy=False)
     for code in range(1 if count == 2 else count):
-        machine = SVC(C=penalty, kernel="precomputed")
+        machine = SVC(C=penalty, kernel="precomputed", cache_size=20)  # little to save by it
         machine.fit(kernel, codes == code, sample_weight=weights / weights.mean())
         duals[machine.support_, code] = machine.dual_coef_[0]
         intercepts[code] = machine.intercept_[0]
@@ -219,7 +219,9 @@ def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
 def _kernel(kind: Kernel, gamma: float, points: Rows, others: Rows) -> Rows:
     if kind == "polynomial":
         return (gamma * points @ others.T + 1) ** POLYNOMIAL_DEGREE
-    return np.exp(-gamma * _distances(points, others))
+    kernel = _distances(points, others)
+    kernel *= -gamma
+    return np.exp(kernel, out=kernel)
 
 
 def _distances(points: Rows, others: Rows) -> Rows:

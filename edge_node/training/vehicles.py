@@ -12,13 +12,14 @@ import numpy as np
 from scipy.linalg import block_diag, eigh
 
 from edge_node.features.bands import EDGES, BandEnergies
-from edge_node.features.pooled import Parts, PooledRecipe
+from edge_node.features.pooled import LEVEL_FROM_BAND, Parts, PooledRecipe
 from edge_node.model import VehicleHeader
 from edge_node.training.export import export
 from edge_node.training.folds import Indices
 from edge_node.training.projection import Projection, Rows
 from edge_node.training.svm import Search, train_svm
 from edge_node.training.trained import Trained, common_channels
+from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel
 
 BANK_BANDS = 4  # how many bands make one filter of the bank
@@ -32,6 +33,7 @@ CHANCE_VARIANCE, COLOUR_VARIANCE = 1.5, 0.4
 LEVEL_GAIN = 0.03
 # A step towards equal class shares, since the mix differs from hour to hour and road to road.
 EVENNESS = 0.25
+PEAK_RATIO = 1.3  # about the least rise and fall that the detector takes for a pass
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,16 @@ def train_on_energies(
     search = Search(projectors, least_gain=LEVEL_GAIN, evenness=EVENNESS)
     labels = [example.label for example in examples]
     svm = train_svm(rows, labels, [example.group for example in examples], search, report)
-    content = export(svm, VehicleHeader(classes=svm.classes, recipe=recipe), rows)
-    return Trained(content, svm, channels, len(examples))
+    peaks = [_peaks(each.energies, channels[0]) for each in examples if each.label == BACKGROUND]
+    share = (sum(peaks) + 1) / (len(peaks) + 1)
+    header = VehicleHeader(classes=svm.classes, recipe=recipe, background_peaks=share)
+    return Trained(export(svm, header, rows), svm, channels, len(examples))
+
+
+def _peaks(energies: BandEnergies, channel: Channel) -> bool:
+    powers = energies[channel][:, LEVEL_FROM_BAND[channel] :].sum(axis=1)
+    first, middle, last = (third.mean() for third in np.array_split(powers, 3))
+    return bool(middle > PEAK_RATIO * max(first, last))
 
 
 def _project(
