@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from edge_node.features.bands import SHORTEST_SAMPLES
@@ -62,6 +64,10 @@ class Model:
         if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in self.channels):
             return Verdict(UNKNOWN, {})
         rows = self.recipe.rows({channel: excerpt[channel] for channel in self.channels})
+        return self.judge(rows, gated=gated)
+
+    def judge(self, rows: NDArray[np.float32], *, gated: bool = True) -> Verdict:
+        """The same, from the rows that the model's recipe makes of a pass."""
         by_row, strangeness = self._file.run(rows)
         if not strangeness[0] <= 1:  # also if it is not a number
             return Verdict(UNKNOWN, {})
