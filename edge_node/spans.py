@@ -4,11 +4,11 @@ import itertools
 import secrets
 from collections.abc import Iterator
 
+from edge_node.hearing.ear import GAP_S
 from roadside.messages.listening import LONGEST_SPAN_S, Listening
 from roadside.messages.message import utc
 
 _REPORT_S = 10.0  # a node that is killed under-reports its listening by this much at most
-_GAP_S = 0.25  # as for the listener
 
 
 class Spans:
@@ -29,7 +29,7 @@ class Spans:
     ) -> Iterator[Listening]:
         """Stretches may overlap, as those of two sensors do."""
         if self._open and (
-            not self._start_s - _REPORT_S <= start_s <= self._end_s + _GAP_S
+            not self._start_s - _REPORT_S <= start_s <= self._end_s + GAP_S
             or end_s < self._end_s - _REPORT_S  # the clock stepped back
             or end_s - self._start_s > LONGEST_SPAN_S
             or clock_set != self._open.clock_set

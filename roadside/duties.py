@@ -11,6 +11,7 @@ from functools import partial
 from types import ModuleType
 from typing import Self
 
+from roadside.backoff import Backoff
 from roadside.errors import UserError
 
 _RETRY_S = (1.0, 60.0)  # the first wait before starting again, and the longest
@@ -56,7 +57,7 @@ class Duties:
             self.start(module.name, partial(_run, f"{package.__name__}.{module.name}", daemon))
 
     def _supervise(self, name: str, work: Callable[[], object]) -> None:
-        wait_s, longest_s = _RETRY_S
+        retry = Backoff(*_RETRY_S)
         while not self._stop.is_set():
             started_s = time.monotonic()
             try:
@@ -64,10 +65,10 @@ class Duties:
                 return
             except (Exception, SystemExit) as error:
                 if time.monotonic() - started_s > _RECOVERED_S:
-                    wait_s = _RETRY_S[0]
-                self._note(name, error, wait_s)
-            self._stop.wait(wait_s)
-            wait_s = min(2 * wait_s, longest_s)
+                    retry.reset()
+                self._note(name, error, retry.wait_s)
+            self._stop.wait(retry.wait_s)
+            retry.lengthen()
 
     def _note(self, name: str, error: BaseException, wait_s: float) -> None:
         foreseen = isinstance(error, UserError | OSError | sqlite3.OperationalError)

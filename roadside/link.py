@@ -21,6 +21,7 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo, topic_matches
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from roadside.backoff import Backoff
 from roadside.credentials import certificate_expiry, read_password, tls_context
 from roadside.errors import UserError
 from roadside.messages.message import Message
@@ -165,7 +166,7 @@ class Link:
             log.warning("dropped a message on %r: %s (%d so far)", topic[:200], why, self.dropped)
 
     def _keep_up(self) -> None:
-        wait_s, longest_s = _RETRY_S
+        retry = Backoff(*_RETRY_S)
         while not self._leaving.is_set():
             started = time.monotonic()
             try:
@@ -173,9 +174,9 @@ class Link:
             except Exception as error:
                 self._note(self._explain(error))
             if time.monotonic() - started > _STEADY_S:
-                wait_s = _RETRY_S[0]
-            self._leaving.wait(wait_s)
-            wait_s = min(2 * wait_s, longest_s)
+                retry.reset()
+            self._leaving.wait(retry.wait_s)
+            retry.lengthen()
 
     def _converse(self) -> None:
         client = self._new_client()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from paho.mqtt.client import MQTTMessageInfo
 
+from roadside.backoff import Backoff
 from roadside.database import transaction
 from roadside.link import Link
 from roadside.messages.message import Message
@@ -82,7 +83,7 @@ class Sender:
         self._flights: dict[int, _Flight] = {}
         self._last_seq = 0
         self._connection = 0
-        self._patience_s = _PATIENCE_S[0]
+        self._patience = Backoff(*_PATIENCE_S)
 
     @property
     def unconfirmed(self) -> int:
@@ -93,9 +94,8 @@ class Sender:
             self._connection = self._link.connections
             self.start_over()
         elif self._is_overdue():
-            patience_s = min(2 * self._patience_s, _PATIENCE_S[1])
-            self.start_over()
-            self._patience_s = patience_s
+            self._rewind()
+            self._patience.lengthen()
         if not self._link.connected.is_set():
             return
         rows = self.db.execute(
@@ -112,9 +112,8 @@ class Sender:
 
     def start_over(self) -> None:
         """Take all that is unconfirmed as lost."""
-        self._flights.clear()
-        self._last_seq = 0
-        self._patience_s = _PATIENCE_S[0]
+        self._rewind()
+        self._patience.reset()
 
     def forget_acknowledged(self, ids: set[str]) -> None:
         """The receiver itself has these."""
@@ -126,17 +125,21 @@ class Sender:
             [seq for seq, flight in self._flights.items() if flight.receipt.is_published()]
         )
 
+    def _rewind(self) -> None:
+        self._flights.clear()
+        self._last_seq = 0
+
     def _is_overdue(self) -> bool:
         oldest = next(iter(self._flights.values()), None)
         if oldest is None or not oldest.receipt.is_published():
             return False  # the broker has yet to take it, and a second copy would only queue up
-        return time.monotonic() - oldest.sent_s > self._patience_s
+        return time.monotonic() - oldest.sent_s > self._patience.wait_s
 
     def _forget(self, seqs: list[int]) -> None:
         if not seqs:
             return
         for seq in seqs:
             del self._flights[seq]
-        self._patience_s = _PATIENCE_S[0]
+        self._patience.reset()
         with transaction(self.db):
             self.db.executemany(f"DELETE FROM {self._table} WHERE seq = ?", zip(seqs))

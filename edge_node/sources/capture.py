@@ -13,12 +13,13 @@ from edge_node.sources.audio import AudioInput
 from edge_node.sources.playback import Cue, play_files
 from edge_node.sources.serial_port import SerialPort
 from edge_node.sources.source import BLOCK_S, Lost, Source
+from roadside.backoff import Backoff
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Sensor
 
 # Once it is full a source waits, its device overflows, and that becomes a gap like any other.
 QUEUE_BLOCKS = 64
-RETRY_S = (0.5, 5.0)
+RETRY_S = (0.5, 5.0)  # the first wait before opening again, and the longest
 # Sources notice their own stalls well within this, unless they hang in a driver.
 HUNG_S = 20.0
 
@@ -86,14 +87,15 @@ class Capture:
                 yield Lost(channel, UserError("its driver", "does not answer", "Plug it in anew"))
 
     def _read(self, source: Source) -> None:
-        pause_s = RETRY_S[0]
+        retry = Backoff(*RETRY_S)
         fault: UserError | None = None
         while not self._closing.is_set():
             try:
                 for block in source.blocks(self._closing):
                     if not self._put(block if len(block.samples) else Lost(block.channel, None)):
                         return
-                    pause_s, fault = RETRY_S[0], None
+                    retry.reset()
+                    fault = None
             except UserError as error:
                 fault = error
             except Exception as error:
@@ -104,8 +106,8 @@ class Capture:
                 self._put(Lost(channel, fault))
             if not (fault and source.reopens):
                 return
-            self._closing.wait(pause_s)
-            pause_s = min(2 * pause_s, RETRY_S[1])
+            self._closing.wait(retry.wait_s)
+            retry.lengthen()
 
     def _put(self, event: Block | Lost) -> bool:
         while not self._closing.is_set():
