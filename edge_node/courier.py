@@ -23,6 +23,7 @@ from roadside.messages.listening import Listening
 from roadside.messages.vote import Vote
 from roadside.outbox import Outbox, Sender
 from roadside.site import Site
+from roadside.site.broker import node_login
 
 OUTBOX = Outbox("outbox", limit=500_000)  # 25 days at 20,000 vehicles a day, about 300 MB
 _IN_MEMORY = Outbox("outbox", limit=20_000)
@@ -34,7 +35,8 @@ log = logging.getLogger(__name__)
 
 
 def node_folder(site: Site, node_id: str) -> Path:
-    return site.state_dir / "nodes" / node_id
+    """Sites may share a `state_dir`, and most of them have a node `n1`."""
+    return site.state_dir / "nodes" / node_login(site.id, node_id)
 
 
 def open_outbox(folder: Path) -> sqlite3.Connection:

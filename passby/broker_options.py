@@ -22,7 +22,7 @@ _OPTIONS = (
     click.option(
         "--ca-file", type=PATH, help="The authority that signed the broker's certificate."
     ),
-    click.option("--username", help="[default: centre]"),
+    click.option("--username", help="[default: centre, or the site file's]"),
     click.option("--password-file", type=PATH, help="A file that holds the password."),
 )
 
@@ -38,12 +38,16 @@ def link_to_every_site(site_file: Path | None, **options: Any) -> "Link":
 
     from roadside.link import EVERY_SITE, Link
     from roadside.site import load_site
-    from roadside.site.broker import CENTRE_LOGIN, Uplink
+    from roadside.site.broker import CENTRE_LOGIN, Uplink, hub_login
 
     settings: dict[str, Any] = {"host": "127.0.0.1"}
     if site_file:
         site = load_site(site_file)
-        settings = (site.uplink or site.broker).model_dump()
+        broker = site.uplink or site.broker
+        settings = broker.model_dump()
+        is_hubs_password = broker.password_file and "{login}" not in str(broker.password_file)
+        if is_hubs_password and not options["password_file"]:
+            settings["username"] = broker.username or hub_login(site.id)
     settings |= {name: value for name, value in options.items() if value is not None}
     try:
         return Link(Uplink.model_validate(settings), EVERY_SITE, CENTRE_LOGIN)

@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -15,7 +16,8 @@ from roadside.errors import UserError
 def sole_copy(lock_file: Path, daemon: str) -> Iterator[None]:
     """The kernel holds the lock, so a killed daemon leaves none behind."""
     lock_file.parent.mkdir(parents=True, exist_ok=True)
-    with lock_file.open("a") as lock:
+    # Opened for reading, so that a node still starts from a card that has turned read-only.
+    with os.fdopen(os.open(lock_file, os.O_RDONLY | os.O_CREAT, 0o666), "rb") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

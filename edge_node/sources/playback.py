@@ -1,9 +1,11 @@
 """Recorded or generated sound, played in real time."""
 
 import fcntl
+import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from io import FileIO
 from itertools import dropwhile
 from pathlib import Path
 from threading import Event
@@ -12,6 +14,8 @@ from edge_node.clock import boot_s
 from edge_node.hearing.events import Block
 from edge_node.sources.source import BLOCK_S, Source
 from roadside.site.sensors import Channel, Sensor
+
+log = logging.getLogger(__name__)
 
 
 class Playback(Source):
@@ -53,24 +57,34 @@ def play_files(sensors: Mapping[Channel, Sensor], cue: Cue) -> Playback:
 
 @contextmanager
 def shared_cue(folder: Path, node_id: str) -> Iterator[Cue]:
-    """One start for the files of all nodes that run at once, or they could not be fused.
+    """One start for the files of a site's nodes that run at once, or they could not be fused.
 
     The first node sets it. A later one catches up from the beginning of its files. One that is
     restarted takes up at the present, so as not to vote twice.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "playback").open("a+") as playing:
-        with (folder / "playback.lock").open("w") as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
-            try:
-                fcntl.flock(playing, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                pass  # another node is playing
-            else:
-                playing.truncate(0)
-                print(boot_s(), file=playing)
-            fcntl.flock(playing, fcntl.LOCK_SH)
-            playing.seek(0)
-            start, *joined = playing.read().split()
-            print(node_id, file=playing, flush=True)
-        yield Cue(float(start), boot_s() - float(start) if node_id in joined else 0.0)
+    path = folder / "playback"
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            cue = _join(path, stack.enter_context(path.open("ab+", buffering=0)), node_id)
+        except OSError as error:
+            log.warning(
+                "%s: %s. Files play from now, apart from other nodes'.", path, error.strerror
+            )
+            cue = Cue(boot_s())
+        yield cue
+
+
+def _join(path: Path, playing: FileIO, node_id: str) -> Cue:
+    """The file holds the start, then each node that has joined. Those that play keep it locked."""
+    with path.with_suffix(".lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        with suppress(BlockingIOError):  # another node is playing
+            fcntl.flock(playing, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            playing.truncate(0)
+        fcntl.flock(playing, fcntl.LOCK_SH)
+        if not path.stat().st_size:
+            playing.write(f"{boot_s()}\n".encode())
+        start, *joined = path.read_text().split()
+        playing.write(f"{node_id}\n".encode())
+    return Cue(float(start), boot_s() - float(start) if node_id in joined else 0.0)

@@ -1,6 +1,7 @@
 import json
 import time
 
+from passby.broker_options import link_to_every_site
 from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
 from roadside.messages.message import utc
 from tests.brokers import Mosquitto, wait_until
@@ -43,6 +44,14 @@ def test_fleet_shows_more_sites_than_a_default_broker_will_queue(passby):
             for number in range(1500):
                 link.send(HubStatus.topic_for(f"s{number}"), '{"online": false}', retained=True)
         assert passby("fleet", "--port", broker.port, "--json").stdout.count("\n") == 1500
+
+
+def test_a_site_file_that_names_only_the_hubs_password_logs_in_as_the_hub(tmp_path):
+    with secure_mosquitto(tmp_path, ["made"]) as far:
+        _, site_file = write_site(tmp_path, far.toml.replace("{login}", "made"))
+        with link_to_every_site(site_file, password_file=None) as link:
+            link.wait_until_connected(60)
+            assert link.problem is None
 
 
 def test_the_centre_sees_a_hub_over_tls_and_its_certificate_warning(passby, tmp_path):

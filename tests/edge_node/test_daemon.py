@@ -11,6 +11,7 @@ import edge_node.duties
 from benchmarks.live_node import RATE_HZ, both_sensors, live_node, write_site
 from edge_node import clock
 from edge_node.clock import boot_s
+from edge_node.courier import node_folder
 from edge_node.daemon import run_node
 from edge_node.recording import recorded_blocks
 from edge_node.sources.playback import Cue, Playback, play_files, shared_cue
@@ -116,7 +117,7 @@ def test_a_duty_gets_passes_and_can_swap_the_model(site, broker, tmp_path, monke
     )
     monkeypatch.setattr(edge_node.duties, "__path__", [str(tmp_path)])
     monkeypatch.setattr("edge_node.daemon.STATUS_EVERY_S", 0.1)
-    ready = site.state_dir / "nodes" / "n1" / "ready"
+    ready = node_folder(site, "n1") / "ready"
     sources = backlog(site, boot_s() - 100, lambda: wait_until(ready.exists))
     with broker.collect("rig", NodeStatus) as statuses, running(site, sources):
         status = wait_until(lambda: statuses and statuses[-1].faults and statuses[-1])
@@ -157,6 +158,24 @@ def test_a_node_that_cannot_start_says_why(tmp_path, broker, passby, sensors, no
     [line] = result.stderr.splitlines()
     assert result.returncode == 1
     assert words in line
+
+
+def test_two_sites_with_one_state_folder_and_one_node_id_keep_apart(site, broker):
+    twin = site.model_copy(update={"id": "twin"})
+    with (
+        broker.collect("rig", NodeStatus) as first,
+        broker.collect("twin", NodeStatus) as second,
+        running(site),
+        running(twin),
+    ):
+        wait_until(lambda: first and second)
+
+
+def test_files_play_though_their_start_cannot_be_written(tmp_path, caplog):
+    (tmp_path / "playback").mkdir()
+    with shared_cue(tmp_path, "n1") as cue:
+        assert cue.start_s <= boot_s() and cue.skip_s == 0
+    assert "Files play from now" in caplog.text
 
 
 def test_nodes_that_run_together_share_a_start_and_a_restart_repeats_nothing(tmp_path):
