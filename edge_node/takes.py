@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import cast
@@ -52,20 +52,25 @@ def find_takes(
 ) -> list[Take]:
     """Date each file by its start in the list, else by its name, else as following the last.
 
-    A first file with no date starts in 1970. `numbers` applies to files not named by `record`.
+    A folder takes one start, for its first file, unless there are more starts than paths. A first
+    file with no date starts in 1970. `numbers` applies to files not named by `record`.
     """
-    files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
+    groups = [_files_in(path) if path.is_dir() else [path] for path in paths]
+    files = list(chain.from_iterable(groups))
     if len(starts_epoch_s) > len(files):
         cause = f"is given {len(starts_epoch_s)} times for {len(files)} recording(s)"
         raise UserError("--start", cause, "Give it once for each, in the same order")
+    firsts = accumulate(map(len, groups), initial=0)
+    places = firsts if len(starts_epoch_s) <= len(paths) else range(len(files))
+    starts = dict(zip(places, starts_epoch_s, strict=False))
     takes: list[Take] = []
     correction_s = 0.0  # a start given for a named file corrects the recorder's clock
     for index, path in enumerate(files):
         take = _named(path, correction_s) or _following(path, takes, numbers or {"microphone": 1})
-        if index < len(starts_epoch_s):
+        if index in starts:
             if NAME.fullmatch(path.name):
-                correction_s += starts_epoch_s[index] - take.start_epoch_s
-            take = replace(take, start_epoch_s=starts_epoch_s[index])
+                correction_s += starts[index] - take.start_epoch_s
+            take = replace(take, start_epoch_s=starts[index])
         takes.append(take)
     return _in_order(takes)
 

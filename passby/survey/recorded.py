@@ -8,6 +8,7 @@ from edge_node.hearing.listener import passes_in
 from edge_node.model import Model
 from edge_node.replay import votes_on
 from edge_node.takes import Take, channels_of, take_blocks
+from roadside.errors import UserError
 
 
 def survey_takes(takes: Sequence[Take], model: Model, report: Callable[[float], None]) -> Traffic:
@@ -23,6 +24,8 @@ def survey_takes(takes: Sequence[Take], model: Model, report: Callable[[float], 
 
     votes = votes_on(passes_in(blocks(), channels), "survey", model, origin_s)
     rows = [(vote.time.timestamp(), vote.label, None, None, False) for vote in votes]
+    if not observed:
+        raise UserError(takes[0].path, "is a flat line", "Check the recorder, and --channel")
     return Traffic.of(rows, observed)
 
 

@@ -90,3 +90,12 @@ def test_a_start_corrects_the_clock_of_a_whole_recorded_folder(tmp_path):
     record(tmp_path, street_blocks())
     takes = find_takes([tmp_path], [500])
     assert (takes[0].start_epoch_s, takes[-1].end_epoch_s) == (500, 560)
+
+
+def test_each_folder_takes_one_start(tmp_path):
+    days = [tmp_path / "monday", tmp_path / "tuesday"]
+    for day in days:
+        day.mkdir()
+        for name in "a.wav", "b.wav":
+            soundfile.write(day / name, np.zeros(100 * 200), 200)
+    assert [take.start_epoch_s for take in find_takes(days, [0, 9000])] == [0, 100, 9000, 9100]

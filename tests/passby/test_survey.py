@@ -18,8 +18,11 @@ from edge_node.clock import boot_s
 from edge_node.model import Model
 from edge_node.recording import hear_recordings
 from edge_node.sources.playback import Cue, play_files
+from edge_node.takes import find_takes
 from passby.survey.live import listen
 from passby.survey.notebook import note, open_notebook, read_traffic
+from passby.survey.recorded import survey_takes
+from roadside.errors import UserError
 from roadside.site.sensors import Sensor
 from tests.brokers import wait_until
 from tests.street import street_sound, write_street
@@ -113,3 +116,9 @@ def test_another_database_is_left_alone(tmp_path, passby):
     before = (tmp_path / "hub.db").read_bytes()
     assert "is not a survey" in passby("survey", tmp_path / "hub.db", check=False).stderr
     assert (tmp_path / "hub.db").read_bytes() == before
+
+
+def test_recordings_of_a_dead_microphone_are_named_as_such(tmp_path):
+    soundfile.write(tmp_path / "dead.wav", np.zeros(8000), 8000)
+    with pytest.raises(UserError, match="is a flat line"):
+        survey_takes(find_takes([tmp_path]), Model.starter(), lambda share: None)
