@@ -2,7 +2,6 @@
 # Sets up this board from the folder that `passby provision` wrote for it. Run it as root.
 #   install.sh WHEELS|PACKAGE   install or upgrade passby, and apply this folder's settings
 #   install.sh                  apply this folder's settings only
-#   install.sh --rollback       go back to the release before
 set -eu
 here=$(dirname "$(readlink -f "$0")")
 
@@ -33,11 +32,10 @@ if [ -n "$missing" ]; then
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 fi
 
-case "${1:-}" in
---rollback) sh "$here/release.sh" rollback ;;
-"") [ -e /opt/passby/current ] || fail "passby is not installed yet. Name a folder of wheels." ;;
-*) sh "$here/release.sh" install "$1" ;;
-esac
+[ $# = 0 ] || sh "$here/release.sh" install "$1"
+[ -e /opt/passby/current ] || fail "passby is not installed yet. Name a folder of wheels."
+# For rolling back once this folder is gone.
+install -m 755 "$here/release.sh" /opt/passby/release.sh
 ln -sfn /opt/passby/current/bin/passby /usr/local/bin/passby
 
 id passby >/dev/null 2>&1 ||
@@ -60,7 +58,10 @@ if [ -d "$here/mosquitto" ]; then
     services="mosquitto $services"
 fi
 [ -e /etc/chrony/chrony.conf.before-passby ] || cp /etc/chrony/chrony.conf /etc/chrony/chrony.conf.before-passby
-install -m 644 "$here/chrony.conf" /etc/chrony/chrony.conf
+# A node that shares the hub's board must not stop it serving the time.
+if [ "$UNIT" = passby-hub ] || [ ! -e /etc/systemd/system/passby-hub.service ]; then
+    install -m 644 "$here/chrony.conf" /etc/chrony/chrony.conf
+fi
 install -m 644 "$here"/*.service /etc/systemd/system/
 
 # shellcheck disable=SC2086
@@ -68,7 +69,7 @@ systemctl --quiet enable $services
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload
     # shellcheck disable=SC2086
-    systemctl restart $services || fail "$UNIT did not start. See \`journalctl -u $UNIT\`."
+    systemctl restart $services 'passby-*' || fail "$UNIT did not start. See \`journalctl -u $UNIT\`."
 fi
 sync
 echo "Installed $UNIT."

@@ -30,12 +30,12 @@ install_release() {
     release=$(mktemp -d "$home/releases/XXXXXX")
     trap 'rm -rf "$release"' EXIT
     chmod 755 "$release"
-    python3 -m venv "$release"
+    python3 -m venv --without-pip "$release"
     if ls "$1"/passby-*.whl >/dev/null 2>&1; then
         set -- --no-index --find-links "$1" "passby${PASSBY_EXTRAS:-}"
     fi
-    "$release/bin/pip" install --quiet --no-cache-dir "$@" ||
-        fail "pip could not install it, so nothing has changed. Check the package and the disk."
+    python3 -m pip --python "$release" install --quiet --no-cache-dir "$@" ||
+        fail "pip could not install it, so nothing has changed. Check the disk, and that the wheels suit $(python3 -V)."
     # Some wheels use instructions that a small board lacks, and fail only when loaded.
     "$release/bin/python" -I -c 'import central_hub.daemon, edge_node.daemon' ||
         fail "the new release does not run on this board, so nothing has changed. Use other wheels."

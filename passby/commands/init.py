@@ -20,7 +20,7 @@ microphone = {{ device = "USB Audio", channel = 1 }}
 @click.option("--nodes", type=click.IntRange(1, 64), default=8, show_default=True)
 @click.option(
     "--spacing",
-    type=click.FloatRange(0, 1000),
+    type=click.FloatRange(1, 1000),
     default=15.0,
     show_default=True,
     help="Metres between nodes.",
@@ -39,12 +39,13 @@ def command(site_file: Path, site_id: str, nodes: int, spacing: float, hub: str)
     from roadside.errors import UserError
     from roadside.files import write_atomically
     from roadside.shipped import shipped
+    from roadside.site.broker import HOST_PATTERN
     from roadside.site.section import NAME_PATTERN
 
     if not re.fullmatch(NAME_PATTERN, site_id):
         raise click.UsageError("--id takes 1 to 64 letters, digits, '-', '_' or '.'.")
-    if not re.fullmatch(r"[\w.:%-]+", hub):
-        raise click.UsageError("--hub takes a host name or an IP address.")
+    if not re.fullmatch(HOST_PATTERN, hub):
+        raise click.UsageError("--hub takes an IP address, or a host name in ASCII.")
     if site_file.suffix.lower() != ".toml":
         site_file /= "site.toml"
     if site_file.exists():

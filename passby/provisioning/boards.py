@@ -15,7 +15,7 @@ from roadside.site import Node, Site, load_site
 from roadside.site.broker import CENTRE_LOGIN, hub_login, node_login
 
 Files = dict[str, bytes]
-_EVERY_BOARD = "python3-venv chrony"
+_EVERY_BOARD = "python3-pip python3-venv chrony"
 
 
 def provision(site_file: Path, out: Path, replaced: Collection[str] = ()) -> list[Path]:

@@ -11,6 +11,7 @@ from roadside.site.section import Section, SitePath
 PLAIN_PORT = 1883
 TLS_PORT = 8883
 CENTRE_LOGIN = "centre"
+HOST_PATTERN = r"^[A-Za-z0-9_.:%-]+$"  # a certificate can name no other
 
 
 def hub_login(site_id: str) -> str:
@@ -23,7 +24,7 @@ def node_login(site_id: str, node_id: str) -> str:
 
 
 class Broker(Section):
-    host: str = Field(default="127.0.0.1", pattern=r"^[\w.:%-]+$")
+    host: str = Field(default="127.0.0.1", pattern=HOST_PATTERN)
     port: int = Field(default=PLAIN_PORT, ge=1, le=65535)
     tls: bool = False
     ca_file: SitePath | None = None  # the system's authorities if absent
@@ -58,7 +59,7 @@ class Broker(Section):
 class Uplink(Broker):
     """The control centre's broker. It lies across a public network, so TLS is the default."""
 
-    host: str = Field(pattern=r"^[\w.:%-]+$")
+    host: str = Field(pattern=HOST_PATTERN)
     bins_only: bool = False
 
     @classmethod

@@ -1,23 +1,23 @@
-import re
 import shutil
-import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from benchmarks.figures.services import UNITS, exposure, verify
+from passby.commands import init
 from passby.provisioning.boards import provision
 from roadside.errors import UserError
 from roadside.link import Link
 from roadside.messages.ack import Ack
 from roadside.messages.node_status import NodeStatus
-from roadside.shipped import shipped
 from roadside.site import load_site
 from tests.brokers import Mosquitto, wait_until
 
 
 @pytest.fixture
-def site_file(passby, tmp_path):
-    passby("init", tmp_path / "site.toml", "--id", "ramp", "--nodes", 2, "--hub", "127.0.0.1")
+def site_file(tmp_path):
+    options = ["--id", "ramp", "--nodes", "2", "--hub", "127.0.0.1"]
+    init.command([str(tmp_path), *options], standalone_mode=False)
     provision(tmp_path / "site.toml", tmp_path / "boards")
     return tmp_path / "site.toml"
 
@@ -42,6 +42,12 @@ def test_init_never_overwrites(passby, site_file):
     before = site_file.read_text()
     assert "exists already" in passby("init", site_file, check=False).stderr
     assert site_file.read_text() == before
+
+
+def test_a_host_that_no_certificate_can_name_is_refused(passby, site_file):
+    site_file.write_text(site_file.read_text().replace("127.0.0.1", "hüb.local"))
+    [line] = passby("provision", site_file, check=False).stderr.splitlines()
+    assert "broker.host" in line
 
 
 def test_a_board_gets_only_its_own_secret(site_file):
@@ -80,13 +86,7 @@ def test_replacing_a_node_revokes_its_login_and_no_other(site_file):
             log_in("n1@ramp", old / "n1/passby/site.toml")
 
 
-@pytest.mark.parametrize("name", ["passby-hub.service", "passby-node@.service"])
-def test_a_unit_is_valid_and_hardened(tmp_path, name):
-    unit = tmp_path / name.replace("@", "@n1")
-    text = (shipped("deploy") / "systemd" / name).read_text()
-    unit.write_text(text.replace("/opt/passby/current/bin/passby", shutil.which("true")))
-    verified = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
-    assert (verified.returncode, verified.stderr) == (0, "")
-    security = ["systemd-analyze", "security", "--offline=true", unit]
-    report = subprocess.run(security, capture_output=True, text=True, check=True).stdout
-    assert float(re.search(r"Overall exposure level for .*: (\d\.\d)", report)[1]) <= 2.5
+@pytest.mark.parametrize("name", UNITS)
+def test_a_unit_is_valid_and_hardened(name):
+    assert verify(name) == ""
+    assert exposure(name) <= 2.5

@@ -1,6 +1,8 @@
 import os
 import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 from roadside.shipped import shipped
 
@@ -26,10 +28,14 @@ def wheels_of(folder, version, daemon=""):
 
 def test_an_upgrade_takes_over_only_if_it_runs_and_can_be_rolled_back(tmp_path):
     home = tmp_path / "opt"
+    # Flushing the whole disk of a busy machine takes long, and shows nothing without a power cut.
+    (tmp_path / "sync").symlink_to("/bin/true")
+    programs = f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    env = os.environ | {"PASSBY_HOME": str(home), "PATH": programs}
 
     def release(*arguments):
         command = ["sh", shipped("deploy") / "release.sh", *arguments]
-        status = subprocess.run(command, env=os.environ | {"PASSBY_HOME": str(home)}).returncode
+        status = subprocess.run(command, env=env).returncode
         return status, subprocess.check_output(home / "current/bin/passby", text=True).strip()
 
     assert release("install", wheels_of(tmp_path, "1")) == (0, "1")
