@@ -21,9 +21,12 @@ class _Time(click.ParamType):
         self, value: str, param: click.Parameter | None, ctx: click.Context | None
     ) -> datetime:
         try:
-            return datetime.fromisoformat(value.strip().upper())
+            time = datetime.fromisoformat(value.strip().upper())
         except ValueError:
             self.fail(f"{value!r} is not like 2027-01-31T08:00+01:00.", param, ctx)
+        if not 1970 <= time.year <= 2200:
+            self.fail(f"{value!r} is not between 1970 and 2200.", param, ctx)
+        return time
 
 
 TIME = _Time()

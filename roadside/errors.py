@@ -7,6 +7,7 @@ _REMEDIES = {
     errno.ENOENT: "Check the path",
     errno.EISDIR: "Name a file, not a folder",
     errno.EACCES: "Check its owner and permissions",
+    errno.EROFS: "Check the disk, and mount it for writing",
     errno.ENOSPC: "Free some disk space",
     errno.EADDRINUSE: "Stop what uses the port, or choose another",
 }

@@ -12,7 +12,7 @@ _REMEDY = "Correct it; `passby init` writes a commented example"
 _CAUSES = {
     "missing": "is missing",
     "extra_forbidden": "is not a setting",
-    "string_pattern_mismatch": "must be 1 to 64 letters, digits, '-', '_' or '.'",
+    "string_pattern_mismatch": "must be a short name of letters, digits, '-', '_' and '.'",
 }
 
 

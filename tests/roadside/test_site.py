@@ -30,7 +30,7 @@ def test_a_moved_node_keeps_its_old_place_for_old_times(tmp_path):
     ("text", "cause"),
     [
         (NODE, "id: is missing"),
-        (f'id = "a/#"\n{NODE}', "id: must be 1 to 64 letters"),
+        (f'id = "a/#"\n{NODE}', "id: must be a short name"),
         (f'id = "a"\n{NODE}{NODE}', "2 nodes have the id 'n1'"),
         (f'id = "a"\n{NODE}[[nodes]]\nid = "n2"', "'n2' has no position_m"),
         (f'id = "a"\n{NODE}microphone = {{ channel = 1 }}', "exactly one of"),
