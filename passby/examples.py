@@ -29,6 +29,8 @@ def list_examples(sources: Sequence[Path], suffixes: Collection[str]) -> list[Li
     """A folder is searched for `suffixes`. A file outside a list is labelled by its folder."""
     listed: list[Listed] = []
     for source in sources:
+        if not source.exists() and (len(sources) == 1 or source.suffix.lower() not in suffixes):
+            raise UserError(source, "does not exist", "Check the path")
         if source.is_dir():
             listed += _in_folder(source, suffixes)
         elif source.suffix.lower() in LIST_SUFFIXES:

@@ -6,6 +6,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
+from benchmarks.tallies import faulty_taps, shuffled
 from edge_node.model import Model
 from edge_node.training.paper import Clip
 from passby import comparison
@@ -15,7 +16,10 @@ from passby.clips import list_clips
 from passby.simulator import Simulation, Traffic, row_of_posts
 from passby.simulator.road import with_fault
 from passby.simulator.writing import write_simulation
+from passby.site_training import train_site
 from roadside.errors import UserError
+from roadside.site import load_site
+from roadside.tables.writing import write_table
 from tests.passes import made_pass
 
 LABELS = ["car", "bus"] * 15
@@ -84,6 +88,11 @@ def test_an_unreadable_clip_is_named_and_the_rest_are_classed(clips, model, tmp_
     assert "broken.wav" in line
 
 
+def test_a_mistyped_folder_is_named(clips, tmp_path):
+    with pytest.raises(UserError, match="Trucks: does not exist"):
+        run("train", clips / "Car", clips / "Bus", clips / "Trucks", "--out", tmp_path / "m.onnx")
+
+
 def test_evaluate_prints_the_confusion_and_each_class(clips, model):
     lines = [line.split() for line in run("evaluate", clips, "--model", model).stdout.splitlines()]
     assert ["bus", "15", "0"] in lines
@@ -142,3 +151,15 @@ def test_a_site_gets_a_model_for_each_node_and_a_deaf_one_the_starter(tmp_path):
     assert Model(models / "n1.onnx").classes == ("car", "container_truck")
     assert "n4" in result.stderr
     assert Model(models / "n4.onnx").classes == Model.starter().classes
+
+
+def test_a_site_learns_from_faulty_taps_and_refuses_shuffled_ones(tmp_path):
+    traffic = Traffic(600, mix=(("car", 0.5), ("container_truck", 0.5)))
+    simulation = Simulation(480, 2, traffic, row_of_posts(1))
+    site, file = load_site(write_simulation(simulation, tmp_path)), tmp_path / "taps.csv"
+    taps = faulty_taps(simulation.truth, 1)
+    write_table(file, ("offset_s", "label"), (tap[:2] for tap in taps))
+    assert train_site(site, file)["n1"].svm.validation.accuracy > 0.85
+    write_table(file, ("offset_s", "label"), (tap[:2] for tap in shuffled(taps, 1)))
+    with pytest.raises(UserError, match="do not go with the sound"):
+        train_site(site, file)
