@@ -67,7 +67,10 @@ def _own_sources(site: Site, node: Node, stack: ExitStack) -> list[Source]:
         remedy = 'Give it one, such as `microphone = { device = "USB Audio" }`'
         raise UserError(f"node {node.id}", "has no sensor", remedy)
     if any(sensor.file for sensor in node.sensors.values()):
-        return sources_for(node.sensors, stack.enter_context(shared_cue(site.state_dir, node.id)))
+        return sources_for(
+            node.sensors,
+            stack.enter_context(shared_cue(site.state_dir / "cues" / site.id, node.id)),
+        )
     return sources_for(node.sensors)
 
 

@@ -1,79 +1,60 @@
-"""One model for each node, from a site's recordings and a list of what passed."""
+"""One model for each node, from a site's recordings and a tally of what passed."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
+from central_hub.teaching.matching import match
+from central_hub.teaching.syllabus import Syllabus
+from central_hub.teaching.tally_file import read_taps
 from edge_node.features.bands import band_energies
-from edge_node.hearing.events import Pass
+from edge_node.teaching.exam import Labelled, doubt, train_on_passes
 from edge_node.training.trained import Trained
-from edge_node.training.vehicles import Example, train_on_energies
 from passby.site_replay import fuse_passes, hear_site
 from passby.terminal import progress
 from roadside.cores import on_all_cores
 from roadside.errors import UserError
-from roadside.labels import UNKNOWN
-from roadside.messages.vehicle import Vehicle
 from roadside.site import Site
-from roadside.tables.reading import read_table
-
-MATCH_S = 1.0
-# Neighbours are heard in each other's excerpts, so validation holds out whole stretches.
-STRETCH_S = 60
 
 
 def train_site(site: Site, labels_path: Path) -> dict[str, Trained | UserError]:
     """Each node's model, or the reason why it heard too little for one."""
-    table = read_table(labels_path, ["offset_s", "label"])
-    offsets_s, labels = table.numbers("offset_s").tolist(), table.labels()
+    taps = read_taps(labels_path, start_s=0.0)
     with progress("Listening") as report:
         passes = hear_site(site, report)
     fused = fuse_passes(site, passes)
-    matched = match_labels([vehicle for vehicle, _ in fused], offsets_s, labels)
-    if not matched:
-        cause = f"has no label within {MATCH_S:g} s of any of the {len(fused)} vehicles heard"
-        raise UserError(labels_path, cause, "Give offset_s in seconds into the recordings")
-    claims: dict[str, list[tuple[Pass, str]]] = {node_id: [] for node_id in passes}
-    for index, label in matched.items():
-        for node_id, heard in fused[index][1].items():
-            claims[node_id].append((heard, label))
-    jobs = [_examples(claimed) for claimed in claims.values()]
+    syllabus = Syllabus([match(taps, [vehicle for vehicle, _ in fused])])
+    syllabus.require_two_classes(labels_path)
+    heard = {
+        vote: behind[node]
+        for vehicle, behind in fused
+        for node, vote in zip(vehicle.nodes, vehicle.votes, strict=True)
+    }
+    jobs: dict[str, list[Labelled]] = {node: [] for node in passes}
+    for node, vote, time_s, label in syllabus.passes():
+        jobs[node].append(Labelled(time_s, band_energies(heard[vote].excerpt), label))
+    work = partial(_train_node, fallbacks=syllabus.fallbacks)
     with progress("Training") as report:
-        return dict(zip(claims, on_all_cores(_train_node, jobs, report), strict=True))
+        results = dict(zip(jobs, on_all_cores(work, list(jobs.values()), report), strict=True))
+    models = [result for result in results.values() if isinstance(result, Trained)]
+    if 2 * sum(map(_is_unrelated, models)) > len(models):
+        cause = "has labels that do not go with the sound"
+        raise UserError(labels_path, cause, "Check that each is on its own vehicle's row")
+    return results
 
 
-def match_labels(
-    vehicles: Sequence[Vehicle], offsets_s: Sequence[float], labels: Sequence[str]
-) -> dict[int, str]:
-    """The label of each vehicle, by index, that has just one class noted close to its time."""
-    order = np.argsort(offsets_s)
-    noted_s = np.asarray(offsets_s)[order]
-    matched = {}
-    for index, vehicle in enumerate(vehicles):
-        first, last = noted_s.searchsorted(np.add(vehicle.offset_s or 0.0, [-MATCH_S, MATCH_S]))
-        near = {labels[row] for row in order[first:last]}
-        if len(near) == 1 and UNKNOWN not in near:
-            matched[index] = near.pop()
-    return matched
-
-
-def _examples(claimed: Sequence[tuple[Pass, str]]) -> list[Example]:
-    """A pass that two vehicles of different classes share teaches neither."""
-    labels: dict[float, set[str]] = defaultdict(set)
-    for heard, label in claimed:
-        labels[heard.time_s].add(label)
-    once = {heard.time_s: (heard, label) for heard, label in claimed}
-    return [
-        Example(band_energies(heard.excerpt), label, str(time_s // STRETCH_S))
-        for time_s, (heard, label) in once.items()
-        if len(labels[time_s]) == 1
-    ]
-
-
-def _train_node(examples: list[Example]) -> Trained | UserError:
+def _train_node(passes: Sequence[Labelled], fallbacks: Mapping[str, str]) -> Trained | UserError:
     try:
-        return train_on_energies(examples)
+        return train_on_passes(passes, fallbacks)
     except UserError as error:
         return error
+
+
+def _is_unrelated(trained: Trained) -> bool:
+    pairs = [
+        (truth, guess)
+        for truth, guesses in trained.svm.validation.confusion.items()
+        for guess, count in guesses.items()
+        for _ in range(count)
+    ]
+    return doubt(*zip(*pairs, strict=True)) == "unrelated"

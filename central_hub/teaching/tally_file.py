@@ -27,10 +27,10 @@ def read_dated_taps(path: Path, zone: tzinfo, start: datetime | None) -> list[Ta
 
 def read_taps(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> list[Tap]:
     """Timed by `offset_s` from `start_s` if that is given, and else by `time`."""
-    table = read_table(path, [("time", "offset_s"), ("label", "class")])
+    column, other = ("time", "offset_s") if start_s is None else ("offset_s", "time")
+    table = read_table(path, [(column, other), ("label", "class")])
     if len(table) > MOST_TAPS:
         raise UserError(path, f"has over {MOST_TAPS} rows", "Split it")
-    column = "time" if start_s is None else "offset_s"
     if column not in table:
         remedy = "Give --start" if start_s is None else "Add offset_s, in seconds from the start"
         raise UserError(path, f"has no column {column}", remedy)

@@ -26,7 +26,9 @@ class Teacher:
         if isinstance(message, PassesToHub):
             self._take_passes(message)
         elif message != self._progress.get(message.node):
-            lessons.put_progress(self._hub.db, message)
+            with transaction(self._hub.db):
+                lessons.put_progress(self._hub.db, message)
+                self._withdraw_if_refused()
             self._progress[message.node] = message
 
     def remind(self) -> None:
@@ -42,8 +44,6 @@ class Teacher:
             if serves_withdrawn or progress.lesson != lesson:
                 self._hub.link.publish(lessons.lesson_for(db, lesson, node))
             self._ask_for_passes(node)
-        if lesson:
-            self._set_aside_if_refused(lesson)
 
     def _take_passes(self, passes: PassesToHub) -> None:
         db, node = self._hub.db, passes.node
@@ -59,16 +59,16 @@ class Teacher:
         if wanted := lessons.uncopied_votes(db, lessons.current_lesson(db), node):
             self._hub.link.publish(PassesToNode(node=node, wanted=wanted))
 
-    def _set_aside_if_refused(self, lesson: str) -> None:
+    def _withdraw_if_refused(self) -> None:
         """Labels add up, so a tally of nonsense would spoil every later lesson."""
         db = self._hub.db
-        outcomes = [self._progress[node].outcome for node in self._nodes & self._progress.keys()]
+        lesson, progress = lessons.current_lesson(db), lessons.read_progress(db)
+        outcomes = [progress[node].outcome for node in self._nodes & progress.keys()]
         refusals = sum(
             (each.lesson, each.verdict) == (lesson, "unrelated") for each in outcomes if each
         )
-        if 2 * refusals > len(outcomes):
+        if lesson and 2 * refusals > len(outcomes):
             tally = lessons.latest_tally_of(db, lesson)
             log.warning("tally %s is refused: its labels do not go with the sound", tally)
-            with transaction(db):
-                set_standing(db, tally, "refused")
-                lessons.withdraw_since(db, lesson)
+            set_standing(db, tally, "refused")
+            lessons.withdraw_since(db, lesson)

@@ -30,7 +30,7 @@ def command(
       passby tally site.toml video.csv --start 2027-03-01T08:00:00
     """
     from contextlib import closing
-    from dataclasses import asdict
+    from dataclasses import asdict, astuple
 
     from central_hub.store.database import open_store
     from central_hub.store.tallies import set_standing
@@ -53,9 +53,7 @@ def command(
         return
     print_table(
         ("tally", "start", "minutes", "taps", "matched", "standing"),
-        (asdict(row).values() for row in tallies),
+        map(astuple, tallies),
     )
     click.echo()
-    print_table(
-        ("class", "labelled", "needs more", "taught as"), (asdict(row).values() for row in classes)
-    )
+    print_table(("class", "labelled", "needs more", "taught as"), map(astuple, classes))

@@ -43,7 +43,9 @@ def command(site_file: Path, roll_back: bool, status: bool, wait_s: float, as_js
         raise click.UsageError("Give --roll-back or --status, not both.")
     site = load_site(site_file)
     with closing(open_store(site, create=False)) as db, progress("Waiting for the nodes") as report:
-        lesson = None if status else lessons.roll_back(db) if roll_back else lessons.teach(db)
+        if roll_back:
+            lessons.roll_back(db)
+        lesson = None if status or roll_back else lessons.teach(db)
         deadline_s = time.monotonic() + (0 if status else wait_s)
         while True:
             rows = node_rows(db, site)
@@ -59,5 +61,6 @@ def command(site_file: Path, roll_back: bool, status: bool, wait_s: float, as_js
     else:
         cells = ((r.node, r.model, r.score and f"{r.score:.0%}", r.state) for r in rows)
         print_table(("node", "model", "score", "state"), cells)
-    if lesson and any(row.verdict not in ("taken", "no_better") for row in rows):
+    unfinished = not status and any(row.busy for row in rows)
+    if unfinished or (lesson and any(row.verdict not in ("taken", "no_better") for row in rows)):
         raise SystemExit(1)
