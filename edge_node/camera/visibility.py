@@ -52,8 +52,8 @@ def _bright_share(still: Still) -> float:
 
 def _detailed_share(still: Still) -> float:
     image = still.astype(np.float32)
-    medium = np.asarray(cv2.resize(image, (96, 72), interpolation=cv2.INTER_AREA))
-    small = np.asarray(cv2.resize(medium, (32, 24), interpolation=cv2.INTER_AREA))
+    medium = np.asarray(cv2.resize(image, (96, 72), interpolation=cv2.INTER_AREA), np.float32)
+    small = np.asarray(cv2.resize(medium, (32, 24), interpolation=cv2.INTER_AREA), np.float32)
     fine, middle, coarse = _detail(image), _detail(medium), _detail(small)
     natural = (fine < MOST_FINE * coarse) & (middle > LEAST_MIDDLE * coarse)
     return float(np.mean(natural & (coarse > LEAST_DETAIL)))
