@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+_JSON = json.JSONEncoder(allow_nan=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 # Readers report a missing file themselves, with the remedy.
 PATH = click.Path(path_type=Path, readable=False)
@@ -33,7 +34,7 @@ TIME = _Time()
 
 
 def print_json(row: Mapping[str, object]) -> None:
-    print(json.dumps(row, allow_nan=False))
+    print(_JSON.encode(row))
 
 
 def print_table(
@@ -46,7 +47,7 @@ def print_table(
     if title:
         click.secho(_cell(title), bold=True)
     click.secho(head, underline=True)
-    click.echo("\n".join(body))
+    click.echo("".join(f"{line}\n" for line in body), nl=False)
 
 
 def _cell(value: object) -> str:
