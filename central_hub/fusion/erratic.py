@@ -8,7 +8,7 @@ import numpy as np
 
 from central_hub.fusion.candidates import FASTEST_S_PER_M, Tracks
 from central_hub.fusion.levels import Flags, Floats, Indices
-from central_hub.fusion.road import SAME_PLACE_M, Road
+from central_hub.fusion.road import SAME_PLACE_M, USUAL_WIDTH_S, Road
 
 LEAST_VOTES = 6  # fewer are strung together by chance in dense traffic
 MOST_NODES = 16  # along more, a chain hops from one vehicle to another
@@ -16,15 +16,20 @@ LONGEST_STEP_S = 40.0  # from one node to the next, a stop included
 BEAM = 100  # chains kept at each node
 CHANGE = 0.3  # the scale of a Cauchy law for the change in log speed from step to step
 MISS_COST = 2.0  # in log odds, for a node that did not hear it
+# A slow vehicle makes wide passes, which two quick ones joined by mistake do not. In log widths
+# over the node's usual one; chosen on simulated sound.
+SLOW_S_PER_M = 3.6 / 20
+SLOW_WIDTH, ODDS_PER_WIDTH, MOST_WIDTH = 0.3, 6.0, 0.8
 
 
 def find_erratic(road: Road, loose: Flags) -> Tracks | None:
     """The best track through the loose votes, if it is good enough."""
     if len(road.nodes) > MOST_NODES or len(np.unique(road.node_of[loose])) < LEAST_VOTES:
         return None
-    nodes = np.arange(len(road.nodes))
+    nodes, widths = np.arange(len(road.nodes)), _widths(road)
     score, chain = max(
-        (_search(road, loose, way) for way in (nodes, nodes[::-1])), key=lambda found: found[0]
+        (_search(road, loose, widths, way) for way in (nodes, nodes[::-1])),
+        key=lambda found: found[0],
     )
     hits = chain > 0
     if score < 0 or hits.sum() < LEAST_VOTES:
@@ -45,14 +50,23 @@ def find_erratic(road: Road, loose: Flags) -> Tracks | None:
     )
 
 
-def _search(road: Road, loose: Flags, way: Indices) -> tuple[float, Indices]:
+def _widths(road: Road) -> Floats:
+    """Of each vote, as a logarithm over its node's median."""
+    widths, peaks = np.zeros(len(road.times_s)), np.flatnonzero(road.is_vote)
+    widths[peaks] = np.log([vote.width_s or USUAL_WIDTH_S for vote in road.votes_of(peaks)])
+    for own in np.split(peaks, road.counts[road.counts > 0].cumsum()[:-1]):
+        widths[own] -= np.median(widths[own])
+    return widths.clip(-MOST_WIDTH, MOST_WIDTH)
+
+
+def _search(road: Road, loose: Flags, widths: Floats, way: Indices) -> tuple[float, Indices]:
     """The best score, and that chain's vote at each node, or 0."""
     chains = np.zeros((1, len(way)), np.intp)  # the first has not begun
     scores = np.zeros(1)
-    ends: Floats = np.full((1, 3), np.nan)  # time, place and slowness at the last vote
+    ends: Floats = np.full((1, 4), np.nan)  # time, place, slowness and width at the last vote
     for node in way:
         votes = np.flatnonzero(loose & (road.node_of == node))
-        last_s, last_m, last_slowness = ends.T[:, :, None]
+        last_s, last_m, last_slowness, last_width = ends.T[:, :, None]
         step_s, step_m = road.times_s[votes] - last_s, np.abs(road.places_m[node] - last_m)
         facing = step_m < SAME_PLACE_M
         with np.errstate(all="ignore"):
@@ -61,13 +75,17 @@ def _search(road: Road, loose: Flags, way: Indices) -> tuple[float, Indices]:
             density = 1 / (np.pi * CHANGE * (1 + (change / CHANGE) ** 2) * step_s)
             possible = (slowness > FASTEST_S_PER_M) & (step_s < LONGEST_STEP_S)
             gains = np.where(possible, np.log(density), -np.inf)
+        wider = (widths[votes] + last_width) / 2 - SLOW_WIDTH
+        gains += np.where(slowness > SLOW_S_PER_M, ODDS_PER_WIDTH * wider, 0)
         gains = np.where(facing, np.where(np.abs(step_s) < 1, 0, -np.inf), gains)
         gains = np.where(np.isnan(last_s), 0, gains + road.odds[votes])
         rows, taken = np.nonzero(np.isfinite(gains))
         longer = chains[rows]
-        longer[:, node] = votes[taken]
+        longer[:, node] = added = votes[taken]
         places_m = np.full(len(rows), road.places_m[node])
-        new_ends = np.stack([road.times_s[votes[taken]], places_m, slowness[rows, taken]], axis=1)
+        new_ends = np.column_stack(
+            [road.times_s[added], places_m, slowness[rows, taken], widths[added]]
+        )
         scores = np.append(
             scores - MISS_COST * road.hearing[node], scores[rows] + gains[rows, taken]
         )

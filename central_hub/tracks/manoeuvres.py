@@ -36,13 +36,13 @@ class Trace:
     times_s: Floats
 
     @classmethod
-    def of(cls, site: Site, vehicle: Vehicle, sick: Collection[str]) -> Self:
+    def of(cls, site: Site, vehicle: Vehicle, left_out: Collection[str]) -> Self:
         """Of nodes that face each other, the first stands for the place."""
         positions_m = {node.id: node.place_at(vehicle.time).position_m for node in site.nodes}
         passed: dict[str, float] = {}
         last_m = np.inf
         for node, time_s in zip(vehicle.nodes, vehicle.passed_s, strict=False):
-            if node in sick or node not in positions_m:
+            if node in left_out or node not in positions_m:
                 continue
             if abs(positions_m[node] - last_m) >= SAME_PLACE_M:
                 passed[node], last_m = time_s, positions_m[node]

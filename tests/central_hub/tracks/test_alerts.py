@@ -18,7 +18,7 @@ from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from tests.brokers import Mosquitto, wait_until
-from tests.hubs import hub_thread, write_site
+from tests.hubs import a_vote, hub_thread, write_site
 from tests.pages import ANY_PORT, chromium, page_url, visiting
 
 SITE = site_at(one_way=True)
@@ -53,6 +53,13 @@ def test_wrong_way_stops_and_hard_braking_need_no_training():
     assert kind(driven(BRAKING)) == "hard_braking"
     stop = Judge(SITE).alert_for(driven(STOPPING))
     assert (stop.kind, stop.between) == ("stop", ("n4", "n5"))
+
+
+@pytest.mark.parametrize(("speeds", "expected"), [(STOPPING, "stop"), (BRAKING, "hard_braking")])
+def test_a_manoeuvre_is_followed_through_fusion(speeds, expected):
+    times_s = dict(zip(NODES, driven(speeds).passed_s, strict=True))
+    votes = [a_vote(node, id=node, time=utc(1000 + at_s)) for node, at_s in times_s.items()]
+    assert [kind(vehicle) for vehicle in fuse(SITE, votes)] == [expected]
 
 
 def test_oncoming_traffic_gentle_braking_and_jams_raise_nothing():

@@ -63,12 +63,12 @@ def test_a_withheld_lane_between_two_known_ones_is_flagged(read):
     assert {v.reason for v in model.classify(read(traffic(2, routes=["middle"])))} == {"route"}
 
 
-def test_reversing_and_crawling_are_flagged_even_in_the_training_file(read):
+def test_swerving_and_crawling_are_flagged_even_in_the_training_file(read):
     random = np.random.default_rng(3)
-    reversing = "", *drive([(0, 100), (160, 100), (148, 100), (300, 100)], random)
+    swerving = "", *drive([(x, 100 + 3 * (-1) ** x) for x in range(0, 301, 15)], random, 60)
     crawling = "", *drive(ROUTES["near"], random, frames=400)
     astray = "", *drive([(0, 160), (300, 160)], random)
-    tracks = read([reversing, crawling, astray, *[("", *each[1:]) for each in traffic(1)]])
+    tracks = read([swerving, crawling, astray, *[("", *each[1:]) for each in traffic(1)]])
     verdicts = train_routes(tracks).model.classify(tracks)
     assert [verdict.reason for verdict in verdicts[:3]] == ["wander", "pace", "route"]
 
