@@ -50,6 +50,8 @@ def output_options(command: F) -> F:
 def refuse_to_overwrite(
     sources: Iterable[Path], csv_file: Path | None, html_file: Path | None
 ) -> None:
+    if csv_file and csv_file == html_file:
+        raise UserError(csv_file, "is named for both --csv and --html", "Name two files")
     for source in sources:
         for output in filter(None, (csv_file, html_file)):
             if output.exists() and output.samefile(source):

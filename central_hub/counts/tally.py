@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from central_hub.counts.local_time import Ints
-from central_hub.counts.traffic import HEADINGS, Floats, Traffic, seconds_within
-from roadside.messages.bin import Heading
+from central_hub.counts.traffic import HEADINGS, Floats, Heading, Traffic, seconds_within
 
 FREE_HEADWAY_S = 5.0  # a closer vehicle may be held up; speed studies take 4 to 6 s
 WHOLE = 0.95  # the coverage from which a count stands for its whole bin

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, get_args
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from roadside.messages.bin import Heading
 
 Floats = NDArray[np.float64]
 Spans = NDArray[np.float64]  # a row for each: start and end, in epoch seconds
 # Time, label, direction, speed in km/h, and whether it was crowded.
 Row = tuple[float, str, str | None, float | None, bool]
 
-HEADINGS: tuple[Heading, ...] = get_args(Heading)
-# The packed hours of the store hold this layout.
+Heading = Literal["forward", "backward", "unknown"]
+
+# The packed hours of the store hold this order and this layout.
+HEADINGS: tuple[Heading, ...] = ("forward", "backward", "unknown")
 VEHICLE = np.dtype(
     [("time_s", "<f8"), ("speed_kmh", "<f8"), ("label", "<u2"), ("heading", "u1"), ("crowded", "?")]
 )

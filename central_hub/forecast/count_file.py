@@ -196,7 +196,7 @@ def _telling_apart(rows: _Rows, first: int, second: int) -> str:
 def _vehicles_by_step(rows: _Rows, steps: Indices) -> Floats:
     """A bin in which the counter started or stopped was only partly observed, so it is a gap."""
     is_vehicle = np.concatenate([_is_vehicle(table) for table in rows.tables])[rows.kept]
-    values = np.bincount(steps, is_vehicle)
+    values = np.bincount(steps, is_vehicle).astype(float)
     times_s, steps = np.sort(rows.clock_s - np.nan_to_num(rows.offsets_s)), np.sort(steps)
     for last in last_before_gaps(times_s):
         values[steps[last] : steps[last + 1] + 1] = np.nan

@@ -3,17 +3,19 @@
 import math
 from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from central_hub.counts.local_time import DAY_S, QUARTER_S, Ints, bin_edges
 from central_hub.counts.tally import Flows, Tally, streams_of
-from central_hub.counts.traffic import Floats, Traffic
+from central_hub.counts.traffic import Floats, Heading, Traffic
 from central_hub.reports.period import ALL_TIME, Period
 from central_hub.reports.volumes import Volumes
 from roadside.errors import UserError
-from roadside.messages.bin import Flow, Heading
-from roadside.messages.message import utc
+
+if TYPE_CHECKING:
+    from roadside.messages.bin import Flow
 
 MOST_BINS = 600_000  # 17 years of quarter hours, or a year of minutes
 
@@ -46,12 +48,12 @@ class Report:
         return datetime.fromtimestamp(epoch_s, self.zone)
 
     @cached_property
-    def road(self) -> Flow:
+    def road(self) -> "Flow":
         flow = _only_flow(self.whole.road)
         return flow.model_copy(update={"count": None}) if self.whole.is_gap[0] else flow
 
     @cached_property
-    def directions(self) -> dict[Heading, Flow]:
+    def directions(self) -> dict[Heading, "Flow"]:
         return {heading: _only_flow(flows) for heading, flows in self.whole.directions.items()}
 
     @cached_property
@@ -67,12 +69,14 @@ class Report:
             raise UserError(self.name, "has nothing observed to report", "Choose another period")
         bins = (end_s - start_s) / min(self.bin_minutes * 60, QUARTER_S)
         if bins > MOST_BINS:
-            period_text = f"{utc(start_s):%F} to {utc(end_s):%F}"
+            period_text = f"{self.local(start_s):%F} to {self.local(end_s):%F}"
             cause = f"{period_text} is beyond the limit of {MOST_BINS:,} bins"
             raise UserError(self.name, cause, "Choose a period with --from and --to")
         return start_s, end_s
 
 
-def _only_flow(flows: Flows) -> Flow:
+def _only_flow(flows: Flows) -> "Flow":
+    from roadside.messages.bin import Flow  # pydantic would add a fifth to a small JSON report
+
     [fields] = flows.rows()
     return Flow(**fields)

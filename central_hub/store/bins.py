@@ -32,15 +32,6 @@ def bins_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[B
     return [Bin.model_validate_json(payload) for (payload,) in rows]
 
 
-def bins_since(db: sqlite3.Connection, change: int, limit: int = -1) -> tuple[int, list[Bin]]:
-    """The next cursor, and the bins that are new or revised since this one."""
-    rows = db.execute(
-        "SELECT change, payload FROM bins WHERE change > ? ORDER BY change LIMIT ?", (change, limit)
-    ).fetchall()
-    bins = [Bin.model_validate_json(payload) for _, payload in rows]
-    return rows[-1][0] if rows else change, bins
-
-
 def edges_around(db: sqlite3.Connection, at_s: int, usual: tuple[int, int]) -> tuple[int, int]:
     """The stored bin that holds this moment, or else as much of `usual` as no stored bin holds.
 

@@ -15,6 +15,7 @@ _NO_SEPARATOR = "\x1f"
 _VALUE = re.compile(
     r"[-+]?\.?\d[\d\s.,:/+\-TZe]*|.*\d:\d\d(:\d\d)?\s*(?i:[ap]m|utc)?|\d+\W\w{3}\W\d+"
 )
+_HOUR_TITLE = re.compile(r"(?i)(?:h|hr|hour)?[ _]?(\d\d?)")
 _HOURS_OF_A_DAY = ([*range(24)], [*range(1, 25)], [12, *range(1, 12)] * 2)
 
 # For each column that must be there, the names it may have.
@@ -51,9 +52,9 @@ def name_of(title: str) -> str:
 
 def hours_among(titles: Sequence[str]) -> slice:
     """The 24 titles that number the hours of a day, such as 0:00, H01 or 12-1 AM; or none."""
-    numbers = [int(found[0]) if (found := re.search(r"\d\d?", title)) else -1 for title in titles]
+    numbers = [int(found[1]) if (found := _HOUR_TITLE.match(title)) else -1 for title in titles]
     for first in range(len(titles) - 23):
-        if numbers[first : first + 24] in _HOURS_OF_A_DAY:
+        if numbers[first : first + 24] in _HOURS_OF_A_DAY and 25 not in numbers:
             return slice(first, first + 24)
     return slice(0)
 

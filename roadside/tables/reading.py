@@ -35,6 +35,8 @@ def read_table(
     """
     wanted = [(name,) if isinstance(name, str) else name for name in required]
     try:
+        if path.is_fifo():
+            raise UserError(path, "is a pipe, which can be read only once", "Save it as a file")
         if path.stat().st_size > MAX_BYTES:
             raise UserError(path, f"is over the limit of {MAX_BYTES / 1e9:g} GB", "Split it")
         with _open(path) as file:

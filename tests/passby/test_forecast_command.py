@@ -46,7 +46,7 @@ def test_a_backtest_is_compared_with_the_alternatives(passby, counts, tmp_path):
     ("options", "message"),
     [
         (["--backtest", "2025-01-01"], "after 2024-03-10T01:00:00, up to 2024-03-19T23:00:00"),
-        (["--backtest", "01/02/2024"], "not like 2018-01-31"),
+        (["--backtest", "01/02/2024"], "not like 2027-01-31"),
         (["--steps", "25"], "up to a day, here 24"),
         (["--column", "volume"], "Choose one of 'Time', 'Flow'"),
     ],

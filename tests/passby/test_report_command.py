@@ -49,12 +49,13 @@ def test_the_page_fetches_nothing_fits_a_phone_and_keeps_labels_as_text(passby, 
         ("--from=yesterday", "not a date"),
         ("--time-zone=Mars", "not a time zone"),
         ("--bin-minutes=7", "does not divide a day"),
+        ("--csv=out --html=out", "both --csv and --html"),
         ("--csv=v.csv", "is the file to report on"),
     ],
 )
 def test_a_bad_option_gets_one_line_and_harms_nothing(passby, tmp_path, option, cause):
     text = "time\n2026-06-01 08:00\n"
     (tmp_path / "v.csv").write_text(text)
-    result = passby("report", "v.csv", option, check=False, cwd=tmp_path)
+    result = passby("report", "v.csv", *option.split(), check=False, cwd=tmp_path)
     assert result.returncode and cause in result.stderr and result.stderr.count("\n") == 1
     assert (tmp_path / "v.csv").read_text() == text

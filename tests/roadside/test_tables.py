@@ -1,3 +1,4 @@
+import os
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -154,6 +155,9 @@ def test_missing_foreign_and_oversize_files_are_refused(tmp_path):
     path = tmp_path / "table.csv"
     with pytest.raises(UserError, match="Check the path"):
         read_table(path)
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(UserError, match="is a pipe"):
+        read_table(tmp_path / "pipe")
     path.write_bytes("label\nvélo\n".encode("cp1252"))
     with pytest.raises(UserError, match="Save it as CSV UTF-8"):
         read_table(path)

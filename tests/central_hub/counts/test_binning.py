@@ -9,8 +9,9 @@ import pytest
 from benchmarks.made_votes import make_traffic, make_votes
 from central_hub.counts.binning import PATIENCE_S, Binning
 from central_hub.fusion import fuse
-from central_hub.store.bins import bins_between, bins_since
+from central_hub.store.bins import bins_between
 from central_hub.store.database import open_store
+from central_hub.store.pages import changes_after, last_cursor
 from central_hub.store.traffic import read_traffic
 from central_hub.store.votes import add_votes
 from roadside.messages.bin import Bin
@@ -89,12 +90,13 @@ def test_a_correction_moves_a_vehicle_and_a_withdrawal_removes_it(site, db):
     store_listening(db, "n1", NOON, NOON + 5400)
     store_vehicle(db, NOON + 10, id="v")
     revised(site, db)
-    cursor, _ = bins_since(db, 0)
+    cursor = last_cursor(db, "bins")
     store_vehicle(db, NOON + 3700, id="v", revision=2)
     assert [(bin_.count, bin_.revision) for bin_ in revised(site, db)] == [(0, 2), (1, 2)]
     store_vehicle(db, NOON + 3700, id="v", revision=3, withdrawn=True)
     assert [(bin_.count, bin_.revision) for bin_ in revised(site, db)] == [(0, 3)]
-    assert sorted(bin_.revision for bin_ in bins_since(db, cursor)[1]) == [2, 3]
+    changed = [Bin.model_validate_json(text) for _, text in changes_after(db, "bins", cursor, 9)]
+    assert sorted(bin_.revision for bin_ in changed) == [2, 3]
     assert not revised(site, db)
 
 
@@ -161,7 +163,9 @@ def test_any_order_of_changes_and_restarts_ends_in_the_bins_of_one_count(site, d
     assert (packed.vehicles["time_s"] == rows_only.vehicles["time_s"]).all()
 
 
-def test_a_hub_publishes_a_bin_again_when_late_votes_change_it(tmp_path):
+def test_a_hub_publishes_a_bin_again_when_late_votes_change_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("central_hub.duties.counts._EVERY_S", 0.1)
+    monkeypatch.setattr("central_hub.counts.binning.ENDED_EVERY_S", 0.1)
     start_s = time.time() // 900 * 900 - 1800
     with Mosquitto() as broker:
         site, _ = write_site(tmp_path, broker.toml, nodes=4)

@@ -86,6 +86,13 @@ def test_a_column_for_each_hour_is_one_series(read, titles):
         read(*table[:2], table[2].replace(",130,", ",x,"))
 
 
+@pytest.mark.parametrize(("title", "columns"), [("loop ", 24), ("h", 30)])
+def test_numbered_detectors_are_not_hours(read, title, columns):
+    header = ",".join(f"{title}{number + 1}" for number in range(columns))
+    with pytest.raises(UserError, match="--column"):
+        read(f"date,{header}", *(f"2024-03-0{day}" + ",5" * columns for day in (1, 2)))
+
+
 def test_a_late_stamp_joins_its_step(read):
     stamps = ["00:14", "00:29", "00:43", "00:59", "01:14"]
     counts = read("time,flow", *(f"2018-01-01 {stamp},3" for stamp in stamps))

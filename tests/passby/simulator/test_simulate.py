@@ -9,6 +9,7 @@ from passby.simulator import Simulation, row_of_posts
 from passby.simulator.writing import write_simulation
 from roadside.errors import UserError
 from roadside.site import load_site
+from roadside.tables.writing import write_table
 
 
 def contents(folder):
@@ -36,7 +37,9 @@ def test_replay_of_a_simulation_finds_its_truth(passby, tmp_path):
 
 def test_layout_and_voices_from_options(passby, tmp_path, data):
     places = ("--at", 0, "--at", 0, "--at", 22)
-    voices = ("--voices", data / "tampere" / "clips.csv")
+    cars = sorted((data / "tampere" / "car").iterdir())[::20]
+    write_table(tmp_path / "cars.csv", ["path", "label"], ((path, "car") for path in cars))
+    voices = ("--voices", tmp_path / "cars.csv")
     passby("simulate", tmp_path, "--minutes", 0.5, "--backward-flow", 500, *places, *voices)
     site = load_site(tmp_path / "site.toml")
     assert [(n.position_m, n.side) for n in site.nodes] == [(0, "left"), (0, "right"), (22, "left")]
