@@ -6,22 +6,17 @@ Rates are of CPU time on one core. The long runs repeat ten minutes of 1,200 veh
 """
 
 import math
-import sqlite3
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Figure
 from benchmarks.heard_votes import heard_votes
 from benchmarks.scoring import score
+from benchmarks.scratch_ledger import scratch_ledger
 from central_hub.fusion import fuse
-from central_hub.ledger import Ledger
-from central_hub.store.database import open_store
 from central_hub.store.votes import add_votes
 from edge_node.hearing.ear import EXCERPT_S
 from passby.simulator import Simulation, Traffic
@@ -39,7 +34,7 @@ def measure() -> Iterator[Figure]:
     yield from _live("500 an hour", usual, heard_votes(usual), "4 s")
     dense = Simulation(_SCENE_S, _SEED, Traffic(1200))
     votes = heard_votes(dense)
-    yield from _live("1,200 an hour", dense, votes, "")
+    yield from _live("1,200 an hour", dense, votes, "4 s")
     for repeats in 6, 60:
         many = list(_repeated(votes, repeats))
         started_s = time.process_time()
@@ -54,14 +49,6 @@ def measure() -> Iterator[Figure]:
     yield Figure("The ledger's peak memory over 10 and 100 minutes", "simulated", measured, "flat")
 
 
-@contextmanager
-def _ledger(site: Site) -> Iterator[tuple[sqlite3.Connection, Ledger]]:
-    with tempfile.TemporaryDirectory() as folder:
-        site = site.model_copy(update={"state_dir": Path(folder)})
-        with closing(open_store(site)) as db:
-            yield db, Ledger(site, db)
-
-
 def _arrival_s(vote: Vote) -> float:
     heard_s = vote.envelope_start_s + len(vote.envelope_db) * ENVELOPE_STEP_S
     return vote.time.timestamp() + max(heard_s, EXCERPT_S / 2) + _DELIVERY_S
@@ -73,7 +60,7 @@ def _live(
     waiting = sorted(votes, key=_arrival_s, reverse=True)
     first_s: dict[str, float] = {}
     latest: dict[str, Vehicle] = {}
-    with _ledger(simulation.site) as (db, ledger):
+    with scratch_ledger(simulation.site) as (db, ledger):
         for now_s in np.arange(0, simulation.duration_s + 60, _TICK_S).tolist():
             while waiting and _arrival_s(waiting[-1]) <= now_s:
                 add_votes(db, [waiting.pop()])
@@ -106,7 +93,7 @@ def _repeated(votes: Sequence[Vote], repeats: int) -> Iterator[Vote]:
 
 def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
     calls_s = []
-    with _ledger(site) as (db, ledger):
+    with scratch_ledger(site) as (db, ledger):
         add_votes(db, votes)
         while ledger.is_behind(1e6):
             started_s = time.process_time()
@@ -120,7 +107,7 @@ def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
 
 
 def _peak_mb(site: Site, votes: Sequence[Vote]) -> float:
-    with _ledger(site) as (db, ledger):
+    with scratch_ledger(site) as (db, ledger):
         add_votes(db, votes)
         tracemalloc.start()
         while ledger.is_behind(1e6):

@@ -2,7 +2,7 @@
 
 Ten minutes for each row, on eight nodes 15 m apart unless it says otherwise, with the starter
 model. The count is the vehicles found over those that passed. A match is within 1 s and in the
-right direction. Marked is the share of the vehicles found that carry `crowded`.
+right direction. Marked is the share of the time that is marked as crowded.
 """
 
 from collections.abc import Iterator
@@ -10,11 +10,14 @@ from collections.abc import Iterator
 from benchmarks.harness import Figure
 from benchmarks.heard_votes import heard_votes
 from benchmarks.scoring import score
-from central_hub.fusion import fuse
+from benchmarks.scratch_ledger import scratch_ledger
+from central_hub.store.spans import crowded_between
+from central_hub.store.vehicles import vehicles_between
+from central_hub.store.votes import add_votes
 from passby.simulator import Simulation, Traffic, row_of_posts
 from passby.simulator.road import Post, posts_at
 
-_SEED = 401
+_SEED, _SCENE_S = 401, 600
 _TRAFFIC = {
     "1,600 an hour, one way": Traffic(1600),
     "700 an hour each way": Traffic(700, 700),
@@ -43,14 +46,17 @@ def measure() -> Iterator[Figure]:
 
 
 def _row(name: str, traffic: Traffic, posts: tuple[Post, ...]) -> Figure:
-    simulation = Simulation(600, _SEED, traffic, posts)
-    vehicles = fuse(simulation.site, heard_votes(simulation))
+    simulation = Simulation(_SCENE_S, _SEED, traffic, posts)
+    with scratch_ledger(simulation.site) as (db, ledger):
+        add_votes(db, heard_votes(simulation))
+        while ledger.is_behind(1e6):
+            ledger.advance(1e6)
+        vehicles = vehicles_between(db, 0, _SCENE_S)
+        marked_s = sum(
+            end - start for start, end in crowded_between(db, simulation.site, 0, _SCENE_S)
+        )
     result = score(simulation.truth, vehicles, direction=True)
-    marked = sum(vehicle.crowded for vehicle in vehicles) / max(len(vehicles), 1)
-    count = len(vehicles) / len(simulation.truth)
-    return Figure(
-        name,
-        "simulated",
-        f"F1 {result.f1:.2f}, count {count:.0%}, speed error {result.speed_error_kmh:.1f} km/h,"
-        f" marked {marked:.0%}",
-    )
+    measured = f"F1 {result.f1:.2f}, count {len(vehicles) / len(simulation.truth):.0%}"
+    if result.pairs:
+        measured += f", speed error {result.speed_error_kmh:.1f} km/h"
+    return Figure(name, "simulated", f"{measured}, marked {marked_s / _SCENE_S:.0%}")

@@ -29,7 +29,7 @@ def inspect_site(site: Site, votes: Sequence[Vote]) -> Inspection:
     vehicles = fuse(site, votes)
     if len(vehicles) < LEAST_VEHICLES:
         return Inspection(len(vehicles), [])
-    mistakes = []
+    mistakes: list[Mistake] = []
     if len({node.position_m for node in site.nodes}) >= LEAST_PLACES:
         mistakes, vehicles = _find_misplaced(site, votes, vehicles)
     unheard = {mistake.nodes[0] for mistake in mistakes if mistake.kind == "unheard"}

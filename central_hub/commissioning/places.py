@@ -5,6 +5,7 @@ that go the other way. A node with a wrong clock is late by the same for all.
 """
 
 from collections.abc import Iterator, Sequence
+from statistics import linear_regression
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class Timings:
             passes = zip(vehicle.nodes, vehicle.passed_s, strict=True)
             points = [(positions_m[node], at_s) for node, at_s in passes if node != without]
             if len({place_m for place_m, _ in points}) > 1:
-                slowness, zero_s = np.polyfit(*np.transpose(points), 1)
+                slowness, zero_s = linear_regression(*zip(*points, strict=True))
                 lines.append((vehicle.time.timestamp() + zero_s, slowness))
         return np.reshape(lines, (-1, 2))
 

@@ -1,22 +1,27 @@
 """Tells the site's own vehicles from those on a carriageway further off.
 
 A pass stays within 3 dB of its peak while the vehicle covers twice its distance from the node,
-so width and speed give that distance. Walls and long vehicles stretch it too, so a far vehicle
-must also be fainter than the site's own, in the air or in the ground.
+so width and speed give that distance. A far vehicle is also fainter for its speed, in the air and
+in the ground. Where passes do not narrow with speed, as between echoing walls, distance is in
+doubt, and only a vehicle that is plainly fainter is left out.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import log, log10
 from statistics import median
 from typing import NamedTuple
+
+import numpy as np
 
 from roadside.messages.vote import Vote
 
 NEAR_M = 18.0  # a truck in the far lane of the site's own road seems no further than this
 LEAST_NEAR, MOST_NEAR = 3, 30  # vehicles that set the standard
-# What counts as one point against a vehicle, and the most that each sign may add.
-DISTANCE_RATIO, MOST_FOR_DISTANCE, MOST_FOR_DISTANCE_WITH_GROUND = 1.4, 2.0, 3.0
-FAINTER_DB, MOST_FOR_FAINTNESS = 4.0, 2.5
+LEAST_TO_JUDGE, LAWFUL_SLOPE = 8, 0.6
+# Chosen on validation scenes: what counts as a point against a vehicle, and the most points.
+DISTANCE_RATIO, MOST_FOR_DOUBTFUL_DISTANCE = 1.4, 2.0
+FAINTER_DB, MOST_FOR_FAINTNESS = 5.0, 2.3
 FAR_POINTS = 3.0
 SOUND_DB_PER_DECADE, GROUND_DB_PER_DECADE = 30, 20  # of speed
 
@@ -39,23 +44,32 @@ def signature_of(votes: Sequence[Vote], speed_kmh: float | None) -> Signature | 
     return Signature(speed_kmh, distance_m, round(level_db, 1), ground_db)
 
 
-def standard_of(near: Sequence[Signature]) -> Signature | None:
+@dataclass(frozen=True)
+class Standard:
     """The usual vehicle on the site's own road."""
+
+    usual: Signature
+    lawful: bool  # whether passes there narrow with speed, as they do in the open
+
+    def is_far(self, heard: Signature) -> bool:
+        usual = self.usual
+        decades = log10(heard.speed_kmh / usual.speed_kmh)
+        further = log(heard.distance_m / usual.distance_m, DISTANCE_RATIO)
+        if not self.lawful:
+            decades, further = min(decades, 0), min(further, MOST_FOR_DOUBTFUL_DISTANCE)
+        fainter_db = usual.level_db - heard.level_db + SOUND_DB_PER_DECADE * decades
+        if heard.ground_db is not None and usual.ground_db is not None:
+            stiller_db = usual.ground_db - heard.ground_db + GROUND_DB_PER_DECADE * decades
+            fainter_db = max(fainter_db, stiller_db)
+        return further + min(fainter_db / FAINTER_DB, MOST_FOR_FAINTNESS) > FAR_POINTS
+
+
+def standard_of(near: Sequence[Signature]) -> Standard | None:
     if len(near) < LEAST_NEAR:
         return None
     grounds_db = [each.ground_db for each in near if each.ground_db is not None]
     speed_kmh, distance_m, level_db = map(median, zip(*(each[:3] for each in near), strict=True))
-    return Signature(speed_kmh, distance_m, level_db, median(grounds_db) if grounds_db else None)
-
-
-def is_far(heard: Signature, usual: Signature) -> bool:
-    decades = log10(heard.speed_kmh / usual.speed_kmh)
-    # Slowness excuses a faint sound. Speed does not make a loud one suspect, as engines and road
-    # surfaces obey that law too loosely.
-    fainter_db = usual.level_db - heard.level_db + SOUND_DB_PER_DECADE * min(decades, 0)
-    most = MOST_FOR_DISTANCE
-    if heard.ground_db is not None and usual.ground_db is not None:
-        stiller_db = usual.ground_db - heard.ground_db + GROUND_DB_PER_DECADE * decades
-        fainter_db, most = max(fainter_db, stiller_db), MOST_FOR_DISTANCE_WITH_GROUND
-    points = min(log(heard.distance_m / usual.distance_m, DISTANCE_RATIO), most)
-    return points + min(fainter_db / FAINTER_DB, MOST_FOR_FAINTNESS) > FAR_POINTS
+    usual = Signature(speed_kmh, distance_m, level_db, median(grounds_db) if grounds_db else None)
+    # If widths ignore speed, distances grow in proportion to it.
+    (spread, shared), _ = np.cov(np.log([each[:2] for each in near]), rowvar=False)
+    return Standard(usual, lawful=len(near) >= LEAST_TO_JUDGE and shared < LAWFUL_SLOPE * spread)

@@ -10,6 +10,7 @@ from central_hub.fusion.selection import FREE, Choice
 
 # Set so that count F1 is about 0.9 at the limit, on validation scenes of each kind.
 CROWDED_SHARE = 0.85  # of the time
+CRAWL_KMH = 20.0  # below it, cars sink under the noise
 PASS_S, PASS_M = 2.0, 28.0  # a pass fills a node's ear this long, or while it covers this far
 ONCOMING_EXTRA = 0.6  # vehicles that meet hide each other, as those in a lane cannot
 STRAY_PER_S = 5.0  # a stray vote fills this times the square of its width beyond the usual
@@ -17,6 +18,9 @@ STRAY_PER_S = 5.0  # a stray vote fills this times the square of its width beyon
 
 def is_crowded(road: Road, choice: Choice, passages: Sequence[Passage], span_s: float) -> bool:
     """A queue yields few vehicles, but long passes that no track explains, so those count too."""
+    speeds_kmh = [passage.vehicle.speed_kmh for passage in passages if passage.vehicle.speed_kmh]
+    if len(speeds_kmh) > 1 and sorted(speeds_kmh)[len(speeds_kmh) // 2] < CRAWL_KMH:
+        return True
     ways_s = {"forward": 0.0, "backward": 0.0, None: 0.0}
     for vehicle in (passage.vehicle for passage in passages):
         ways_s[vehicle.direction] += max(PASS_S, PASS_M * 3.6 / (vehicle.speed_kmh or np.inf))

@@ -65,7 +65,7 @@ class Road:
         order = axis_s.argsort()
 
         def column(of_votes: Floats | Indices, of_shoulders: Floats | Indices | float) -> Floats:
-            filled = np.ones(len(order), of_votes.dtype)
+            filled = np.ones(len(order))
             filled[: len(of_votes)] = of_votes
             filled[len(of_votes) : -len(blanks_s)] = of_shoulders
             return filled[order]

@@ -71,21 +71,19 @@ def choose_tracks(road: Road, taken: Flags, one_way: bool) -> Choice:
     smooth = find_candidates(road, least_hits)
     evidence = _weigh(road, smooth, one_way)
     owners = np.where(taken, TAKEN_BEFORE, FREE)
-    rows, first_owners = _take_best(road, smooth, evidence, owners, least_hits)
+    rows, settled = _take_best(road, smooth, evidence, owners, least_hits)
 
     doubtful = np.append(FREE, np.flatnonzero(evidence.silence[rows] < SOLID_SILENCE))
-    loose = road.is_vote & np.isin(first_owners, doubtful)
+    loose = road.is_vote & np.isin(settled, doubtful)
     erratic: list[Tracks] = []
     while track := find_erratic(road, loose):
         loose[track.peaks[track.hits]] = False
         _claim(road, track, 0, track.hits[0], owners, len(erratic))
         erratic.append(track)
-    if not erratic:
-        return Choice(_on_own_votes(road, smooth[rows], first_owners, 0), first_owners)
-    rows, owners = _take_best(road, smooth, evidence, owners, least_hits)
-    return Choice(
-        Tracks.joined([*erratic, _on_own_votes(road, smooth[rows], owners, len(erratic))]), owners
-    )
+    if erratic:
+        rows, settled = _take_best(road, smooth, evidence, owners, least_hits)
+    choice = Choice(Tracks.joined([*erratic, smooth[rows]]), settled)
+    return replace(choice, tracks=_on_own_votes(road, choice, len(erratic)))
 
 
 def hidden_chance(road: Road, times_s: Floats) -> Floats:
@@ -146,16 +144,13 @@ def _take_best(
     return np.array(chosen, np.intp), owners
 
 
-def _on_own_votes(road: Road, tracks: Tracks, owners: Indices, first_owner: int) -> Tracks:
+def _on_own_votes(road: Road, choice: Choice, first_smooth: int) -> Tracks:
     """Where a track's own votes suffice, they alone shape it. They are timed best, and shoulders
     come to light too late for its first publication."""
+    tracks = choice.tracks
     rows = np.arange(len(tracks.peaks))
-    own = (
-        tracks.hits
-        & road.is_vote[tracks.peaks]
-        & (owners[tracks.peaks] == first_owner + rows[:, None])
-    )
-    enough = own.sum(axis=1) >= ENOUGH_VOTES
+    own = choice.owns & road.is_vote[tracks.peaks]
+    enough = (own.sum(axis=1) >= ENOUGH_VOTES) & (rows >= first_smooth)
     own, peaks = own[enough], tracks.peaks[enough]
     refitted = fit_curves(road, peaks, own)
     hits = own | refitted.hits & road.is_vote[refitted.peaks]

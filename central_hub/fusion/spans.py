@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from central_hub.fusion.calibration import Finding, Record, calibrate
 from central_hub.fusion.candidates import SLOWEST_S_PER_M
-from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, is_far, standard_of
+from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, standard_of
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.passages import Passage, describe
 from central_hub.fusion.records import take_records
@@ -69,11 +69,13 @@ class Fuser:
         return calibrate(self._positions_m(utc(start_s)), records, self.span_s)
 
     def fuse_span(
-        self, start_s: int, votes: Iterable[Vote], history: Sequence[Summary]
+        self, start_s: int, votes: Sequence[Vote], history: Sequence[Summary]
     ) -> tuple[list[Passage], Summary]:
         """`votes` fill the span's window. `history` holds the remembered spans, oldest first."""
-        findings = self.findings(start_s, history)
         summary = history[-1] if history else Summary()
+        if not history:  # with no past to learn from, a first look at the span itself must do
+            history = [self.fuse_span(start_s, votes, [summary])[1]]
+        findings = self.findings(start_s, history)
         known = sorted(
             (vote for vote in votes if vote.node in self._node_ids),
             key=lambda vote: (vote.time, vote.id),
@@ -98,8 +100,8 @@ class Fuser:
         passages = sorted(describe(road, choice, rows), key=lambda passage: passage.vehicle.time)
         clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
         near = (*before.near, *(each for each in clear if each and each.distance_m < NEAR_M))
-        if usual := standard_of(before.near if len(before.near) == MOST_NEAR else near):
-            passages = [p for p in passages if not (p.signature and is_far(p.signature, usual))]
+        if standard := standard_of(before.near if len(before.near) == MOST_NEAR else near):
+            passages = [p for p in passages if not (p.signature and standard.is_far(p.signature))]
         crowded = is_crowded(road, choice, passages, self.span_s)
         # A jam is taken to go on, so that its vehicles are marked when first published.
         if crowded or before.crowded_until_s == road.origin_s:
