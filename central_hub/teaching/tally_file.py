@@ -13,7 +13,7 @@ from roadside.messages.message import Direction
 from roadside.tables.reading import read_table
 from roadside.tables.table import Table
 
-MOST_TAPS = 100_000
+MOST_TAPS = 20_000
 MOST_CLASSES, LONGEST_LABEL = 50, 100
 # No road carries so many. The times have been rounded to minutes, or filled down.
 MOST_AT_ONCE = 4

@@ -68,8 +68,8 @@ def examine(
         verdict=verdict,
         trained_on=trained.examples,
         tested_on=len(later),
-        score=round(score, 3),
-        former_score=round(former_score, 3),
+        score=round(score, 2),
+        former_score=round(former_score, 2),
     )
     result = Result(outcome=outcome, until_s=earlier[-1].time_s)
     return result, trained.content if verdict == "taken" else None

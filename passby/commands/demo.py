@@ -45,7 +45,7 @@ def _run(duration_s: float, as_json: bool) -> None:
             err=True,
         )
         if url := demo.page_url():
-            click.echo(f"Live page: {url}\nTeach it: {url.rstrip('/')}/tally", err=True)
+            click.echo(f"Live page: {url}\nTeach it: {url}tally", err=True)
         if not as_json:
             print_header()
         from passby.demo.training import train_demo_model  # slow to import, so the hub goes first

@@ -13,6 +13,7 @@ EPISODE_S = 600
 _FIRST_SEED = 7  # all four classes come by in the first half minute
 _TRAFFIC = Traffic(flow=650, headway_s=4.0)  # lively, yet slow enough to read
 _SAME_VEHICLE_S = 1.0
+_CATCHING_UP_S = 2.0
 
 
 @lru_cache(maxsize=2)
@@ -20,9 +21,11 @@ def episode(number: int) -> Simulation:
     return Simulation(EPISODE_S, _FIRST_SEED + number, _TRAFFIC)
 
 
-def endless_blocks(node_id: str) -> Iterator[Block]:
+def endless_blocks(node_id: str, past_s: float) -> Iterator[Block]:
+    """Episodes that are over by `past_s` come in long blocks, which are quicker to catch up on."""
     for number in itertools.count():
-        for block in episode(number).blocks(node_id, BLOCK_S):
+        block_s = _CATCHING_UP_S if (number + 1) * EPISODE_S <= past_s else BLOCK_S
+        for block in episode(number).blocks(node_id, block_s):
             yield replace(block, start_s=block.start_s + number * EPISODE_S)
 
 

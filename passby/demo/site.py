@@ -73,7 +73,8 @@ class DemoSite:
     def start_nodes(self, model: Model) -> None:
         """They catch up on the traffic since the hub started."""
         for node in self.site.nodes:
-            sources = [Playback(list(node.sensors), endless_blocks(node.id), self._start_s)]
+            blocks = endless_blocks(node.id, self._head_start_s)
+            sources = [Playback(list(node.sensors), blocks, self._start_s)]
             daemon = self._threads.submit(run_node, self.site, node.id, self._stop, sources, model)
             self._daemons.append(daemon)
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from threading import Lock
 from typing import Literal, TypeVar
 
 from pydantic import Field
@@ -12,10 +13,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from central_hub.hub import Hub
 from central_hub.store.tallies import put_taps, set_standing
 from central_hub.teaching.lessons import roll_back, teach
 from central_hub.teaching.matching import Tap
-from central_hub.teaching.overview import node_rows, tally_rows
+from central_hub.teaching.overview import ClassRow, TallyRow, node_rows, tally_rows
 from central_hub.web.backend import Backend, Query, json_response
 from roadside.messages.message import Direction, Label
 
@@ -45,14 +47,30 @@ class _Standing(_OfTally):
     standing: Literal["used", "set aside"]
 
 
+class _Matched:
+    """Matching is done anew for each poll, unless that would take a tenth of the hub's time."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._hub, self._lock, self._stale_s = hub, Lock(), 0.0
+
+    def rows(self) -> tuple[list[TallyRow], list[ClassRow]]:
+        with self._lock:
+            if time.monotonic() >= self._stale_s:
+                started_s = time.thread_time()
+                self._rows = tally_rows(self._hub.db, self._hub.site)
+                self._stale_s = time.monotonic() + 9 * (time.thread_time() - started_s)
+            return self._rows
+
+
 def routes(backend: Backend) -> list[BaseRoute]:
     hub, site = backend.hub, backend.site
+    matched = _Matched(hub)
 
     async def clock(request: Request) -> Response:
         return json_response({"epoch_s": time.time()})
 
     def overview(request: Request) -> Response:
-        tallies, classes = tally_rows(hub.db, site)
+        tallies, classes = matched.rows()
         simulated = None
         with suppress(FileNotFoundError):
             simulated = from_json((site.state_dir / SIMULATED_TRAFFIC).read_bytes())

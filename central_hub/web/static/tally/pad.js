@@ -38,7 +38,7 @@ export function buildPad(labels) {
     byId("count").textContent = taps.length;
     for (const [counter, counts] of counters) counter.textContent = taps.filter(counts).length;
     byId("undo").textContent = taps.length ? `Undo ${className(taps.at(-1).label)}` : "Undo";
-    byId("undo").disabled = byId("finish").disabled = !taps.length;
+    byId("undo").disabled = !taps.length;
     byId("saved").className = waiting ? "warn" : "good";
     byId("saved").textContent = waiting ? `${waiting} kept on this phone` : "All saved";
   });

@@ -27,7 +27,7 @@ async function order(action, body = {}) {
 
 function classRow({ label, labelled, needs, taught_as }) {
   const meanwhile = taught_as && taught_as !== label ? `; until then ${className(taught_as)}` : "";
-  return [className(label), labelled, needs ? `needs ${needs} more${meanwhile}` : "enough"];
+  return [className(label), labelled, needs ? `needs ${needs} more${meanwhile}` : "its own class"];
 }
 
 const nodeItem = ({ node, model, classes, score, verdict, state }) =>

@@ -1,0 +1,150 @@
+"""A real node, hub and broker, taught through the commands."""
+
+import json
+import os
+import shutil
+import signal
+import time
+from contextlib import contextmanager
+from threading import Event, Thread
+
+import pytest
+from click.testing import CliRunner
+
+from benchmarks.tallies import shuffled
+from central_hub.store.backups import back_up, restore
+from central_hub.store.lessons import read_progress
+from central_hub.teaching.lessons import add_tally, teach
+from central_hub.teaching.matching import Tap
+from edge_node.clock import boot_s
+from edge_node.courier import node_folder
+from edge_node.daemon import run_node
+from edge_node.sources.playback import Playback
+from edge_node.teaching import pupil
+from passby.checks.board import _model as check_model
+from passby.commands import teach as teach_command
+from passby.commands import verify as verify_command
+from passby.simulator import Simulation, Traffic
+from passby.simulator.road import row_of_posts
+from roadside.errors import UserError
+from roadside.link import Link
+from roadside.messages.teaching import Lesson, PassesToHub, PassesToNode, Progress
+from roadside.site import load_site
+from tests.brokers import Mosquitto, wait_until
+from tests.hubs import count, hub_thread
+from tests.pages import ANY_PORT
+
+TAUGHT_S, WHOLE_S = 1200, 1650
+ROAD = Simulation(
+    WHOLE_S,
+    1,
+    Traffic(550, headway_s=4, mix=(("car", 0.5), ("container_truck", 0.5))),
+    row_of_posts(1),
+)
+
+
+class Visit:
+    def __init__(self, folder, broker):
+        self.file = folder / "site.toml"
+        self.file.write_text(
+            f'id = "road"\n[broker]\n{broker.toml}{ANY_PORT}'
+            '[[nodes]]\nid = "n1"\nmicrophone = { device = "played" }\n'
+        )
+        self.site = load_site(self.file)
+        self._start_s, self._epoch_s = boot_s() - WHOLE_S, time.time() - WHOLE_S
+
+    @contextmanager
+    def node(self, from_s=0, until_s=0):
+        """It hears that part of the traffic at once."""
+        blocks = ROAD.blocks("n1") if until_s else ()
+        heard = (b for b in blocks if b.channel == "microphone" and from_s <= b.start_s < until_s)
+        stop, sources = Event(), [Playback(["microphone"], heard, self._start_s)]
+        thread = Thread(target=run_node, args=(self.site, "n1", stop, sources))
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def taps(self, db, from_s, until_s):
+        """Once the hub has counted those vehicles."""
+        taps = [
+            Tap(self._epoch_s + trip.offset_s + 1, trip.label)
+            for trip in ROAD.truth
+            if from_s + 5 < trip.offset_s < until_s - 5
+        ]
+        wait_until(lambda: count(db, f"vehicles WHERE time_s > {taps[-1].time_s - 2}"))
+        return taps
+
+    def run(self, module, *options):
+        words = [str(self.file), "--json", *options]
+        result = CliRunner().invoke(module.command, words, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+
+@pytest.fixture
+def visit(tmp_path, monkeypatch):
+    """On a link that loses the first teaching message of each kind, and then every fifth."""
+    publish, sent = Link.publish, dict.fromkeys((Lesson, Progress, PassesToHub, PassesToNode), 0)
+
+    def lossy(link, message):
+        if type(message) in sent:
+            sent[type(message)] += 1
+            if sent[type(message)] % 5 == 1:
+                return None
+        return publish(link, message)
+
+    monkeypatch.setattr(Link, "publish", lossy)
+    for hurried in ("pupil.REPEAT_S", "pupil.REPORT_S"):
+        monkeypatch.setattr(f"edge_node.teaching.{hurried}", 0.2)
+    monkeypatch.setattr("central_hub.teaching.teacher.REPEAT_S", 0.2)
+    with Mosquitto() as broker:
+        yield Visit(tmp_path, broker)
+
+
+def test_a_site_is_taught_verified_given_a_new_board_and_rolled_back(visit, monkeypatch, tmp_path):
+    site, jobs = visit.site, []
+
+    class KilledOnce(pupil.Job):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            jobs.append(self)
+            if len(jobs) == 1:
+                os.kill(self._process.pid, signal.SIGKILL)
+
+    monkeypatch.setattr(pupil, "Job", KilledOnce)
+    with hub_thread(site) as db:
+        with visit.node(0, TAUGHT_S):
+            add_tally(db, visit.taps(db, 0, TAUGHT_S))
+            taught = visit.run(teach_command)
+            wait_until(lambda: count(db, "labelled_energies") == count(db, "lesson_passes"))
+        assert (taught["verdict"], taught["classes"]) == ("taken", ["car", "container_truck"])
+        assert taught["model"] in check_model(site, site.nodes[0]).detail
+
+        with visit.node(TAUGHT_S, WHOLE_S):
+            add_tally(db, visit.taps(db, TAUGHT_S, WHOLE_S))
+        assert visit.run(verify_command)["left_out"] > 150
+        assert len(jobs) == 2
+        back_up(site, tmp_path / "backup.db")
+
+    shutil.rmtree(site.state_dir)
+    restore(site, tmp_path / "backup.db")
+    model = node_folder(site, "n1") / "models" / taught["model"]
+    with hub_thread(site) as db, visit.node():
+        wait_until(lambda: (model.parent / "record.json").exists())
+        assert model.exists()
+        wait_until(lambda: visit.run(teach_command, "--status") == taught)
+        assert visit.run(teach_command, "--roll-back")["model"] == "starter.onnx"
+    assert "starter.onnx" in check_model(site, site.nodes[0]).detail
+
+
+def test_a_shuffled_tally_is_refused_and_spoils_no_later_lesson(visit):
+    with hub_thread(visit.site) as db, visit.node(0, WHOLE_S):
+        add_tally(db, shuffled(visit.taps(db, 0, WHOLE_S), 1))
+        with pytest.raises(UserError, match="do not go with the sound"):
+            visit.run(teach_command)
+        assert read_progress(db)["n1"].model == "starter.onnx"
+        with pytest.raises(UserError, match="matches none"):
+            teach(db)
