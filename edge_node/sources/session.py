@@ -23,6 +23,7 @@ def attended_events(
         raise UserError("the node", "has no sensor", "Give it a microphone or a geophone")
     started: set[Channel] = set()
     faults: dict[Channel, UserError | None] = {}
+    through: set[Channel] = set()  # these have reached the end of the duration
     end_s = math.inf
     with Capture(sources) as capture:
         for event in capture.events(stop):
@@ -34,6 +35,8 @@ def attended_events(
                     log.info("%s: is back", event.channel)
                 if event.start_s < end_s:
                     yield event
+                if event.start_s + len(event.samples) / event.rate_hz >= end_s:
+                    through.add(event.channel)
             elif event:
                 if event.fault and event.channel not in started:
                     raise event.fault
@@ -41,6 +44,6 @@ def attended_events(
                     log.warning("%s: %s", event.channel, event.fault)
                 faults[event.channel] = event.fault
                 yield event
-            ended = len(faults) == len(capture.sources) and not any(faults.values())
-            if ended or boot_s() > end_s + 0.5:  # by then the last block has come
+            one_may_come_back = any(faults.values()) and boot_s() < end_s
+            if through | faults.keys() == capture.sources.keys() and not one_may_come_back:
                 return

@@ -2,9 +2,12 @@ from threading import Event
 
 import numpy as np
 
+from edge_node.clock import boot_s
 from edge_node.hearing.events import Block
 from edge_node.sources import capture
 from edge_node.sources.capture import Capture
+from edge_node.sources.playback import Playback
+from edge_node.sources.session import attended_events
 from edge_node.sources.source import Source
 
 
@@ -26,8 +29,16 @@ def test_a_source_that_hangs_is_declared_lost(monkeypatch):
         assert "does not answer" in str(next(filter(None, running.events(Event()))).fault)
 
 
-def test_a_source_that_crashes_is_reported_and_opened_again():
+def test_a_source_that_crashes_is_reported_and_opened_again(monkeypatch):
+    monkeypatch.setattr(capture, "RETRY_S", (0.01, 1))
     with Capture([Faulty(lambda stop: 1 / 0)]) as running:
         events = filter(None, running.events(Event()))
         assert "ZeroDivisionError" in str(next(events).fault)
         assert isinstance(next(events), Block)
+
+
+def test_a_duration_is_heard_whole_by_a_reader_that_has_fallen_behind():
+    both = ("microphone", "geophone")
+    blocks = [Block(channel, np.ones(100, "f"), 100, at) for at in range(9) for channel in both]
+    heard = attended_events([Playback(both, blocks, round(boot_s()) - 60)], Event(), duration_s=3)
+    assert [block.channel for block in heard] == [*both] * 3
