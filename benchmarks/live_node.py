@@ -58,13 +58,14 @@ class LiveNode:
         stats = [Path(f"/proc/{pid}/stat").read_text().split() for pid in self.pids()]
         return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
 
-    def memory_mb(self) -> list[float]:
-        return [resident_mb(pid) for pid in self.pids()]
+    def memory_mb(self, kind: str = "Rss") -> list[float]:
+        return [resident_mb(pid, kind) for pid in self.pids()]
 
 
-def resident_mb(pid: int) -> float:
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+def resident_mb(pid: int, kind: str = "Rss") -> float:
+    """`kind` names a line of smaps_rollup in proc(5)."""
+    words = Path(f"/proc/{pid}/smaps_rollup").read_text().split()
+    return int(words[words.index(f"{kind}:") + 1]) * 1024 / 1e6
 
 
 @contextmanager

@@ -29,6 +29,7 @@ OUTBOX = Outbox("outbox", limit=500_000)  # 25 days at 20,000 vehicles a day, ab
 _IN_MEMORY = Outbox("outbox", limit=20_000)
 _SITE_WINDOW = 800  # all nodes together stay under Mosquitto's default queue of 1000
 _WIDEST_WINDOW = 200
+_ROUND_S = 0.5  # how soon a new connection, or an ack that is overdue, is noticed
 _UPKEEP_S = 5.0
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ def open_outbox(folder: Path) -> sqlite3.Connection:
     db = open_database(folder / "outbox.db", OUTBOX.schema)
     # The hub has most votes within a second. Only those that linger are worth a flush.
     db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA cache_size = -128")  # in kB: a queue is read only at its ends
     return db
 
 
@@ -125,7 +127,7 @@ class Courier:
 
     def _run(self) -> None:
         upkeep_s = time.monotonic() + _UPKEEP_S
-        while not self._stop.wait(0.5):
+        while not self._stop.wait(_ROUND_S):
             if time.monotonic() > upkeep_s:
                 upkeep_s = time.monotonic() + _UPKEEP_S
                 self._keep_up()

@@ -1,5 +1,6 @@
 """What makes a process a daemon: one copy only, a log, and a clean stop."""
 
+import ctypes
 import fcntl
 import logging
 import os
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from roadside.errors import UserError
+
+_M_ARENA_MAX = -8  # mallopt(3)
 
 
 @contextmanager
@@ -29,6 +32,9 @@ def sole_copy(lock_file: Path, daemon: str) -> Iterator[None]:
 def become_service() -> threading.Event:
     """Log to standard error, and return an event that SIGTERM and Ctrl-C set."""
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
+    # glibc gives each thread a heap that keeps what it frees. Python's threads can share one.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         # From a thread: the handler may interrupt a `stop.wait` that holds the event's lock.

@@ -5,7 +5,12 @@ kHz in real time: from a file, from PortAudio (a PulseAudio null sink), and from
 once clean and once with a byte in 10,000 changed, dropped or doubled. Passes are held against
 `passby replay` of the file, those of the serial ports by their absolute time. Delay runs from a
 vote's time to its arrival at a subscriber. CPU and memory include the PortAudio process, and
-resident memory counts shared libraries in each process.
+resident memory counts shared libraries in each process. Proportional memory shares them out, here
+among four nodes. Anonymous memory is the part that the kernel cannot drop and read again; the rest
+has differed by 4 MB between runs of much the same code.
+
+A pass at the detector's threshold comes and goes with where its FFT frames fall, which a device
+does not repeat. The baseline for that is the file itself, from twelve starts within one frame.
 """
 
 import json
@@ -18,16 +23,22 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 
 from benchmarks.harness import PASSBY, Figure, cost_of
 from benchmarks.live_node import RATE_HZ, LiveNode, both_sensors, live_node, sound_of
 from benchmarks.rigs import Digitiser, SoundCard, corrupted, frames_of
 from benchmarks.scoring import score
+from edge_node.hearing.events import Block
+from edge_node.hearing.listener import passes_in
 from passby.simulator import Post, Simulation, Traffic
+from roadside.messages.vote import ENVELOPE_STEP_S
+from roadside.site.sensors import Channel
 from tests.brokers import wait_until
 
 DURATION_S = 120
 TOLERANCE_S = 0.25
+CHANNELS: tuple[Channel, ...] = ("microphone", "geophone")
 
 
 def measure() -> Iterator[Figure]:
@@ -64,14 +75,15 @@ def measure() -> Iterator[Figure]:
         before_s = {name: node.cpu_s() for name, node in nodes.items()}
         time.sleep(steady_s := DURATION_S - 20)
         cpu = {name: (node.cpu_s() - before_s[name]) / steady_s for name, node in nodes.items()}
-        memory = {name: node.memory_mb() for name, node in nodes.items()}
+        memory = {name: _memory(node) for name, node in nodes.items()}
         status = nodes["corrupted serial"].statuses[-1]
         bridged = status.sensors["microphone"].patched_s / (status.uptime_s or 1)
         time.sleep(15)
 
     for name, node in nodes.items():
         agreement = _agreement(node, replayed, began_s.get(name))
-        yield Figure(f"Passes, {name}", "simulated", agreement, "the same")
+        baseline = _passes_by_start(sound) if name == "PortAudio" else ""
+        yield Figure(f"Passes, {name}", "simulated", agreement, "the same", baseline)
     yield Figure("Samples bridged, corrupted serial", "simulated", f"{bridged:.1%}")
     votes = [pair for node in nodes.values() for pair in node.votes.values()]
     delays_s = [came_s - vote.time.timestamp() for vote, came_s in votes]
@@ -79,9 +91,27 @@ def measure() -> Iterator[Figure]:
     yield Figure("Delay of a vote, 99th percentile", "simulated", delay, "2.5 s")
     for name in ("file", "serial", "PortAudio"):
         yield Figure(f"CPU, {name}", "simulated", f"{cpu[name]:.2%} of a core", "1%")
-        megabytes = " + ".join(f"{size:.1f}" for size in memory[name])
-        yield Figure(f"Memory, {name}", "simulated", f"{megabytes} MB", "90 MB")
+        yield Figure(f"Memory, {name}", "simulated", memory[name], "90 MB resident")
     yield Figure("From start to listening, slowest", "simulated", f"{max(starts_s):.2f} s", "1 s")
+
+
+def _memory(node: LiveNode) -> str:
+    resident = " + ".join(f"{size:.1f}" for size in node.memory_mb())
+    proportional, anonymous = (sum(node.memory_mb(kind)) for kind in ("Pss", "Anonymous"))
+    return f"{resident} MB resident; {proportional:.0f} proportional, {anonymous:.0f} anonymous"
+
+
+def _passes_by_start(sound: NDArray[np.int16]) -> str:
+    counts = []
+    for first in np.linspace(0, ENVELOPE_STEP_S * RATE_HZ, 12, endpoint=False, dtype=int):
+        samples = (sound[first:] / 32768).astype(np.float32)
+        blocks = (
+            Block(channel, samples[at : at + RATE_HZ, column], RATE_HZ, at / RATE_HZ)
+            for at in range(0, len(samples), RATE_HZ)
+            for column, channel in enumerate(CHANNELS)
+        )
+        counts.append(len(list(passes_in(blocks, CHANNELS))))
+    return f"{min(counts)} to {max(counts)} passes"
 
 
 def _times_to_listen_s(
