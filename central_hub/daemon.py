@@ -11,11 +11,7 @@ from central_hub.intake import Intake
 from central_hub.ledger import Ledger
 from central_hub.post import post_to_centre, post_to_site
 from central_hub.status import is_disk_low, keep_status
-from central_hub.store.database import (
-    open_store,
-    store_path,
-    transaction,
-)
+from central_hub.store.database import open_store, store_path, transaction
 from roadside.credentials import check_credentials
 from roadside.duties import Duties
 from roadside.notify import Watchdog, notify
@@ -26,7 +22,8 @@ from roadside.site.broker import hub_login
 _FUSE_S = 0.25
 _YIELD_S = 0.05  # between pieces of a backlog, so that the intake gets its turn at the store
 _DRAIN_S = 1.0  # to fuse a backlog as it comes would slow it, and breed corrections
-_STALLED_S = 30.0
+_WATCH_S = 1.0
+_STALLED_S = 30.0  # half of the unit's WatchdogSec
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +51,7 @@ def run_hub(site: Site, stop: threading.Event) -> None:
         duties.start_all(central_hub.duties, hub)
         log.info("the hub of %s keeps its record in %s", site.id, store_path(site))
         notify("READY=1")
-        while not stop.wait(1.0):
+        while not stop.wait(_WATCH_S):
             idle_s = time.monotonic() - min(intake.advanced_s, counting.advanced_s)
             # A restart frees no disk, and a running hub can say what is wrong.
             if idle_s < _STALLED_S or is_disk_low(hub):

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from contextlib import ExitStack
 
 from central_hub.hub import Hub
 from central_hub.resend import KINDS, Answers
@@ -40,8 +39,8 @@ def _post(
         answers.take(request)
         wake.set()
 
-    with ExitStack() as subscription:
-        subscription.callback(link.subscribe(Request, take, retained=False))
+    unsubscribe = link.subscribe(Request, take, retained=False)
+    try:
         while not hub.stop.is_set():
             sender.forget_published()
             sender.send()
@@ -59,3 +58,5 @@ def _post(
                     )
             wake.wait(_BUSY_S if piece or (connected and full) else _IDLE_S)
             wake.clear()
+    finally:
+        unsubscribe()

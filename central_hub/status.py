@@ -20,10 +20,11 @@ from roadside.link import Link
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
 from roadside.messages.message import utc
 from roadside.messages.node_status import STATUS_EVERY_S
+from roadside.messages.resend import DAY_S
 
 CERTIFICATE_NOTICE = timedelta(days=30)  # time enough to plan a visit
 LOW_DISK_BYTES = 200_000_000  # a day or two of a busy site
-_DAY_S = 86_400
+_LOOK_S = 1.0
 _UNREPORTED_S = 2 * STATUS_EVERY_S  # nodes have yet to report the last few seconds
 
 
@@ -79,7 +80,7 @@ def keep_status(hub: Hub, intake: Intake, duties: Duties) -> None:
         )
         for announcer in announcers:
             announcer.offer(hub.status)
-        if hub.stop.wait(1.0):
+        if hub.stop.wait(_LOOK_S):
             return
 
 
@@ -89,8 +90,8 @@ def is_disk_low(hub: Hub) -> bool:
 
 def _coverage(hub: Hub, now_s: float) -> float:
     end_s = now_s - _UNREPORTED_S
-    spans = observed_between(hub.db, hub.site, end_s - _DAY_S, end_s)
-    return round(sum(until_s - from_s for from_s, until_s in spans) / _DAY_S, 3)
+    spans = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
+    return round(sum(until_s - from_s for from_s, until_s in spans) / DAY_S, 3)
 
 
 def _faults(hub: Hub, duties: Duties) -> Iterator[Fault]:

@@ -22,7 +22,8 @@ def test_fleet_shows_well_sick_silent_and_dead_sites(passby):
     )
     silent = well.model_copy(update={"time": utc(time.time() - 3600)})
     with Mosquitto() as broker:
-        assert "shows no site" in passby("fleet", "--port", broker.port, check=False).stderr
+        empty = passby("fleet", "--port", broker.port, "--wait", 0.05, check=False)
+        assert "shows no site" in empty.stderr
         for site_id, status in {"a": well, "b": silent, "c": HubStatus(online=False)}.items():
             with broker.link(site_id) as link:
                 link.publish(status)
@@ -54,7 +55,7 @@ def test_a_site_file_that_names_only_the_hubs_password_logs_in_as_the_hub(tmp_pa
             assert link.problem is None
 
 
-def test_the_centre_sees_a_hub_over_tls_and_its_certificate_warning(passby, tmp_path):
+def test_the_centre_sees_a_hub_over_tls_and_its_certificate_warning(passby, tmp_path, hurried):
     with (
         Mosquitto() as local,
         secure_mosquitto(tmp_path, ["made", "centre", "test"], days=9) as far,

@@ -22,6 +22,8 @@ from roadside.messages.vote import Vote
 from tests.brokers import Mosquitto, wait_until
 from tests.hubs import a_vote, count, delivering, hub_process, hub_thread, write_site
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 
 @pytest.fixture
 def broker():

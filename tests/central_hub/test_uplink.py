@@ -15,6 +15,8 @@ from roadside.messages.vehicle import Vehicle
 from tests.brokers import Mosquitto, wait_until
 from tests.hubs import Process, collecting, count, hub_process, hub_thread, is_copied, write_site
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 START_S = 1_700_000_000
 TRAFFIC = [MadeVehicle(hour * 3600 + second) for hour in range(0, 73, 6) for second in (10, 30)]
 

@@ -23,7 +23,7 @@ from roadside.site import load_site
 from tests.brokers import wait_until
 from tests.hubs import a_vote, delivering
 
-module._UPKEEP_S = 0
+module._UPKEEP_S, module._ROUND_S = 0, 0.05
 with delivering(load_site(Path(sys.argv[1])), "n1") as (_, courier):
     resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, resource.RLIM_INFINITY))
     for number in range(400):
@@ -32,6 +32,11 @@ with delivering(load_site(Path(sys.argv[1])), "n1") as (_, courier):
     resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     wait_until(lambda: not courier.disk_problem)
 """
+
+
+@pytest.fixture(autouse=True)
+def hurried(monkeypatch):
+    monkeypatch.setattr(courier_module, "_ROUND_S", 0.05)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from edge_node.takes import find_takes
 from passby.checks import board
 from passby.checks import site as site_checks
 from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
-from roadside.site import Node
+from roadside.site import Node, Site
 from tests import hubs
 from tests.brokers import Mosquitto
 from tests.street import street_sound, write_street
@@ -55,9 +55,10 @@ def test_each_failure_has_its_remedy(tmp_path, broker, passby):
 
 
 def test_an_onnxruntime_for_another_processor_is_named(monkeypatch):
+    site = Site(id="rig", nodes=[Node(id="n1")])
     killed = subprocess.CompletedProcess([], -signal.SIGILL)
     monkeypatch.setattr(board.subprocess, "run", lambda *_, **__: killed)
-    assert "does not suit this processor" in board._model(Node(id="n1")).detail
+    assert "does not suit this processor" in board._model(site, site.nodes[0]).detail
 
 
 def test_a_site_check_passes_on_what_the_hub_says(tmp_path, broker, monkeypatch):

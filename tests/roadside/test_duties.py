@@ -15,6 +15,7 @@ def test_a_failing_duty_is_reported_and_restarted_while_the_others_go_on(tmp_pat
     }.items():
         (tmp_path / "chores" / f"{name}.py").write_text(code)
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("roadside.duties._RETRY_S", (0.05, 1))
     log = []
     with Duties(threading.Event()) as duties:
         duties.start_all(import_module("chores"), log)

@@ -74,6 +74,7 @@ def test_capture_resumes_after_unplugging(digitiser):
         (b"1\n", {"rate_hz": 500}, "no channel 2"),
         (b"1 2\n" * 20, {"rate_hz": 100}, "far more than 100 samples"),
     ],
+    ids=["silent", "wrong baud", "too few channels", "too fast"],
 )
 def test_a_misfit_is_named(digitiser, monkeypatch, line, settings, words):
     if not settings:
