@@ -1,29 +1,15 @@
-"""A hub's ledger on a real store, with a simulated clock."""
+"""Votes reaching a hub's store, on a simulated clock."""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 
-from central_hub.ledger import Ledger
-from central_hub.store.database import open_store
 from central_hub.store.votes import add_votes
 from edge_node.hearing.ear import EXCERPT_S
 from roadside.messages.vote import ENVELOPE_STEP_S, Vote
-from roadside.site import Site
 
 _TICK_S, _DELIVERY_S = 0.25, 0.5
-
-
-@contextmanager
-def temporary_ledger(site: Site) -> Iterator[tuple[sqlite3.Connection, Ledger]]:
-    with tempfile.TemporaryDirectory() as folder:
-        site = site.model_copy(update={"state_dir": Path(folder)})
-        with closing(open_store(site)) as db:
-            yield db, Ledger(site, db)
 
 
 def ticks(db: sqlite3.Connection, votes: Sequence[Vote], until_s: float) -> Iterator[float]:

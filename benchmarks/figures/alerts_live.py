@@ -11,7 +11,8 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from benchmarks.heard_votes import heard_votes
-from benchmarks.live_ledger import temporary_ledger, ticks
+from benchmarks.live_ledger import ticks
+from benchmarks.scratch_ledger import scratch_ledger
 from central_hub.duties.alerts import EVERY_S
 from central_hub.store.database import transaction
 from central_hub.store.vehicles import vehicle_by_id
@@ -68,7 +69,7 @@ def measure() -> Iterator[Figure]:
 
 def _run(simulation: Simulation) -> list[Raised]:
     raised = []
-    with temporary_ledger(simulation.site) as (db, ledger), transaction(db):
+    with scratch_ledger(simulation.site) as (db, ledger), transaction(db):
         alerting = Alerting(simulation.site, db)
         for now_s in ticks(db, heard_votes(simulation), simulation.duration_s + 10):
             if not ledger.advance(now_s):

@@ -154,13 +154,15 @@ def _speed() -> Iterator[Figure]:
         for target in targets[:_TIMED]:
             lasso.fit(columns.T, target)
     lasso_s = (time.process_time() - started_s) * _MANY / _TIMED
+    started_s = time.process_time()
+    replace(model.dictionary, solver="l1").explain(motions_of(known).shapes)
+    shortlist_s = (time.process_time() - started_s) * _MANY / len(paths)
+    baseline = f"Lasso {lasso_s:.0f} s; its LARS on our shortlist {shortlist_s:.0f} s"
     what = f"{_MANY:,} tracks against {len(paths):,}"
     measured = f"{whole.cpu_s:.1f} s, {whole.peak_mb:.0f} MB"
     yield Figure(f"{what}: the whole of `tracks classify`", "simulated", measured, "10 s")
     measured = f"{solving_s:.2f} s, {lasso_s / solving_s:.0f} times faster"
-    yield Figure(
-        f"{what}: the solving", "simulated", measured, "10 times", f"Lasso {lasso_s:.0f} s"
-    )
+    yield Figure(f"{what}: the solving", "simulated", measured, "10 times", baseline)
     yield Figure(f"`tracks train` on {len(paths):,}", "simulated", f"{training.cpu_s:.1f} s")
 
 

@@ -20,6 +20,7 @@ MISS_COST = 2.0  # in log odds, for a node that did not hear it
 # over the node's usual one; chosen on simulated sound.
 SLOW_S_PER_M = 3.6 / 20
 SLOW_WIDTH, ODDS_PER_WIDTH, MOST_WIDTH = 0.3, 6.0, 0.8
+MOST_ODDS = 1.0  # any more finds more stops, but strings the wide passes of others together
 
 
 def find_erratic(road: Road, loose: Flags) -> Tracks | None:
@@ -76,7 +77,7 @@ def _search(road: Road, loose: Flags, widths: Floats, way: Indices) -> tuple[flo
             possible = (slowness > FASTEST_S_PER_M) & (step_s < LONGEST_STEP_S)
             gains = np.where(possible, np.log(density), -np.inf)
         wider = (widths[votes] + last_width) / 2 - SLOW_WIDTH
-        gains += np.where(slowness > SLOW_S_PER_M, ODDS_PER_WIDTH * wider, 0)
+        gains += np.where(slowness > SLOW_S_PER_M, np.minimum(ODDS_PER_WIDTH * wider, MOST_ODDS), 0)
         gains = np.where(facing, np.where(np.abs(step_s) < 1, 0, -np.inf), gains)
         gains = np.where(np.isnan(last_s), 0, gains + road.odds[votes])
         rows, taken = np.nonzero(np.isfinite(gains))

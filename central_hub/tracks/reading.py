@@ -49,20 +49,24 @@ class Tracks:
 def read_tracks(path: Path) -> Tracks:
     table = read_table(path, _REQUIRED, headerless=_MOT_COLUMNS)
     column = next(name for name in _REQUIRED[0] if name in table)
-    names, rows = table.categories(column)
+    numbers: dict[str, int] = {}
+    rows = np.array([numbers.setdefault(name, len(numbers)) for name in table.text(column)])
+    names = list(numbers)
     frames, points = _numbers(table, "frame"), _points(table)
     if names == ["-1"]:
         raise UserError(path, "holds detections, whose id is -1", "Run a tracker on them first")
     order = np.lexsort((frames, rows))
+    order = order[~np.isnan(points[order]).any(axis=1)]  # where the tracker had lost it
     repeated = (np.diff(rows[order]) == 0) & (np.diff(frames[order]) == 0)
     moved = repeated & np.diff(points[order], axis=0).any(axis=1)
     if moved.any():
         row = int(order[1:][moved].min())
         cause = f"track {names[rows[row]]!r} is in two places at frame {frames[row]:g}"
         raise table.error(row, cause, "Give each track its own id")
-    order = order[np.append(True, ~repeated)]
+    order = np.append(order[:1], order[1:][~repeated])
     labels = _labels(table, rows, len(names))
-    return Tracks(path, names, labels, np.bincount(rows[order]), frames[order], points[order])
+    counts = np.bincount(rows[order], minlength=len(names))
+    return Tracks(path, names, labels, counts, frames[order], points[order])
 
 
 def _points(table: Table) -> Floats:
@@ -77,12 +81,12 @@ def _points(table: Table) -> Floats:
 
 
 def _numbers(table: Table, name: str) -> Floats:
-    values = table.numbers(name, counts=name == "frame")
+    values = table.numbers(name, counts=name == "frame", blanks=name != "frame")
     table.refuse(name, np.abs(values) > _LARGEST, "is too large", "Delete the row")
     return values
 
 
-def _labels(table: Table, rows: NDArray[np.int32], count: int) -> list[str | None]:
+def _labels(table: Table, rows: Indices, count: int) -> list[str | None]:
     """One row of a track is enough to label it."""
     if "label" not in table:
         return [None] * count

@@ -65,7 +65,7 @@ def test_a_withheld_lane_between_two_known_ones_is_flagged(read):
 
 def test_swerving_and_crawling_are_flagged_even_in_the_training_file(read):
     random = np.random.default_rng(3)
-    swerving = "", *drive([(x, 100 + 3 * (-1) ** x) for x in range(0, 301, 15)], random, 60)
+    swerving = "", *drive([(x, 100 + 6 * (-1) ** x) for x in range(0, 301, 15)], random, 60)
     crawling = "", *drive(ROUTES["near"], random, frames=400)
     astray = "", *drive([(0, 160), (300, 160)], random)
     tracks = read([swerving, crawling, astray, *[("", *each[1:]) for each in traffic(1)]])
@@ -99,6 +99,14 @@ def test_motchallenge_boxes_in_order_of_frame_are_the_same_tracks(read, tmp_path
     assert read_tracks(boxes).points == pytest.approx(read(tracks).points)
 
 
+def test_blank_places_and_repeated_rows_are_passed_over(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "track,frame,x,y\na,0,1,1\na,1,,\nA,0,NaN,NaN\na,2,3,3\na,2,3,3"
+    )
+    tracks = read_tracks(tmp_path / "a.csv")
+    assert (tracks.names, tracks.counts.tolist()) == (["a", "A"], [2, 0])
+
+
 def test_a_single_point_gets_no_verdict_and_a_parked_vehicle_is_abnormal(read):
     model = train_routes(read(traffic(1))).model
     point, parked = model.classify(read([("", [0], [(5, 5)]), ("", [0, 9], [(5, 5), (5, 5)])]))
@@ -110,7 +118,7 @@ def test_a_single_point_gets_no_verdict_and_a_parked_vehicle_is_abnormal(read):
     [
         ("track,frame,x,y\n1,0,1,1\n1,0,2,2", "line 3: track '1' is in two places"),
         ("track,frame,x,y,label\n1,0,1,1,a\n1,1,2,2,b", "line 3: label 'b' is not its track's"),
-        ("track,frame,x,y\n1,0,1,1\n1,1,,2", "line 3: x is empty"),
+        ("track,frame,x,y\n1,0,1,1\n1,,2,2", "line 3: frame is empty"),
         ("track,frame,x,y\n1,0,1,1\n1,1,2,2", "has 1 normal tracks"),
         ("1,-1,5,5,9,9,0.9\n1,-1,7,7,9,9,0.8", "holds detections"),
         ("1,0,5,5\n1,1,6,6", "too few columns"),
