@@ -45,13 +45,14 @@ def correct(
     used_ids = {entry.vehicle.id for entry in stored}
     for new, passage in enumerate(passages):
         entry = Entry(passage.vehicle, passage.own_peaks, passage.first_s)
+        ripe_s = passage.left_s + PUBLISH_AFTER_S
         if new in formers:
             absorbed = [stored[old].vehicle.id for old in gone if common[new, old]]
-            yield from _revise(stored[formers[new]], entry, absorbed)
+            yield from _revise(stored[formers[new]], entry, absorbed, ripe_s)
         else:
             while entry.vehicle.id in used_ids:  # its first peak once began another vehicle
                 entry = _with(entry, id=entry.vehicle.id + "x")
-            yield Change(entry, passage.left_s + PUBLISH_AFTER_S)
+            yield Change(entry, ripe_s)
 
 
 def _peaks_in_common(
@@ -69,12 +70,15 @@ def _peaks_in_common(
     )
 
 
-def _revise(former: Entry, entry: Entry, absorbed: Sequence[str]) -> Iterator[Change]:
+def _revise(
+    former: Entry, entry: Entry, absorbed: Sequence[str], ripe_s: float
+) -> Iterator[Change]:
     was = former.vehicle
     supersedes = tuple(dict.fromkeys((*was.supersedes, *absorbed)))
     entry = _with(entry, id=was.id, revision=was.revision, supersedes=supersedes)
     if entry.vehicle != was:
-        yield Change(_with(entry, revision=was.revision + 1), _settled_s(was))
+        turned = entry.vehicle.direction != was.direction  # a wrong-way alert cannot wait
+        yield Change(_with(entry, revision=was.revision + 1), ripe_s if turned else _settled_s(was))
     elif entry != former:
         yield Change(entry, _settled_s(was), is_news=False)
 

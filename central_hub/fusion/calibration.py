@@ -37,6 +37,10 @@ class Finding:
     deaf: bool = False
     unreliable: bool = False
 
+    @property
+    def is_fault(self) -> bool:
+        return self.deaf or self.unreliable or bool(self.clock_offset_s)
+
 
 def calibrate(
     positions_m: Mapping[str, float], history: Sequence[Mapping[str, Record]], span_s: float

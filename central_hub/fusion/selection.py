@@ -41,7 +41,7 @@ SHADOW_S, SHADOW_M = 1.2, 8.5  # a shoulder this near to a vehicle is part of it
 # Tracks near a chosen one gain: a weight, then how near in seconds and in relative speed.
 COMPANY = ((0.5, 30.0, 0.25), (2.0, 4.0, 0.07))  # the stream, and a platoon
 
-WRONG_WAY_ODDS = -4.0  # on a one-way site: about what one more vote earns
+WRONG_WAY_ODDS = -0.5  # on a one-way site; chosen for alerts: ghosts appear above +1
 AIRBORNE_ODDS = -3.0  # a sound that reaches all nodes at once, such as thunder
 ENOUGH_VOTES = 3  # to shape a track with no help from shoulders
 HOPELESS = -4.0  # no company makes up for a lower score

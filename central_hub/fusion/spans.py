@@ -73,9 +73,12 @@ class Fuser:
     ) -> tuple[list[Passage], Summary]:
         """`votes` fill the span's window. `history` holds the remembered spans, oldest first."""
         summary = history[-1] if history else Summary()
-        if not history:  # with no past to learn from, a first look at the span itself must do
-            history = [self.fuse_span(start_s, votes, [summary])[1]]
         findings = self.findings(start_s, history)
+        if not history:
+            # With no past, a first look at the span itself finds the gross faults. Finer findings
+            # would change with each vote, and revise every vehicle already published.
+            first_look = self.findings(start_s, [self.fuse_span(start_s, votes, [summary])[1]])
+            findings |= {node: found for node, found in first_look.items() if found.is_fault}
         known = sorted(
             (vote for vote in votes if vote.node in self._node_ids),
             key=lambda vote: (vote.time, vote.id),
