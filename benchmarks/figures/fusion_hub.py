@@ -14,27 +14,26 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from benchmarks.heard_votes import heard_votes
+from benchmarks.live_ledger import ticks
 from benchmarks.scoring import score
 from benchmarks.scratch_ledger import scratch_ledger
 from central_hub.fusion import fuse
 from central_hub.store.votes import add_votes
-from edge_node.hearing.ear import EXCERPT_S
 from passby.simulator import Simulation, Traffic
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
-from roadside.messages.vote import ENVELOPE_STEP_S, Vote
+from roadside.messages.vote import Vote
 from roadside.site import Site
 
 _SEED, _SCENE_S = 301, 600
-_TICK_S, _DELIVERY_S = 0.25, 0.5
 
 
 def measure() -> Iterator[Figure]:
     usual = Simulation(3 * _SCENE_S, _SEED, Traffic(500))
-    yield from _live("500 an hour", usual, heard_votes(usual), "4 s")
+    yield from _live("500 an hour", usual, heard_votes(usual))
     dense = Simulation(_SCENE_S, _SEED, Traffic(1200))
     votes = heard_votes(dense)
-    yield from _live("1,200 an hour", dense, votes, "4 s")
+    yield from _live("1,200 an hour", dense, votes)
     for repeats in 6, 60:
         many = list(_repeated(votes, repeats))
         started_s = time.process_time()
@@ -49,21 +48,11 @@ def measure() -> Iterator[Figure]:
     yield Figure("The ledger's peak memory over 10 and 100 minutes", "simulated", measured, "flat")
 
 
-def _arrival_s(vote: Vote) -> float:
-    heard_s = vote.envelope_start_s + len(vote.envelope_db) * ENVELOPE_STEP_S
-    return vote.time.timestamp() + max(heard_s, EXCERPT_S / 2) + _DELIVERY_S
-
-
-def _live(
-    name: str, simulation: Simulation, votes: Sequence[Vote], target: str
-) -> Iterator[Figure]:
-    waiting = sorted(votes, key=_arrival_s, reverse=True)
+def _live(name: str, simulation: Simulation, votes: Sequence[Vote]) -> Iterator[Figure]:
     first_s: dict[str, float] = {}
     latest: dict[str, Vehicle] = {}
     with scratch_ledger(simulation.site) as (db, ledger):
-        for now_s in np.arange(0, simulation.duration_s + 60, _TICK_S).tolist():
-            while waiting and _arrival_s(waiting[-1]) <= now_s:
-                add_votes(db, [waiting.pop()])
+        for now_s in ticks(db, votes, simulation.duration_s + 60):
             for vehicle in ledger.advance(now_s):
                 first_s.setdefault(vehicle.id, now_s)
                 latest[vehicle.id] = vehicle
@@ -74,7 +63,7 @@ def _live(
         for true, found in score(simulation.truth, counted, direction=True).pairs
     ]
     measured = "{:.1f} s, {:.1f} s".format(*np.percentile(delays_s, [50, 99]))
-    yield Figure(f"{name}: delay, median and 99th percentile", "simulated", measured, target)
+    yield Figure(f"{name}: delay, median and 99th percentile", "simulated", measured, "4 s")
     revised = sum(vehicle.revision > 1 for vehicle in counted) / len(counted)
     withdrawn = 1 - len(counted) / len(latest)
     yield Figure(
