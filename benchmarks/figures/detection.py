@@ -6,10 +6,10 @@ as loud as a car. Votes come from the starter model. The baseline is the detecto
 
 The shipped gate was trained on every Tampere recordist and on half the kinds of sound, so each
 figure says whether it had heard its clips. "Held out" figures use a gate trained again without
-them. The starter model is the shipped one throughout. There are only 70 passes, so
-all recordists had a part in choosing settings, though on other scenes. The new kinds' clips had
-none, but were scored for more than one gate. The geophone's settings were chosen on the nine files
-that they are measured on.
+them. The starter model is the shipped one throughout. There are only 70 passes, so all recordists
+had a part in choosing settings, though on other scenes. The new kinds' clips had none, but were
+scored for four gates along the way. The geophone's settings were chosen on the nine files that they
+are measured on.
 """
 
 import csv
@@ -23,7 +23,7 @@ from benchmarks.gate.network import train_gate
 from benchmarks.harness import DATA, Figure
 from benchmarks.scenes import EVERYONE, TEST, node_scene
 from benchmarks.scoring import score
-from edge_node.hearing.events import Block, Samples
+from edge_node.hearing.events import Block, Pass, Samples
 from edge_node.hearing.gate import SoundGate
 from edge_node.hearing.listener import Gate, passes_in
 from edge_node.hearing.spectra import RATE_HZ, resample
@@ -125,7 +125,7 @@ def _geophone() -> Iterator[Figure]:
     yield Figure("Geophone alone: votes in five minutes", "real", f"{votes:.1f}", "6.5 at most")
 
 
-def _open(sound: Samples) -> bool:
+def _open(heard: Pass) -> bool:
     return True
 
 

@@ -57,7 +57,7 @@ def tapered(samples: Samples, taper_s: float) -> Samples:
 
 def every_peak(samples: Samples) -> list[Pass]:
     block = Block("microphone", samples.astype(np.float32), RATE_HZ, 0.0)
-    return list(passes_in([block], ["microphone"], lambda sound: True))
+    return list(passes_in([block], ["microphone"], lambda heard: True))
 
 
 def through_any_microphone(samples: Samples, random: Generator) -> Samples:
@@ -94,11 +94,7 @@ def _showers() -> list[Samples]:
     return [clip_at(row["path"]) for row in listed("not_vehicles") if row["sound"] == "rain"]
 
 
-def _shape(heard: Pass) -> Samples:
-    return shape_of(heard.excerpt["microphone"])
-
-
-def real_vehicles(random: Generator, stagings: int = 50) -> Iterator[Example]:
+def real_vehicles(random: Generator, stagings: int = 56) -> Iterator[Example]:
     rows = [r for r in listed("tampere") if pass_clip(DATA / r["path"])]
     for row in rows:
         company = [other["path"] for other in rows if other["group"] == row["group"]]
@@ -107,7 +103,15 @@ def real_vehicles(random: Generator, stagings: int = 50) -> Iterator[Example]:
             clips = [clip_at(str(path)) for path in paths]
             if random.random() < 0.2:
                 clips[0] = _disturbed(clips[0], random)
+            elif random.random() < 0.1:
+                clips = [_screened(clips[0], random)]
             yield from _passing(clips, row["group"], random)
+
+
+def _screened(clip: Samples, random: Generator) -> Samples:
+    """A pass heard for only about two seconds, as between walls or parked cars."""
+    start, end = (loudest(clip)[0] + random.uniform(0.8, 1.3, 2) * (-1, 1)) * RATE_HZ
+    return clip[max(0, int(start)) : int(end)]
 
 
 def _disturbed(clip: Samples, random: Generator) -> Samples:
@@ -120,7 +124,7 @@ def _disturbed(clip: Samples, random: Generator) -> Samples:
 def _passing(clips: list[Samples], group: str, random: Generator) -> Iterator[Example]:
     passes, peak_s = staged(clips, random)
     return (
-        Example(_shape(each), True, group) for each in passes if abs(each.time_s - peak_s) < 0.7
+        Example(shape_of(each), True, group) for each in passes if abs(each.time_s - peak_s) < 0.7
     )
 
 
@@ -148,7 +152,7 @@ def simulated_vehicles(random: Generator, sites: int = 80) -> Iterator[Example]:
         for heard in every_peak(
             through_any_microphone(resample(sound.samples, sound.rate_hz), random)
         ):
-            yield Example(_shape(heard), True, MADE)
+            yield Example(shape_of(heard), True, MADE)
 
 
 def other_sounds(random: Generator, stagings: int = 28, made: int = 500) -> Iterator[Example]:
@@ -159,7 +163,7 @@ def other_sounds(random: Generator, stagings: int = 28, made: int = 500) -> Iter
         if random.random() < 0.5:
             clip = _transformed(clip, random)
         for heard in staged([clip], random)[0]:
-            yield Example(_shape(heard), False, group)
+            yield Example(shape_of(heard), False, group)
 
 
 def _transformed(clip: Samples, random: Generator) -> Samples:

@@ -1,6 +1,6 @@
 """Tells a vehicle's peak from any other sound's, ahead of every model. See models/gate.md."""
 
-from edge_node.hearing.events import Samples
+from edge_node.hearing.events import Pass, Samples
 from edge_node.hearing.shape import shape_of
 from edge_node.hearing.spectra import band_power
 from edge_node.model_file import open_session
@@ -9,8 +9,8 @@ from roadside.shipped import shipped
 # A doubtful peak among vehicles is likely one too, and among gusts and barks it is not. So the
 # probability that a peak needs is the square of other sounds' share in the last ten peaks or so.
 FIRST_SHARE, SHARE_STEP = 0.7, 0.15
-# Held out, the lowest bar keeps 99% of cars, and the highest stops 97% of other sounds.
-LOWEST_BAR, HIGHEST_BAR = 0.015, 0.7
+# In cross-validation, the lowest bar kept 99% of cars, and the highest stopped 98% of other sounds.
+LOWEST_BAR, HIGHEST_BAR = 0.01, 0.75
 
 # Power for each hertz, low band over high: about 1 in real background, and 15 to 10,000 in passes.
 LEAST_RUMBLE = 4.0
@@ -22,8 +22,8 @@ class SoundGate:
         self._session = open_session(graph or (shipped("models") / "gate.onnx").read_bytes())
         self._other_share = FIRST_SHARE
 
-    def __call__(self, sound: Samples) -> bool:
-        probability = self._session.run(None, {"shape": shape_of(sound)[None]})[0].item()
+    def __call__(self, heard: Pass) -> bool:
+        probability = self._session.run(None, {"shape": shape_of(heard)[None]})[0].item()
         bar = min(max(self._other_share**2, LOWEST_BAR), HIGHEST_BAR)
         self._other_share += SHARE_STEP * (1 - probability - self._other_share)
         return probability >= bar

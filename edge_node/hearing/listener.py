@@ -16,11 +16,11 @@ from operator import attrgetter
 
 from edge_node.hearing.detector import FLOOR_SPAN_S, Peak
 from edge_node.hearing.ear import EXCERPT_S, Ear
-from edge_node.hearing.events import Block, Excerpt, Pass, Samples
+from edge_node.hearing.events import Block, Excerpt, Pass
 from edge_node.hearing.gate import SoundGate, shakes_the_ground
 from roadside.site.sensors import Channel
 
-Gate = Callable[[Samples], bool]
+Gate = Callable[[Pass], bool]
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
 SAME_VEHICLE_S = 2.0
@@ -85,11 +85,10 @@ class Listener:
         while sounds and sounds[0][0] < ripe_s:
             time_s, peak = sounds.popleft()
             excerpt, levels_db = self._cut(time_s)
-            if "microphone" in excerpt and self._gate(excerpt["microphone"]):
+            heard = _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
+            if "microphone" in excerpt and self._gate(heard):
                 self._sounds_s.append(time_s)
-                passes.append(
-                    _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
-                )
+                passes.append(heard)
         while tremors and tremors[0][0] < ripe_s:
             time_s, peak = tremors[0]
             reach_s = max(SAME_VEHICLE_S, peak.width_s)

@@ -4,22 +4,28 @@ A vehicle's sound swells and fades smoothly, in all bands at once, and is mostly
 steps and thunder start at a stroke, wind flutters, and birds, bells and voices are tones.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_node.hearing.events import Samples
-from edge_node.hearing.spectra import RATE_HZ, power_spectra
+from edge_node.hearing.events import Pass, Samples
+from edge_node.hearing.spectra import FRAME_S, RATE_HZ, power_spectra
 
 FINE_WINDOW = 256  # 52 ms: a bark or a footstep spans only a few
 STEPS = 63  # of those windows in an excerpt
 BAND_EDGES_HZ = np.array([80, 200, 350, 550, 800, 1100, 1450, 1850, 2300])
 MIDDLE = slice(21, 42)  # the second around the peak
 # Anything this far under the peak is the site's noise, or none, and no part of the sound.
-DEPTH = 10**-2.5
+DEPTH_DB = 25
+DEPTH = 10 ** (-DEPTH_DB / 10)
 
 _EDGES = np.round(BAND_EDGES_HZ * FINE_WINDOW / RATE_HZ).astype(np.intp)
 _NEIGHBOURS = (np.arange(STEPS)[:, None] + np.arange(-2, 3)).clip(0, STEPS - 1)
 _FLANKS = 31 + np.outer((-1, 1), (9, 18, 28))
+_TONE_SAMPLES = 3300  # either side of the peak: seven full windows
+_TONE_BINS = slice(5, 475)  # to 2300 Hz
+_BOX = np.full(15, 1 / 15, np.float32)
 _BINS = slice(_EDGES[1], _EDGES[-1])
 
 
@@ -33,7 +39,35 @@ _OVER_TIME = _smoother(STEPS, 3.0)
 _OVER_BINS = _smoother(_EDGES[-1] - _EDGES[1], 3.0)
 
 
-def shape_of(sound: Samples) -> NDArray[np.float32]:
+def shape_of(heard: Pass) -> NDArray[np.float32]:
+    sound = heard.excerpt["microphone"]
+    return np.concatenate([_course(sound), _tones(sound), _setting(heard)], dtype=np.float32)
+
+
+def _tones(sound: Samples) -> NDArray[np.float32]:
+    """How far narrow lines stand out of the spectrum at the peak: low, middle and high."""
+    spare = max(0, len(sound) // 2 - _TONE_SAMPLES)
+    spectrum = power_spectra(sound[spare : len(sound) - spare])[:, _TONE_BINS].sum(axis=0)
+    levels = np.log(spectrum + spectrum[30:].sum() * 2e-6 + 1e-20)
+    lines = levels[7:-7] - np.convolve(levels, _BOX, "valid")
+    return np.log(np.add.reduceat(lines**2, (0, 70, 200)) + 0.1)
+
+
+def _setting(heard: Pass) -> list[float]:
+    """What the detector knows from beyond the excerpt: the floor, and the approach."""
+    envelope_db = heard.envelope_db
+    earlier = (
+        max(0, round((before_s - heard.envelope_start_s) / FRAME_S)) for before_s in (-2, -2.8)
+    )
+    climbs_db = (min(DEPTH_DB, (heard.level_db or 0) - envelope_db[frame]) for frame in earlier)
+    return [
+        math.log(min(heard.rise_db, DEPTH_DB)),
+        math.log(min(heard.width_s, 6)),
+        *(math.asinh(climb_db / 2) for climb_db in climbs_db),
+    ]
+
+
+def _course(sound: Samples) -> NDArray[np.float32]:
     spectra = power_spectra(sound, FINE_WINDOW)
     # Near a recording's ends the excerpt is short; its first and last windows stand in.
     spectra = spectra.take(np.arange(STEPS) + (len(spectra) - STEPS) // 2, axis=0, mode="clip")

@@ -99,7 +99,7 @@ def test_the_gate_stops_what_the_detector_finds(kind):
     sounds = [np.pad(kind(random), 3 * HEARING_HZ) for _ in range(10)]
     sound = np.concatenate([each / each.std() for each in sounds])
     block = Block("microphone", random.normal(sound, 0.05).astype("f"), HEARING_HZ, 0.0)
-    assert len(list(passes_in([block], ["microphone"], lambda sound: True))) >= 8
+    assert len(list(passes_in([block], ["microphone"], lambda heard: True))) >= 8
     assert len(list(passes_in([block], ["microphone"]))) <= 1
 
 
