@@ -14,6 +14,7 @@ from passby.terminal import PATH, TIME, json_option, print_table, progress
 @click.option("--model", type=PATH, help="A trained model.  [default: the starter model]")
 @click.option("--models", type=PATH, help="For a site: the folder with each node's model.")
 @click.option("--start", type=TIME, help="When recording began.  [default: 1970-01-01]")
+@click.option("--csv", "csv_file", type=PATH, help="For a site: save a list for `passby report`.")
 @json_option
 def command(
     recording: Path | None,
@@ -23,6 +24,7 @@ def command(
     model: Path | None,
     models: Path | None,
     start: datetime | None,
+    csv_file: Path | None,
     as_json: bool,
 ) -> None:
     """Find and classify the vehicles in recordings.
@@ -41,10 +43,10 @@ def command(
     if recording and recording.suffix.lower() == ".toml":
         if chooses_channels or model:
             raise click.UsageError("A site file names its own recordings; it takes --models.")
-        _replay_site(recording, models, start_epoch_s or 0.0, as_json)
+        _replay_site(recording, models, start_epoch_s or 0.0, csv_file, as_json)
         return
-    if models:
-        raise click.UsageError("--models goes with a site file; a recording takes --model.")
+    if models or csv_file:
+        raise click.UsageError("--models and --csv go with a site file.")
     if not recording and not geophone:
         raise click.UsageError("Name a recording, a --geophone recording or a site file.")
     if channel and channel == geophone_channel and geophone in (None, recording):
@@ -72,7 +74,9 @@ def command(
         click.echo(f"Passes: {len(rows)}")
 
 
-def _replay_site(path: Path, models: Path | None, start_epoch_s: float, as_json: bool) -> None:
+def _replay_site(
+    path: Path, models: Path | None, start_epoch_s: float, csv_file: Path | None, as_json: bool
+) -> None:
     from central_hub.fusion import fuse
     from passby.site_replay import site_votes
     from roadside.site import load_site
@@ -80,6 +84,11 @@ def _replay_site(path: Path, models: Path | None, start_epoch_s: float, as_json:
     site = load_site(path)
     with progress("Listening") as report:
         vehicles = fuse(site, site_votes(site, models, start_epoch_s, report))
+    if csv_file:
+        from roadside.tables.writing import write_table
+
+        listed = [(v.time.isoformat(), v.label, v.speed_kmh, v.direction) for v in vehicles]
+        write_table(csv_file, ("time", "label", "speed_kmh", "direction"), listed)
     if as_json:
         for vehicle in vehicles:
             print(vehicle.model_dump_json())

@@ -52,7 +52,9 @@ def test_a_folder_of_takes_is_dated_by_its_names(passby, tmp_path):
 
 def test_a_site_gives_its_vehicles(passby, tmp_path):
     passby("simulate", tmp_path, "--minutes", 2, "--flow", 400, "--seed", 5)
-    vehicles = rows(passby("replay", tmp_path / "site.toml", "--json"))
+    listed = tmp_path / "vehicles.csv"
+    vehicles = rows(passby("replay", tmp_path / "site.toml", "--json", "--csv", listed))
+    assert rows(passby("report", listed, "--json"))[0]["count"] == len(vehicles)
     truth = list(csv.DictReader((tmp_path / "truth.csv").read_text().splitlines()))
     result = score(truth, vehicles, direction=True)
     assert result.f1 >= 0.95
