@@ -57,4 +57,6 @@ def _is_unrelated(trained: Trained) -> bool:
         for guess, count in guesses.items()
         for _ in range(count)
     ]
-    return doubt(*zip(*pairs, strict=True)) == "unrelated"
+    truths, guesses = zip(*pairs, strict=True)
+    # These guesses were calibrated on the same passes, which flatters them: no shuffle may tie.
+    return doubt(truths, guesses, by_chance=0) == "unrelated"

@@ -77,6 +77,7 @@ def node_rows(db: sqlite3.Connection, site: Site) -> list[NodeRow]:
     return [
         _node_row(progress[node.id], lesson, withdrawn) if node.id in progress else NodeRow(node.id)
         for node in site.nodes
+        if node.sensors or not node.camera
     ]
 
 

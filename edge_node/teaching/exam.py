@@ -75,7 +75,9 @@ def examine(
     return result, trained.content if verdict == "taken" else None
 
 
-def doubt(truths: Sequence[str], guesses: Sequence[str]) -> Verdict | None:
+def doubt(
+    truths: Sequence[str], guesses: Sequence[str], by_chance: float = BY_CHANCE
+) -> Verdict | None:
     """None if the guesses beat chance.
 
     A score alone cannot tell: on shuffled labels, always saying `car` beats a good model.
@@ -84,7 +86,7 @@ def doubt(truths: Sequence[str], guesses: Sequence[str]) -> Verdict | None:
     random = np.random.default_rng(0)
     agreed = np.sum(true == guessed)
     as_good = sum(np.sum(random.permutation(true) == guessed) >= agreed for _ in range(SHUFFLES))
-    if as_good <= BY_CHANCE * SHUFFLES:
+    if as_good <= by_chance * SHUFFLES:
         return None
     return (
         "unrelated" if len(truths) - max(Counter(truths).values()) >= TELLING_PASSES else "too_few"

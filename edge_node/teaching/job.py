@@ -6,16 +6,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from edge_node.teaching.shelf import Result
+from roadside.messages.message import Part
 from roadside.messages.teaching import Lesson, Outcome
 from roadside.site.sensors import Channel
 
 LONGEST_S = 3600.0
 
 
-class Task(BaseModel):
+class Task(Part):
     lesson: Lesson
     folder: Path
     channels: tuple[Channel, ...]  # that the node has now

@@ -4,6 +4,7 @@ A lesson is not stored. After a restart the node reports the last one that it fi
 hub sends the current one again.
 """
 
+import ctypes
 import logging
 import time
 from itertools import islice
@@ -110,6 +111,9 @@ class Pupil:
         elif self._tries < TRIES:
             return
         self._unfinished, self._outcome = None, outcome
+        # glibc would keep the megabytes that the lesson and the former model took.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
     def _report(self) -> None:
         model, serving = self._node.model, self._shelf.serving

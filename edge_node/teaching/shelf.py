@@ -1,15 +1,16 @@
 """The models that a node was taught. Replacing one small file is what swaps or rolls one back."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from edge_node.model import Model
 from edge_node.voting import model_for
 from roadside.errors import UserError
 from roadside.files import write_atomically
+from roadside.messages.message import Part
 from roadside.messages.teaching import Outcome
 from roadside.site import Node
 
@@ -19,17 +20,17 @@ KEPT_MODELS = 5
 log = logging.getLogger(__name__)
 
 
-class Result(BaseModel):
+class Result(Part):
     outcome: Outcome
     until_s: int = 0  # the last pass that its model was trained on
 
 
-class _Versioned(BaseModel):
+class _Versioned(Part):
     version: int = VERSION
 
 
 class _Record(_Versioned):
-    taken: list[Result] = []  # the last one serves
+    taken: Sequence[Result] = ()  # the last one serves
     latest: Outcome | None = None
 
 
@@ -64,7 +65,7 @@ class Shelf:
     def withdraw(self, lessons: Collection[str]) -> None:
         taken = [each for each in self._record.taken if each.outcome.lesson not in lessons]
         latest = None if self.latest and self.latest.lesson in lessons else self.latest
-        if (taken, latest) != (self._record.taken, self.latest):
+        if (len(taken), latest) != (len(self._record.taken), self.latest):
             self._save(taken, latest)
 
     def _save(self, taken: list[Result], latest: Outcome | None) -> None:
@@ -86,10 +87,10 @@ class Shelf:
                 raise UserError(path, cause, "Upgrade passby")
             return _Record.model_validate_json(content)
         except (FileNotFoundError, NotADirectoryError):
-            return _Record()
+            return _Record.model_construct()
         except ValidationError:
             log.warning("%s is damaged, so the node will be taught anew", path)
-            return _Record()
+            return _Record.model_construct()
 
     def _load(self) -> Model:
         """The latest that works. One that does not is forgotten, so the hub teaches it again."""

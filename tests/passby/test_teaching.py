@@ -97,9 +97,14 @@ def visit(tmp_path, monkeypatch):
         return publish(link, message)
 
     monkeypatch.setattr(Link, "publish", lossy)
-    for hurried in ("pupil.REPEAT_S", "pupil.REPORT_S"):
-        monkeypatch.setattr(f"edge_node.teaching.{hurried}", 0.2)
-    monkeypatch.setattr("central_hub.teaching.teacher.REPEAT_S", 0.2)
+    for hurried in (
+        "edge_node.teaching.pupil.REPEAT_S",
+        "edge_node.teaching.pupil.REPORT_S",
+        "edge_node.duties.teaching._POLL_S",
+        "central_hub.teaching.teacher.REPEAT_S",
+        "central_hub.duties.teaching._POLL_S",
+    ):
+        monkeypatch.setattr(hurried, 0.1)
     with Mosquitto() as broker:
         yield Visit(tmp_path, broker)
 
