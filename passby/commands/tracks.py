@@ -17,7 +17,7 @@ _model_option = click.option(
 
 @click.group("tracks")
 def command() -> None:
-    """Learn routes from a video tracker's output, and flag abnormal tracks.
+    """Learn routes from video tracks, and flag abnormal ones.
 
     TRACKS.csv has track,frame,x,y and optionally label, or is a MOTChallenge file.
 
