@@ -6,7 +6,7 @@ try:
     import cv2
     import PIL  # noqa: F401
 except ImportError as error:
-    _REMEDY = "Run `pip install '.[camera]'` in passby's source folder"
+    _REMEDY = "Run `pip install opencv-python-headless pillow`, the [camera] extra"
     raise UserError("camera", "needs OpenCV and Pillow", _REMEDY) from error
 
 # Stills are small, and the other cores belong to the microphone.

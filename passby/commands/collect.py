@@ -11,7 +11,7 @@ from passby.terminal import PATH
 @click.argument("database", type=PATH)
 @broker_options
 def command(database: Path, **broker: Any) -> None:
-    """Keep a complete copy of every site's vehicles and bins in an SQLite file.
+    """Copy every site's vehicles and bins into an SQLite file.
 
     It runs until SIGTERM or Ctrl-C, and asks each hub for whatever it has missed.
 

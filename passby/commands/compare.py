@@ -17,7 +17,7 @@ from passby.terminal import PATH, json_option, print_json, print_table, progress
 )
 @json_option
 def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
-    """Train every recipe on the same clips, and score each on two held-out sets.
+    """Train every recipe, and score each on two held-out sets.
 
     Choose a recipe by the test set; the independent set then says what to expect of it.
 

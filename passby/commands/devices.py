@@ -6,7 +6,7 @@ from passby.terminal import json_option, print_json, print_table
 @click.command()
 @json_option
 def command(as_json: bool) -> None:
-    """List audio inputs and serial ports, with what to write in the site file.
+    """List audio inputs and serial ports, as a site file names them.
 
     \b
     Example:

@@ -10,8 +10,9 @@ from passby.terminal import PATH, json_option, print_json, progress
 @click.option("--model", type=PATH, help="A trained model.  [default: the starter model]")
 @json_option
 def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> None:
-    """Score a model on labelled clips: confusion matrix, precision, recall and F1.
+    """Score a model on labelled clips.
 
+    It gives the confusion matrix, precision, recall and F1.
     For a model of `light` and `heavy`, a car counts as light, a bus as heavy, and so on.
 
     \b

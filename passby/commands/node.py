@@ -9,7 +9,7 @@ from passby.terminal import PATH
 @click.argument("site_file", metavar="SITE.toml", type=PATH)
 @click.argument("node_id")
 def command(site_file: Path, node_id: str) -> None:
-    """Run one node: listen to its sensors, and send a vote for each pass.
+    """Run one node: listen, and send a vote for each pass.
 
     It runs until it is stopped. A `file` sensor plays once, in real time.
 

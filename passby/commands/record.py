@@ -34,7 +34,7 @@ def command(
     file_minutes: float,
     quota_mb: int,
 ) -> None:
-    """Save a node's sensors as WAV files, until Ctrl-C or --duration.
+    """Save sensors as WAV files, until Ctrl-C or --duration.
 
     A roadside microphone hears people, and no other command keeps its sound.
 

@@ -98,7 +98,7 @@ def command(
     as_json: bool,
     **traffic: Any,
 ) -> None:
-    """Write a site file, recordings and truth.csv of simulated traffic.
+    """Simulate traffic: write a site file, recordings and truth.csv.
 
     \b
     Example:

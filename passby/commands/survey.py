@@ -49,7 +49,7 @@ def command(
     csv_file: Path | None,
     html_file: Path | None,
 ) -> None:
-    """Count a street with one board, with no broker or site file, and report.
+    """Count a street with one board and no broker, and report.
 
     With no recordings it listens to a device until Ctrl-C or --duration, keeps no sound, and
     carries on from its last run. Name the file that it keeps to get the report alone.

@@ -41,7 +41,7 @@ def command(
     as_json: bool,
     **paper_options: float | None,
 ) -> None:
-    """Train a vehicle model on labelled clips, or one for each node of a site.
+    """Train a model on labelled clips, or each node of a site.
 
     CLIPS are a folder with a subfolder for each class, files in such subfolders, or a CSV list
     with `path`, `label` and optionally `group` and `geophone`.

@@ -59,7 +59,8 @@ def test_without_the_extra_one_line_says_how_to_install_it(stills, tmp_path):
     program = "import sys; sys.modules['cv2'] = None; from passby.cli import main; main()"
     command = sys.executable, "-c", program, "congestion", "train", stills, "--out", tmp_path / "m"
     result = subprocess.run(command, capture_output=True, text=True)
-    assert "[camera]" in result.stderr and result.stderr.count("\n") == result.returncode == 1
+    assert "pip install opencv-python-headless pillow" in result.stderr
+    assert result.stderr.count("\n") == result.returncode == 1
 
 
 def test_one_still_from_each_clip_of_a_real_fold_grades_another(data, tmp_path):
