@@ -1,6 +1,7 @@
 """Sound files, read as blocks."""
 
 import heapq
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from operator import attrgetter
@@ -51,7 +52,7 @@ class Recording:
             raise UserError(path, cause, "Use a recording of {} to {} Hz".format(*RATES_HZ))
 
     def _open(self) -> soundfile.SoundFile:
-        file = self._opened.enter_context(soundfile.SoundFile(self.path))
+        file = self._opened.enter_context(soundfile.SoundFile(os.fsencode(self.path)))
         if file.subtype.startswith(_PLAIN) and (samples := samples_past_header(self.path)):
             layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
             bare = soundfile.SoundFile(self._opened.enter_context(samples), "r", *layout)
