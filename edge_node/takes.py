@@ -84,6 +84,10 @@ def _files_in(folder: Path) -> list[Path]:
     ]
     if not files:
         raise UserError(folder, "holds no recordings", "Name a folder of WAV or FLAC files")
+    # A site's recordings are simultaneous: end to end, each vehicle would count at every node.
+    if (folder / "site.toml").exists() and sum(not NAME.fullmatch(f.name) for f in files) > 1:
+        remedy = f"Name the recordings, or run `passby replay {folder / 'site.toml'}`"
+        raise UserError(folder, "holds a whole site, not one node's recordings", remedy)
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(20), path.name))
 
 

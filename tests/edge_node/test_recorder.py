@@ -99,3 +99,12 @@ def test_each_folder_takes_one_start(tmp_path):
         for name in "a.wav", "b.wav":
             soundfile.write(day / name, np.zeros(100 * 200), 200)
     assert [take.start_epoch_s for take in find_takes(days, [0, 9000])] == [0, 100, 9000, 9100]
+
+
+def test_the_nodes_of_a_site_are_not_played_end_to_end(tmp_path):
+    for name in ("n1.wav", "n2.wav"):
+        soundfile.write(tmp_path / name, np.zeros(8000), 8000)
+    (tmp_path / "site.toml").touch()
+    with pytest.raises(UserError, match="holds a whole site"):
+        find_takes([tmp_path])
+    assert len(find_takes([tmp_path / "n1.wav", tmp_path / "n2.wav"])) == 2
