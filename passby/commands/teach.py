@@ -22,7 +22,7 @@ _POLL_S = 0.25
 )
 @json_option
 def command(site_file: Path, roll_back: bool, status: bool, wait_s: float, as_json: bool) -> None:
-    """Have the running nodes train on the hub's tallies, as the tally page's button does.
+    """Have the running nodes train on the hub's tallies.
 
     It exits with 1 if a node has not finished, or could not use the labels.
 

@@ -33,7 +33,7 @@ def command(
     as_json: bool,
     **percents: float,
 ) -> None:
-    """Hold what the site counted against a tally, and exit with 1 if it fails.
+    """Hold the site's counts against a tally; exit 1 if it fails.
 
     With no file, it takes the hub's latest tallies. Vehicles that were trained on are left out.
 
