@@ -28,6 +28,13 @@ class VehicleHeader(Header):
     recipe: PooledRecipe | PaperRecipe = Field(discriminator="name")
     background_peaks: float = 1.0  # the share of `background` examples that rise and fall
 
+    def rows(self, excerpt: Excerpt) -> NDArray[np.float32] | None:
+        """What the SVM reads of a pass, unless a channel is missing or too short."""
+        channels = self.recipe.channels
+        if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in channels):
+            return None
+        return self.recipe.rows({channel: excerpt[channel] for channel in channels})
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -44,8 +51,9 @@ class Model:
     def __init__(self, path: Path) -> None:
         self._file = ModelFile(path, VehicleHeader)
         self.path = path
-        self.recipe = self._file.header.recipe
-        self.classes = self._file.header.classes
+        self.header = self._file.header
+        self.recipe = self.header.recipe
+        self.classes = self.header.classes
         self.channels = self.recipe.channels
 
     @classmethod
@@ -61,19 +69,18 @@ class Model:
 
     def classify(self, excerpt: Excerpt, *, gated: bool = True) -> Verdict:
         """`gated` says that the listener took this for a pass. A clip has had no such test."""
-        if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in self.channels):
-            return Verdict(UNKNOWN, {})
-        rows = self.recipe.rows({channel: excerpt[channel] for channel in self.channels})
-        return self.judge(rows, gated=gated)
+        return self.judge(self.header.rows(excerpt), gated=gated)
 
-    def judge(self, rows: NDArray[np.float32], *, gated: bool = True) -> Verdict:
-        """The same, from the rows that the model's recipe makes of a pass."""
+    def judge(self, rows: NDArray[np.float32] | None, *, gated: bool = True) -> Verdict:
+        """The same, from the header's `rows`, which may have been made in another process."""
+        if rows is None:
+            return Verdict(UNKNOWN, {})
         by_row, strangeness = self._file.run(rows)
         if not strangeness[0] <= 1:  # also if it is not a number
             return Verdict(UNKNOWN, {})
         shares = dict(zip(self.classes, self.recipe.decide(by_row).tolist(), strict=True))
         if gated and BACKGROUND in shares:
-            shares[BACKGROUND] *= GATE_LEAK * self._file.header.background_peaks
+            shares[BACKGROUND] *= GATE_LEAK * self.header.background_peaks
         label = max(shares, key=shares.__getitem__)
         if label != BACKGROUND:
             shares.pop(BACKGROUND, None)

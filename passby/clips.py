@@ -1,7 +1,10 @@
 """Clips on disk, as the excerpts that a node would have cut from them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from edge_node.features.bands import SHORTEST_SAMPLES
 from edge_node.hearing.clip import excerpt_of
@@ -9,46 +12,68 @@ from edge_node.hearing.events import Excerpt
 from edge_node.hearing.spectra import RATE_HZ
 from edge_node.model import Model, Verdict
 from edge_node.recording import read_clip
-from passby.examples import Listed, list_examples, readable
-from roadside.cores import on_all_cores
+from passby.examples import Listed, Read, Report, list_examples, read_each
 from roadside.errors import UserError
+from roadside.site.sensors import Channel
 
 # The last few cannot be decoded, and are listed so that they are named and not overlooked.
 SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".rf64", ".m4a", ".aac"}
 # Enough to outweigh the start of a process.
 CLIPS_IN_BATCH = 64
-
-Report = Callable[[float], None]
+# Far over the 32-bit counts that some float files hold, and its square still fits single precision.
+LARGEST_SAMPLE = 1e12
 
 
 def list_clips(sources: Sequence[Path]) -> list[Listed]:
     return list_examples(sources, SUFFIXES)
 
 
+def channels_of(clip: Listed) -> dict[Channel, tuple[Path, int]]:
+    """Each channel's file, and its number there."""
+    if clip.only_geophone:
+        return {"geophone": (clip.path, 1)}
+    channels: dict[Channel, tuple[Path, int]] = {"microphone": (clip.path, 1)}
+    if clip.geophone:
+        channels["geophone"] = clip.geophone, 2 if clip.geophone == clip.path else 1
+    return channels
+
+
+def read_excerpt(clip: Listed) -> Excerpt:
+    whole = {channel: read_clip(*place) for channel, place in channels_of(clip).items()}
+    if min(map(len, whole.values())) < SHORTEST_SAMPLES:
+        cause = f"is shorter than {SHORTEST_SAMPLES / RATE_HZ:.1f} s"
+        raise UserError(clip.path, cause, "Cut two or three seconds around the vehicle")
+    if not all(np.abs(samples).max() < LARGEST_SAMPLE for samples in whole.values()):
+        raise UserError(clip.path, "holds numbers too large to be sound", "Record or copy it again")
+    return excerpt_of(whole)
+
+
+def read_clips(
+    clips: Sequence[Listed], digest: Callable[[Excerpt], Read], report: Report
+) -> Iterator[tuple[Listed, Read]]:
+    """`digest` runs where the clip was read, so the sound need not pass between processes."""
+    return read_each(clips, partial(_digested, digest), report, CLIPS_IN_BATCH)
+
+
 def read_excerpts(clips: Sequence[Listed], report: Report) -> Iterator[tuple[Listed, Excerpt]]:
-    return readable(clips, on_all_cores(_read, clips, report, CLIPS_IN_BATCH))
+    return read_each(clips, read_excerpt, report, CLIPS_IN_BATCH)
 
 
 def classify_clips(
     clips: Sequence[Listed], model: Model, report: Report
 ) -> Iterator[tuple[Listed, Verdict]]:
-    given = {"geophone" for clip in clips if clip.geophone}
-    model.require(given | {"microphone" for clip in clips if not clip.only_geophone})
-    read = read_excerpts(clips, report)
-    return ((clip, model.classify(excerpt, gated=False)) for clip, excerpt in read)
+    model.require({channel for clip in clips for channel in channels_of(clip)})
+    read = read_clips(clips, model.header.rows, report)
+    return ((clip, model.judge(rows, gated=False)) for clip, rows in read)
 
 
-def _read(clip: Listed) -> Excerpt | UserError:
-    whole: Excerpt = {}
-    try:
-        if not clip.only_geophone:
-            whole["microphone"] = read_clip(clip.path)
-        if clip.geophone:
-            shares_file = clip.geophone == clip.path and not clip.only_geophone
-            whole["geophone"] = read_clip(clip.geophone, 2 if shares_file else 1)
-    except UserError as error:
-        return error
-    if min(map(len, whole.values())) < SHORTEST_SAMPLES:
-        cause = f"is shorter than {SHORTEST_SAMPLES / RATE_HZ:.1f} s"
-        return UserError(clip.path, cause, "Cut two or three seconds around the vehicle")
-    return excerpt_of(whole)
+def heard_by(model: Model, clips: Sequence[Listed]) -> list[Listed]:
+    """Those that have every channel which the model reads."""
+    heard = [clip for clip in clips if channels_of(clip).keys() >= set(model.channels)]
+    if not heard:
+        model.require(channels_of(clips[0]))
+    return heard
+
+
+def _digested(digest: Callable[[Excerpt], Read], clip: Listed) -> Read:
+    return digest(read_excerpt(clip))

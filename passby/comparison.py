@@ -10,13 +10,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from edge_node.features.paper import Window
+from edge_node.training.classes import encode
 from edge_node.training.evaluation import Evaluation, evaluate
 from edge_node.training.folds import deal_groups
 from edge_node.training.paper import Clip, Method
-from edge_node.training.svm import encode
 from edge_node.training.trained import common_channels
 from passby.clip_training import train_on_clips
-from passby.clips import Report
+from passby.examples import Report
 from roadside.errors import UserError
 
 # By the words that follow `passby train --recipe`.

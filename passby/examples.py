@@ -1,25 +1,31 @@
 """The clips or stills that a user names: files, a folder for each class, or a CSV list."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import click
 
+from edge_node.training.classes import encode
+from edge_node.training.folds import even_sample
+from roadside.cores import on_all_cores
 from roadside.errors import UserError
-from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
+from roadside.labels import UNKNOWN
+from roadside.spelling import spelt_alike
 
 LIST_SUFFIXES = {".csv", ".tsv", ".txt"}
 
 Read = TypeVar("Read")
+Report = Callable[[float], None]
 
 
 @dataclass(frozen=True, slots=True)
 class Listed:
     path: Path  # for a clip that has only a geophone, that file
-    label: str | None
+    label: str  # `unknown` if it has none
     group: str  # its own path, unless the list says otherwise
     geophone: Path | None = None
     only_geophone: bool = False
@@ -36,23 +42,42 @@ def list_examples(sources: Sequence[Path], suffixes: Collection[str]) -> list[Li
         elif source.suffix.lower() in LIST_SUFFIXES:
             listed += _in_list(source)
         else:
-            listed.append(Listed(source, _label(source.absolute().parent.name), str(source)))
-    return listed
+            listed.append(Listed(source, _folder_name(source.parent), str(source)))
+    labels = spelt_alike([example.label for example in listed])
+    return [replace(example, label=label) for example, label in zip(listed, labels, strict=True)]
 
 
 def labelled(listed: Sequence[Listed], sources: Sequence[Path]) -> list[Listed]:
     """Those whose class is known."""
-    known = [example for example in listed if example.label not in (None, UNKNOWN)]
+    known = [example for example in listed if example.label != UNKNOWN]
     if not known:
         remedy = "Give a folder for each class, or a list with a `label` column"
         raise UserError(sources[0], "has no labels", remedy)
+    if {example.label.lower() for example in known} >= {"train", "test"}:
+        cause = "has `train` and `test` where its classes should be"
+        raise UserError(sources[0], cause, "Name one of the two")
     return known
 
 
-def readable(
-    listed: Sequence[Listed], results: Iterable[Read | UserError]
+def thinned(listed: Sequence[Listed], most: int) -> list[Listed]:
+    """The commonest classes give way first. Labels that cannot make a model are refused."""
+    _, codes = encode([example.label for example in listed])
+    return [listed[index] for index in even_sample(codes, most)]
+
+
+def refuse_to_replace(out: Path, sources: Sequence[Path], listed: Sequence[Listed]) -> None:
+    """A model must not take the place of what it is trained on."""
+    files = (path for each in listed for path in (each.path, each.geophone) if path)
+    inputs = (path for path in (*sources, *files) if path.exists())
+    if out.is_dir() or (out.exists() and any(map(out.samefile, inputs))):
+        raise click.UsageError(f"--out {out} is a folder or an input; name a file like my.onnx.")
+
+
+def read_each(
+    listed: Sequence[Listed], read: Callable[[Listed], Read], report: Report, batch: int
 ) -> Iterator[tuple[Listed, Read]]:
-    """One that could not be read is named and skipped. If none could, that is the error."""
+    """On all cores. One that cannot be read is named and skipped; if none can, that is an error."""
+    results = on_all_cores(partial(_attempt, read), listed, report, batch)
     faults: list[UserError] = []
     for example, result in zip(listed, results, strict=True):
         if isinstance(result, UserError):
@@ -65,6 +90,13 @@ def readable(
         click.echo(f"passby: {fault}", err=True)
 
 
+def _attempt(read: Callable[[Listed], Read], example: Listed) -> Read | UserError:
+    try:
+        return read(example)
+    except UserError as error:
+        return UserError(*error.args)  # without its traceback, which holds all that was read
+
+
 def _in_folder(folder: Path, suffixes: Collection[str]) -> list[Listed]:
     found = list(_walk(folder, suffixes))
     if not found:
@@ -72,24 +104,30 @@ def _in_folder(folder: Path, suffixes: Collection[str]) -> list[Listed]:
         raise UserError(folder, f"holds no {kinds} file", "Check the path, or name a CSV list")
     depth = len(folder.parts)
     has_classes = any(len(path.parts) > depth + 1 for path in found)
-    outermost = None if has_classes else _label(folder.resolve().name)
+    outermost = UNKNOWN if has_classes else _folder_name(folder)
     return [
-        Listed(path, outermost if path.parent == folder else _label(path.parts[depth]), str(path))
+        Listed(path, outermost if path.parent == folder else path.parts[depth], str(path))
         for path in found
     ]
 
 
 def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
-    """Hidden files are left out: macOS puts a `._NAME.wav` beside each copy that it makes."""
+    """Hidden files are left out: macOS puts a `._NAME.wav` beside each copy that it makes.
+
+    Links are followed, but not back to a folder above, which would list everything again.
+    """
     for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        here = Path(parent)
+        above = {path.resolve() for path in (here, *here.parents)} | set(here.resolve().parents)
+        visible = (name for name in sorted(folders) if not name.startswith("."))
+        folders[:] = [name for name in visible if (here / name).resolve() not in above]
+        paths = (here / name for name in sorted(files) if not name.startswith("."))
         yield from (path for path in paths if path.suffix.lower() in suffixes)
 
 
-def _label(folder_name: str) -> str:
-    known = folder_name.lower().replace(" ", "_").replace("-", "_")
-    return known if known in {*ROLL_UP, BACKGROUND, UNKNOWN} else folder_name
+def _folder_name(folder: Path) -> str:
+    """Of `.` and `..` too. A link keeps its own name."""
+    return Path(os.path.normpath(folder.absolute())).name or UNKNOWN
 
 
 def _in_list(path: Path) -> Iterator[Listed]:
@@ -110,5 +148,9 @@ def _in_list(path: Path) -> Iterator[Listed]:
             path.parent / text.replace("\\", "/") for text in (name or geophone_name, geophone_name)
         )
         yield Listed(
-            file, label or None, group or str(file), geophone if geophone_name else None, not name
+            file,
+            label or UNKNOWN,
+            group or str(file),
+            geophone if geophone_name else None,
+            not name,
         )

@@ -35,7 +35,7 @@ TRAINING, TEST = DATA / "idmt" / "train.csv", DATA / "idmt" / "test.csv"
 
 def measure() -> Iterator[Figure]:
     training, test = list_clips([TRAINING]), list_clips([TEST])
-    truths = [str(clip.label) for clip in test]
+    truths = [clip.label for clip in test]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         _, _, paper_rows = _train_and_classify(path, "--recipe", "paper")

@@ -21,10 +21,10 @@ from benchmarks.classifiers import guesses, mfcc, svc_guesses
 from benchmarks.gate.examples import listed
 from benchmarks.harness import DATA, Figure
 from edge_node.hearing.spectra import RATE_HZ
+from edge_node.training.classes import encode
 from edge_node.training.evaluation import Evaluation, evaluate
 from edge_node.training.folds import hold_out
 from edge_node.training.paper import Clip, Method
-from edge_node.training.svm import encode
 from passby.clip_training import read_labelled
 from passby.clips import list_clips
 from passby.simulator.clips import simulated_clip
@@ -72,7 +72,7 @@ def _only(channels: Sequence[Channel], clips: Sequence[Clip]) -> list[Clip]:
 
 
 def _read(folder: str) -> list[Clip]:
-    return list(read_labelled(list_clips([DATA / folder / "clips.csv"]), lambda share: None))
+    return read_labelled(list_clips([DATA / folder / "clips.csv"]), lambda share: None)
 
 
 def _by_group(clips: Sequence[Clip], count: int) -> list[Split]:

@@ -21,7 +21,7 @@ def measure() -> Iterator[Figure]:
     for clip, excerpt in read_excerpts(
         list_clips([DATA / "idmt" / "test.csv"]), lambda share: None
     ):
-        said[str(clip.label)][model.classify(excerpt).label] += 1
+        said[clip.label][model.classify(excerpt).label] += 1
     for label in ("car", "motorcycle", "truck"):
         yield Figure(f"IDMT-Traffic: {label}", "real", _shares(said[label]))
     for label in FLEET:

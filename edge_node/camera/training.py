@@ -21,10 +21,12 @@ from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.spoiling import spoilt
 from edge_node.camera.still import Region, Still
 from edge_node.camera.visibility import Sight
+from edge_node.training.classes import encode
 from edge_node.training.export import export
 from edge_node.training.folds import Indices, hold_out
+from edge_node.training.kernels import Kernel, total_variance
 from edge_node.training.projection import Projection, Rows, principal_axes
-from edge_node.training.svm import FOLDS, MOST_SEARCHED, Kernel, Search, Svm, encode, train_svm
+from edge_node.training.svm import FOLDS, MOST_SEARCHED, Search, Svm, train_svm
 from roadside.cores import on_all_cores
 
 PAPER_SIGMA_SQUARED = 0.001
@@ -87,7 +89,7 @@ def _paper(
     rows = np.stack([recipe.row(still) for still in stills])
     search = Search({"plain": _centred}, penalties=(1.0, 10.0, 100.0), kernel=method.kernel)
     if method.kernel == "gaussian":
-        sharpness = float(rows.var(axis=0).sum()) / (2 * PAPER_SIGMA_SQUARED)
+        sharpness = total_variance(rows) / (2 * PAPER_SIGMA_SQUARED)
         search = replace(search, sharpnesses=[sharpness])
     return recipe, train_svm(rows, labels, groups, search, report), rows
 
@@ -105,7 +107,7 @@ def _default(
     by_still = np.stack(
         [*on_all_cores(work, jobs, lambda done: report(done / 2), _STILLS_IN_BATCH)]
     )
-    rows = np.concatenate(by_still)
+    rows = by_still.reshape(-1, by_still.shape[2])
     outer = _components(rows, _scales(recipe.parts(stills[0]), by_still[:, 0]))
     svm = train_svm(
         outer(rows),
@@ -168,7 +170,8 @@ def _scales(parts: dict[str, list[Floats]], rows: Rows) -> Rows:
 def _components(rows: Rows, scales: Rows) -> Projection:
     """PCA by the rows' products with each other, as they are far fewer than the features."""
     centre = rows.mean(axis=0)
-    scaled = (rows - centre) * scales
+    scaled = rows - centre
+    scaled *= scales
     variances, mixes = eigh(scaled @ scaled.T, driver="evd")
     kept = np.flatnonzero(variances > 1e-5 * variances[-1])[-COMPONENTS:]
     axes = scaled.T @ (mixes[:, kept] / np.sqrt(variances[kept]))

@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from edge_node.model_file import HEADER_KEY, Header, open_session
+from edge_node.training.kernels import POLYNOMIAL_DEGREE
 from edge_node.training.projection import Rows
-from edge_node.training.svm import POLYNOMIAL_DEGREE, Svm
+from edge_node.training.svm import Svm
 
 # Old enough for every onnxruntime that passby accepts.
 OPSET, IR_VERSION = 17, 8

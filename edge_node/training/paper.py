@@ -10,11 +10,12 @@ from scipy.linalg import block_diag
 from edge_node.features.paper import PaperRecipe, Window
 from edge_node.hearing.events import Excerpt
 from edge_node.model import VehicleHeader
+from edge_node.training.classes import encode
 from edge_node.training.export import export
 from edge_node.training.folds import Indices, even_sample, hold_out
 from edge_node.training.projection import Projection, Rows, principal_axes
 from edge_node.training.selection import angle_importance, genetic_selection, gradient_importance
-from edge_node.training.svm import Projector, Search, encode, train_svm
+from edge_node.training.svm import Projector, Search, train_svm
 from edge_node.training.trained import Trained, common_channels
 from roadside.site.sensors import Channel
 

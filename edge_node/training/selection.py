@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from edge_node.training.folds import Indices
+from edge_node.training.kernels import kernel_matrix, total_variance
 from edge_node.training.projection import Rows
 
 POPULATION, CROSSOVER = 10, 0.85  # as published
@@ -46,7 +46,8 @@ def _accuracy_with(
     def accuracy(gene: NDArray[np.bool_]) -> float:
         if not gene.any():
             return 0.0
-        kernel = rbf_kernel(rows[:, gene], rows[~held][:, gene], _gamma(rows[:, gene]))
+        points = rows[:, gene]
+        kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[~held])
         machine = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
         return float(np.mean(machine.predict(kernel[held]) == codes[held]))
 
@@ -67,7 +68,8 @@ def gradient_importance(rows: Rows, codes: Indices) -> Rows:
 
 def decision_gradients(machine: SVC, points: Rows) -> Rows:
     """The gradient of a two-class Gaussian SVM's decision function at each point."""
-    pulls = rbf_kernel(points, machine.support_vectors_, machine.gamma) * machine.dual_coef_
+    pulls = kernel_matrix("gaussian", machine.gamma, points, machine.support_vectors_)
+    pulls *= machine.dual_coef_
     return 2 * machine.gamma * (pulls @ machine.support_vectors_ - pulls.sum(1)[:, None] * points)
 
 
@@ -76,12 +78,8 @@ def _margin_gradients(rows: Rows, codes: Indices) -> Iterator[Rows]:
     for pair in combinations(np.unique(codes), 2):
         inside = np.isin(codes, pair)
         points = rows[inside].astype(np.float64)
-        machine = SVC(gamma=_gamma(points)).fit(points, codes[inside])
+        machine = SVC(gamma=1 / total_variance(points)).fit(points, codes[inside])
         off_margin = np.abs(np.abs(machine.decision_function(points)) - 1)
         near = off_margin <= max(MARGIN_EPSILON, off_margin.min())
         gradients = np.abs(decision_gradients(machine, points[near]))
         yield gradients / (np.linalg.norm(gradients, axis=1, keepdims=True) + 1e-30)
-
-
-def _gamma(rows: Rows) -> float:
-    return 1 / (float(rows.var(axis=0).sum()) or 1.0)

@@ -3,36 +3,29 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.metrics.pairwise import euclidean_distances
+from sklearn import config_context
 from sklearn.svm import SVC
 
 from edge_node.training.calibration import calibrate
+from edge_node.training.classes import encode
 from edge_node.training.evaluation import Evaluation, evaluate
 from edge_node.training.folds import Indices, Mask, even_sample, hold_out
+from edge_node.training.kernels import Kernel, kernel_matrix, squared_distances, total_variance
 from edge_node.training.projection import Projection, Rows
-from roadside.errors import UserError
 
 FOLDS = 5
 # The kernel matrix grows with the square of these. Rare classes are thinned last.
 MOST_FITTED, MOST_SEARCHED, MOST_HELD_OUT = 6000, 2000, 4000
-MOST_CLASSES, LONGEST_LABEL = 64, 100  # what a vote can carry
-FEWEST_IN_CLASS = 3
 # An example weighs this power of its class's count: halfway to equal classes. On IDMT-Traffic
 # that ranks trucks better than either end does.
 BALANCE = -0.5
-POLYNOMIAL_DEGREE = 3
 
-Kernel: TypeAlias = Literal["gaussian", "polynomial"]
 # Fitted to the training side of each fold, so it may use the classes.
 Projector: TypeAlias = Callable[[Rows, Indices], Projection]
-
-
-def standardise(rows: Rows, codes: Indices) -> Projection:
-    return Projection.standardising(rows)
 
 
 @dataclass(frozen=True)
@@ -75,7 +68,8 @@ class Svm:
     grouped: bool  # False if the groups were too few, so that single examples were held out
 
     def probabilities(self, rows: Rows) -> Rows:
-        kernel = _kernel(self.kernel, self.gamma, self.projection(rows), self.support)
+        points = self.projection(rows.astype(np.float64))
+        kernel = kernel_matrix(self.kernel, self.gamma, points, self.support.astype(np.float64))
         return softmax(kernel @ self.weights + self.offsets, axis=1)
 
 
@@ -106,8 +100,8 @@ def train_svm(
     chosen = even_sample(codes, MOST_FITTED)
     projection = search.projectors[name](rows[chosen], codes[chosen])
     points = projection(rows[chosen])
-    gamma = sharpness / _total_variance(points)
-    duals, intercepts = _fit(_kernel(search.kernel, gamma, points, points), codes[chosen], penalty)
+    gamma = sharpness / total_variance(points)
+    [(duals, intercepts)] = _fits(search.kernel, gamma, points, codes[chosen], [penalty])
     supporting = duals.any(axis=1)
     return Svm(
         classes,
@@ -122,23 +116,6 @@ def train_svm(
         evaluate([classes[code] for code in best.codes], [classes[code] for code in best.guesses]),
         grouped,
     )
-
-
-def encode(labels: Sequence[str]) -> tuple[tuple[str, ...], Indices]:
-    """The classes, and each label's index among them, if an SVM can be trained on these."""
-    names, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    classes = tuple(names.tolist())
-    if len(classes) > MOST_CLASSES:
-        cause = f"has {len(classes)} different labels, and a model takes {MOST_CLASSES}"
-        raise UserError("the training set", cause, "Label by class, not by example")
-    if len(longest := max(classes, key=len, default="")) > LONGEST_LABEL:
-        cause = f"has a label of {len(longest)} characters, {longest[:20]!r}..."
-        raise UserError("the training set", cause, f"Keep labels within {LONGEST_LABEL}")
-    if np.sum(counts >= FEWEST_IN_CLASS) < 2:
-        found = ", ".join(f"{count} {name}" for name, count in zip(classes, counts, strict=True))
-        remedy = f"Give at least {FEWEST_IN_CLASS} examples each of two classes"
-        raise UserError("the training set", f"has only {found}", remedy)
-    return classes, codes
 
 
 @dataclass(frozen=True)
@@ -174,16 +151,16 @@ class _Validator:
             projection = self.search.projectors[projector](self.rows[kept], self.codes[kept])
             points = projection(self.rows[kept])
             held_points = projection(self.rows[held])
-            across = _distances(held_points, points)
             for sharpness in sharpnesses:
-                gamma = sharpness / _total_variance(points)
-                kernel = _kernel(self.search.kernel, gamma, points, points)
-                held_kernel = _kernel(self.search.kernel, gamma, held_points, points)
-                for penalty in penalties:
-                    duals, intercepts = _fit(kernel, self.codes[kept], penalty)
+                kind, gamma = self.search.kernel, sharpness / total_variance(points)
+                fits = _fits(kind, gamma, points, self.codes[kept], penalties)
+                for penalty, (duals, intercepts) in zip(penalties, fits, strict=True):
                     setting = Setting(projector, sharpness, penalty)
-                    margins[setting].append(held_kernel @ duals + intercepts)
-                    nearest[setting].append(across[:, duals.any(axis=1)].min(axis=1))
+                    supporting = duals.any(axis=1)
+                    support, duals = points[supporting], duals[supporting]
+                    sums = kernel_matrix(kind, gamma, held_points, support) @ duals
+                    margins[setting].append(sums + intercepts)
+                    nearest[setting].append(squared_distances(held_points, support).min(axis=1))
         codes = np.concatenate(held_codes)
         for setting in margins:
             usual = max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
@@ -200,12 +177,20 @@ class _Validator:
         return _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
 
 
+def _fits(
+    kind: Kernel, gamma: float, points: Rows, codes: Indices, penalties: Sequence[float]
+) -> list[tuple[Rows, Rows]]:
+    """One for each penalty. The kernel matrix lives only here, so there is never a second."""
+    kernel = kernel_matrix(kind, gamma, np.asarray_chkfinite(points), points)
+    with config_context(assume_finite=True):  # or each fit would search the whole matrix
+        return [_fit(kernel, codes, penalty) for penalty in penalties]
+
+
 def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
     """Each class against the rest: a dual coefficient for each example, and an intercept."""
     count = codes.max() + 1
     duals, intercepts = np.zeros((len(codes), count)), np.zeros(count)
     weights = np.bincount(codes)[codes] ** BALANCE
-    kernel = kernel.astype(np.float64, copy=False)
     for code in range(1 if count == 2 else count):
         machine = SVC(C=penalty, kernel="precomputed", cache_size=20)  # little to save by it
         machine.fit(kernel, codes == code, sample_weight=weights / weights.mean())
@@ -214,19 +199,3 @@ def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
     if count == 2:
         duals[:, 1], intercepts[1] = -duals[:, 0], -intercepts[0]
     return duals, intercepts
-
-
-def _kernel(kind: Kernel, gamma: float, points: Rows, others: Rows) -> Rows:
-    if kind == "polynomial":
-        return (gamma * points @ others.T + 1) ** POLYNOMIAL_DEGREE
-    kernel = _distances(points, others)
-    kernel *= -gamma
-    return np.exp(kernel, out=kernel)
-
-
-def _distances(points: Rows, others: Rows) -> Rows:
-    return euclidean_distances(points, others, squared=True)
-
-
-def _total_variance(points: Rows) -> float:
-    return float(points.var(axis=0).sum()) or 1.0

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.terminal import PATH, json_option, print_json, print_table, progress
+from passby.terminal import PATH, json_option, progress
 
 
 @click.command()
@@ -18,25 +18,15 @@ def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> Non
     Example:
       passby classify clips/*.wav --model street.onnx
     """
+    from dataclasses import asdict
+
     from edge_node.model import Model
     from passby.clips import classify_clips, list_clips
+    from passby.verdicts import print_verdicts
 
     served = Model(model) if model else Model.starter()
     clips = list_clips(sources)
     with progress("Classifying") as report:
-        verdicts = [(str(clip.path), said) for clip, said in classify_clips(clips, served, report)]
-    if as_json:
-        for path, said in verdicts:
-            print_json({"path": path, "label": said.label, "probabilities": said.probabilities})
-    else:
-        rows = [
-            (
-                path,
-                said.label,
-                f"{said.probabilities[said.label]:.0%}" if said.probabilities else None,
-            )
-            for path, said in verdicts
-        ]
-        print_table(("clip", "class", "probability"), rows)
-    if len(verdicts) < len(clips):
-        raise click.exceptions.Exit(1)
+        verdicts = classify_clips(clips, served, report)
+        rows = [{"path": str(clip.path), **asdict(said)} for clip, said in verdicts]
+    print_verdicts(rows, ("clip", "class"), len(clips), as_json)

@@ -31,15 +31,15 @@ def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
 
     from dataclasses import asdict
 
-    from passby.clip_training import read_labelled, thinned
+    from passby.clip_training import read_labelled
     from passby.clips import list_clips
     from passby.comparison import compare, plot, split
     from passby.examples import labelled
     from roadside.files import write_atomically
 
-    listed = thinned(labelled(list_clips(sources), sources))
+    listed = labelled(list_clips(sources), sources)
     with progress("Reading clips") as report:
-        sets = split(list(read_labelled(listed, report)))
+        sets = split(read_labelled(listed, report))
     with progress("Training") as report:
         outcomes = list(compare(sets, report))
     if as_json:

@@ -3,9 +3,7 @@ from typing import Literal
 
 import click
 
-from passby.terminal import PATH, json_option, print_json, print_table, progress
-
-MOST_STILLS = 1500  # each brings a spoilt copy, and training grows with the cube of them
+from passby.terminal import PATH, json_option, print_json, progress
 
 _stills = click.argument("sources", type=PATH, nargs=-1, required=True, metavar="STILLS...")
 _model = click.option("--model", type=PATH, required=True, help="From `passby congestion train`.")
@@ -79,24 +77,18 @@ def train(
     from edge_node.camera.jams import jam_labels
     from edge_node.camera.still import Region
     from edge_node.camera.training import Example, Method, train_on_stills
-    from edge_node.training.folds import even_sample
-    from edge_node.training.svm import encode
-    from passby.examples import labelled
-    from passby.scores import print_evaluation
+    from passby.examples import labelled, refuse_to_replace
+    from passby.scores import print_validation
     from passby.stills import list_stills, read_to_train
     from roadside.files import write_atomically
 
     listed = list_stills(sources)
-    inputs = (*sources, *(example.path for example in listed))
-    if out.is_dir() or (out.exists() and out.resolve() in map(Path.resolve, inputs)):
-        raise click.UsageError(f"--out {out} is a folder or an input; name a file like my.onnx.")
+    refuse_to_replace(out, sources, listed)
     known = labelled(listed, sources)
-    _, codes = encode([str(example.label) for example in known])
-    chosen = [known[index] for index in even_sample(codes, MOST_STILLS)]
     method = Method(recipe, depth, kernel, Region(*region))
     with progress("Reading stills, then training") as report:
-        read = read_to_train(chosen, method.region, method.size, lambda done: report(done / 5))
-        examples = [Example(still, str(each.label), each.group) for each, still in read]
+        read = read_to_train(known, method.region, method.size, lambda done: report(done / 5))
+        examples = [Example(still, each.label, each.group) for each, still in read]
         content, svm = train_on_stills(examples, method, lambda done: report((1 + 4 * done) / 5))
     write_atomically(out, content)
     jams = jam_labels(svm.classes)
@@ -105,9 +97,7 @@ def train(
         print_json({"model": str(out), **summary, "validation": asdict(svm.validation)})
         return
     scored = "stills" if recipe == "paper" else "stills and their copies in synthetic bad weather,"
-    origin = "in held-out groups" if svm.grouped else "held out singly: too few groups"
-    click.echo(f"Scores of {scored} {origin}\n")
-    print_evaluation(svm.validation)
+    print_validation(svm.validation, scored, listed, svm.grouped)
     click.echo(f"Wrote {out} from {len(examples)} of {len(listed)} stills")
     click.echo(f"A jam is {' or '.join(jams) or 'no level'}, unless the site file sets `congested`")
 
@@ -125,21 +115,13 @@ def classify(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
     """
     from edge_node.camera.model import CongestionModel
     from passby.stills import classify_stills, list_stills
+    from passby.verdicts import print_verdicts
 
     served, listed = CongestionModel(model), list_stills(sources)
     with progress("Classifying") as report:
-        verdicts = [(str(at.path), said) for at, said in classify_stills(listed, served, report)]
-    if as_json:
-        for path, said in verdicts:
-            print_json({"path": path, **said._asdict()})
-    else:
-        rows = [
-            (path, said.label, said.problem or f"{said.probabilities[said.label]:.0%}")
-            for path, said in verdicts
-        ]
-        print_table(("still", "level", "probability"), rows)
-    if len(verdicts) < len(listed):
-        raise click.exceptions.Exit(1)
+        verdicts = classify_stills(listed, served, report)
+        rows = [{"path": str(still.path), **said._asdict()} for still, said in verdicts]
+    print_verdicts(rows, ("still", "level"), len(listed), as_json)
 
 
 @command.command()
@@ -153,21 +135,12 @@ def evaluate(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
     Example:
       passby congestion evaluate test.csv --model ramp.onnx
     """
-    from dataclasses import asdict
-
     from edge_node.camera.model import CongestionModel
-    from edge_node.training import evaluation
     from passby.examples import labelled
-    from passby.scores import print_evaluation
+    from passby.scores import print_scores
     from passby.stills import classify_stills, list_stills
 
     served, listed = CongestionModel(model), labelled(list_stills(sources), sources)
     with progress("Classifying") as report:
-        pairs = [
-            (str(at.label), said.label) for at, said in classify_stills(listed, served, report)
-        ]
-    scores = evaluation.evaluate(*zip(*pairs, strict=True))
-    if as_json:
-        print_json(asdict(scores))
-    else:
-        print_evaluation(scores)
+        pairs = [(at.label, said.label) for at, said in classify_stills(listed, served, report)]
+    print_scores(pairs, served.header.classes, as_json)

@@ -68,27 +68,23 @@ def _train_clips(
     sources: tuple[Path, ...], out: Path, recipe: str, options: dict[str, Any], as_json: bool
 ) -> None:
     from edge_node.training.paper import Method
-    from passby.clip_training import read_labelled, thinned, train_on_clips
+    from passby.clip_training import train_on_listed
     from passby.clips import list_clips
-    from passby.examples import labelled
-    from passby.scores import print_evaluation
+    from passby.examples import labelled, refuse_to_replace
+    from passby.scores import print_validation
     from roadside.files import write_atomically
 
-    if out.is_dir() or any(out.exists() and out.samefile(source) for source in sources):
-        raise click.UsageError(f"--out {out} is a folder or an input; name a file like my.onnx.")
     clips = list_clips(sources)
-    known = labelled(clips, sources)
+    refuse_to_replace(out, sources, clips)
     method = None if recipe == "default" else Method(recipe, **options)
     with progress("Reading clips, then training") as report:
-        read = read_labelled(thinned(known) if method else known, lambda share: report(share / 2))
-        trained = train_on_clips(read, method, lambda share: report((1 + share) / 2))
+        trained = train_on_listed(labelled(clips, sources), method, report)
     write_atomically(out, trained.content)
     if as_json:
         print_json({"model": str(out), **trained.summary()})
         return
-    origin = "in held-out groups" if trained.svm.grouped else "held out singly: too few groups"
-    click.echo(f"Scores of {'windows' if method else 'clips'} {origin}\n")
-    print_evaluation(trained.svm.validation)
+    scored = "windows" if method else "clips"
+    print_validation(trained.svm.validation, scored, clips, trained.svm.grouped)
     reads = f"{' and '.join(trained.channels)}, {trained.svm.setting.projector}"
     click.echo(f"Wrote {out} from {trained.examples} of {len(clips)} clips: {reads}")
 

@@ -80,7 +80,7 @@ class RecordedVoice:
         """From a folder for each class, or a CSV list with labels."""
         clips = labelled(list_clips([source]), [source])
         vehicles = (clip for clip in clips if clip.label != BACKGROUND and not clip.only_geophone)
-        return cls((str(clip.label), clip.path) for clip in vehicles)
+        return cls((clip.label, clip.path) for clip in vehicles)
 
     @property
     def mix(self) -> tuple[tuple[str, float], ...]:

@@ -2,12 +2,13 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from statistics import median_low
+
+from roadside.spelling import name_of
 
 # The comma comes last because it also stands inside numbers.
 _SEPARATORS = "\t;|,"
@@ -42,12 +43,6 @@ class _Row:
     @cached_property
     def holds_values(self) -> bool:
         return any(map(_VALUE.fullmatch, self.cells)) and not self.cells[hours_among(self.cells)]
-
-
-def name_of(title: str) -> str:
-    """`Speed (km/h)` and `speed_kmh` are one name."""
-    plain = unicodedata.normalize("NFKC", title).casefold().replace("km/h", "kmh")
-    return "_".join(re.findall(r"[^\W_]+", plain))
 
 
 def hours_among(titles: Sequence[str]) -> slice:

@@ -1,6 +1,5 @@
 """A table's columns as text, numbers and times."""
 
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,15 +14,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from roadside.errors import UserError
-from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
+from roadside.spelling import name_of, spelt_alike
 from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse, trimmed
-from roadside.tables.layout import name_of
 from roadside.tables.numbers import decimal_mark, parse_numbers
 from roadside.tables.times import AmbiguousDates, ClockReadings, parse_clock, parse_times
 from roadside.tables.writing import unescape
 
 _EMPTY = "is empty", "Fill it in, or delete the row"
-_KEYWORDS = {*ROLL_UP, BACKGROUND, UNKNOWN, "forward", "backward"}
 _SAMPLE_ROWS = 200
 
 
@@ -67,20 +64,10 @@ class Table:
         return [values[row] for row in rows.tolist()]
 
     def categories(self, name: str, *, blanks: bool = False) -> tuple[list[str], NDArray[np.int32]]:
-        """The different labels, and each row's index into them.
-
-        `Container Truck` is passby's `container_truck`. Other labels that differ only in letter
-        case take their first spelling.
-        """
+        """The different labels, in one spelling each, and each row's index into them."""
         texts, rows = self._distinct(name, blanks)
-        spellings: dict[str, str] = {}
         indices: dict[str, int] = {}
-        merged = []
-        for text in texts:
-            label = unicodedata.normalize("NFC", text)
-            known = name_of(label)
-            label = known if known in _KEYWORDS else spellings.setdefault(label.casefold(), label)
-            merged.append(indices.setdefault(label, len(indices)))
+        merged = [indices.setdefault(label, len(indices)) for label in spelt_alike(texts)]
         return list(indices), np.array(merged, np.int32)[rows]
 
     def numbers(self, name: str, *, blanks: bool = False, counts: bool = False) -> Floats:

@@ -1,6 +1,9 @@
 import json
+import os
+import shutil
 from pathlib import Path
 
+import click
 import numpy as np
 import pytest
 import soundfile
@@ -102,6 +105,72 @@ def test_evaluate_prints_the_confusion_and_each_class(clips, model):
 def test_evaluate_rolls_labels_up_for_the_starter(clips):
     [result] = rows_of(run("evaluate", clips, "--json"))
     assert result["classes"].keys() == {"heavy", "light"}
+
+
+def test_evaluate_rolls_guesses_up_for_coarser_labels_and_names_a_strange_one(
+    clips, model, tmp_path
+):
+    lines = ["path,label", f"{clips}/Car/0.WAV,Light", f"{clips}/Bus/1.flac,heavy"]
+    (tmp_path / "list.csv").write_text("\n".join([*lines, f"{clips}/Bus/3.flac,tram"]))
+    result = run("evaluate", tmp_path / "list.csv", "--model", model, "--json")
+    recalls = {label: score["recall"] for label, score in rows_of(result)[0]["classes"].items()}
+    assert recalls == {"heavy": 1, "light": 1, "tram": 0}
+    assert "no class 'tram'," in result.stderr
+
+
+def test_evaluate_leaves_out_clips_that_the_model_cannot_hear(clips, model, tmp_path):
+    lines = ["path,geophone,label", f"{clips}/Car/0.WAV,,car", f",{clips}/Bus/1.flac,bus"]
+    (tmp_path / "list.csv").write_text("\n".join(lines))
+    result = run("evaluate", tmp_path / "list.csv", "--model", model, "--json")
+    assert [(row["count"], row["accuracy"]) for row in rows_of(result)] == [(1, 1)]
+    assert "left out 1 clip" in result.stderr
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+def test_a_link_back_to_a_folder_above_lists_nothing_twice(tmp_path):
+    touch(tmp_path, "clips/car/a.wav", "elsewhere/b.wav")
+    (tmp_path / "clips/car/up").symlink_to("..")
+    (tmp_path / "clips/bus").symlink_to(tmp_path / "elsewhere")
+    found = [(clip.path.name, clip.label) for clip in list_clips([tmp_path / "clips"])]
+    assert found == [("b.wav", "bus"), ("a.wav", "car")]
+
+
+def test_folders_that_differ_only_in_spelling_are_one_class(tmp_path, monkeypatch):
+    touch(tmp_path, "a/Anhänger/1.wav", "b/anha\u0308nger/2.wav", "a/Anhänger/more/notes")
+    assert {clip.label for clip in list_clips([tmp_path / "a", tmp_path / "b"])} == {"Anhänger"}
+    monkeypatch.chdir(tmp_path / "a/Anhänger/more")
+    assert [clip.label for clip in list_clips([Path("../1.wav")])] == ["Anhänger"]
+
+
+def test_train_and_test_folders_are_not_taken_for_classes(tmp_path):
+    touch(tmp_path, "train/car/1.wav", "test/car/2.wav")
+    with pytest.raises(UserError, match="Name one of the two"):
+        run("train", tmp_path, "--out", tmp_path / "m.onnx")
+
+
+def test_a_model_never_replaces_a_listed_clip(tmp_path):
+    touch(tmp_path, "car/1.wav")
+    with pytest.raises(click.UsageError, match="an input"):
+        cli(["train", str(tmp_path), "--out", str(tmp_path / "car/1.wav")], standalone_mode=False)
+
+
+def test_training_skips_a_clip_of_garbage_and_says_that_it_had_no_groups(clips, tmp_path):
+    (tmp_path / "car").mkdir()
+    soundfile.write(tmp_path / "car/garbage.wav", made_pass("car", 0) * 1e30, 4960, "FLOAT")
+    result = run("train", clips, tmp_path / "car", "--out", tmp_path / "m.onnx")
+    assert "garbage.wav: holds numbers too large" in result.stderr
+    assert "from 30 of 31 clips" in result.stdout and "no `group`" in result.stdout
+
+
+def test_a_file_name_need_not_be_unicode(clips, model, tmp_path):
+    path = shutil.copy(clips / "Bus/1.flac", tmp_path / os.fsdecode(b"caf\xe9.flac"))
+    [row] = rows_of(run("classify", path, "--model", model, "--json"))
+    assert (row["path"], row["label"]) == (str(path), "bus")
 
 
 def test_a_geophone_model_refuses_clips_that_have_none(clips, tmp_path):

@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, precision_score
+from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 from edge_node.model_file import Header, ModelFile
 from edge_node.training.evaluation import evaluate
 from edge_node.training.export import export
 from edge_node.training.folds import even_sample, hold_out
-from edge_node.training.svm import Search, standardise, train_svm
+from edge_node.training.kernels import kernel_matrix
+from edge_node.training.projection import Projection
+from edge_node.training.svm import Search, train_svm
 from roadside.errors import UserError
 
-SEARCH = Search({"plain": standardise}, sharpnesses=(0.3,), penalties=(1.0,))
+PLAIN = {"plain": lambda rows, codes: Projection.standardising(rows)}
+SEARCH = Search(PLAIN, sharpnesses=(0.3,), penalties=(1.0,))
 CENTRES = np.array([[0, 0], [2, 0], [0, 2]])
 
 
@@ -24,6 +28,15 @@ def blobs(count, seed):
 def svm():
     rows, labels = blobs(900, 0)
     return train_svm(rows, labels, range(900), SEARCH)
+
+
+@pytest.mark.parametrize(
+    ("kind", "theirs"), [("gaussian", rbf_kernel), ("polynomial", polynomial_kernel)]
+)
+def test_kernels_agree_with_scikit_learn_over_several_blocks(kind, theirs):
+    (points, _), (others, _) = blobs(600, 0), blobs(50, 1)
+    ours = kernel_matrix(kind, 0.3, points, others)
+    np.testing.assert_allclose(ours, theirs(points, others, gamma=0.3), rtol=1e-4, atol=1e-5)
 
 
 def test_probabilities_are_close_to_the_true_posterior(svm):
@@ -50,6 +63,14 @@ def test_validation_is_not_fooled_by_near_copies_within_a_group():
     labels = np.array(["a", "b"])[groups % 2]
     assert train_svm(rows, labels, groups, SEARCH).validation.accuracy < 0.7
     assert train_svm(rows, labels, range(300), SEARCH).validation.accuracy > 0.9
+
+
+@pytest.mark.parametrize("count", [6, 8, 9])
+def test_very_few_examples_never_turn_the_model_upside_down(count):
+    codes = np.arange(count) % (2 + count % 2)
+    rows = np.random.default_rng(0).normal(size=(count, 30)) + codes[:, None] / 2
+    svm = train_svm(rows, list(map(str, codes)), range(count), Search(PLAIN))
+    assert svm.probabilities(rows).argmax(axis=1).tolist() == codes.tolist()
 
 
 def test_a_class_from_a_single_group_is_still_learnt():
