@@ -12,6 +12,7 @@ import numpy as np
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
 from central_hub.counts.tally import Tally, streams_of
 from central_hub.fusion.spans import Fuser
+from central_hub.listeners import listeners_of
 from central_hub.store import bins, listening, spans
 from central_hub.store.database import transaction
 from central_hub.store.traffic import pack_hour, read_traffic
@@ -83,7 +84,7 @@ class Binning:
         """Up to when nothing more is expected. A node reports listening after its votes."""
         since_s = now_s - PATIENCE_S
         by_node = listening.listening_between(self._db, since_s, now_s)
-        listeners = (node.id for node in self._site.nodes if node.sensors or not node.camera)
+        listeners = (node.id for node in listeners_of(self._site))
         reported_s = min(
             (by_node[node][-1][1] if node in by_node else since_s for node in listeners),
             default=since_s,

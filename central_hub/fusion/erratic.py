@@ -25,7 +25,9 @@ MOST_ODDS = 1.0  # any more finds more stops, but strings the wide passes of oth
 
 def find_erratic(road: Road, loose: Flags) -> Tracks | None:
     """The best track through the loose votes, if it is good enough."""
-    if len(road.nodes) > MOST_NODES or len(np.unique(road.node_of[loose])) < LEAST_VOTES:
+    if road.length_m < SAME_PLACE_M or len(road.nodes) > MOST_NODES:
+        return None
+    if len(np.unique(road.node_of[loose])) < LEAST_VOTES:
         return None
     nodes, widths = np.arange(len(road.nodes)), _widths(road)
     score, chain = max(

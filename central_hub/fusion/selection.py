@@ -29,6 +29,7 @@ from central_hub.fusion.erratic import find_erratic
 from central_hub.fusion.levels import Flags, Floats, Indices
 from central_hub.fusion.popularity import popularity_of
 from central_hub.fusion.road import Road
+from central_hub.listeners import fewest_to_count
 
 FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
 
@@ -94,11 +95,9 @@ def hidden_chance(road: Road, times_s: Floats) -> Floats:
 
 
 def _least_hits(road: Road) -> int:
-    """One node cannot show that a sound travelled, and among many, two agree by chance."""
-    if len(road.nodes) <= 2:
-        return 1
+    """Among many nodes, two agree by chance."""
     working = int(np.count_nonzero(road.hearing > 0.4))
-    return 2 if working <= 5 else max(3, working // 4)
+    return fewest_to_count(len(road.nodes)) if working <= 5 else max(3, working // 4)
 
 
 def _weigh(road: Road, tracks: Tracks, one_way: bool) -> _Evidence:

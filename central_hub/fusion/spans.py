@@ -26,6 +26,7 @@ from central_hub.fusion.passages import Passage, describe
 from central_hub.fusion.records import take_records
 from central_hub.fusion.road import Road
 from central_hub.fusion.selection import choose_tracks
+from central_hub.listeners import listeners_of
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
@@ -49,11 +50,13 @@ class Summary(BaseModel):
 
 class Fuser:
     def __init__(self, site: Site) -> None:
-        self._site = site
-        self._node_ids = {node.id for node in site.nodes}
-        self._moves = sorted({place.until for node in site.nodes for place in node.formerly})
-        places_m = [node.position_m for node in site.nodes]
-        places_m += [place.position_m for node in site.nodes for place in node.formerly]
+        self._one_way = site.one_way
+        self._nodes = listeners_of(site) or site.nodes  # a site of cameras still needs spans
+        self._node_ids = {node.id for node in self._nodes}
+        former = [place for node in self._nodes for place in node.formerly]
+        self._moves = sorted({place.until for place in former})
+        places_m = [node.position_m for node in self._nodes]
+        places_m += [place.position_m for place in former]
         self.reach_s = (max(places_m) - min(places_m)) * SLOWEST_S_PER_M + LOOK_BACK_S
         self.span_s = SHORTEST_SPAN_S * ceil(self.reach_s / SHORTEST_SPAN_S)
 
@@ -95,7 +98,7 @@ class Fuser:
         taken, spoken_for = road.cast_s < 0, set(before.taken)
         for peak in np.flatnonzero(~taken & (road.cast_s < self.reach_s)).tolist():
             taken[peak] = road.key(peak) in spoken_for
-        choice = choose_tracks(road, taken, self._site.one_way)
+        choice = choose_tracks(road, taken, self._one_way)
         firsts_s = np.where(choice.owns, road.cast_s[choice.tracks.peaks], np.inf).min(axis=1)
         rows = np.flatnonzero(firsts_s < self.span_s)
         handed_on = np.flatnonzero(np.isin(choice.owners, rows) & (road.cast_s >= self.span_s))
@@ -117,7 +120,7 @@ class Fuser:
         )
 
     def _positions_m(self, time: datetime) -> dict[str, float]:
-        return {node.id: node.place_at(time).position_m for node in self._site.nodes}
+        return {node.id: node.place_at(time).position_m for node in self._nodes}
 
 
 def fuse(site: Site, votes: Iterable[Vote]) -> list[Vehicle]:

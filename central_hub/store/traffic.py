@@ -9,6 +9,7 @@ import numpy as np
 from central_hub.counts.local_time import HOUR_S
 from central_hub.counts.tally import FREE_HEADWAY_S
 from central_hub.counts.traffic import VEHICLE, Spans, Traffic, Vehicles, join_spans, pack
+from central_hub.listeners import fewest_to_count, listeners_of
 from central_hub.store.congestion import seen_between
 from central_hub.store.listening import listening_between
 from central_hub.store.spans import crowded_between
@@ -18,7 +19,7 @@ from roadside.site import Site
 def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Spans:
     """When enough nodes were listening for fusion to find a vehicle."""
     by_node = listening_between(db, start_s, end_s)
-    least = 1 if len(site.nodes) <= 2 else 2
+    least = fewest_to_count(len(listeners_of(site)))
     return join_spans([span for spans in by_node.values() for span in spans], least)
 
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
+from central_hub.listeners import listeners_of
 from central_hub.store import lessons
 from central_hub.store.tallies import Standing, read_tallies
 from central_hub.teaching.lessons import match_stored
@@ -76,8 +77,7 @@ def node_rows(db: sqlite3.Connection, site: Site) -> list[NodeRow]:
     lesson, withdrawn = lessons.current_lesson(db), lessons.withdrawn_lessons(db)
     return [
         _node_row(progress[node.id], lesson, withdrawn) if node.id in progress else NodeRow(node.id)
-        for node in site.nodes
-        if node.sensors or not node.camera
+        for node in listeners_of(site)
     ]
 
 

@@ -6,6 +6,7 @@ only if it still shows with each node left out in turn.
 
 from collections.abc import Callable, Collection, Iterable
 
+from central_hub.listeners import listeners_of
 from central_hub.tracks.habits import LEAST_TRACES, Habits
 from central_hub.tracks.manoeuvres import CRUISING_KMH, Sign, Trace, hard_braking, stop, wrong_way
 from roadside.messages.alert import Alert
@@ -76,7 +77,7 @@ class Judge:
         self, vehicle: Vehicle, sick: Collection[str], unheard: Collection[str] = ()
     ) -> Trace | None:
         """None unless enough sound nodes heard it."""
-        sound = {node.id for node in self._site.nodes}.difference(sick)
+        sound = {node.id for node in listeners_of(self._site)}.difference(sick)
         needed = min(max(WITNESS_SHARE * len(sound), LEAST_WITNESSES), ENOUGH_WITNESSES, len(sound))
         trace = Trace.of(self._site, vehicle, {*sick, *unheard})
         is_witnessed = len(sound.intersection(vehicle.nodes).difference(unheard)) >= needed

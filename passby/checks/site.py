@@ -3,7 +3,7 @@
 import queue
 from collections.abc import Iterator
 
-from passby.checks.board import broker_result
+from passby.checks.board import broker_result, check_node
 from passby.checks.result import Result
 from passby.checks.traffic import check_traffic
 from roadside.credentials import check_credentials
@@ -16,18 +16,23 @@ from roadside.site.broker import hub_login
 STATUS_WAIT_S = 3.0  # it is retained, so it comes at once or not at all
 
 
-def check_site(site: Site) -> Iterator[Result]:
-    if "broker" in site.model_fields_set or not is_recorded(site):
-        yield from check_running(site)
-    yield from check_traffic(site, is_recorded(site))
+def check_site(site: Site, seconds: float) -> Iterator[Result]:
+    """Recordings need no broker, and a lone node's board is all that there is to check."""
+    recorded = _is_recorded(site)
+    if "broker" in site.model_fields_set or not recorded:
+        if len(site.nodes) == 1:
+            yield from check_node(site, site.nodes[0], seconds)
+            return
+        yield from _check_running(site)
+    yield from check_traffic(site, recorded)
 
 
-def is_recorded(site: Site) -> bool:
+def _is_recorded(site: Site) -> bool:
     sensors = [sensor for node in site.nodes for sensor in node.sensors.values()]
     return bool(sensors) and all(sensor.file for sensor in sensors)
 
 
-def check_running(site: Site) -> Iterator[Result]:
+def _check_running(site: Site) -> Iterator[Result]:
     """The broker, and what the hub says of itself and of each node."""
     link = Link(site.broker, site.id, hub_login(site.id))
     try:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from central_hub.commissioning import inspect_site
 from central_hub.commissioning.inspection import LEAST_PLACES, LEAST_VEHICLES
+from central_hub.listeners import listeners_of
 from central_hub.store.database import open_store, store_path
 from central_hub.store.votes import latest_votes
 from passby.checks.result import Result
@@ -29,13 +30,15 @@ def check_traffic(site: Site, recorded: bool) -> Iterator[Result]:
             mistake.kind, "warning" if corrected else "failed", mistake.detail, mistake.remedy
         )
     count = inspection.vehicle_count
+    if inspection.mistakes:
+        return
     if count < LEAST_VEHICLES:
         detail = f"{count} vehicles are too few to check the installation"
         remedy = f"Check again after {LEAST_VEHICLES}; if more have passed, check every position_m"
         yield Result("traffic", "warning", detail, remedy)
-    elif not inspection.mistakes:
+    else:
         detail = f"{count} vehicles show no mistake of installation"
-        if len({node.position_m for node in site.nodes}) < LEAST_PLACES:
+        if len({node.position_m for node in listeners_of(site)}) < LEAST_PLACES:
             detail += f", but it takes nodes at {LEAST_PLACES} places to check positions"
         yield Result("traffic", "ok", detail)
 

@@ -41,12 +41,12 @@ def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool)
 
     logging.disable(logging.WARNING)  # each problem is told once, as a result
     site = load_site(site_file)
-    if node_id or len(site.nodes) == 1:
-        results = check_node(site, site.node(node_id or site.nodes[0].id), seconds)
+    if node_id:
+        results = check_node(site, site.node(node_id), seconds)
     else:
         from passby.checks.site import check_site
 
-        results = check_site(site)
+        results = check_site(site, seconds)
     failed = []
     for one in chain([Result("site file", "ok", f"{site.id}, {len(site.nodes)} node(s)")], results):
         if one.result == "failed":

@@ -11,6 +11,7 @@ from passby.checks.traffic import check_traffic
 from passby.simulator import Simulation, Traffic
 from passby.simulator.road import row_of_posts
 from passby.simulator.writing import write_simulation
+from tests.camera_posts import with_cameras
 
 SITE = site_at()
 VOTES = make_votes(SITE, make_traffic(600, 500, seed=1))
@@ -45,6 +46,31 @@ def test_a_changed_gain_is_named(gain_db, from_s):
 
 def test_a_silent_node_is_named():
     assert named(SITE, [vote for vote in VOTES if vote.node != "n6"]) == [("unheard", "n6")]
+
+
+@pytest.mark.parametrize(
+    ("positions_m", "seconds", "silent"),
+    [([0, 15], 600, ["n2"]), ([0, 15, 30], 600, ["n1", "n3"]), (range(0, 120, 15), 220, ["n6"])],
+)
+def test_silent_nodes_are_named_on_small_sites_and_in_little_traffic(positions_m, seconds, silent):
+    site = site_at(positions_m)
+    votes = make_votes(site, make_traffic(seconds, 500, seed=1))
+    assert named(site, votes) == []
+    votes = [vote for vote in votes if vote.node not in silent]
+    assert named(site, votes) == [("unheard", node) for node in silent]
+
+
+def test_a_node_with_only_a_camera_is_not_expected_to_hear():
+    assert named(with_cameras(SITE, [50]), VOTES) == []
+
+
+def test_a_lone_recorded_node_is_checked_with_no_broker(tmp_path, passby):
+    write_simulation(Simulation(30, 1, Traffic(800), row_of_posts(1)), tmp_path)
+    [recording] = tmp_path.rglob("n1*")
+    site_file = tmp_path / "lone.toml"
+    site_file.write_text(f'id = "s"\n[[nodes]]\nid = "n1"\nmicrophone.file = "{recording}"')
+    rows = map(json.loads, passby("check", site_file, "--json").stdout.splitlines())
+    assert [row["check"] for row in rows] == ["site file", "traffic"]
 
 
 def test_the_check_reads_the_store_and_waits_for_enough_vehicles(tmp_path):

@@ -14,6 +14,7 @@ from passby.simulator import Simulation, Traffic
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
 from roadside.site import Site
+from tests.camera_posts import with_cameras
 
 SITE = site_at()
 BOTH_WAYS = ("forward", "backward")
@@ -173,3 +174,17 @@ def test_a_far_carriageway_stays_out_even_while_the_ramp_is_empty():
     far_votes = [vote.model_copy(update=faint) for vote in make_votes(SITE, motorway)]
     assert score(ramp, fuse(SITE, make_votes(SITE, ramp) + far_votes)).f1 == 1
     assert len(fuse(SITE, make_votes(SITE, ramp + motorway))) == len(ramp + motorway)
+
+
+@pytest.mark.parametrize("positions_m", [[0], [0, 15], range(0, 120, 15)])
+def test_nodes_with_only_a_camera_change_no_vehicle(positions_m):
+    site = site_at(positions_m)
+    votes = make_votes(site, make_traffic(200, 500, seed=1))
+    assert fuse(with_cameras(site, [-200, 7]), votes) == fuse(site, votes) != []
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_nodes_at_one_place_are_not_searched_for_a_stop():
+    site = site_at([0] * 8)
+    votes = [bare_vote(node.id, 10 + 0.9 * at) for at, node in enumerate(site.nodes)]
+    assert not any(vehicle.speed_kmh for vehicle in fuse(site, votes))
