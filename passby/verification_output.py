@@ -2,6 +2,7 @@
 
 import click
 
+from central_hub.teaching.matching import LONGEST_LAG_S
 from central_hub.teaching.verification import Check, Estimate, Verification
 from passby.terminal import print_table
 
@@ -27,6 +28,11 @@ def print_verification(result: Verification) -> None:
     )
     click.echo()
     print_table(("check", "measured", "tolerance", "result"), map(_check_row, result.checks))
+    if not any(check.estimate.value for check in result.checks if check.name == "found"):
+        click.echo(
+            "\nThe tally follows no counted vehicles. If the site was counting, check the tally's"
+            f" date and time zone: times must be right to {LONGEST_LAG_S:g} s."
+        )
     click.secho("\nPASS" if result.passed else "\nFAIL", bold=True)
 
 

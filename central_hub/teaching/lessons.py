@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from central_hub.store import lessons
 from central_hub.store.database import transaction
-from central_hub.store.tallies import put_taps, read_tallies
+from central_hub.store.tallies import Tally, put_taps, read_tallies
 from central_hub.store.vehicles import vehicles_between
 from central_hub.teaching.matching import LONGEST_LAG_S, Matching, Tap, match
 from central_hub.teaching.syllabus import Syllabus
@@ -50,12 +50,19 @@ def add_tally(db: sqlite3.Connection, taps: Sequence[Tap]) -> None:
     put_taps(db, tally, ((number, tap, False) for number, tap in enumerate(taps)))
 
 
+def tallies_in_use(db: sqlite3.Connection) -> list[Tally]:
+    tallies = [tally for tally in read_tallies(db) if tally.standing == "used"]
+    if not tallies:
+        remedy = "Tally on its page /tally, or add a file with `passby tally`"
+        raise UserError("the hub", "has no tally in use", remedy)
+    return tallies
+
+
 def teach(db: sqlite3.Connection) -> str:
     """Make a lesson of all the tallies in use. A running hub hands it out."""
     matched = [
         (tally.id, matching)
-        for tally in read_tallies(db)
-        if tally.standing == "used"
+        for tally in tallies_in_use(db)
         for matching in match_stored(db, tally.taps)
         if matching.links
     ]

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from central_hub.counts.traffic import join_spans
 from central_hub.store.lessons import taught_spans
-from central_hub.store.tallies import read_tallies
-from central_hub.teaching.lessons import EDGE_S, match_stored, watched_span
+from central_hub.teaching.lessons import EDGE_S, match_stored, tallies_in_use, watched_span
 from central_hub.teaching.matching import Matching, Tap, opposed
 from roadside.errors import UserError
 from roadside.labels import ROLL_UP, UNKNOWN
@@ -73,9 +72,7 @@ class Verification:
 
 
 def latest_visit(db: sqlite3.Connection) -> list[list[Tap]]:
-    tallies = [tally.taps for tally in read_tallies(db) if tally.standing == "used"]
-    if not tallies:
-        raise UserError("the hub", "has no tally", "Tally on its page /tally, or name a CSV file")
+    tallies = [tally.taps for tally in tallies_in_use(db)]
     return [taps for taps in tallies if taps[-1].time_s > tallies[-1][-1].time_s - SAME_VISIT_S]
 
 

@@ -90,6 +90,13 @@ def test_a_bad_site_fails(road, counted, failed):
     assert road.verify(road.file())["failed"] == failed
 
 
+def test_a_tally_in_the_wrong_time_zone_fails_and_says_so(road):
+    road.count()
+    result = road.run(verify, road.file(late_s=3600))
+    assert result.exit_code == 1 and "time zone" in result.stdout
+    assert "time zone" not in road.run(verify, road.file()).stdout
+
+
 def test_groups_can_be_judged_alone(road):
     road.count([{"car": "light", "bus": "heavy"}[label] for label in LABELS])
     assert road.verify(road.file())["failed"] == ["classed"]
@@ -133,7 +140,7 @@ def test_a_file_is_added_once_however_it_is_timed_and_can_be_set_aside(road):
     [only] = listed["tallies"]
     assert (only["taps"], only["matched"]) == (200, 200)
     road.run(tally, "--set-aside", only["id"])
-    with pytest.raises(UserError, match="matches none"):
+    with pytest.raises(UserError, match="has no tally in use"):
         teach(road.db)
 
 
