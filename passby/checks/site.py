@@ -23,7 +23,7 @@ def check_site(site: Site, seconds: float) -> Iterator[Result]:
         if len(site.nodes) == 1:
             yield from check_node(site, site.nodes[0], seconds)
             return
-        yield from _check_running(site)
+        yield from check_running(site)
     yield from check_traffic(site, recorded)
 
 
@@ -32,7 +32,7 @@ def _is_recorded(site: Site) -> bool:
     return bool(sensors) and all(sensor.file for sensor in sensors)
 
 
-def _check_running(site: Site) -> Iterator[Result]:
+def check_running(site: Site) -> Iterator[Result]:
     """The broker, and what the hub says of itself and of each node."""
     link = Link(site.broker, site.id, hub_login(site.id))
     try:
