@@ -4,6 +4,7 @@ import click
 
 from central_hub.teaching.matching import LONGEST_LAG_S
 from central_hub.teaching.verification import Check, Estimate, Verification
+from passby.confusion import print_confusion
 from passby.terminal import print_table
 
 
@@ -21,11 +22,7 @@ def print_verification(result: Verification) -> None:
         ),
     )
     click.echo()
-    columns = next(iter(result.confusion.values()))
-    print_table(
-        ("tallied \\ counted", *columns),
-        ((label, *row.values()) for label, row in result.confusion.items()),
-    )
+    print_confusion(result.confusion, "tallied \\ counted")
     click.echo()
     print_table(("check", "measured", "tolerance", "result"), map(_check_row, result.checks))
     if not any(check.estimate.value for check in result.checks if check.name == "found"):

@@ -9,9 +9,9 @@ from statistics import linear_regression
 
 import numpy as np
 
+from central_hub.arrays import Floats
 from central_hub.commissioning.mistake import Mistake
 from central_hub.fusion.calibration import standing_out
-from central_hub.fusion.levels import Floats
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import Site

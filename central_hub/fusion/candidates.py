@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from central_hub.fusion.levels import Flags, Floats, Indices
+from central_hub.arrays import Flags, Floats, Indices
 from central_hub.fusion.road import SAME_PLACE_M, Road
 
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h

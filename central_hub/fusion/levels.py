@@ -9,13 +9,9 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from central_hub.arrays import Floats, Indices
 from roadside.messages.vote import ENVELOPE_STEP_S, Vote
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 # Searched for together on validation scenes, as docs/fusion.md describes.
 FADE_DB_PER_S = 2.75  # assumed where no envelope reaches

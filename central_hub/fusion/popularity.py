@@ -6,8 +6,8 @@ chance ones have all speeds alike. Each peak is shared among its tracks to find 
 
 import numpy as np
 
+from central_hub.arrays import Floats
 from central_hub.fusion.candidates import Tracks
-from central_hub.fusion.levels import Floats
 from central_hub.fusion.road import SAME_PLACE_M, Road
 
 BINS, BIN_S_PER_M = 101, 0.01

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.arrays import Flags, Floats, Indices
 from central_hub.fusion.candidates import (
     FASTEST_S_PER_M,
     JITTER_TAIL,
@@ -26,7 +27,6 @@ from central_hub.fusion.candidates import (
     fit_curves,
 )
 from central_hub.fusion.erratic import find_erratic
-from central_hub.fusion.levels import Flags, Floats, Indices
 from central_hub.fusion.popularity import popularity_of
 from central_hub.fusion.road import Road
 from central_hub.listeners import fewest_to_count

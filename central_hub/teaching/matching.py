@@ -8,17 +8,14 @@ either has one partner at most and may have none.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from central_hub.arrays import Floats, Indices
 from central_hub.teaching.pairing import pair_chances
 from roadside.messages.message import Direction
 from roadside.messages.vehicle import Vehicle
-
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
 
 LONGEST_LAG_S = 60.0  # a video camera's clock may be this far out
 USUAL_LAG_S = (-0.5, 2.5)  # from an exact list to a slow thumb

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 
-from central_hub.tracks.dictionary import Indices
+from central_hub.arrays import Indices
 from central_hub.tracks.solvers import Floats
 
 _LEAST_ROUTE = 5  # tracks

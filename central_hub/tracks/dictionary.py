@@ -8,11 +8,9 @@ zero over that constant. The coefficients must then cancel the offsets, and add 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from central_hub.arrays import Indices
 from central_hub.tracks.solvers import SOLVERS, Floats, Solver, solve_half
-
-Indices = NDArray[np.intp]
 
 # Chosen by leaving one out of the even-numbered tracks of CROSS, I-5 and VMT.
 SHORTLIST = 16  # the nearest shapes; the penalty would drop those further off anyway

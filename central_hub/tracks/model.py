@@ -14,6 +14,7 @@ from central_hub.tracks.shapes import POINTS, Motions, motions_of
 from central_hub.tracks.solvers import Floats, Solver
 from roadside.errors import UserError
 from roadside.files import write_atomically
+from roadside.versions import refuse_newer
 
 FORMAT_VERSION = 1
 REASONS = "route", "wander", "pace"
@@ -38,11 +39,8 @@ class Example(BaseModel):
     shape: Annotated[list[tuple[float, float]], Field(min_length=POINTS, max_length=POINTS)]
 
 
-class _Versioned(BaseModel):
+class RouteModel(BaseModel):
     version: int = FORMAT_VERSION
-
-
-class RouteModel(_Versioned):
     kind: Literal["tracks"]
     solver: Solver
     nonzeros: Annotated[int, Field(ge=1, le=SHORTLIST)] | None
@@ -54,10 +52,7 @@ class RouteModel(_Versioned):
     def load(cls, path: Path) -> Self:
         content = path.read_bytes()
         try:
-            version = _Versioned.model_validate_json(content).version
-            if version > FORMAT_VERSION:
-                cause = f"has format version {version}, and this passby reads {FORMAT_VERSION}"
-                raise UserError(path, cause, "Upgrade passby")
+            refuse_newer(path, content, FORMAT_VERSION)
             return cls.model_validate_json(content)
         except ValidationError as error:
             remedy = "Name a file from `passby tracks train`"

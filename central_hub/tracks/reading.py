@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from central_hub.tracks.dictionary import Indices
+from central_hub.arrays import Flags, Indices
 from central_hub.tracks.solvers import Floats
 from roadside.errors import UserError
 from roadside.tables.reading import read_table
@@ -28,7 +27,7 @@ class Tracks:
     frames: Floats  # of every point, by track and then in order
     points: Floats
 
-    def where(self, kept: NDArray[np.bool_]) -> "Tracks":
+    def where(self, kept: Flags) -> "Tracks":
         rows, points = np.flatnonzero(kept).tolist(), kept.repeat(self.counts)
         names, labels = [self.names[row] for row in rows], [self.labels[row] for row in rows]
         return Tracks(

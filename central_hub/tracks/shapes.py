@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central_hub.tracks.dictionary import Indices
+from central_hub.arrays import Indices
 from central_hub.tracks.reading import Tracks
 from central_hub.tracks.solvers import Floats
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central_hub.tracks.dictionary import Dictionary, Indices, distances_among
+from central_hub.arrays import Indices
+from central_hub.tracks.dictionary import Dictionary, distances_among
 from central_hub.tracks.model import Example, RouteModel, departures
 from central_hub.tracks.reading import Tracks
 from central_hub.tracks.scoring import roc_auc

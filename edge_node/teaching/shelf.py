@@ -13,6 +13,7 @@ from roadside.files import write_atomically
 from roadside.messages.message import Part
 from roadside.messages.teaching import Outcome
 from roadside.site import Node
+from roadside.versions import refuse_newer
 
 VERSION = 1
 KEPT_MODELS = 5
@@ -25,11 +26,8 @@ class Result(Part):
     until_s: int = 0  # the last pass that its model was trained on
 
 
-class _Versioned(Part):
+class _Record(Part):
     version: int = VERSION
-
-
-class _Record(_Versioned):
     taken: Sequence[Result] = ()  # the last one serves
     latest: Outcome | None = None
 
@@ -82,9 +80,7 @@ class Shelf:
         path = self._folder / "record.json"
         try:
             content = path.read_bytes()
-            if (version := _Versioned.model_validate_json(content).version) > VERSION:
-                cause = f"has format version {version}, newer than {VERSION}"
-                raise UserError(path, cause, "Upgrade passby")
+            refuse_newer(path, content, VERSION)
             return _Record.model_validate_json(content)
         except (FileNotFoundError, NotADirectoryError):
             return _Record.model_construct()
