@@ -1,9 +1,12 @@
 """Every recipe, trained and scored on the same clips."""
 
 import io
+import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import get_args
 
 import numpy as np
@@ -33,6 +36,7 @@ RECIPES: dict[str, Method | None] = {
 }
 # Of every five groups, one is for the test set and one for the independent set.
 HANDS, TEST_HAND, INDEPENDENT_HAND = 5, 1, 2
+MOST_AT_ONCE = 4  # each recipe in training holds a kernel matrix of up to 290 MB
 
 
 @dataclass(frozen=True)
@@ -69,18 +73,20 @@ def split(clips: Sequence[Clip]) -> Sets:
 
 
 def compare(sets: Sets, report: Report = lambda share: None) -> Iterator[Outcome]:
-    for done, recipe in enumerate(RECIPES, 1):
-        yield try_recipe(recipe, sets)
-        report(done / len(RECIPES))
+    """In threads, which share the clips. libsvm, where the time goes, releases Python's lock."""
+    with ThreadPool(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
+        for done, outcome in enumerate(pool.imap(partial(try_recipe, sets=sets), RECIPES), 1):
+            report(done / len(RECIPES))
+            yield outcome
 
 
 def try_recipe(recipe: str, sets: Sets) -> Outcome:
     """Times are CPU times."""
-    started = time.process_time()
+    started = time.thread_time()
     trained = train_on_clips(sets.training, RECIPES[recipe])
-    training_s = time.process_time() - started
+    training_s = time.thread_time() - started
     model = trained.model()
-    started = time.process_time()
+    started = time.thread_time()
     test, independent = (
         evaluate(
             [clip.label for clip in clips],
@@ -88,7 +94,7 @@ def try_recipe(recipe: str, sets: Sets) -> Outcome:
         )
         for clips in (sets.test, sets.independent)
     )
-    each_ms = 1000 * (time.process_time() - started) / (test.count + independent.count)
+    each_ms = 1000 * (time.thread_time() - started) / (test.count + independent.count)
     return Outcome(recipe, trained.svm.support.shape[1], test, independent, training_s, each_ms)
 
 

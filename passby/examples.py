@@ -144,9 +144,7 @@ def _in_list(path: Path) -> Iterator[Listed]:
         name, geophone_name, label, group = cells
         if not name and not geophone_name:
             raise table.error(row, "names no file", "Fill in its path, or delete the row")
-        file, geophone = (
-            path.parent / text.replace("\\", "/") for text in (name or geophone_name, geophone_name)
-        )
+        file, geophone = (_located(path, text) for text in (name or geophone_name, geophone_name))
         yield Listed(
             file,
             label or UNKNOWN,
@@ -154,3 +152,8 @@ def _in_list(path: Path) -> Iterator[Listed]:
             geophone if geophone_name else None,
             not name,
         )
+
+
+def _located(list_path: Path, text: str) -> Path:
+    """Names on disk are UTF-8 whatever the locale, and Windows leans its slashes the other way."""
+    return list_path.parent / os.fsdecode(text.replace("\\", "/").encode())

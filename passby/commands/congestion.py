@@ -76,7 +76,6 @@ def train(
 
     from edge_node.camera.jams import jam_labels
     from edge_node.camera.still import Region
-    from edge_node.camera.training import Example, Method, train_on_stills
     from passby.examples import labelled, refuse_to_replace
     from passby.scores import print_validation
     from passby.stills import list_stills, read_to_train
@@ -85,6 +84,9 @@ def train(
     listed = list_stills(sources)
     refuse_to_replace(out, sources, listed)
     known = labelled(listed, sources)
+
+    from edge_node.camera.training import Example, Method, train_on_stills  # slow: scikit-learn
+
     method = Method(recipe, depth, kernel, Region(*region))
     with progress("Reading stills, then training") as report:
         read = read_to_train(known, method.region, method.size, lambda done: report(done / 5))

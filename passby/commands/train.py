@@ -67,8 +67,6 @@ def command(
 def _train_clips(
     sources: tuple[Path, ...], out: Path, recipe: str, options: dict[str, Any], as_json: bool
 ) -> None:
-    from edge_node.training.paper import Method
-    from passby.clip_training import train_on_listed
     from passby.clips import list_clips
     from passby.examples import labelled, refuse_to_replace
     from passby.scores import print_validation
@@ -76,9 +74,15 @@ def _train_clips(
 
     clips = list_clips(sources)
     refuse_to_replace(out, sources, clips)
+    known = labelled(clips, sources)
+
+    # scikit-learn takes a second to import, which a mistake above need not wait for.
+    from edge_node.training.paper import Method
+    from passby.clip_training import train_on_listed
+
     method = None if recipe == "default" else Method(recipe, **options)
     with progress("Reading clips, then training") as report:
-        trained = train_on_listed(labelled(clips, sources), method, report)
+        trained = train_on_listed(known, method, report)
     write_atomically(out, trained.content)
     if as_json:
         print_json({"model": str(out), **trained.summary()})

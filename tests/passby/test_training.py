@@ -3,17 +3,14 @@ import os
 import shutil
 from pathlib import Path
 
-import click
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 
 from benchmarks.tallies import faulty_taps, shuffled
 from edge_node.model import Model
 from edge_node.training.paper import Clip
 from passby import comparison
-from passby.cli import cli
 from passby.clip_training import train_on_clips
 from passby.clips import list_clips
 from passby.simulator import Simulation, Traffic, row_of_posts
@@ -23,14 +20,10 @@ from passby.site_training import train_site
 from roadside.errors import UserError
 from roadside.site import load_site
 from roadside.tables.writing import write_table
+from tests.commands import run
 from tests.passes import made_pass
 
 LABELS = ["car", "bus"] * 15
-
-
-def run(*arguments):
-    """In this process, which spares each test the import of scikit-learn."""
-    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
 
 
 def rows_of(result):
@@ -155,8 +148,8 @@ def test_train_and_test_folders_are_not_taken_for_classes(tmp_path):
 
 def test_a_model_never_replaces_a_listed_clip(tmp_path):
     touch(tmp_path, "car/1.wav")
-    with pytest.raises(click.UsageError, match="an input"):
-        cli(["train", str(tmp_path), "--out", str(tmp_path / "car/1.wav")], standalone_mode=False)
+    result = run("train", tmp_path, "--out", tmp_path / "car/1.wav")
+    assert result.exit_code == 2 and "an input" in result.stderr
 
 
 def test_training_skips_a_clip_of_garbage_and_says_that_it_had_no_groups(clips, tmp_path):
@@ -171,6 +164,14 @@ def test_a_file_name_need_not_be_unicode(clips, model, tmp_path):
     path = shutil.copy(clips / "Bus/1.flac", tmp_path / os.fsdecode(b"caf\xe9.flac"))
     [row] = rows_of(run("classify", path, "--model", model, "--json"))
     assert (row["path"], row["label"]) == (str(path), "bus")
+
+
+def test_a_list_finds_accented_names_in_an_ascii_locale(clips, model, tmp_path, passby):
+    shutil.copy(clips / "Bus/1.flac", tmp_path / "café.flac")
+    (tmp_path / "list.csv").write_text("path\n.\\café.flac")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    result = passby("classify", tmp_path / "list.csv", "--model", model, "--json", env=plain)
+    assert [row["label"] for row in rows_of(result)] == ["bus"]
 
 
 def test_a_geophone_model_refuses_clips_that_have_none(clips, tmp_path):

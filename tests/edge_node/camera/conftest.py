@@ -1,5 +1,6 @@
 import pytest
 
+from tests.commands import run
 from tests.stills import write_stills
 
 
@@ -9,7 +10,7 @@ def stills(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model_path(stills, passby, tmp_path_factory):
+def model_path(stills, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "road.onnx"
-    passby("congestion", "train", stills, "--out", path)
+    run("congestion", "train", stills, "--out", path)
     return path

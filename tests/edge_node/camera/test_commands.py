@@ -6,12 +6,13 @@ import numpy as np
 
 from benchmarks.stills import hits, stills_of, train
 from edge_node.model import Model
+from tests.commands import run
 from tests.stills import encoded, road, write_stills
 
 
-def test_evaluate_scores_new_stills(passby, model_path, tmp_path):
+def test_evaluate_scores_new_stills(model_path, tmp_path):
     folder = write_stills(tmp_path, range(20, 24))
-    result = passby("congestion", "evaluate", folder, "--model", model_path, "--json")
+    result = run("congestion", "evaluate", folder, "--model", model_path, "--json")
     scores = json.loads(result.stdout)
     assert (scores["count"], scores["accuracy"]) == (12, 1)
 
@@ -28,11 +29,11 @@ def test_classify_names_a_corrupt_still_and_goes_on(passby, model_path, tmp_path
     assert "a.jpg" in result.stderr and result.stderr.count("\n") == result.returncode == 1
 
 
-def test_a_model_keeps_its_region_and_skips_bad_stills(passby, tmp_path):
+def test_a_model_keeps_its_region_and_skips_bad_stills(tmp_path):
     folder, out = write_stills(tmp_path / "stills", range(4)), tmp_path / "model.onnx"
     (folder / "free" / "black.png").write_bytes(encoded(np.zeros((9, 9), np.uint8), "PNG"))
     options = "--recipe", "paper", "--region", "0.4,0,1,1", "--json"
-    result = passby("congestion", "train", folder, "--out", out, *options)
+    result = run("congestion", "train", folder, "--out", out, *options)
     summary = json.loads(result.stdout)
     assert (summary["examples"], summary["congested"]) == (12, ["Very_Congested"])
     assert "black.png" in result.stderr
@@ -40,7 +41,7 @@ def test_a_model_keeps_its_region_and_skips_bad_stills(passby, tmp_path):
     (tmp_path / "plain.png").write_bytes(encoded(picture, "PNG"))
     picture[:, :120] = road(90)[:, 200:]
     (tmp_path / "parked.png").write_bytes(encoded(picture, "PNG"))
-    result = passby("congestion", "classify", *tmp_path.glob("*.png"), "--model", out, "--json")
+    result = run("congestion", "classify", *tmp_path.glob("*.png"), "--model", out, "--json")
     first, second = (json.loads(line)["probabilities"] for line in result.stdout.splitlines())
     assert first and first == second
 
