@@ -151,5 +151,5 @@ def test_a_shuffled_tally_is_refused_and_spoils_no_later_lesson(visit):
         with pytest.raises(UserError, match="do not go with the sound"):
             visit.run(teach_command)
         assert read_progress(db)["n1"].model == "starter.onnx"
-        with pytest.raises(UserError, match="matches none"):
+        with pytest.raises(UserError, match="has no tally in use"):
             teach(db)
