@@ -61,7 +61,8 @@ class Tracks:
 
 
 def find_candidates(road: Road, least_hits: int) -> Tracks:
-    peaks, hits = _follow(road, *_seeds(road, alone=least_hits == 1))
+    alone = least_hits == 1 or road.length_m < SAME_PLACE_M
+    peaks, hits = _follow(road, *_seeds(road, alone))
     tracks = fit_curves(road, *_distinct(peaks, hits, least_hits))
     return fit_curves(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
 

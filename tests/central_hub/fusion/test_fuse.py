@@ -188,3 +188,12 @@ def test_many_nodes_at_one_place_are_not_searched_for_a_stop():
     site = site_at([0] * 8)
     votes = [bare_vote(node.id, 10 + 0.9 * at) for at, node in enumerate(site.nodes)]
     assert not any(vehicle.speed_kmh for vehicle in fuse(site, votes))
+
+
+@pytest.mark.parametrize("positions_m", [[5, 5, 5], [0, 0, 1, 1], [0] * 8])
+def test_three_or_more_nodes_at_one_place_count_without_speed(positions_m):
+    site = site_at(positions_m)
+    made = [MadeVehicle(time_s, 50, "forward") for time_s in range(10, 200, 10)]
+    vehicles = fuse(site, make_votes(site, made))
+    assert [round(vehicle.offset_s, -1) for vehicle in vehicles] == list(range(10, 200, 10))
+    assert not any(vehicle.speed_kmh for vehicle in vehicles)
