@@ -53,7 +53,7 @@ def add_tally(db: sqlite3.Connection, taps: Sequence[Tap]) -> None:
 def tallies_in_use(db: sqlite3.Connection) -> list[Tally]:
     tallies = [tally for tally in read_tallies(db) if tally.standing == "used"]
     if not tallies:
-        remedy = "Tally on its page /tally, or add a file with `passby tally`"
+        remedy = "Tally some vehicles, on the page /tally or with `passby tally`"
         raise UserError("the hub", "has no tally in use", remedy)
     return tallies
 

@@ -49,7 +49,7 @@ def test_a_phone_teaches_eight_running_nodes(monkeypatch):
         assert time.time() - 60 < tally.taps[0].time_s < time.time() + 1
         page.get_by_role("button", name="Undo bus").tap()
         page.get_by_role("button", name="Train").tap()
-        expect(page.locator("#notices")).to_contain_text("matches none of the vehicles")
+        expect(page.locator("#notices")).to_contain_text("has no tally in use")
 
         truth = episode(0).truth
         page.context.set_offline(True)
