@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from roadside.errors import UserError
+from roadside.versions import refuse_newer
 
 FORMAT_VERSION = 1
 HEADER_KEY = "passby"
@@ -20,13 +21,10 @@ HEADER_KEY = "passby"
 _RETRAIN = "Name a model that passby trained for this job"
 
 
-class _Versioned(BaseModel):
-    version: int = FORMAT_VERSION
-
-
-class Header(_Versioned):
+class Header(BaseModel):
     """Each kind of model adds a literal `kind` and its feature recipe."""
 
+    version: int = FORMAT_VERSION
     classes: tuple[str, ...]
 
 
@@ -53,10 +51,7 @@ class ModelFile(Generic[HeaderT]):
             raise UserError(path, "is not an ONNX model, or is damaged", _RETRAIN) from error
         header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")
         try:
-            version = _Versioned.model_validate_json(header).version
-            if version > FORMAT_VERSION:
-                cause = f"has format version {version}, and this passby reads {FORMAT_VERSION}"
-                raise UserError(path, cause, "Upgrade passby")
+            refuse_newer(path, header, FORMAT_VERSION)
             self.header = header_type.model_validate_json(header)
         except ValidationError as error:
             raise UserError(path, "is another kind of model", _RETRAIN) from error

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import click
 
 from edge_node.training.evaluation import Evaluation, evaluate
+from passby.confusion import print_confusion
 from passby.examples import Listed
 from passby.terminal import print_json, print_table
 from roadside.labels import ROLL_UP
@@ -50,12 +51,7 @@ def _shared_roll_ups(truths: set[str], classes: set[str]) -> dict[str, str]:
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
-    confusion = evaluation.confusion
-    print_table(
-        ("true \\ guessed", *next(iter(confusion.values()))),
-        [(label, *guesses.values()) for label, guesses in confusion.items()],
-        title="Confusion matrix",
-    )
+    print_confusion(evaluation.confusion, "true \\ guessed")
     click.echo()
     print_table(
         ("class", "precision", "recall", "F1", "count"),
