@@ -2,25 +2,44 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from central_hub.counts.local_time import HOUR_S
 from central_hub.counts.tally import FREE_HEADWAY_S
 from central_hub.counts.traffic import VEHICLE, Spans, Traffic, Vehicles, join_spans, pack
+from central_hub.fusion.road import SAME_PLACE_M
 from central_hub.listeners import fewest_to_count, listeners_of
 from central_hub.store.congestion import seen_between
-from central_hub.store.listening import listening_between
+from central_hub.store.listening import Span, listening_between
 from central_hub.store.spans import crowded_between
-from roadside.site import Site
+from roadside.site import Node, Site
 
 
 def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Spans:
     """When enough nodes were listening for fusion to find a vehicle."""
-    by_node = listening_between(db, start_s, end_s)
-    least = fewest_to_count(len(listeners_of(site)))
-    return join_spans([span for spans in by_node.values() for span in spans], least)
+    listeners = listeners_of(site)
+    places = _places(listeners)
+    by_place: dict[str, list[Span]] = {}
+    for node, spans in listening_between(db, start_s, end_s).items():
+        by_place.setdefault(places.get(node, node), []).extend(spans)
+    heard = [span for spans in by_place.values() for span in join_spans(spans).tolist()]
+    return join_spans(heard, fewest_to_count(len(listeners)))
+
+
+def _places(nodes: Iterable[Node]) -> dict[str, str]:
+    """Facing nodes go by the first one's id, as no track starts between them.
+
+    A site that is all at one place needs no track, so there each node stands for itself.
+    """
+    firsts: list[Node] = []
+    places = {}
+    for node in sorted(nodes, key=lambda node: node.position_m):
+        if not firsts or node.position_m - firsts[-1].position_m >= SAME_PLACE_M:
+            firsts.append(node)
+        places[node.id] = firsts[-1].id
+    return places if len(firsts) > 1 else {}
 
 
 def read_traffic(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Traffic:
