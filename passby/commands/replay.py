@@ -83,7 +83,13 @@ def _replay_site(
 
     site = load_site(path)
     with progress("Listening") as report:
-        vehicles = fuse(site, site_votes(site, models, start_epoch_s, report))
+        votes = site_votes(site, models, start_epoch_s, report)
+    vehicles = fuse(site, votes)
+    if votes and (
+        silent := {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
+    ):
+        names = ", ".join(sorted(silent))
+        click.echo(f"Nothing was heard at {names}, so the count may be low.", err=True)
     if csv_file:
         from roadside.tables.writing import write_table
 

@@ -61,6 +61,11 @@ def test_a_site_gives_its_vehicles(passby, tmp_path):
     assert result.speed_error_kmh < 2.5
 
 
+def test_a_node_that_hears_nothing_is_named(passby, tmp_path):
+    passby("simulate", tmp_path, "--minutes", 1, "--nodes", 3, "--deaf", "n2")
+    assert "Nothing was heard at n2," in passby("replay", tmp_path / "site.toml", "--json").stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
