@@ -18,6 +18,8 @@ from edge_node.unfinished_wav import samples_past_header
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Sensor
 
+# Floats may hold 32-bit counts. What is larger, or not a number, is damage and would overflow.
+LARGEST_SAMPLE = 2.0**31
 LONGEST_CLIP_S = 600
 # Long enough to hide Python's cost for each block, short enough to stay in the cache.
 BLOCK_S = 12.0
@@ -81,10 +83,17 @@ class Recording:
                 samples = frames[:, number - 1].astype(np.float32)
                 if whole:
                     samples *= 1 / 32768
-                elif not np.isfinite(samples).all():
-                    np.nan_to_num(samples, copy=False, posinf=0, neginf=0)
+                else:
+                    self._mend(samples)
                 yield Block(channel, samples, self.rate_hz, done / self.rate_hz)
             done += len(frames)
+
+    def _mend(self, samples: Samples) -> None:
+        damaged = ~(np.abs(samples) <= LARGEST_SAMPLE)
+        if 2 * np.count_nonzero(damaged) > len(samples):
+            cause = "holds numbers too large to be sound"
+            raise UserError(self.path, cause, "Record or copy it again")
+        samples[damaged] = 0
 
     def _read(self, buffer: np.ndarray, done: int) -> np.ndarray:
         try:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from edge_node.features.bands import SHORTEST_SAMPLES
 from edge_node.hearing.clip import excerpt_of
 from edge_node.hearing.events import Excerpt
@@ -20,8 +18,6 @@ from roadside.site.sensors import Channel
 SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".rf64", ".m4a", ".aac"}
 # Enough to outweigh the start of a process.
 CLIPS_IN_BATCH = 64
-# Far over the 32-bit counts that some float files hold, and its square still fits single precision.
-LARGEST_SAMPLE = 1e12
 
 
 def list_clips(sources: Sequence[Path]) -> list[Listed]:
@@ -43,8 +39,6 @@ def read_excerpt(clip: Listed) -> Excerpt:
     if min(map(len, whole.values())) < SHORTEST_SAMPLES:
         cause = f"is shorter than {SHORTEST_SAMPLES / RATE_HZ:.1f} s"
         raise UserError(clip.path, cause, "Cut two or three seconds around the vehicle")
-    if not all(np.abs(samples).max() < LARGEST_SAMPLE for samples in whole.values()):
-        raise UserError(clip.path, "holds numbers too large to be sound", "Record or copy it again")
     return excerpt_of(whole)
 
 

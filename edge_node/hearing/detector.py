@@ -42,7 +42,7 @@ class Tuning:
     apart_s: float
 
 
-# Chosen on scenes of the validation recordists' passes, and on real geophone recordings.
+# Chosen on scenes of real car passes, and on real geophone recordings.
 TUNINGS: dict[Channel, Tuning] = {
     "microphone": Tuning((200, 2300), (0.3, 0.4, 0.3), 1.0, 0.1, 4.0, 1.3),
     "geophone": Tuning((8, 100), (0.06, 0.13, 0.19, 0.24, 0.19, 0.13, 0.06), 6.0, 0.3, 10.0, 1.5),

@@ -85,9 +85,8 @@ def _replay_site(
     with progress("Listening") as report:
         votes = site_votes(site, models, start_epoch_s, report)
     vehicles = fuse(site, votes)
-    if votes and (
-        silent := {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
-    ):
+    silent = {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
+    if votes and silent:
         names = ", ".join(sorted(silent))
         click.echo(f"Nothing was heard at {names}, so the count may be low.", err=True)
     if csv_file:

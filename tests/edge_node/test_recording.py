@@ -32,7 +32,7 @@ def plain(tmp_path):
         (20000, "WAV", "PCM_16", lambda sound: np.column_stack([sound, sound])),
         (20000, "WAV", "PCM_16", lambda sound: sound * 10 ** (-30 / 20)),
         (20000, "WAV", "PCM_16", lambda sound: sound + 0.3),
-        (20000, "WAV", "FLOAT", lambda sound: np.append(np.nan, sound)),
+        (20000, "WAV", "FLOAT", lambda sound: np.append([np.nan, 1e38], sound)),
     ],
 )
 def test_any_form_of_a_sound_gives_the_same_passes(plain, rate_hz, kind, subtype, change):

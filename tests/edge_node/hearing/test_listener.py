@@ -7,9 +7,12 @@ from benchmarks.gate import noises
 from benchmarks.scenes import node_scene
 from benchmarks.scoring import score
 from edge_node.hearing.events import Block
+from edge_node.hearing.gate import SoundGate
 from edge_node.hearing.listener import Listener, passes_in
 from edge_node.hearing.spectra import RATE_HZ as HEARING_HZ
 from edge_node.hearing.spectra import power_spectra, resample
+from edge_node.model import Model
+from edge_node.replay import votes_on
 from tests.passing import RATE_HZ, hiss, street
 
 
@@ -101,6 +104,30 @@ def test_the_gate_stops_what_the_detector_finds(kind):
     block = Block("microphone", random.normal(sound, 0.05).astype("f"), HEARING_HZ, 0.0)
     assert len(list(passes_in([block], ["microphone"], lambda heard: True))) >= 8
     assert len(list(passes_in([block], ["microphone"]))) <= 1
+
+
+PIECES = st.tuples(
+    st.sampled_from(["microphone", "geophone"]),
+    st.floats(0.001, 4),
+    st.sampled_from([0, 1e-9, 1e-3, 1, 1e9]),
+    st.sampled_from([0, 0, 0, 0.1, 7]),
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(PIECES, min_size=8, max_size=30))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_bursts_silences_and_gaps_give_valid_votes_in_order(pieces):
+    stream, ends_s = [], {"microphone": 0.0, "geophone": 0.0}
+    for channel, seconds, level, gap_s in pieces:
+        samples = hiss(seconds / 4, level)
+        stream.append(Block(channel, samples, RATE_HZ / 4, ends_s[channel] + gap_s))
+        ends_s[channel] += gap_s + len(samples) / (RATE_HZ / 4)
+    gate = SoundGate()
+    passes = passes_in(stream, ends_s, lambda heard: gate(heard) or True)
+    times_s = [vote.offset_s for vote in votes_on(passes, "n1", Model.starter())]
+    assert times_s == sorted(times_s)
+    assert all(0 <= time_s <= max(ends_s.values()) for time_s in times_s)
 
 
 def test_real_passes_are_counted(data):
