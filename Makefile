@@ -19,7 +19,7 @@ test: .venv/.test test-packages
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
-benchmarks: .venv/.benchmark test-packages
+benchmarks: .venv/.benchmark .venv/baseline test-packages
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks --write $(ARGS)
 
@@ -44,6 +44,11 @@ wheels: .venv/.passby
 	@echo "Installing the $* tools into .venv"
 	$(BIN)/pip install --quiet "pip>=25.1"
 	$(BIN)/pip install --quiet --editable ".[camera]" --group $*
+	@touch $@
+
+# Kept apart, since pyarrow imports pandas wherever it finds it, and would slow passby down.
+.venv/baseline: .venv/.benchmark
+	$(BIN)/pip install --quiet --upgrade --no-deps --target $@ pandas
 	@touch $@
 
 test-packages:

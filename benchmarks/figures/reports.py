@@ -27,7 +27,8 @@ from roadside.site import load_site
 from roadside.tables.writing import write_table
 
 ZONE = "Europe/Berlin"
-_PANDAS = sys.executable, ROOT / "benchmarks" / "pandas_report.py"
+_WITH_PANDAS = "env", f"PYTHONPATH={sys.prefix}/baseline", sys.executable
+_PANDAS = *_WITH_PANDAS, ROOT / "benchmarks" / "pandas_report.py"
 _REPORT = "env", "-u", "PYTHONPATH", *PASSBY, "report", "--time-zone", ZONE
 _FIGURES = "count", "mean_speed_kmh", "p85_speed_kmh", "free_flowing", "mean_headway_s"
 
