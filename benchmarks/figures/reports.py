@@ -29,7 +29,7 @@ from roadside.tables.writing import write_table
 ZONE = "Europe/Berlin"
 _WITH_PANDAS = "env", f"PYTHONPATH={sys.prefix}/baseline", sys.executable
 _PANDAS = *_WITH_PANDAS, ROOT / "benchmarks" / "pandas_report.py"
-_REPORT = "env", "-u", "PYTHONPATH", *PASSBY, "report", "--time-zone", ZONE
+_REPORT = *PASSBY, "report", "--time-zone", ZONE
 _FIGURES = "count", "mean_speed_kmh", "p85_speed_kmh", "free_flowing", "mean_headway_s"
 
 
