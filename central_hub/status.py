@@ -19,13 +19,12 @@ from roadside.duties import Duties
 from roadside.link import Link
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
 from roadside.messages.message import utc
-from roadside.messages.node_status import STATUS_EVERY_S
+from roadside.messages.node_status import STATUS_EVERY_S, UNREPORTED_S
 from roadside.messages.resend import DAY_S
 
 CERTIFICATE_NOTICE = timedelta(days=30)  # time enough to plan a visit
 LOW_DISK_BYTES = 200_000_000  # a day or two of a busy site
 _LOOK_S = 1.0
-_UNREPORTED_S = 2 * STATUS_EVERY_S  # nodes have yet to report the last few seconds
 
 
 class _Announcer:
@@ -89,7 +88,7 @@ def is_disk_low(hub: Hub) -> bool:
 
 
 def _coverage(hub: Hub, now_s: float) -> float:
-    end_s = now_s - _UNREPORTED_S
+    end_s = now_s - UNREPORTED_S
     spans = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
     return round(sum(until_s - from_s for from_s, until_s in spans) / DAY_S, 3)
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from roadside.errors import UserError
+from roadside.versions import require_known
 
 VERSION = 1
 _BUSY_S = 60.0
@@ -35,10 +36,7 @@ def open_database(path: Path, schema: str) -> sqlite3.Connection:
 
 def _prepare(db: sqlite3.Connection, path: Path, schema: str) -> None:
     [version] = db.execute("PRAGMA user_version").fetchone()
-    if version > VERSION:
-        raise UserError(
-            path, f"has format version {version}, newer than {VERSION}", "Upgrade passby"
-        )
+    require_known(path, version, VERSION)
     db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = {_WAL_BYTES};")
     if version:
         db.executescript(schema)

@@ -1,4 +1,4 @@
-"""The format version of a stored JSON document."""
+"""The format version of a stored file."""
 
 from pathlib import Path
 
@@ -11,8 +11,12 @@ class _Versioned(BaseModel):
     version: int = 1
 
 
-def refuse_newer(path: Path, document: str | bytes, known: int) -> None:
-    """Call it before reading the rest, which a newer format may lay out otherwise."""
-    if (version := _Versioned.model_validate_json(document).version) > known:
-        cause = f"has format version {version}, and this passby reads {known}"
+def require_known(path: Path, version: int, known: int) -> None:
+    if version > known:
+        cause = f"has format version {version}, newer than {known}"
         raise UserError(path, cause, "Upgrade passby")
+
+
+def refuse_newer(path: Path, document: str | bytes, known: int) -> None:
+    """For JSON. Call it before reading the rest, which a newer format may lay out otherwise."""
+    require_known(path, _Versioned.model_validate_json(document).version, known)

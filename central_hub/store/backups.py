@@ -13,6 +13,7 @@ from roadside.database import VERSION, explain
 from roadside.errors import UserError
 from roadside.service import sole_copy
 from roadside.site import Site
+from roadside.versions import require_known
 
 _SPARE_BYTES = 500_000_000  # a copy must leave the hub room to go on counting
 
@@ -82,9 +83,7 @@ def _check_origin(db: sqlite3.Connection, backup: Path, site: Site) -> None:
         )
     except sqlite3.DatabaseError as error:
         raise UserError(backup, f"is damaged or no backup ({error})", "Name another") from error
-    if version > VERSION:
-        cause = f"has format version {version}, newer than {VERSION}"
-        raise UserError(backup, cause, "Upgrade passby")
+    require_known(backup, version, VERSION)
     if not {"votes", "vehicles", "bins"} <= tables:
         raise UserError(backup, "is no backup of a hub's store", "Name another")
     if origin != site.id:

@@ -14,12 +14,11 @@ from central_hub.store.forecast import latest_forecast
 from central_hub.store.pages import record_start_s, sum_of_bins
 from central_hub.store.traffic import read_traffic
 from roadside.messages.forecast import Forecast
-from roadside.messages.node_status import STATUS_EVERY_S
+from roadside.messages.node_status import UNREPORTED_S
 
 Span = Literal["hour", "day", "week", "month", "year"]
 Step = dict[str, Any]
 
-_UNREPORTED_S = 2 * STATUS_EVERY_S  # nodes have yet to say whether they listened in this time
 _FEWEST_STEPS = 12  # a young record starts at the left, unless its bars would be too wide
 _MOST_AHEAD = 1 / 3  # of the span; more forecast would crowd out the counts
 
@@ -50,7 +49,7 @@ def series(hub: Hub, span: Span, now_s: float) -> tuple[int, list[Step]]:
     steps = {
         period.start_s: asdict(period) | {"open": period.start_s == int(edges_s[-2])}
         for period in periods
-        if period.count or period.start_s < now_s - _UNREPORTED_S  # else: a zero, or a gap?
+        if period.count or period.start_s < now_s - UNREPORTED_S  # else: a zero, or a gap?
     }
     if forecast := latest_forecast(hub.db, now_s):
         for start_s, expected in _expected(forecast, step_s):
@@ -70,7 +69,7 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
     classes, speeds_kmh = tally.road.classes.tolist(), rounded(tally.road.mean_speed_kmh)
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
         observed_s = float(tally.coverage[at]) * (end_s - start_s)
-        reported_s = min(end_s, now_s - _UNREPORTED_S)
+        reported_s = min(end_s, now_s - UNREPORTED_S)
         period = _period(start_s, reported_s, sum(classes[at]), observed_s)
         labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}
         yield replace(period, labels=labels, mean_speed_kmh=speeds_kmh[at])
@@ -80,7 +79,7 @@ def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
     """Without classes, which lie in each bin's JSON: a year of that is too slow to read."""
     for start_s, end_s in pairwise(edges_s.tolist()):
         count, observed_s = sum_of_bins(hub.db, start_s, end_s)
-        yield _period(start_s, min(end_s, now_s - _UNREPORTED_S), count, observed_s)
+        yield _period(start_s, min(end_s, now_s - UNREPORTED_S), count, observed_s)
 
 
 def _period(start_s: int, reported_s: float, count: int, observed_s: float) -> Period:

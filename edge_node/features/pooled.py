@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from edge_node.features.bands import EDGES, BandEnergies, band_energies
 from edge_node.hearing.events import Excerpt
+from edge_node.hearing.spectra import SILENCE
 from roadside.site.sensors import Channel
 
 Values: TypeAlias = NDArray[np.float32]
@@ -19,7 +20,6 @@ WIDE_BANDS: dict[Channel, int] = {"microphone": 14, "geophone": 8}
 LEVEL_FROM_BAND: dict[Channel, int] = {"microphone": 20, "geophone": 0}
 # 70 dB under the pass: what lies below is the recorder's noise, or a filter's stop band.
 FLOOR = 1e-7
-SILENCE = 1e-20
 
 
 class Parts(NamedTuple):

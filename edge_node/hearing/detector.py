@@ -15,10 +15,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from operator import mul
 
-from edge_node.hearing.spectra import FRAME_S
+from edge_node.hearing.spectra import FRAME_S, SILENCE
 from roadside.site.sensors import Channel
 
-SILENCE = 1e-20  # stands in for a power of zero
 LONGEST_FALL_S = 10.0  # a truck at 10 km/h, 10 m away, has faded in half of this
 # A pass's envelope starts where the last one's ended, so the hub can join them; within limits.
 ENVELOPE_BEFORE_S = (3.0, 12.0)

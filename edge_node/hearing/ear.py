@@ -5,9 +5,9 @@ import math
 import numpy as np
 import soxr
 
-from edge_node.hearing.detector import SILENCE, TUNINGS, Detector, Peak
+from edge_node.hearing.detector import TUNINGS, Detector, Peak
 from edge_node.hearing.events import Block, Samples
-from edge_node.hearing.spectra import FRAME_S, RATE_HZ, WINDOW, band_power, hop
+from edge_node.hearing.spectra import FRAME_S, RATE_HZ, SILENCE, WINDOW, band_power, hop
 
 EXCERPT_S = 3.0
 # Clock steering moves a block's start by microseconds; anything near this is lost samples.

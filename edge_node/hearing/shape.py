@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_node.hearing.events import Pass, Samples
-from edge_node.hearing.spectra import FRAME_S, RATE_HZ, power_spectra
+from edge_node.hearing.spectra import FRAME_S, RATE_HZ, SILENCE, power_spectra
 
 FINE_WINDOW = 256  # 52 ms: a bark or a footstep spans only a few
 STEPS = 63  # of those windows in an excerpt
@@ -48,7 +48,7 @@ def _tones(sound: Samples) -> NDArray[np.float32]:
     """How far narrow lines stand out of the spectrum at the peak: low, middle and high."""
     spare = max(0, len(sound) // 2 - _TONE_SAMPLES)
     spectrum = power_spectra(sound[spare : len(sound) - spare])[:, _TONE_BINS].sum(axis=0)
-    levels = np.log(spectrum + spectrum[30:].sum() * 2e-6 + 1e-20)
+    levels = np.log(spectrum + spectrum[30:].sum() * 2e-6 + SILENCE)
     lines = levels[7:-7] - np.convolve(levels, _BOX, "valid")
     return np.log(np.add.reduceat(lines**2, (0, 70, 200)) + 0.1)
 
@@ -74,9 +74,9 @@ def _course(sound: Samples) -> NDArray[np.float32]:
     bands = np.add.reduceat(spectra[:, : _EDGES[-1]], _EDGES[:-1], axis=1)
     power = bands[:, 1:].sum(axis=1)
     # A stone or a manhole cover clicks under a passing car, so the course leaves clicks out.
-    steady = np.minimum(power, 2 * np.sort(power[_NEIGHBOURS], axis=1)[:, 2]) + 1e-20
+    steady = np.minimum(power, 2 * np.sort(power[_NEIGHBOURS], axis=1)[:, 2]) + SILENCE
     top = steady[MIDDLE].sum() / 21
-    scale = (steady / (power + 1e-20) / top)[:, None]
+    scale = (steady / (power + SILENCE) / top)[:, None]
     bands *= scale
     tops = bands[MIDDLE].sum(axis=0) / 21 + DEPTH / 10
     level = np.log(steady / top + DEPTH)

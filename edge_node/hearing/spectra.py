@@ -12,6 +12,7 @@ from edge_node.hearing.events import Samples
 RATE_HZ = 4960
 RATES_HZ = (50, 768_000)  # what a source may have
 WINDOW = 1024
+SILENCE = 1e-20  # stands in for a power of zero
 
 
 def hop(window: int = WINDOW) -> int:

@@ -9,6 +9,7 @@ from roadside.site.section import Name
 from roadside.site.sensors import Channel
 
 STATUS_EVERY_S = 10.0
+UNREPORTED_S = 2 * STATUS_EVERY_S  # nodes have yet to say whether they listened in this time
 
 SensorState = Literal["starting", "ok", "clipping", "flat", "lost", "ended"]
 

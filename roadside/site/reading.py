@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from roadside.errors import UserError
 from roadside.site.layout import Site
+from roadside.versions import require_known
 
 _REMEDY = "Correct it; `passby init` writes a commented example"
 _CAUSES = {
@@ -19,8 +20,8 @@ _CAUSES = {
 def load_site(path: Path) -> Site:
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if isinstance(version := tables.get("version"), int) and version > 1:
-            raise UserError(path, f"has format version {version}", "Upgrade passby")
+        if isinstance(version := tables.get("version"), int):
+            require_known(path, version, 1)
         return Site.model_validate(tables, context=path.absolute().parent)
     except OSError as error:
         raise UserError.from_os_error(error) from error
