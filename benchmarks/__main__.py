@@ -9,7 +9,7 @@ from dataclasses import astuple
 import click
 
 from benchmarks import figures
-from benchmarks.harness import ROOT
+from testkit.harness import ROOT
 
 NAMES = sorted(module.name for module in pkgutil.iter_modules(figures.__path__))
 PAGE = ROOT / "docs" / "figures.md"

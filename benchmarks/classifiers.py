@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from edge_node.training.paper import Clip, Method
-from edge_node.training.projection import Rows
-from passby.clip_training import train_on_clips
+from edge_node.classification.training.paper import Clip, Method
+from edge_node.classification.training.projection import Rows
+from passby.offline.clip_training import train_on_clips
 
 
 def guesses(training: Sequence[Clip], test: Sequence[Clip], method: Method | None) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from roadside.messages.message import utc
 from roadside.site import load_site
-from tests.hubs import a_vote, delivering
+from testkit.hubs import a_vote, delivering
 
 if __name__ == "__main__":
     site_file, node_id = sys.argv[1:]

@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.gate import noises
 from benchmarks.gate.examples import (
     clip_at,
     every_peak,
@@ -18,15 +17,16 @@ from benchmarks.gate.examples import (
     staged,
     through_any_microphone,
 )
-from benchmarks.scoring import score
-from edge_node.features.bands import band_energies
-from edge_node.hearing.events import Pass, Samples
-from edge_node.hearing.spectra import resample
-from edge_node.training.vehicles import Example, train_on_energies
+from edge_node.classification.features.bands import band_energies
+from edge_node.classification.training.vehicles import Example, train_on_energies
+from edge_node.detection.events import Pass, Samples
+from edge_node.detection.spectra import resample
 from passby.simulator import Post, Simulation, Traffic
-from roadside.files import write_atomically
 from roadside.labels import BACKGROUND, HEAVY, LIGHT, ROLL_UP
-from roadside.shipped import shipped
+from roadside.storage.files import write_atomically
+from roadside.system.shipped import shipped
+from testkit import noises
+from testkit.scoring import score
 
 # Two seconds: as long as the clips of most collections, and seldom shared with the next vehicle.
 FRAMES = 10

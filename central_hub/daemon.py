@@ -5,19 +5,19 @@ import threading
 import time
 from contextlib import closing, nullcontext
 
-import central_hub.duties
+import central_hub.workers
+from central_hub.delivery.publishing import post_to_centre, post_to_site
+from central_hub.delivery.status import is_disk_low, keep_status
 from central_hub.hub import Hub
-from central_hub.intake import Intake
-from central_hub.ledger import Ledger
-from central_hub.post import post_to_centre, post_to_site
-from central_hub.status import is_disk_low, keep_status
+from central_hub.intake.receiver import Intake
 from central_hub.store.database import open_store, store_path, transaction
-from roadside.credentials import check_credentials
-from roadside.duties import Duties
-from roadside.notify import Watchdog, notify
-from roadside.service import sole_copy
+from central_hub.updates.vehicles import VehicleUpdater
+from roadside.mqtt.credentials import check_credentials
 from roadside.site import Site
 from roadside.site.broker import hub_login
+from roadside.system.notify import Watchdog, notify
+from roadside.system.service import sole_copy
+from roadside.system.workers import Workers
 
 _FUSE_S = 0.25
 _YIELD_S = 0.05  # between pieces of a backlog, so that the intake gets its turn at the store
@@ -41,14 +41,14 @@ def run_hub(site: Site, stop: threading.Event) -> None:
         intake.subscribe(),
         hub.link,
         hub.uplink or nullcontext(),
-        Duties(stop) as duties,
+        Workers(stop) as duties,
     ):
         duties.start("intake", intake.run)
         duties.start("counting", counting.run)
         duties.start("post", lambda: post_to_site(hub))
         duties.start("uplink", lambda: post_to_centre(hub))
         duties.start("status", lambda: keep_status(hub, intake, duties))
-        duties.start_all(central_hub.duties, hub)
+        duties.start_all(central_hub.workers, hub)
         log.info("the hub of %s keeps its record in %s", site.id, store_path(site))
         notify("READY=1")
         while not stop.wait(_WATCH_S):
@@ -66,7 +66,7 @@ class _Counting:
 
     def run(self) -> None:
         hub = self._hub
-        ledger = Ledger(hub.site, hub.db)
+        ledger = VehicleUpdater(hub.site, hub.db)
         while not hub.stop.wait(_YIELD_S if ledger.is_behind(time.time()) else _FUSE_S):
             if self._intake.is_draining:
                 hub.stop.wait(_DRAIN_S)

@@ -6,11 +6,11 @@ import threading
 from contextlib import AbstractContextManager
 
 from central_hub.store.database import SITE_OUTBOX, UPLINK_OUTBOX, open_store, transaction
-from roadside.link import Link, M
 from roadside.messages.alert import Alert
 from roadside.messages.bin import Bin
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.message import Message
+from roadside.mqtt.link import Link, M
 from roadside.site import Site
 from roadside.site.broker import hub_login
 

@@ -6,28 +6,28 @@ from contextlib import ExitStack
 from importlib.metadata import version
 from threading import Event
 
-import edge_node.duties
-from edge_node.clock import SystemClock, boot_s
-from edge_node.courier import Courier, node_folder
-from edge_node.hearing.events import Block, Pass
-from edge_node.model import Model
+import edge_node.workers
+from edge_node.capture.capture import Capture, sources_for
+from edge_node.capture.clock import SystemClock, boot_s
+from edge_node.capture.monitor import SensorMonitor
+from edge_node.capture.playback import shared_cue
+from edge_node.capture.source import Source
+from edge_node.classification.model import Model
+from edge_node.classification.voting import Voter
+from edge_node.delivery.vote_sender import VoteSender, node_folder
+from edge_node.detection.events import Block, Pass
 from edge_node.running import RunningNode
-from edge_node.sources.capture import Capture, sources_for
-from edge_node.sources.playback import shared_cue
-from edge_node.sources.source import Source
-from edge_node.teaching.shelf import Shelf
-from edge_node.voting import Voter
-from edge_node.watch import Watch
-from roadside.credentials import check_credentials
-from roadside.duties import Duties
+from edge_node.teaching.registry import ModelRegistry
 from roadside.errors import UserError
-from roadside.link import Link
 from roadside.messages.message import utc
 from roadside.messages.node_status import STATUS_EVERY_S, ClockStatus, NodeStatus
-from roadside.notify import Watchdog, notify
-from roadside.service import sole_copy
+from roadside.mqtt.credentials import check_credentials
+from roadside.mqtt.link import Link
 from roadside.site import Node, Site
 from roadside.site.broker import node_login
+from roadside.system.notify import Watchdog, notify
+from roadside.system.service import sole_copy
+from roadside.system.workers import Workers
 
 UPKEEP_S = 1.0
 
@@ -50,13 +50,13 @@ def run_node(
         enter(sole_copy(node_folder(site, node.id) / "lock", f"node {node.id}"))
         # Devices open while the model loads.
         capture = enter(Capture(_own_sources(site, node, stack) if sources is None else sources))
-        shelf = Shelf(node_folder(site, node.id), node, model)
+        shelf = ModelRegistry(node_folder(site, node.id), node, model)
         voter = Voter(node.id, shelf.model)
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
-        courier = enter(Courier(site, node.id, link))
+        courier = enter(VoteSender(site, node.id, link))
         running = RunningNode(site, node, link, voter, shelf, stop)
-        duties = enter(Duties(stop))
-        duties.start_all(edge_node.duties, running)
+        duties = enter(Workers(stop))
+        duties.start_all(edge_node.workers, running)
         notify("READY=1")
         _Daemon(running, capture, voter, courier, duties).listen()
         notify("STOPPING=1")
@@ -76,11 +76,16 @@ def _own_sources(site: Site, node: Node, stack: ExitStack) -> list[Source]:
 
 class _Daemon:
     def __init__(
-        self, running: RunningNode, capture: Capture, voter: Voter, courier: Courier, duties: Duties
+        self,
+        running: RunningNode,
+        capture: Capture,
+        voter: Voter,
+        courier: VoteSender,
+        duties: Workers,
     ) -> None:
         self._running, self._capture, self._voter = running, capture, voter
         self._courier, self._duties = courier, duties
-        self._watch = Watch(capture.sources)
+        self._watch = SensorMonitor(capture.sources)
         self._clock = SystemClock()
         self._software = version("passby")
         self._started_s = boot_s()

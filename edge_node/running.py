@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 from queue import Full, Queue
 from threading import Event
 
-from edge_node.courier import node_folder
-from edge_node.hearing.events import Pass
-from edge_node.model import Model
-from edge_node.teaching.shelf import Shelf
-from edge_node.voting import Voter
-from roadside.link import Link
+from edge_node.classification.model import Model
+from edge_node.classification.voting import Voter
+from edge_node.delivery.vote_sender import node_folder
+from edge_node.detection.events import Pass
+from edge_node.teaching.registry import ModelRegistry
 from roadside.messages.vote import Vote
+from roadside.mqtt.link import Link
 from roadside.site import Node, Site
 
 _WAITING_PASSES = 64  # each holds 120 kB of samples
@@ -21,7 +21,7 @@ class RunningNode:
     """Publish and subscribe through `link`, keep files in `folder`, and return on `stop`."""
 
     def __init__(
-        self, site: Site, node: Node, link: Link, voter: Voter, shelf: Shelf, stop: Event
+        self, site: Site, node: Node, link: Link, voter: Voter, shelf: ModelRegistry, stop: Event
     ) -> None:
         self.site, self.node, self.link, self.stop = site, node, link, stop
         self.folder = node_folder(site, node.id)

@@ -1,4 +1,4 @@
-from passby.cli import main
+from passby.cli.main import main
 
 if __name__ == "__main__":
     main()

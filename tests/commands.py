@@ -2,7 +2,7 @@
 
 from click.testing import CliRunner
 
-from passby.cli import cli
+from passby.cli.main import cli
 
 
 def run(*arguments):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from hypothesis import settings
 
-from benchmarks.harness import DATA, PASSBY
+from testkit.harness import DATA, PASSBY
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

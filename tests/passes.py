@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge_node.hearing.spectra import RATE_HZ
+from edge_node.detection.spectra import RATE_HZ
 
 ENGINES_HZ = {"car": 90, "bus": 45, "background": 700}
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import soundfile
 
-from benchmarks.live_node import RATE_HZ, sound_of
 from passby.simulator import Post, Simulation, Traffic
+from testkit.live_node import RATE_HZ, sound_of
 
 STREET = Simulation(60, 1, Traffic(400, headway_s=5.0), (Post("n1", 0.0),))
 

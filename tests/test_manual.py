@@ -13,15 +13,15 @@ import pytest
 import soundfile
 from pydantic import TypeAdapter
 
-from benchmarks.harness import PASSBY, ROOT
-from benchmarks.year_store import write_vehicle_csv, year_store
-from edge_node.hearing.spectra import RATE_HZ
-from passby.cli import cli
+from edge_node.detection.spectra import RATE_HZ
+from passby.cli.main import cli
 from passby.simulator.clips import simulated_clip
-from roadside.asyncapi import message_types
+from roadside.messages.asyncapi import message_types
 from roadside.site import Site
 from roadside.site.section import Section
-from tests.hubs import write_site
+from testkit.harness import PASSBY, ROOT
+from testkit.hubs import write_site
+from testkit.year_store import write_vehicle_csv, year_store
 from tests.stills import encoded, road, write_stills
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*.md"))]

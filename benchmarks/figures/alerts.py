@@ -11,13 +11,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.harness import Figure
-from benchmarks.made_votes import make_traffic, make_votes, site_at
-from benchmarks.vote_faults import with_clock_offset, with_random_voters
 from central_hub.fusion import fuse
-from central_hub.tracks.judge import Judge
-from central_hub.tracks.manoeuvres import Trace
+from central_hub.trajectories.judge import Judge
+from central_hub.trajectories.manoeuvres import Trace
 from roadside.messages.vehicle import Vehicle
+from testkit.harness import Figure
+from testkit.made_votes import make_traffic, make_votes, site_at
+from testkit.vote_faults import with_clock_offset, with_random_voters
 
 _SEED, _FLOW, _HOUR_S = 401, 600, 3600
 _SITE = site_at(one_way=True)

@@ -9,18 +9,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.live_ledger import ticks
-from benchmarks.scratch_ledger import scratch_ledger
-from central_hub.duties.alerts import EVERY_S
+from benchmarks.scratch_updater import scratch_updater
+from benchmarks.timed_delivery import ticks
 from central_hub.store.database import transaction
 from central_hub.store.vehicles import vehicle_by_id
-from central_hub.tracks.alerting import Alerting
+from central_hub.updates.alerts import Alerting
+from central_hub.workers.alerts import EVERY_S
 from passby.simulator import Simulation, Traffic
 from passby.simulator.trips import Trip
 from roadside.messages.alert import Alert
 from roadside.messages.vehicle import Vehicle
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
 
 _SEED, _HOUR_S = 411, 3600
 _DUE_S = 5.0
@@ -69,7 +69,7 @@ def measure() -> Iterator[Figure]:
 
 def _run(simulation: Simulation) -> list[Raised]:
     raised = []
-    with scratch_ledger(simulation.site) as (db, ledger), transaction(db):
+    with scratch_updater(simulation.site) as (db, ledger), transaction(db):
         alerting = Alerting(simulation.site, db)
         for now_s in ticks(db, heard_votes(simulation), simulation.duration_s + 10):
             if not ledger.advance(now_s):

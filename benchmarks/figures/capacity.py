@@ -19,15 +19,15 @@ from pathlib import Path
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from benchmarks.harness import PASSBY, Figure, cost_of
-from benchmarks.made_votes import make_traffic, make_votes, site_at
 from central_hub.centre.copy import open_copy
 from central_hub.fusion import fuse
-from roadside.credentials import tls_context
 from roadside.messages.hub_status import HubStatus, NodeHealth
-from tests.brokers import Mosquitto, wait_until
-from tests.certificates import PASSWORD, secure_mosquitto
-from tests.hubs import Process, count, delivering, hub_process, write_site
+from roadside.mqtt.credentials import tls_context
+from testkit.brokers import Mosquitto, wait_until
+from testkit.certificates import PASSWORD, secure_mosquitto
+from testkit.harness import PASSBY, Figure, cost_of
+from testkit.hubs import Process, count, delivering, hub_process, write_site
+from testkit.made_votes import make_traffic, make_votes, site_at
 
 VEHICLES_PER_S = 20_000 / 86_400
 SITES = 1000

@@ -25,16 +25,16 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from benchmarks.harness import PASSBY, Figure, cost_of
-from benchmarks.live_node import RATE_HZ, LiveNode, both_sensors, live_node, sound_of
-from benchmarks.rigs import Digitiser, SoundCard, corrupted, frames_of
-from benchmarks.scoring import score
-from edge_node.hearing.events import Block
-from edge_node.hearing.listener import passes_in
+from edge_node.detection.events import Block
+from edge_node.detection.listener import passes_in
 from passby.simulator import Post, Simulation, Traffic
 from roadside.messages.vote import ENVELOPE_STEP_S
 from roadside.site.sensors import Channel
-from tests.brokers import wait_until
+from testkit.brokers import wait_until
+from testkit.harness import PASSBY, Figure, cost_of
+from testkit.live_node import RATE_HZ, LiveNode, both_sensors, live_node, sound_of
+from testkit.rigs import Digitiser, SoundCard, corrupted, frames_of
+from testkit.scoring import score
 
 DURATION_S = 120
 TOLERANCE_S = 0.25

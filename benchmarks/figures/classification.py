@@ -21,14 +21,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.classifiers import mfcc_of_file, svc_guesses
-from benchmarks.harness import DATA, PASSBY, Cost, Figure, cost_of
-from benchmarks.scenes import node_scene
-from benchmarks.scoring import score
-from edge_node.hearing.listener import passes_in
-from edge_node.model import Model
-from edge_node.replay import votes_on
-from edge_node.training.evaluation import evaluate
-from passby.clips import list_clips
+from edge_node.classification.model import Model
+from edge_node.classification.training.evaluation import evaluate
+from edge_node.detection.listener import passes_in
+from passby.offline.clips import list_clips
+from passby.offline.node_replay import votes_on
+from testkit.harness import DATA, PASSBY, Cost, Figure, cost_of
+from testkit.scenes import node_scene
+from testkit.scoring import score
 
 TRAINING, TEST = DATA / "idmt" / "train.csv", DATA / "idmt" / "test.csv"
 

@@ -14,15 +14,15 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.harness import DATA, PASSBY, Cost, Figure, cost_of
-from benchmarks.rigs import SoundCard
-from benchmarks.year_store import year_store
 from central_hub.store.database import store_path
-from passby.examples import list_examples
+from passby.offline.examples import list_examples
 from roadside.messages.message import utc
 from roadside.site import load_site
 from roadside.tables.writing import write_table
-from tests.brokers import Mosquitto
+from testkit.brokers import Mosquitto
+from testkit.harness import DATA, PASSBY, Cost, Figure, cost_of
+from testkit.rigs import SoundCard
+from testkit.year_store import year_store
 
 VEHICLES_A_DAY = 10_000
 

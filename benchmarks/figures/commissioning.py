@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.scenes import TEST, site_scene
-from benchmarks.vote_faults import with_gain_change, with_swapped_boards
-from central_hub.commissioning import inspect_site
+from passby.checks.installation import inspect_site
 from passby.simulator import Simulation, Traffic
 from roadside.messages.vote import Vote
 from roadside.site import Site
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
+from testkit.scenes import TEST, site_scene
+from testkit.vote_faults import with_gain_change, with_swapped_boards
 
 _TRAFFIC = {601: Traffic(500), 602: Traffic(300, 300)}  # by seed
 _MINUTES, _VEHICLES = 15, 100

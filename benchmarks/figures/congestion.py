@@ -16,9 +16,9 @@ from PIL import Image
 from skimage.feature import canny, hog
 from sklearn.svm import SVC
 
-from benchmarks.harness import PASSBY, Figure, cost_of
-from benchmarks.stills import RECIPES, Row, hits, stills_of, train
 from edge_node.camera.model import CongestionModel
+from testkit.harness import PASSBY, Figure, cost_of
+from testkit.real_stills import RECIPES, Row, hits, stills_of, train
 
 _SETS = (
     ("ucsd", "UCSD, three levels, three folds", "0.97"),

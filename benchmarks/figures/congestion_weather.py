@@ -14,9 +14,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.harness import Figure
-from benchmarks.stills import RECIPES, Row, hits, stills_of, train
-from benchmarks.weather import WEATHERS, as_jpeg
+from testkit.harness import Figure
+from testkit.real_stills import RECIPES, Row, hits, stills_of, train
+from testkit.weather import WEATHERS, as_jpeg
 
 _SKIES = "fair", *WEATHERS
 

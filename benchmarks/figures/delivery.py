@@ -21,14 +21,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from benchmarks.harness import PASSBY, ROOT, Figure, cost_of
-from benchmarks.made_votes import make_traffic, make_votes
 from central_hub.store.database import open_store, transaction
-from edge_node.courier import OUTBOX, node_folder, open_outbox
+from edge_node.delivery.vote_sender import OUTBOX, node_folder, open_outbox
 from roadside.messages.vote import Vote
 from roadside.site import Site, load_site
-from tests.brokers import Mosquitto, wait_until
-from tests.hubs import Process, count, delivering, hub_process, write_site
+from testkit.brokers import Mosquitto, wait_until
+from testkit.harness import PASSBY, ROOT, Figure, cost_of
+from testkit.hubs import Process, count, delivering, hub_process, write_site
+from testkit.made_votes import make_traffic, make_votes
 
 FAULTS = 100
 BACKLOG = 100_000

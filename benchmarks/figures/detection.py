@@ -20,19 +20,19 @@ import numpy as np
 
 from benchmarks.gate.examples import all_examples, clip_at, listed, loudest, tapered
 from benchmarks.gate.network import train_gate
-from benchmarks.harness import DATA, Figure
-from benchmarks.scenes import EVERYONE, TEST, node_scene
-from benchmarks.scoring import score
-from edge_node.hearing.events import Block, Pass, Samples
-from edge_node.hearing.gate import SoundGate
-from edge_node.hearing.listener import Gate, passes_in
-from edge_node.hearing.spectra import RATE_HZ, resample
-from edge_node.model import Model
-from edge_node.recording import hear_recordings
-from edge_node.replay import votes_on
+from edge_node.classification.model import Model
+from edge_node.detection.events import Block, Pass, Samples
+from edge_node.detection.gate import SoundGate
+from edge_node.detection.listener import Gate, passes_in
+from edge_node.detection.spectra import RATE_HZ, resample
+from edge_node.recordings.reading import hear_recordings
+from passby.offline.node_replay import votes_on
 from passby.simulator import Simulation
 from passby.simulator.mixing import CAR_PEAK_DB, amplitude, frequencies_hz, noise
 from roadside.site.sensors import Sensor
+from testkit.harness import DATA, Figure
+from testkit.scenes import EVERYONE, TEST, node_scene
+from testkit.scoring import score
 
 CAR = amplitude(CAR_PEAK_DB)
 SEEDS = range(100, 106)

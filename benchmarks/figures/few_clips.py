@@ -19,17 +19,17 @@ import numpy as np
 
 from benchmarks.classifiers import guesses, mfcc, svc_guesses
 from benchmarks.gate.examples import listed
-from benchmarks.harness import DATA, Figure
-from edge_node.hearing.spectra import RATE_HZ
-from edge_node.training.classes import encode
-from edge_node.training.evaluation import Evaluation, evaluate
-from edge_node.training.folds import hold_out
-from edge_node.training.paper import Clip, Method
-from passby.clip_training import read_labelled
-from passby.clips import list_clips
+from edge_node.classification.training.classes import encode
+from edge_node.classification.training.evaluation import Evaluation, evaluate
+from edge_node.classification.training.folds import hold_out
+from edge_node.classification.training.paper import Clip, Method
+from edge_node.detection.spectra import RATE_HZ
+from passby.offline.clip_training import read_labelled
+from passby.offline.clips import list_clips
 from passby.simulator.clips import simulated_clip
 from roadside.labels import HEAVY, LIGHT, ROLL_UP
 from roadside.site.sensors import Channel
+from testkit.harness import DATA, Figure
 
 Split: TypeAlias = tuple[Sequence[Clip], Sequence[Clip]]
 BOTH: tuple[Channel, ...] = ("microphone", "geophone")

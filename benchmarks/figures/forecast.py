@@ -13,11 +13,11 @@ from datetime import datetime
 import numpy as np
 
 from benchmarks.boosted_trees import tree_forecasts
-from benchmarks.harness import DATA, PASSBY, Figure, cost_of
 from central_hub.forecast.count_file import Choices, read_counts
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import backtest
 from central_hub.forecast.scoring import coverage, mae, mape, naive_forecasts
+from testkit.harness import DATA, PASSBY, Figure, cost_of
 
 FLOW = DATA / "flow"
 TESTS = {

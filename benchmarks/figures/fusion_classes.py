@@ -10,19 +10,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.scoring import Sighting, score
-from benchmarks.vote_faults import with_clock_offset, with_random_voters
 from central_hub.fusion import fuse
-from edge_node.model import Model
+from edge_node.classification.model import Model
+from passby.offline.site_training import train_site
 from passby.simulator import Simulation
 from passby.simulator.writing import write_simulation
-from passby.site_training import train_site
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import load_site
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
+from testkit.scoring import Sighting, score
+from testkit.vote_faults import with_clock_offset, with_random_voters
 
 _TRAINING_SEED, _TEST_SEED = 201, 202
 

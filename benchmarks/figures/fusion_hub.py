@@ -12,11 +12,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.live_ledger import ticks
-from benchmarks.scoring import score
-from benchmarks.scratch_ledger import scratch_ledger
+from benchmarks.scratch_updater import scratch_updater
+from benchmarks.timed_delivery import ticks
 from central_hub.fusion import fuse
 from central_hub.store.votes import add_votes
 from passby.simulator import Simulation, Traffic
@@ -24,6 +21,9 @@ from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import Site
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
+from testkit.scoring import score
 
 _SEED, _SCENE_S = 301, 600
 
@@ -51,7 +51,7 @@ def measure() -> Iterator[Figure]:
 def _live(name: str, simulation: Simulation, votes: Sequence[Vote]) -> Iterator[Figure]:
     first_s: dict[str, float] = {}
     latest: dict[str, Vehicle] = {}
-    with scratch_ledger(simulation.site) as (db, ledger):
+    with scratch_updater(simulation.site) as (db, ledger):
         for now_s in ticks(db, votes, simulation.duration_s + 60):
             for vehicle in ledger.advance(now_s):
                 first_s.setdefault(vehicle.id, now_s)
@@ -82,7 +82,7 @@ def _repeated(votes: Sequence[Vote], repeats: int) -> Iterator[Vote]:
 
 def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
     calls_s = []
-    with scratch_ledger(site) as (db, ledger):
+    with scratch_updater(site) as (db, ledger):
         add_votes(db, votes)
         while ledger.is_behind(1e6):
             started_s = time.process_time()
@@ -96,7 +96,7 @@ def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
 
 
 def _peak_mb(site: Site, votes: Sequence[Vote]) -> float:
-    with scratch_ledger(site) as (db, ledger):
+    with scratch_updater(site) as (db, ledger):
         add_votes(db, votes)
         tracemalloc.start()
         while ledger.is_behind(1e6):

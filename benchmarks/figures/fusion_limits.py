@@ -7,15 +7,15 @@ right direction. Marked is the share of the time that is marked as crowded.
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.scoring import score
-from benchmarks.scratch_ledger import scratch_ledger
+from benchmarks.scratch_updater import scratch_updater
 from central_hub.store.spans import crowded_between
 from central_hub.store.vehicles import vehicles_between
 from central_hub.store.votes import add_votes
 from passby.simulator import Simulation, Traffic, row_of_posts
 from passby.simulator.road import Post, posts_at
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
+from testkit.scoring import score
 
 _SEED, _SCENE_S = 401, 600
 _TRAFFIC = {
@@ -47,7 +47,7 @@ def measure() -> Iterator[Figure]:
 
 def _row(name: str, traffic: Traffic, posts: tuple[Post, ...]) -> Figure:
     simulation = Simulation(_SCENE_S, _SEED, traffic, posts)
-    with scratch_ledger(simulation.site) as (db, ledger):
+    with scratch_updater(simulation.site) as (db, ledger):
         add_votes(db, heard_votes(simulation))
         while ledger.is_behind(1e6):
             ledger.advance(1e6)

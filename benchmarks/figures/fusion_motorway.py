@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Literal
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.scenes import TEST, site_scene
-from benchmarks.scoring import Score, score
 from central_hub.fusion import fuse
 from passby.simulator import Simulation, Traffic
 from roadside.messages.vote import Vote
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
+from testkit.scenes import TEST, site_scene
+from testkit.scoring import Score, score
 
 _SEED, _MINUTES = 501, 15
 _SEPARATIONS_M = (10, 20, 30, 40)

@@ -12,14 +12,14 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import heard_votes
-from benchmarks.scenes import TEST, site_scene
-from benchmarks.scoring import Score, score
-from benchmarks.vote_faults import with_clock_offset, with_random_voters
 from central_hub.fusion import fuse
 from passby.simulator import Simulation, Traffic, row_of_posts
 from roadside.messages.vote import Vote
+from testkit.harness import Figure
+from testkit.heard_votes import heard_votes
+from testkit.scenes import TEST, site_scene
+from testkit.scoring import Score, score
+from testkit.vote_faults import with_clock_offset, with_random_voters
 
 _Data = Literal["simulated", "assembled"]
 _Run = tuple[Simulation, list[Vote]]

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import soundfile
 
-from benchmarks.harness import PASSBY, Figure, cost_of
-from edge_node.hearing.spectra import RATE_HZ
+from edge_node.detection.spectra import RATE_HZ
 from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
 from roadside.tables.writing import write_table
+from testkit.harness import PASSBY, Figure, cost_of
 
 FILES = 1000
 

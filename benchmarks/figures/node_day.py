@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from benchmarks.harness import Figure, cost_of
+from testkit.harness import Figure, cost_of
 
 LOOP_S = 600
 HOURS = 24
@@ -22,9 +22,9 @@ HOURS = 24
 def measure() -> Iterator[Figure]:
     import soundfile
 
-    from benchmarks.live_node import RATE_HZ, both_sensors, sound_of, write_site
     from passby.simulator import Post, Simulation, Traffic
-    from tests.brokers import Mosquitto
+    from testkit.brokers import Mosquitto
+    from testkit.live_node import RATE_HZ, both_sensors, sound_of, write_site
 
     with tempfile.TemporaryDirectory() as folder, Mosquitto() as broker:
         sound = sound_of(Simulation(LOOP_S, 12, Traffic(500), (Post("n1", 0.0),)))
@@ -38,11 +38,11 @@ def measure() -> Iterator[Figure]:
 
 def _live_a_day(site_file: Path) -> None:
     """In a process of its own, which imports no more than a node does."""
-    from edge_node.clock import boot_s
+    from edge_node.capture.clock import boot_s
+    from edge_node.capture.playback import Playback
     from edge_node.daemon import run_node
-    from edge_node.hearing.events import Block
-    from edge_node.recording import recorded_blocks
-    from edge_node.sources.playback import Playback
+    from edge_node.detection.events import Block
+    from edge_node.recordings.reading import recorded_blocks
     from roadside.site import load_site
 
     site, stop = load_site(site_file), Event()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import soundfile
 
-from benchmarks.harness import PASSBY, Cost, Figure, cost_of
+from testkit.harness import PASSBY, Cost, Figure, cost_of
 
 
 def least_of(*command: object, runs: int = 3) -> Cost:

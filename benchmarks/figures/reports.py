@@ -16,15 +16,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from benchmarks.fiware_schema import faults_of
-from benchmarks.harness import DATA, PASSBY, ROOT, Cost, Figure, cost_of
-from benchmarks.made_votes import site_at
-from benchmarks.year_store import write_vehicle_csv, year_store
 from central_hub.counts.fiware import observations
 from central_hub.store.database import store_path
 from roadside.messages.bin import Bin
 from roadside.site import load_site
 from roadside.tables.writing import write_table
+from testkit.fiware_schema import faults_of
+from testkit.harness import DATA, PASSBY, ROOT, Cost, Figure, cost_of
+from testkit.made_votes import site_at
+from testkit.year_store import write_vehicle_csv, year_store
 
 ZONE = "Europe/Berlin"
 _WITH_PANDAS = "env", f"PYTHONPATH={sys.prefix}/baseline", sys.executable

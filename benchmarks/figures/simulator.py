@@ -14,14 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import DATA, PASSBY, Figure, cost_of
-from benchmarks.scoring import score
-from edge_node.hearing.clip import excerpt_of
-from edge_node.hearing.events import Samples
-from edge_node.hearing.spectra import RATE_HZ, WINDOW, power_spectra
-from edge_node.recording import read_clip
+from edge_node.detection.clip import excerpt_of
+from edge_node.detection.events import Samples
+from edge_node.detection.spectra import RATE_HZ, WINDOW, power_spectra
+from edge_node.recordings.reading import read_clip
 from passby.demo.road import episode
 from passby.simulator.clips import simulated_clip
+from testkit.harness import DATA, PASSBY, Figure, cost_of
+from testkit.scoring import score
 
 _NOISE = """
 import sys, numpy, soundfile

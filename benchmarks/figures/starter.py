@@ -8,11 +8,11 @@ test split. The simulated clips are new seeds of the simulator that supplied par
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from benchmarks.harness import DATA, Figure
-from edge_node.model import Model
-from passby.clips import list_clips, read_excerpts
+from edge_node.classification.model import Model
+from passby.offline.clips import list_clips, read_excerpts
 from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
+from testkit.harness import DATA, Figure
 
 
 def measure() -> Iterator[Figure]:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import soundfile
 
-from benchmarks.harness import PASSBY, Figure, cost_of
-from benchmarks.live_node import RATE_HZ, sound_of
-from benchmarks.scenes import TEST, node_scene
+from testkit.harness import PASSBY, Figure, cost_of
+from testkit.live_node import RATE_HZ, sound_of
+from testkit.scenes import TEST, node_scene
 
 STARTS = ("--start", "2027-03-01T07:00Z", "--start", "2027-03-01T07:45Z")
 

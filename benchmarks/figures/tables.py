@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.harness import Figure, cost_of
+from testkit.harness import Figure, cost_of
 
 _PASSBY = """
 import pathlib, sys

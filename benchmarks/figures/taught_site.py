@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.harness import PASSBY, Figure, cost_of
-from benchmarks.scoring import Score, Sighting, score
 from central_hub.fusion import fuse
+from passby.offline.site_replay import site_votes
 from passby.simulator import Simulation
 from passby.simulator.writing import write_simulation
-from passby.site_replay import site_votes
 from roadside.site import load_site
+from testkit.harness import PASSBY, Figure, cost_of
+from testkit.scoring import Score, Sighting, score
 
 _DURATION_S = 1800
 _TRAINING_SEED, _TEST_SEEDS = 1, (2, 3)

@@ -16,23 +16,23 @@ from typing import TypeAlias
 
 import numpy as np
 
-from benchmarks.harness import Figure
-from benchmarks.heard_votes import hear
-from benchmarks.scoring import score
-from benchmarks.tallies import faulty_taps, shuffled
 from central_hub.fusion import fuse
 from central_hub.teaching.matching import Tap, match
-from central_hub.teaching.syllabus import Syllabus
-from edge_node.features.bands import BandEnergies, band_energies
-from edge_node.features.pooled import PooledRecipe
-from edge_node.model import Model
-from edge_node.teaching.exam import Labelled, examine
+from central_hub.teaching.training_labels import TrainingLabels
+from edge_node.classification.features.bands import BandEnergies, band_energies
+from edge_node.classification.features.pooled import PooledRecipe
+from edge_node.classification.model import Model
+from edge_node.classification.voting import Voter
 from edge_node.teaching.packing import pack, unpack
-from edge_node.voting import Voter
+from edge_node.teaching.validation import Labelled, examine
 from passby.simulator import Simulation
 from roadside.labels import UNKNOWN
 from roadside.messages.teaching import Lesson
 from roadside.messages.vote import Vote
+from testkit.harness import Figure
+from testkit.heard_votes import hear
+from testkit.scoring import score
+from testkit.tallies import faulty_taps, shuffled
 
 _TRAINING_SEED, _TEST_SEEDS = 1, (2, 3)
 _MINUTES = (5, 10, 15, 20, 30, 60)
@@ -59,7 +59,7 @@ class _Day:
 
     def teach(self, taps: Sequence[Tap]) -> tuple[int, Models]:
         """How many vehicles were labelled, and the models that were taken."""
-        syllabus, models = Syllabus([match(taps, self.vehicles)]), {}
+        syllabus, models = TrainingLabels([match(taps, self.vehicles)]), {}
         for post in self.simulation.posts:
             passes = [
                 Labelled(time_s, unpack(pack(self.energies[vote])), label)

@@ -14,16 +14,16 @@ from pathlib import Path
 
 import soundfile
 
-from benchmarks.harness import Figure
-from benchmarks.live_node import RATE_HZ, both_sensors, live_node, resident_mb, sound_of
-from edge_node.features.bands import band_energies
+from edge_node.classification.features.bands import band_energies
 from edge_node.teaching.packing import pack
 from passby.simulator import Simulation
 from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
-from roadside.link import Link
 from roadside.messages.teaching import MOST_LABELS, Lesson, PassesToHub, PassesToNode, Progress
+from roadside.mqtt.link import Link
 from roadside.site import load_site
+from testkit.harness import Figure
+from testkit.live_node import RATE_HZ, both_sensors, live_node, resident_mb, sound_of
 
 _SIZES = (250, MOST_LABELS)
 _SAMPLE_S = 0.1

@@ -20,15 +20,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin_min
 
-from benchmarks.harness import DATA, PASSBY, Figure, cost_of
-from central_hub.tracks.dictionary import GAMMA
-from central_hub.tracks.model import RouteModel, Verdict
-from central_hub.tracks.reading import Tracks, read_tracks
-from central_hub.tracks.scoring import judge_flags, roc_auc
-from central_hub.tracks.shapes import motions_of
-from central_hub.tracks.solvers import Floats, Solver
-from central_hub.tracks.training import train_routes
+from central_hub.trajectories.dictionary import GAMMA
+from central_hub.trajectories.model import RouteModel, RoutePrediction
+from central_hub.trajectories.reading import Trajectories, read_tracks
+from central_hub.trajectories.scoring import judge_flags, roc_auc
+from central_hub.trajectories.shapes import motions_of
+from central_hub.trajectories.solvers import Floats, Solver
+from central_hub.trajectories.training import train_routes
 from roadside.tables.writing import write_table
+from testkit.harness import DATA, PASSBY, Figure, cost_of
 
 Origin = Literal["real", "simulated"]
 _SETS: tuple[tuple[str, Origin, str], ...] = (
@@ -54,7 +54,7 @@ def measure() -> Iterator[Figure]:
 
 
 def _routes(
-    name: str, origin: Origin, target: str, model: RouteModel, even: Tracks, odd: Tracks
+    name: str, origin: Origin, target: str, model: RouteModel, even: Trajectories, odd: Trajectories
 ) -> Iterator[Figure]:
     shapes, truths = motions_of(odd).shapes, np.array(odd.labels)
     accuracy, nonzeros = {}, {}
@@ -76,7 +76,7 @@ def _routes(
     yield Figure(f"{name}, no labels: routes found; adjusted Rand index", origin, measured)
 
 
-def _withheld(name: str, origin: Origin, even: Tracks, odd: Tracks) -> Iterator[Figure]:
+def _withheld(name: str, origin: Origin, even: Trajectories, odd: Trajectories) -> Iterator[Figure]:
     folds = []
     for fold in range(4):
         held = sorted(set(map(str, even.labels)))[fold::4]
@@ -92,7 +92,7 @@ def _withheld(name: str, origin: Origin, even: Tracks, odd: Tracks) -> Iterator[
     yield Figure(what, origin, f"{caught:.1%}; {false:.1%}", "90%; 5%")
 
 
-def _listed(model: RouteModel, even: Tracks, odd: Tracks) -> Figure:
+def _listed(model: RouteModel, even: Trajectories, odd: Trajectories) -> Figure:
     listed = np.isin(odd.names, (DATA / "tracks" / "vmt_abnormal.txt").read_text().split())
     flagging = judge_flags(*_split(model.classify(odd), listed))
     rivals = _named(_rival_aucs(model, even, odd, listed))
@@ -100,14 +100,16 @@ def _listed(model: RouteModel, even: Tracks, odd: Tracks) -> Figure:
     return Figure(what, "real", f"{flagging.auc:.3f}", "0.89", rivals)
 
 
-def _split(verdicts: list[Verdict], odd: NDArray[np.bool_]) -> tuple[list[Verdict], list[Verdict]]:
+def _split(
+    verdicts: list[RoutePrediction], odd: NDArray[np.bool_]
+) -> tuple[list[RoutePrediction], list[RoutePrediction]]:
     return [verdicts[at] for at in np.flatnonzero(~odd)], [
         verdicts[at] for at in np.flatnonzero(odd)
     ]
 
 
 def _rival_aucs(
-    model: RouteModel, known: Tracks, tracks: Tracks, abnormal: NDArray[np.bool_]
+    model: RouteModel, known: Trajectories, tracks: Trajectories, abnormal: NDArray[np.bool_]
 ) -> list[float]:
     rivals = (RouteModel(**dict(model) | {"solver": solver}) for solver in ("l1", "l2"))
     scores = [np.array([verdict.score for verdict in rival.classify(tracks)]) for rival in rivals]
@@ -119,11 +121,11 @@ def _named(aucs: list[float]) -> str:
     return "l1 {:.3f}, l2 {:.3f}, nearest neighbour {:.3f}".format(*aucs)
 
 
-def _nearest(known: Tracks, tracks: Tracks) -> tuple[NDArray[np.intp], Floats]:
+def _nearest(known: Trajectories, tracks: Trajectories) -> tuple[NDArray[np.intp], Floats]:
     return pairwise_distances_argmin_min(_rows(tracks), _rows(known))
 
 
-def _rows(tracks: Tracks) -> Floats:
+def _rows(tracks: Trajectories) -> Floats:
     return motions_of(tracks).shapes.reshape(len(tracks.names), -1)
 
 

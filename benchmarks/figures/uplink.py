@@ -19,24 +19,16 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.harness import PASSBY, Figure
-from benchmarks.made_votes import make_traffic, make_votes
 from central_hub.centre.copy import open_copy
 from central_hub.store.database import open_store
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
-from edge_node.spans import Spans
-from tests.brokers import Mosquitto, wait_until
-from tests.certificates import secure_mosquitto
-from tests.hubs import (
-    Process,
-    collecting,
-    count,
-    hub_process,
-    hub_thread,
-    is_copied,
-    write_site,
-)
+from edge_node.delivery.listening import ListeningIntervals
+from testkit.brokers import Mosquitto, wait_until
+from testkit.certificates import secure_mosquitto
+from testkit.harness import PASSBY, Figure
+from testkit.hubs import Process, collecting, count, hub_process, hub_thread, is_copied, write_site
+from testkit.made_votes import make_traffic, make_votes
 
 FLOW = 20_000 / 24
 MONTH_S = 30 * 86_400
@@ -137,7 +129,7 @@ def _volume(folder: Path, local: Mosquitto, far: Mosquitto) -> Iterator[Figure]:
         start_s = heard_s = time.time()
         traffic = make_traffic(3600, FLOW, seed=1)
         votes = make_votes(site, traffic, start_s=start_s)
-        spans = [Spans(node.id) for node in site.nodes]
+        spans = [ListeningIntervals(node.id) for node in site.nodes]
         while heard_s < start_s + 3600:
             time.sleep(0.03)
             from_s, heard_s = heard_s, time.time() - 2  # a vote is cast 2 s after its pass

@@ -21,16 +21,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.request import Request, urlopen
 
-from benchmarks.harness import Figure
-from benchmarks.made_votes import MadeVehicle, make_votes
-from benchmarks.year_store import year_store
 from central_hub.store.database import open_store
 from central_hub.store.votes import add_votes
 from roadside.messages.vehicle import Vehicle
 from roadside.site import Site
-from tests.brokers import Mosquitto
-from tests.hubs import hub_process, write_site
-from tests.pages import ANY_PORT, page_url
+from testkit.brokers import Mosquitto
+from testkit.harness import Figure
+from testkit.hubs import hub_process, write_site
+from testkit.made_votes import MadeVehicle, make_votes
+from testkit.pages import ANY_PORT, page_url
+from testkit.year_store import year_store
 
 _PATHS = {
     "The page and its largest script": ["", "static/vendor/uplot/uPlot.iife.min.js"],

@@ -8,16 +8,16 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.gate import noises
-from benchmarks.harness import DATA
-from edge_node.hearing.events import Block, Pass, Samples
-from edge_node.hearing.listener import passes_in
-from edge_node.hearing.shape import shape_of
-from edge_node.hearing.spectra import FRAME_S, RATE_HZ, band_power, resample
-from edge_node.recording import read_clip
+from edge_node.detection.events import Block, Pass, Samples
+from edge_node.detection.listener import passes_in
+from edge_node.detection.shape import shape_of
+from edge_node.detection.spectra import FRAME_S, RATE_HZ, band_power, resample
+from edge_node.recordings.reading import read_clip
 from passby.simulator import Post, Simulation, Traffic
 from passby.simulator.mixing import LEVEL_BAND_HZ, amplitude, frequencies_hz, noise
 from passby.simulator.recorded import pass_clip
+from testkit import noises
+from testkit.harness import DATA
 
 SCENE = 50_000  # about ten seconds
 MADE = "made"  # the group of all that is simulated

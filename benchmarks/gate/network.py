@@ -11,8 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.gate.examples import Example
-from edge_node.model_file import open_session
-from edge_node.training.export import IR_VERSION, OPSET
+from edge_node.classification.model_file import open_session
+from edge_node.classification.training.export import IR_VERSION, OPSET
 
 NETWORKS = 4  # one alone varies a good deal with its seed
 

@@ -14,14 +14,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from central_hub.centre.copy import keep, open_copy, revision_sum
-from roadside.database import transaction
-from roadside.duties import Duties
-from roadside.link import Link
 from roadside.messages.bin import Bin
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.message import utc
 from roadside.messages.resend import HOUR_S, Request, Totals
 from roadside.messages.vehicle import Vehicle
+from roadside.mqtt.link import Link
+from roadside.storage.database import transaction
+from roadside.system.workers import Workers
 
 _ASK_S = (5.0, 900.0)  # between checks: soon after a loss, and at the longest
 _GATHER_S = 0.2
@@ -45,7 +45,7 @@ def collect(path: Path, link: Link, stop: threading.Event) -> None:
     """Run until `stop` is set. What a failing disk loses is asked for again, like all else."""
     with closing(open_copy(path)) as db:
         collector = _Collector(db, link)
-        with link, Duties(stop) as duties:
+        with link, Workers(stop) as duties:
             duties.start("collecting", lambda: collector.run(stop))
             stop.wait()
 

@@ -3,10 +3,10 @@
 import sqlite3
 from pathlib import Path
 
-from roadside.database import open_database
 from roadside.messages.bin import Bin
 from roadside.messages.resend import HOUR_S, Record
 from roadside.messages.vehicle import Vehicle
+from roadside.storage.database import open_database
 
 
 def open_copy(path: Path) -> sqlite3.Connection:

@@ -4,9 +4,9 @@ import time
 from datetime import datetime, timedelta
 from typing import Literal
 
-from roadside.link import Link
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, HubStatus
 from roadside.messages.message import Part, UtcTime
+from roadside.mqtt.link import Link
 
 # A broker that restarted has forgotten the hub's will, but may have kept its last status.
 _SILENT = timedelta(seconds=3 * UPLINK_STATUS_EVERY_S)

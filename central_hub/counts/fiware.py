@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from central_hub.counts.tally import WHOLE
+from central_hub.counts.bin_table import WHOLE
 from roadside.messages.bin import Bin, Flow
 from roadside.messages.fiware import Point, TrafficFlowObserved, VehicleType
 from roadside.messages.message import Direction

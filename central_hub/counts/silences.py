@@ -3,7 +3,7 @@
 import numpy as np
 
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, Ints
-from central_hub.counts.traffic import Floats, Spans, join_spans
+from central_hub.counts.traffic import Floats, Intervals, merge_intervals
 
 _SHORTEST_GAP_S = 2 * QUARTER_S
 # Chance does not hold back this many vehicles: a silence that lacks them is a gap.
@@ -18,7 +18,7 @@ def last_before_gaps(times_s: Floats) -> Ints:
     return silent[_is_gap(times_s, times_s[silent], times_s[silent + 1])]
 
 
-def observed_spans(times_s: Floats) -> Spans:
+def observed_spans(times_s: Floats) -> Intervals:
     """Each run of vehicles between gaps, out to the edges of its first and last quarter hour."""
     spans = []
     for run_s in np.split(times_s, last_before_gaps(times_s) + 1):
@@ -27,7 +27,7 @@ def observed_spans(times_s: Floats) -> Spans:
         lead_s, tail_s = run_s[0] % QUARTER_S, QUARTER_S - run_s[-1] % QUARTER_S
         start_s = run_s[0] - (0 if _is_cut_short(first_hour_s, lead_s) else lead_s)
         spans.append((start_s, run_s[-1] + (0 if _is_cut_short(last_hour_s, tail_s) else tail_s)))
-    return join_spans(spans)
+    return merge_intervals(spans)
 
 
 def _is_gap(times_s: Floats, starts_s: Floats, ends_s: Floats) -> np.ndarray:

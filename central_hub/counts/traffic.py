@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
-Spans = NDArray[np.float64]  # a row for each: start and end, in epoch seconds
+Intervals = NDArray[np.float64]  # a row for each: start and end, in epoch seconds
 # Time, label, direction, speed in km/h, and whether it was crowded.
 Row = tuple[float, str, str | None, float | None, bool]
 
@@ -24,7 +24,7 @@ Vehicles = NDArray[np.void]
 _SEAM_S = 0.25  # spans this close are one, as for the listener
 
 
-def join_spans(spans: ArrayLike = (), least: int = 1) -> Spans:
+def merge_intervals(spans: ArrayLike = (), least: int = 1) -> Intervals:
     """The time that at least so many of them hold, as separate spans in order."""
     rows = np.asarray(spans, float).reshape(-1, 2)
     starts_s = np.sort(rows[:, 0])[least - 1 :]
@@ -34,7 +34,7 @@ def join_spans(spans: ArrayLike = (), least: int = 1) -> Spans:
     return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
 
 
-def seconds_within(spans: Spans, edges_s: NDArray[np.int64]) -> Floats:
+def seconds_within(spans: Intervals, edges_s: NDArray[np.int64]) -> Floats:
     """How much of each bin the joined spans hold."""
     if not len(spans):
         return np.zeros(len(edges_s) - 1)
@@ -54,20 +54,22 @@ def pack(rows: Iterable[Row]) -> tuple[list[str], Vehicles]:
 
 
 @dataclass(frozen=True)
-class Traffic:
+class ObservedTraffic:
     labels: Sequence[str]
     vehicles: Vehicles  # in order of time; a speed that is not known is NaN
-    observed: Spans  # joined, as are those below
-    crowded: Spans = field(default_factory=join_spans)  # by ear, even if no vehicle was found
-    jams: Spans = field(default_factory=join_spans)  # by camera
-    no_jams: Spans = field(default_factory=join_spans)
+    observed: Intervals  # joined, as are those below
+    crowded: Intervals = field(
+        default_factory=merge_intervals
+    )  # by ear, even if no vehicle was found
+    jams: Intervals = field(default_factory=merge_intervals)  # by camera
+    no_jams: Intervals = field(default_factory=merge_intervals)
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
 
     @classmethod
     def of(cls, rows: Iterable[Row], observed: ArrayLike) -> Self:
         """Both may come in any order, and the spans may overlap."""
         labels, vehicles = pack(sorted(rows, key=lambda row: row[0]))
-        return cls(labels, vehicles, join_spans(observed))
+        return cls(labels, vehicles, merge_intervals(observed))
 
     def within(self, start_s: float, end_s: float) -> Self:
         first, last = np.searchsorted(self.vehicles["time_s"], [start_s, end_s])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import Forecasts
-from roadside.pictures import save_picture
+from roadside.storage.pictures import save_picture
 
 _DETAIL_STEPS = 300  # about as many as a picture this wide can tell apart
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.arrays import Flags, Floats
+from roadside.arrays import Flags, Floats
 
 SOUND_HEARING = 0.95  # the share of clear passes that a sound node votes on
 PRIOR_VEHICLES = 3  # a node is taken to be sound, as if it had shown so on this many

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from central_hub.arrays import Flags, Floats, Indices
 from central_hub.fusion.road import SAME_PLACE_M, Road
+from roadside.arrays import Flags, Floats, Indices
 
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h
 FASTEST_S_PER_M = 3.6 / 200  # anything faster came through the air, not along the road

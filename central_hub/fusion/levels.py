@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.arrays import Floats, Indices
+from roadside.arrays import Floats, Indices
 from roadside.messages.vote import ENVELOPE_STEP_S, Vote
 
 # Searched for together on validation scenes, as docs/fusion.md describes.

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from central_hub.arrays import Indices
 from central_hub.fusion.candidates import FASTEST_S_PER_M
 from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
 from central_hub.fusion.road import SAME_PLACE_M, Road
 from central_hub.fusion.selection import Choice
+from roadside.arrays import Indices
 from roadside.labels import UNKNOWN
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from central_hub.arrays import Flags, Floats, Indices
 from central_hub.fusion.calibration import Finding
 from central_hub.fusion.levels import Levels, Shoulders
+from roadside.arrays import Flags, Floats, Indices
 from roadside.messages.vote import Vote
 
 SAME_PLACE_M = 3.0  # nodes closer than this tell nothing of speed

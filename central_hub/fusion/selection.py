@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.arrays import Flags, Floats, Indices
 from central_hub.fusion.candidates import (
     FASTEST_S_PER_M,
     JITTER_TAIL,
@@ -27,9 +26,10 @@ from central_hub.fusion.candidates import (
     fit_curves,
 )
 from central_hub.fusion.erratic import find_erratic
-from central_hub.fusion.popularity import popularity_of
+from central_hub.fusion.listeners import fewest_to_count
 from central_hub.fusion.road import Road
-from central_hub.listeners import fewest_to_count
+from central_hub.fusion.speed_prior import speed_prior
+from roadside.arrays import Flags, Floats, Indices
 
 FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
 
@@ -121,7 +121,7 @@ def _take_best(
     owners, first_owner = owners.copy(), max(owners.max() + 1, 0)
     worth = np.where(road.is_vote, 1, 0.75)  # so a track of shoulders needs one hit more
     rows = np.arange(len(evidence.base))
-    company = popularity_of(road, tracks, evidence.base + np.vecdot(evidence.gains, tracks.hits))
+    company = speed_prior(road, tracks, evidence.base + np.vecdot(evidence.gains, tracks.hits))
     chosen: list[int] = []
     while len(rows):
         peaks = tracks.peaks[rows]

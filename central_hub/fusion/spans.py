@@ -22,11 +22,11 @@ from central_hub.fusion.calibration import Finding, Record, calibrate
 from central_hub.fusion.candidates import SLOWEST_S_PER_M
 from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, standard_of
 from central_hub.fusion.crowding import is_crowded
+from central_hub.fusion.listeners import listeners_of
 from central_hub.fusion.passages import Passage, describe
 from central_hub.fusion.records import take_records
 from central_hub.fusion.road import Road
 from central_hub.fusion.selection import choose_tracks
-from central_hub.listeners import listeners_of
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote

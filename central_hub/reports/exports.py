@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from central_hub.counts.tally import iso_times, rounded
+from central_hub.counts.bin_table import iso_times, rounded
 from central_hub.reports.report import Report
 from central_hub.reports.volumes import PeakHour
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from central_hub.counts.tally import FREE_HEADWAY_S, WHOLE
+from central_hub.counts.bin_table import FREE_HEADWAY_S, WHOLE
 from central_hub.reports import plots, wording
 from central_hub.reports.report import Report
 from central_hub.reports.volumes import USABLE

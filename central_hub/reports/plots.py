@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from central_hub.counts.bin_table import WHOLE
 from central_hub.counts.local_time import DAY_S, HOUR_S
-from central_hub.counts.tally import WHOLE
 from central_hub.reports.report import Report
 
 _MOST_BARS = 400

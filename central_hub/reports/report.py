@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from central_hub.counts.bin_table import BinTable, Flows, streams_of
 from central_hub.counts.local_time import DAY_S, QUARTER_S, Ints, bin_edges
-from central_hub.counts.tally import Flows, Tally, streams_of
-from central_hub.counts.traffic import Floats, Heading, Traffic
+from central_hub.counts.traffic import Floats, Heading, ObservedTraffic
 from central_hub.reports.period import ALL_TIME, Period
 from central_hub.reports.volumes import Volumes
 from roadside.errors import UserError
@@ -24,7 +24,7 @@ class Report:
     def __init__(
         self,
         name: str,
-        traffic: Traffic,
+        traffic: ObservedTraffic,
         zone: tzinfo,
         bin_minutes: int = 15,
         period: Period = ALL_TIME,
@@ -37,12 +37,12 @@ class Report:
         self.start_s, self.end_s = self.bins.edges_s[[0, -1]].tolist()
         days_s = bin_edges(self._start_s, self._end_s, DAY_S, zone)
         quarters_s = np.arange(days_s[0], days_s[-1] + 1, QUARTER_S)
-        self.volumes = Volumes(Tally(self.traffic, self._streams, quarters_s), zone)
-        self.whole = Tally(self.traffic, self._streams, self.bins.edges_s[[0, -1]])
+        self.volumes = Volumes(BinTable(self.traffic, self._streams, quarters_s), zone)
+        self.whole = BinTable(self.traffic, self._streams, self.bins.edges_s[[0, -1]])
 
-    def tally(self, width_s: int) -> Tally:
+    def tally(self, width_s: int) -> BinTable:
         edges_s: Ints = bin_edges(self._start_s, self._end_s, width_s, self.zone)
-        return Tally(self.traffic, self._streams, edges_s)
+        return BinTable(self.traffic, self._streams, edges_s)
 
     def local(self, epoch_s: float) -> datetime:
         return datetime.fromtimestamp(epoch_s, self.zone)

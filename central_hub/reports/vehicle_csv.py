@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from central_hub.counts.bin_table import FASTEST_KMH
 from central_hub.counts.count_columns import named_as_counts
 from central_hub.counts.silences import observed_spans
-from central_hub.counts.tally import FASTEST_KMH
-from central_hub.counts.traffic import HEADINGS, VEHICLE, Floats, Traffic
+from central_hub.counts.traffic import HEADINGS, VEHICLE, Floats, ObservedTraffic
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.tables.reading import read_table
@@ -22,7 +22,7 @@ _TIME_NAMES = ("time", "timestamp", "datetime", "date_time")
 _LABEL_NAMES = ("label", "class", "vehicle_class", "vehicle_type")
 
 
-def read_vehicles(path: Path, zone: tzinfo) -> Traffic:
+def read_vehicles(path: Path, zone: tzinfo) -> ObservedTraffic:
     """`zone` is for times that state no offset. Only the `time` column must be there."""
     table = read_table(path, [_TIME_NAMES])
     time_name = next(name for name in _TIME_NAMES if name in table)
@@ -44,7 +44,7 @@ def read_vehicles(path: Path, zone: tzinfo) -> Traffic:
     observed = observed_spans(np.ascontiguousarray(vehicles["time_s"]))
     if BACKGROUND in labels:
         vehicles = vehicles[vehicles["label"] != labels.index(BACKGROUND)]
-    return Traffic(labels, vehicles, observed)
+    return ObservedTraffic(labels, vehicles, observed)
 
 
 def _speeds_kmh(table: Table) -> Floats | float:

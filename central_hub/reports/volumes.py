@@ -9,8 +9,8 @@ from datetime import date, tzinfo
 
 import numpy as np
 
+from central_hub.counts.bin_table import WHOLE, BinTable, ratio, rounded
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, Ints, offsets_s
-from central_hub.counts.tally import WHOLE, Tally, ratio, rounded
 from central_hub.counts.traffic import Floats
 
 USABLE = 0.5  # the coverage from which a quarter's count is scaled up to the whole quarter
@@ -48,7 +48,7 @@ class DailyTraffic:
 
 
 class Volumes:
-    def __init__(self, quarters: Tally, zone: tzinfo) -> None:
+    def __init__(self, quarters: BinTable, zone: tzinfo) -> None:
         """`quarters` covers whole local days."""
         self._starts_s = quarters.edges_s[:-1]
         self._count, self._coverage = quarters.road.count, quarters.coverage

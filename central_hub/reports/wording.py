@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from central_hub.counts.tally import rounded
+from central_hub.counts.bin_table import rounded
 from central_hub.reports.report import Report
 from central_hub.reports.volumes import PeakHour
 from roadside.labels import HEAVY, ROLL_UP

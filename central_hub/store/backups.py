@@ -9,11 +9,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from central_hub.store.database import open_store, store_path
-from roadside.database import VERSION, explain
 from roadside.errors import UserError
-from roadside.service import sole_copy
 from roadside.site import Site
-from roadside.versions import require_known
+from roadside.storage.database import VERSION, explain
+from roadside.storage.versions import require_known
+from roadside.system.service import sole_copy
 
 _SPARE_BYTES = 500_000_000  # a copy must leave the hub room to go on counting
 

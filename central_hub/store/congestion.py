@@ -4,10 +4,10 @@ import sqlite3
 
 from central_hub.store.bins import mark_stale
 from central_hub.store.listening import Span
-from roadside.database import transaction
 from roadside.messages.congestion import LONGEST_SPELL_S, CameraReport, Congestion, Grade
 from roadside.messages.message import utc
 from roadside.site import Site
+from roadside.storage.database import transaction
 
 _SILENT = Grade(problem="no word from the camera")
 

@@ -3,10 +3,10 @@
 import sqlite3
 from pathlib import Path
 
-from roadside.database import open_database, transaction
 from roadside.errors import UserError
-from roadside.outbox import Outbox
+from roadside.mqtt.outbox import Outbox
 from roadside.site import Site
+from roadside.storage.database import open_database, transaction
 
 __all__ = ["SITE_OUTBOX", "UPLINK_OUTBOX", "open_store", "store_path", "transaction"]
 

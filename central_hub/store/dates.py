@@ -3,7 +3,7 @@
 import math
 import sqlite3
 
-from central_hub.dating import DRIFT, LEAST_STEP_S, Anchor
+from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor
 from roadside.messages.listening import Listening
 from roadside.messages.vote import Vote
 

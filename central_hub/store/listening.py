@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 
 from central_hub.store.dates import date_columns
-from roadside.database import transaction
 from roadside.messages.listening import LONGEST_SPAN_S, Listening
+from roadside.storage.database import transaction
 
 Span = tuple[float, float]  # epoch seconds
 

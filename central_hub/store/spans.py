@@ -9,17 +9,17 @@ from central_hub.fusion.spans import REMEMBERED_S, REMEMBERED_SPANS, Fuser, Summ
 from roadside.site import Site
 
 
-class Progress(NamedTuple):
+class FusionProgress(NamedTuple):
     seq: int = 0
     clock_s: float = 0.0
     run_s: float = 0.0
 
 
-def read_progress(db: sqlite3.Connection) -> Progress:
-    return Progress(*db.execute("SELECT seq, clock_s, run_s FROM ledger").fetchone() or ())
+def read_progress(db: sqlite3.Connection) -> FusionProgress:
+    return FusionProgress(*db.execute("SELECT seq, clock_s, run_s FROM ledger").fetchone() or ())
 
 
-def touch(db: sqlite3.Connection, starts_s: Iterable[int], progress: Progress) -> None:
+def touch(db: sqlite3.Connection, starts_s: Iterable[int], progress: FusionProgress) -> None:
     """Note that the votes up to `progress.seq` fall in the windows of these spans."""
     db.execute("INSERT OR REPLACE INTO ledger VALUES (1, ?, ?, ?)", progress)
     db.executemany(

@@ -6,26 +6,33 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from central_hub.counts.bin_table import FREE_HEADWAY_S
 from central_hub.counts.local_time import HOUR_S
-from central_hub.counts.tally import FREE_HEADWAY_S
-from central_hub.counts.traffic import VEHICLE, Spans, Traffic, Vehicles, join_spans, pack
+from central_hub.counts.traffic import (
+    VEHICLE,
+    Intervals,
+    ObservedTraffic,
+    Vehicles,
+    merge_intervals,
+    pack,
+)
+from central_hub.fusion.listeners import fewest_to_count, listeners_of
 from central_hub.fusion.road import SAME_PLACE_M
-from central_hub.listeners import fewest_to_count, listeners_of
 from central_hub.store.congestion import seen_between
 from central_hub.store.listening import Span, listening_between
 from central_hub.store.spans import crowded_between
 from roadside.site import Node, Site
 
 
-def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Spans:
+def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Intervals:
     """When enough nodes were listening for fusion to find a vehicle."""
     listeners = listeners_of(site)
     places = _places(listeners)
     by_place: dict[str, list[Span]] = {}
     for node, spans in listening_between(db, start_s, end_s).items():
         by_place.setdefault(places.get(node, node), []).extend(spans)
-    heard = [span for spans in by_place.values() for span in join_spans(spans).tolist()]
-    return join_spans(heard, fewest_to_count(len(listeners)))
+    heard = [span for spans in by_place.values() for span in merge_intervals(spans).tolist()]
+    return merge_intervals(heard, fewest_to_count(len(listeners)))
 
 
 def _places(nodes: Iterable[Node]) -> dict[str, str]:
@@ -42,7 +49,9 @@ def _places(nodes: Iterable[Node]) -> dict[str, str]:
     return places if len(firsts) > 1 else {}
 
 
-def read_traffic(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Traffic:
+def read_traffic(
+    db: sqlite3.Connection, site: Site, start_s: float, end_s: float
+) -> ObservedTraffic:
     labels: dict[str, int] = {}
     content, codes = bytearray(), [np.empty(0, np.uint16)]
     db.execute("SAVEPOINT one_view")
@@ -52,14 +61,16 @@ def read_traffic(db: sqlite3.Connection, site: Site, start_s: float, end_s: floa
             codes.append(np.array(shared, np.uint16)[vehicles["label"]])
             content += vehicles.tobytes()
         observed = observed_between(db, site, start_s, end_s)
-        crowded = join_spans(crowded_between(db, site, start_s, end_s))
-        jams = join_spans(seen_between(db, start_s, end_s, congested=True))
-        no_jams = join_spans(seen_between(db, start_s, end_s, congested=False))
+        crowded = merge_intervals(crowded_between(db, site, start_s, end_s))
+        jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
+        no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
     finally:
         db.execute("RELEASE one_view")
     vehicles = np.frombuffer(content, VEHICLE)
     vehicles["label"] = np.concatenate(codes)
-    return Traffic(list(labels), vehicles, observed, crowded, jams, no_jams).within(start_s, end_s)
+    return ObservedTraffic(list(labels), vehicles, observed, crowded, jams, no_jams).within(
+        start_s, end_s
+    )
 
 
 def pack_hour(db: sqlite3.Connection, hour: int) -> None:

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 
 from central_hub.store.dates import date_columns
-from roadside.database import transaction
 from roadside.messages.vote import Vote
+from roadside.storage.database import transaction
 
 
 def add_votes(db: sqlite3.Connection, votes: Iterable[Vote]) -> int:

@@ -10,7 +10,7 @@ from central_hub.store.database import transaction
 from central_hub.store.tallies import Tally, put_taps, read_tallies
 from central_hub.store.vehicles import vehicles_between
 from central_hub.teaching.matching import LONGEST_LAG_S, Matching, Tap, match
-from central_hub.teaching.syllabus import Syllabus
+from central_hub.teaching.training_labels import TrainingLabels
 from roadside.errors import UserError
 from roadside.messages.message import utc
 
@@ -66,7 +66,7 @@ def teach(db: sqlite3.Connection) -> str:
         for matching in match_stored(db, tally.taps)
         if matching.links
     ]
-    syllabus = Syllabus(matching for _, matching in matched)
+    syllabus = TrainingLabels(matching for _, matching in matched)
     syllabus.require_two_classes("the tally")
     spans_s = [watched_span(matching) for _, matching in matched]
     return lessons.add_lesson(db, syllabus.passes(), syllabus.fallbacks, matched[-1][0], spans_s)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.arrays import Floats, Indices
 from central_hub.teaching.pairing import pair_chances
+from roadside.arrays import Floats, Indices
 from roadside.messages.message import Direction
 from roadside.messages.vehicle import Vehicle
 
@@ -41,7 +41,7 @@ class Tap(NamedTuple):
     direction: Direction | None = None
 
 
-class Link(NamedTuple):
+class TapMatch(NamedTuple):
     """Indices of a tap and a vehicle, and the chance that they belong together."""
 
     tap: int
@@ -53,7 +53,7 @@ class Link(NamedTuple):
 class Matching:
     taps: Sequence[Tap]
     vehicles: Sequence[Vehicle]
-    links: Sequence[Link] = ()  # none if the taps do not follow the vehicles at any lag
+    links: Sequence[TapMatch] = ()  # none if the taps do not follow the vehicles at any lag
     lag_s: float = 0.0
 
     def labels(self) -> dict[int, str]:
@@ -65,7 +65,7 @@ class Matching:
                 chances[link.vehicle, tap.label] += link.chance
         return {vehicle: label for (vehicle, label), chance in chances.items() if chance >= SURE}
 
-    def pairs(self) -> list[Link]:
+    def pairs(self) -> list[TapMatch]:
         """One to one, the likeliest first."""
         taps, vehicles, pairs = set(), set(), []
         for link in sorted(self.links, key=lambda link: -link.chance):
@@ -106,7 +106,7 @@ def match(taps: Sequence[Tap], vehicles: Sequence[Vehicle]) -> Matching:
         lag_s += chances @ late_s / evidence
         variance = (chances @ late_s**2 + USUAL_SPREAD_S**2) / evidence
         spread_s = float(np.clip(np.sqrt(variance), *SPREAD_LIMITS_S))
-    links = list(map(Link, tap.tolist(), vehicle.tolist(), chances.tolist()))
+    links = list(map(TapMatch, tap.tolist(), vehicle.tolist(), chances.tolist()))
     return Matching(taps, vehicles, links, float(lag_s))
 
 

@@ -4,12 +4,12 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
-from central_hub.listeners import listeners_of
+from central_hub.fusion.listeners import listeners_of
 from central_hub.store import lessons
 from central_hub.store.tallies import Standing, read_tallies
 from central_hub.teaching.lessons import match_stored
 from central_hub.teaching.matching import Matching
-from central_hub.teaching.syllabus import FEWEST_IN_CLASS, Syllabus
+from central_hub.teaching.training_labels import FEWEST_IN_CLASS, TrainingLabels
 from roadside.messages.message import utc
 from roadside.messages.teaching import Outcome, Progress, Verdict
 from roadside.site import Site
@@ -63,7 +63,7 @@ def tally_rows(db: sqlite3.Connection, site: Site) -> tuple[list[TallyRow], list
         rows.append(TallyRow(tally.id, start, minutes, len(tally.taps), matched, tally.standing))
         if tally.standing == "used":
             used += matchings
-    syllabus = Syllabus(used)
+    syllabus = TrainingLabels(used)
     counts = Counter(dict.fromkeys(site.teaching.classes, 0))
     counts.update(syllabus.counts)
     return rows, [

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from central_hub.counts.traffic import join_spans
+from central_hub.counts.traffic import merge_intervals
 from central_hub.store.lessons import taught_spans
 from central_hub.teaching.lessons import EDGE_S, match_stored, tallies_in_use, watched_span
 from central_hub.teaching.matching import Matching, Tap, opposed
@@ -103,7 +103,7 @@ def _sightings(
     matching: Matching, watched: Sequence[str], barred_s: Iterable[tuple[float, float]]
 ) -> Iterator[Sighting]:
     """All that passed while the person watched, in the directions watched, at times not barred."""
-    edges_s = join_spans(list(barred_s)).ravel().tolist()
+    edges_s = merge_intervals(list(barred_s)).ravel().tolist()
     partners = {pair.vehicle: pair.tap for pair in matching.pairs()}
     start_s, end_s = watched_span(matching)
     timed = [

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roadside.errors import UserError
-from roadside.files import write_atomically
 from roadside.site import Site
 from roadside.site.web import WebSettings
+from roadside.storage.files import write_atomically
 
 USUAL_PORT = 8470
 

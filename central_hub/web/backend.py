@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from central_hub.hub import Hub
-from roadside.link import M
+from roadside.mqtt.link import M
 
 
 class Backend:

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from central_hub.counts.local_time import DAY_S
-from central_hub.counts.traffic import HEADINGS, Traffic
+from central_hub.counts.traffic import HEADINGS, ObservedTraffic
 from central_hub.reports.period import Period
 from central_hub.store.database import open_store
 from central_hub.store.traffic import read_traffic
@@ -39,7 +39,7 @@ class Download:
                 read_traffic(db(), self.site, day_s, min(day_s + DAY_S, end_s))
             ).encode()
 
-    def _report(self, traffic: Traffic) -> str:
+    def _report(self, traffic: ObservedTraffic) -> str:
         from central_hub.reports.exports import as_csv  # most hubs are never asked for one
         from central_hub.reports.page import as_html
         from central_hub.reports.report import Report
@@ -49,7 +49,7 @@ class Download:
         return as_html(report) if self.file == "report.html" else as_csv(report)
 
 
-def _vehicle_rows(traffic: Traffic) -> str:
+def _vehicle_rows(traffic: ObservedTraffic) -> str:
     """Only a label can need escaping, so that is done once for each, not for each row."""
     labels = [table_text(None, [[label]]).removesuffix("\r\n") for label in traffic.labels]
     directions = [heading.removesuffix("unknown") for heading in HEADINGS]

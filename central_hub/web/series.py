@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from central_hub.counts.bin_table import BinTable, rounded, streams_of
 from central_hub.counts.local_time import DAY_S, HOUR_S, Ints, bin_edges
-from central_hub.counts.tally import Tally, rounded, streams_of
 from central_hub.hub import Hub
 from central_hub.store.forecast import latest_forecast
 from central_hub.store.pages import record_start_s, sum_of_bins
@@ -24,7 +24,7 @@ _MOST_AHEAD = 1 / 3  # of the span; more forecast would crowd out the counts
 
 
 @dataclass(frozen=True)
-class Period:
+class ChartPeriod:
     """`count` is None for a gap. `coverage` is a share of the time that has passed."""
 
     start_s: int
@@ -58,14 +58,14 @@ def series(hub: Hub, span: Span, now_s: float) -> tuple[int, list[Step]]:
     return step_s, [steps[start_s] for start_s in sorted(steps)]
 
 
-def last_hour(hub: Hub, now_s: float) -> Period:
+def last_hour(hub: Hub, now_s: float) -> ChartPeriod:
     end_s = int(now_s) + 1
     return next(_from_vehicles(hub, np.array([end_s - HOUR_S, end_s]), now_s))
 
 
-def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
+def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPeriod]:
     traffic = read_traffic(hub.db, hub.site, int(edges_s[0]), int(edges_s[-1]))
-    tally = Tally(traffic, streams_of(traffic), edges_s)
+    tally = BinTable(traffic, streams_of(traffic), edges_s)
     classes, speeds_kmh = tally.road.classes.tolist(), rounded(tally.road.mean_speed_kmh)
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
         observed_s = float(tally.coverage[at]) * (end_s - start_s)
@@ -75,16 +75,16 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
         yield replace(period, labels=labels, mean_speed_kmh=speeds_kmh[at])
 
 
-def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[Period]:
+def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPeriod]:
     """Without classes, which lie in each bin's JSON: a year of that is too slow to read."""
     for start_s, end_s in pairwise(edges_s.tolist()):
         count, observed_s = sum_of_bins(hub.db, start_s, end_s)
         yield _period(start_s, min(end_s, now_s - UNREPORTED_S), count, observed_s)
 
 
-def _period(start_s: int, reported_s: float, count: int, observed_s: float) -> Period:
+def _period(start_s: int, reported_s: float, count: int, observed_s: float) -> ChartPeriod:
     coverage = min(observed_s / (reported_s - start_s), 1.0) if reported_s > start_s else 1.0
-    return Period(start_s, count if count or coverage else None, round(coverage, 3), {})
+    return ChartPeriod(start_s, count if count or coverage else None, round(coverage, 3), {})
 
 
 def _expected(forecast: Forecast, step_s: int) -> Iterator[tuple[int, Step]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edge_node.camera.model import Verdict
+from edge_node.camera.model import CongestionPrediction
 from edge_node.camera.still import Still
 from roadside.messages.congestion import LONGEST_SPELL_S, MOST_SPELLS, Grade, Spell
 
@@ -39,7 +39,7 @@ class Smoother:
         self._recent: deque[dict[str, float]] = deque(maxlen=SMOOTHED_STILLS)
         self._missed = False
 
-    def take(self, verdict: Verdict) -> Grade:
+    def take(self, verdict: CongestionPrediction) -> Grade:
         if not verdict.problem:
             self._recent.append(verdict.probabilities)
         elif self._missed:

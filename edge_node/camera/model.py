@@ -6,16 +6,16 @@ from typing import BinaryIO, Literal, NamedTuple
 from pydantic import Field
 
 from edge_node.camera.phog import Floats
-from edge_node.camera.recipes import DefaultRecipe, PaperRecipe
+from edge_node.camera.recipes import DefaultRecipe, PhogRecipe
 from edge_node.camera.still import Region, Still, read_still
 from edge_node.camera.visibility import Sight
-from edge_node.model_file import Header, ModelFile
+from edge_node.classification.model_file import Header, ModelFile
 from roadside.labels import UNKNOWN
 
 
 class CongestionHeader(Header):
     kind: Literal["congestion"] = "congestion"
-    recipe: DefaultRecipe | PaperRecipe = Field(discriminator="name")
+    recipe: DefaultRecipe | PhogRecipe = Field(discriminator="name")
     region: Region
     sight: Sight
 
@@ -27,7 +27,7 @@ class CongestionHeader(Header):
         return self.sight.problem(still) or self.recipe.row(still)
 
 
-class Verdict(NamedTuple):
+class CongestionPrediction(NamedTuple):
     label: str
     probabilities: dict[str, float]
     problem: str | None = None  # why the label is `unknown`
@@ -37,10 +37,12 @@ class CongestionModel(ModelFile[CongestionHeader]):
     def __init__(self, path: Path) -> None:
         super().__init__(path, CongestionHeader)
 
-    def judge(self, seen: Floats | str) -> Verdict:
+    def judge(self, seen: Floats | str) -> CongestionPrediction:
         """Takes what the header's `look` gave, which may have run in another process."""
         if isinstance(seen, str):
-            return Verdict(UNKNOWN, {}, seen)
+            return CongestionPrediction(UNKNOWN, {}, seen)
         [shares], _ = self.run(seen[None])
         classes = self.header.classes
-        return Verdict(classes[shares.argmax()], dict(zip(classes, shares.tolist(), strict=True)))
+        return CongestionPrediction(
+            classes[shares.argmax()], dict(zip(classes, shares.tolist(), strict=True))
+        )

@@ -14,7 +14,7 @@ GRID = 64, 80  # rows and columns of four-pixel cells
 BLOB_DEPTH = 2
 
 
-class PaperRecipe(BaseModel):
+class PhogRecipe(BaseModel):
     SIZE: ClassVar = 300, 300
 
     name: Literal["paper"] = "paper"

@@ -14,20 +14,20 @@ from scipy.linalg import eigh
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
+from edge_node.camera.augmentation import spoilt
 from edge_node.camera.model import CongestionHeader
 from edge_node.camera.phog import Floats, gradient_cells
-from edge_node.camera.recipes import GRID, DefaultRecipe, PaperRecipe
+from edge_node.camera.recipes import GRID, DefaultRecipe, PhogRecipe
 from edge_node.camera.shapes import Vocabulary, blocks_of
-from edge_node.camera.spoiling import spoilt
 from edge_node.camera.still import Region, Still
 from edge_node.camera.visibility import Sight
-from edge_node.training.classes import encode
-from edge_node.training.export import export
-from edge_node.training.folds import Indices, hold_out
-from edge_node.training.kernels import Kernel, total_variance
-from edge_node.training.projection import Projection, Rows, principal_axes
-from edge_node.training.svm import FOLDS, MOST_SEARCHED, Search, Svm, train_svm
-from roadside.cores import on_all_cores
+from edge_node.classification.training.classes import encode
+from edge_node.classification.training.export import export
+from edge_node.classification.training.folds import Indices, hold_out
+from edge_node.classification.training.kernels import Kernel, total_variance
+from edge_node.classification.training.projection import Projection, Rows, principal_axes
+from edge_node.classification.training.svm import FOLDS, MOST_SEARCHED, Search, Svm, train_svm
+from roadside.system.cores import on_all_cores
 
 PAPER_SIGMA_SQUARED = 0.001
 WORDS, WORD_AXES = 24, 24
@@ -43,7 +43,7 @@ Report = Callable[[float], None]
 
 
 @dataclass(frozen=True)
-class Method:
+class CongestionMethod:
     recipe: str = "default"
     depth: int = 3
     kernel: Kernel = "gaussian"
@@ -51,17 +51,17 @@ class Method:
 
     @property
     def size(self) -> tuple[int, int]:
-        return PaperRecipe.SIZE if self.recipe == "paper" else DefaultRecipe.SIZE
+        return PhogRecipe.SIZE if self.recipe == "paper" else DefaultRecipe.SIZE
 
 
-class Example(NamedTuple):
+class LabelledStill(NamedTuple):
     still: Still
     label: str
     group: str  # examples of one group are never split between training and validation
 
 
 def train_on_stills(
-    examples: Sequence[Example], method: Method, report: Report = lambda share: None
+    examples: Sequence[LabelledStill], method: CongestionMethod, report: Report = lambda share: None
 ) -> tuple[bytes, Svm]:
     """The ONNX file, and the SVM in it."""
     stills, labels, groups = zip(*examples, strict=True)
@@ -82,10 +82,10 @@ def _paper(
     stills: Sequence[Still],
     labels: Sequence[str],
     groups: Sequence[object],
-    method: Method,
+    method: CongestionMethod,
     report: Report,
-) -> tuple[PaperRecipe, Svm, Rows]:
-    recipe = PaperRecipe(depth=method.depth)
+) -> tuple[PhogRecipe, Svm, Rows]:
+    recipe = PhogRecipe(depth=method.depth)
     rows = np.stack([recipe.row(still) for still in stills])
     search = Search({"plain": _centred}, penalties=(1.0, 10.0, 100.0), kernel=method.kernel)
     if method.kernel == "gaussian":
@@ -98,7 +98,7 @@ def _default(
     stills: Sequence[Still],
     labels: Sequence[str],
     groups: Sequence[object],
-    method: Method,
+    method: CongestionMethod,
     report: Report,
 ) -> tuple[DefaultRecipe, Svm, Rows]:
     recipe = DefaultRecipe(depth=method.depth, vocabulary=_vocabulary(stills))

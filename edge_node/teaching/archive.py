@@ -4,8 +4,8 @@ import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from roadside.database import open_database, transaction
 from roadside.messages.teaching import Energies
+from roadside.storage.database import open_database, transaction
 
 FLUSH_S = 300.0  # spares the card; a power cut costs only some examples
 _MOST_WAITING = 64

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from edge_node.teaching.shelf import Result
+from edge_node.teaching.registry import TrainingResult
 from roadside.messages.message import Part
 from roadside.messages.teaching import Lesson, Outcome
 from roadside.site.sensors import Channel
@@ -37,7 +37,7 @@ class Job:
                 stdout=self._output,
             )
 
-    def result(self) -> Result | None:
+    def result(self) -> TrainingResult | None:
         """None while it runs."""
         if time.monotonic() > self._deadline_s:
             self._process.kill()
@@ -46,9 +46,11 @@ class Job:
             return None
         if code:
             detail = "it was killed, perhaps for lack of memory" if code < 0 else "its log says why"
-            return Result(outcome=Outcome(lesson=self._lesson, verdict="failed", detail=detail))
+            return TrainingResult(
+                outcome=Outcome(lesson=self._lesson, verdict="failed", detail=detail)
+            )
         self._output.seek(0)
-        return Result.model_validate_json(self._output.read())
+        return TrainingResult.model_validate_json(self._output.read())
 
     def close(self) -> None:
         self._process.kill()

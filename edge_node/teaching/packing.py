@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from edge_node.features.bands import BANDS_VERSION, EDGES, BandEnergies
+from edge_node.classification.features.bands import BANDS_VERSION, EDGES, BandEnergies
 from roadside.site.sensors import Channel
 
 _CHANNELS: tuple[Channel, ...] = get_args(Channel)

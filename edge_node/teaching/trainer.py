@@ -15,12 +15,12 @@ def main() -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
-    from edge_node.model import Model
+    from edge_node.classification.model import Model
     from edge_node.teaching.archive import Archive
-    from edge_node.teaching.exam import Labelled, examine
     from edge_node.teaching.job import Task
     from edge_node.teaching.packing import unpack
-    from roadside.files import write_atomically
+    from edge_node.teaching.validation import Labelled, examine
+    from roadside.storage.files import write_atomically
 
     task = Task.model_validate_json(sys.stdin.buffer.read())
     passes = []

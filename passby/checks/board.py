@@ -9,21 +9,21 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from threading import Event
 
-from edge_node.clock import boot_s
-from edge_node.courier import node_folder
-from edge_node.sensor_health import FAULTS, SensorHealth
-from edge_node.sources.capture import Capture, sources_for
-from edge_node.sources.source import Lost
+from edge_node.capture.capture import Capture, sources_for
+from edge_node.capture.clock import boot_s
+from edge_node.capture.sensor_health import FAULTS, SensorHealth
+from edge_node.capture.source import Lost
+from edge_node.delivery.vote_sender import node_folder
 from passby.checks.camera import check_camera
-from passby.checks.meters import level_meters
-from passby.checks.result import Result
-from roadside.clock import is_synchronised
-from roadside.credentials import check_credentials
+from passby.checks.result import CheckResult
+from passby.cli.meters import level_meters
 from roadside.errors import UserError
-from roadside.link import Link
+from roadside.mqtt.credentials import check_credentials
+from roadside.mqtt.link import Link
 from roadside.site import Node, Site
 from roadside.site.broker import node_login
 from roadside.site.sensors import Channel
+from roadside.system.clock import is_synchronised
 
 CLIPPED_SHARE = 0.001
 PATCHED_SHARE = 0.01
@@ -31,7 +31,7 @@ LEAST_FREE_MB = 400  # a full outbox takes 300
 CERTIFICATE_DAYS = 30
 
 
-def check_node(site: Site, node: Node, seconds: float) -> Iterator[Result]:
+def check_node(site: Site, node: Node, seconds: float) -> Iterator[CheckResult]:
     yield from _sensors(node, seconds)
     if node.camera:
         yield check_camera(node.camera)
@@ -41,13 +41,15 @@ def check_node(site: Site, node: Node, seconds: float) -> Iterator[Result]:
     yield _broker(site, node)
 
 
-def _sensors(node: Node, seconds: float) -> Iterator[Result]:
+def _sensors(node: Node, seconds: float) -> Iterator[CheckResult]:
     if not node.sensors and not node.camera:
-        yield Result("sensors", "failed", "there are none", "Give it a microphone or a geophone")
+        yield CheckResult(
+            "sensors", "failed", "there are none", "Give it a microphone or a geophone"
+        )
     try:
         sources = sources_for(node.sensors)
     except UserError as error:
-        yield Result.failure("sensors", error)
+        yield CheckResult.failure("sensors", error)
         return
     healths = {channel: SensorHealth() for channel in node.sensors}
     ends_s: dict[Channel, float] = {}
@@ -67,50 +69,54 @@ def _sensors(node: Node, seconds: float) -> Iterator[Result]:
         yield _sensor(channel, health, capture.sources[channel].patched_s / seconds)
 
 
-def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> Result:
+def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> CheckResult:
     status = health.status()
     if health.fault:
-        return Result.failure(channel, health.fault)
+        return CheckResult.failure(channel, health.fault)
     if status.state == "starting":
-        return Result.failure(channel, FAULTS["flat"])
+        return CheckResult.failure(channel, FAULTS["flat"])
     if status.clipped_share > CLIPPED_SHARE:
-        return Result.failure(channel, FAULTS["clipping"])
+        return CheckResult.failure(channel, FAULTS["clipping"])
     if status.gaps or patched_share > PATCHED_SHARE:
         detail = f"had {status.gaps} gap(s), and {patched_share:.1%} of its samples were damaged"
-        return Result(channel, "warning", detail, "Check its cable, and what else loads this board")
+        return CheckResult(
+            channel, "warning", detail, "Check its cable, and what else loads this board"
+        )
     level = "silent just now" if status.level_db is None else f"{status.level_db:.0f} dB"
-    return Result(channel, "ok", f"{status.rate_hz:.0f} Hz, {level}")
+    return CheckResult(channel, "ok", f"{status.rate_hz:.0f} Hz, {level}")
 
 
-def _model(site: Site, node: Node) -> Result:
+def _model(site: Site, node: Node) -> CheckResult:
     # A build for a newer processor would kill this process, so let another try it first.
     probe = subprocess.run([sys.executable, "-P", "-c", "import onnxruntime"], capture_output=True)
     if probe.returncode:
         illegal = probe.returncode == -signal.SIGILL
         cause = "does not suit this processor" if illegal else "cannot be imported"
-        return Result("model", "failed", f"onnxruntime {cause}", "Install another release of it")
-    from edge_node.teaching.shelf import Shelf
+        return CheckResult(
+            "model", "failed", f"onnxruntime {cause}", "Install another release of it"
+        )
+    from edge_node.teaching.registry import ModelRegistry
 
     try:
-        model = Shelf(node_folder(site, node.id), node).model
+        model = ModelRegistry(node_folder(site, node.id), node).model
     except (UserError, OSError) as error:
-        return Result.failure("model", error)
+        return CheckResult.failure("model", error)
     detail = f"{model.path.name} tells {', '.join(model.classes)}"
     if missing := [channel for channel in model.channels if channel not in node.sensors]:
         detail = f"{model.path.name} reads the {missing[0]}, so every vehicle will be unknown"
-        return Result("model", "warning", detail, "Train a model for this node's sensors")
-    return Result("model", "ok", detail)
+        return CheckResult("model", "warning", detail, "Train a model for this node's sensors")
+    return CheckResult("model", "ok", detail)
 
 
-def _clock() -> Result:
+def _clock() -> CheckResult:
     now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
     if is_synchronised():
-        return Result("clock", "ok", f"{now}, synchronised")
+        return CheckResult("clock", "ok", f"{now}, synchronised")
     remedy = "Speeds need the nodes' clocks to agree: run chrony, and see `chronyc sources`"
-    return Result("clock", "warning", f"{now}, not synchronised", remedy)
+    return CheckResult("clock", "warning", f"{now}, not synchronised", remedy)
 
 
-def _disk(site: Site, node: Node) -> Result:
+def _disk(site: Site, node: Node) -> CheckResult:
     folder = node_folder(site, node.id)
     # Making the folder here could leave it with another owner than the service's.
     existing = next(path for path in (folder, *folder.parents) if path.exists())
@@ -118,29 +124,33 @@ def _disk(site: Site, node: Node) -> Result:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         detail = f"{existing} cannot be written ({error.strerror})"
-        return Result("disk", "failed", detail, "Run this as the node's user, or change state_dir")
+        return CheckResult(
+            "disk", "failed", detail, "Run this as the node's user, or change state_dir"
+        )
     free_mb = shutil.disk_usage(existing).free // 10**6
     if free_mb < LEAST_FREE_MB:
         remedy = f"Free {LEAST_FREE_MB} MB, for the votes of a long outage"
-        return Result("disk", "warning", f"{free_mb} MB free", remedy)
-    return Result("disk", "ok", f"{free_mb} MB free")
+        return CheckResult("disk", "warning", f"{free_mb} MB free", remedy)
+    return CheckResult("disk", "ok", f"{free_mb} MB free")
 
 
-def _broker(site: Site, node: Node) -> Result:
+def _broker(site: Site, node: Node) -> CheckResult:
     login = node_login(site.id, node.id)
     try:
         check_credentials(site.broker, login)
         with Link(site.broker, site.id, login) as link:
             link.wait_until_connected()
     except (UserError, OSError) as error:
-        return Result.failure("broker", error)
+        return CheckResult.failure("broker", error)
     return broker_result(site, link)
 
 
-def broker_result(site: Site, link: Link) -> Result:
+def broker_result(site: Site, link: Link) -> CheckResult:
     address = f"{site.broker.host}:{site.broker.port}"
     expires = link.certificate_expires
     if expires and (expires - datetime.now(UTC)).days < CERTIFICATE_DAYS:
         detail = f"{address} has a certificate that expires on {expires:%Y-%m-%d}"
-        return Result("broker", "warning", detail, "Renew it before then")
-    return Result("broker", "ok", f"{address} lets us in{' over TLS' if site.broker.tls else ''}")
+        return CheckResult("broker", "warning", detail, "Renew it before then")
+    return CheckResult(
+        "broker", "ok", f"{address} lets us in{' over TLS' if site.broker.tls else ''}"
+    )

@@ -7,7 +7,7 @@ from roadside.errors import UserError
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     check: str
     result: Literal["ok", "warning", "failed"]
     detail: str

@@ -4,19 +4,19 @@ import queue
 from collections.abc import Iterator
 
 from passby.checks.board import broker_result, check_node
-from passby.checks.result import Result
+from passby.checks.result import CheckResult
 from passby.checks.traffic import check_traffic
-from roadside.credentials import check_credentials
 from roadside.errors import UserError
-from roadside.link import Link
 from roadside.messages.hub_status import Fault, HubStatus
+from roadside.mqtt.credentials import check_credentials
+from roadside.mqtt.link import Link
 from roadside.site import Site
 from roadside.site.broker import hub_login
 
 STATUS_WAIT_S = 3.0  # it is retained, so it comes at once or not at all
 
 
-def check_site(site: Site, seconds: float) -> Iterator[Result]:
+def check_site(site: Site, seconds: float) -> Iterator[CheckResult]:
     """Recordings need no broker, and a lone node's board is all that there is to check."""
     recorded = _is_recorded(site)
     if "broker" in site.model_fields_set or not recorded:
@@ -32,7 +32,7 @@ def _is_recorded(site: Site) -> bool:
     return bool(sensors) and all(sensor.file for sensor in sensors)
 
 
-def check_running(site: Site) -> Iterator[Result]:
+def check_running(site: Site) -> Iterator[CheckResult]:
     """The broker, and what the hub says of itself and of each node."""
     link = Link(site.broker, site.id, hub_login(site.id))
     try:
@@ -42,12 +42,12 @@ def check_running(site: Site) -> Iterator[Result]:
             yield broker_result(site, link)
             status = statuses.get(timeout=STATUS_WAIT_S)
     except (UserError, OSError) as error:
-        yield Result.failure("broker", error)
+        yield CheckResult.failure("broker", error)
         return
     except queue.Empty:
         status = HubStatus(online=False)
     if not status.online:
-        yield Result("hub", "failed", "is not running", "Start `passby hub`")
+        yield CheckResult("hub", "failed", "is not running", "Start `passby hub`")
         return
     yield _result("hub", status.faults, "See its log")
     for node_id, health in status.nodes.items():
@@ -56,9 +56,9 @@ def check_running(site: Site) -> Iterator[Result]:
         )
 
 
-def _result(name: str, faults: tuple[Fault, ...], remedy: str) -> Result:
+def _result(name: str, faults: tuple[Fault, ...], remedy: str) -> CheckResult:
     if not faults:
-        return Result(name, "ok", "is running")
+        return CheckResult(name, "ok", "is running")
     detail = "; ".join(f"{fault.reason}: {fault.detail.rstrip('.')}" for fault in faults)
     counts_on = all(fault.reason in ("certificate", "clock", "offset") for fault in faults)
-    return Result(name, "warning" if counts_on else "failed", detail, remedy)
+    return CheckResult(name, "warning" if counts_on else "failed", detail, remedy)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from edge_node.hearing.events import Block
-from edge_node.sources.source import BLOCK_S
+from edge_node.capture.source import BLOCK_S
+from edge_node.detection.events import Block
 from passby.simulator import Simulation, Traffic, Trip
 
 EPISODE_S = 600

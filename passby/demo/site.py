@@ -14,19 +14,19 @@ from typing import Self
 from central_hub.daemon import run_hub
 from central_hub.web.address import url_file
 from central_hub.web.routes.tally import SIMULATED_TRAFFIC
-from edge_node.clock import boot_s
+from edge_node.capture.clock import boot_s
+from edge_node.capture.playback import Playback
+from edge_node.classification.model import Model
 from edge_node.daemon import run_node
-from edge_node.model import Model
-from edge_node.sources.playback import Playback
 from passby.demo.broker import embedded_broker
 from passby.demo.road import EPISODE_S, endless_blocks, episode
 from passby.demo.scratch import scratch_folder
 from passby.demo.settling import Settling
 from passby.simulator.fleet import FLEET
-from roadside.files import write_atomically
-from roadside.link import Link
 from roadside.messages.vehicle import Vehicle
+from roadside.mqtt.link import Link
 from roadside.site import Site
+from roadside.storage.files import write_atomically
 
 _POLL_S = 0.1
 _PAGE_WAIT_S = 10.0

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from edge_node.features.bands import band_energies
-from edge_node.model import Model
-from edge_node.training.vehicles import Example, train_on_energies
+from edge_node.classification.features.bands import band_energies
+from edge_node.classification.model import Model
+from edge_node.classification.training.vehicles import Example, train_on_energies
 from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
 

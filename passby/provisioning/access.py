@@ -5,7 +5,7 @@ import secrets
 from base64 import b64encode
 from collections.abc import Mapping
 
-from roadside.asyncapi import message_types
+from roadside.messages.asyncapi import message_types
 from roadside.site import Site
 from roadside.site.broker import CENTRE_LOGIN, hub_login, node_login
 

@@ -7,12 +7,12 @@ from string import Template
 
 from passby.provisioning.access import access_list, logins, password_file
 from passby.provisioning.certificates import Authority
-from roadside.credentials import read_password
 from roadside.errors import UserError
-from roadside.files import write_atomically
-from roadside.shipped import shipped
+from roadside.mqtt.credentials import read_password
 from roadside.site import Node, Site, load_site
 from roadside.site.broker import CENTRE_LOGIN, hub_login, node_login
+from roadside.storage.files import write_atomically
+from roadside.system.shipped import shipped
 
 Files = dict[str, bytes]
 _EVERY_BOARD = "python3-pip python3-venv chrony"

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from roadside.errors import UserError
-from roadside.files import write_atomically
+from roadside.storage.files import write_atomically
 
 # A board with no clock boots into the past, and must still connect to be told the time.
 VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)

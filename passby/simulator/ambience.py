@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_node.hearing.events import Samples
+from edge_node.detection.events import Samples
 from passby.simulator.mixing import (
     CAR_PEAK_DB,
     LEVEL_BAND_HZ,

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_node.hearing.clip import excerpt_of
-from edge_node.hearing.events import Excerpt
-from edge_node.hearing.spectra import resample
+from edge_node.detection.clip import excerpt_of
+from edge_node.detection.events import Excerpt
+from edge_node.detection.spectra import resample
 from passby.simulator.ambience import pink_noise
 from passby.simulator.mixing import RATES_HZ, amplitude, mix
 from passby.simulator.physical import PhysicalVoice

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from edge_node.hearing.events import Samples
+from edge_node.detection.events import Samples
 from passby.simulator.trips import Curve
 from roadside.site.sensors import Channel
 

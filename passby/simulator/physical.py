@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_node.hearing.events import Samples
+from edge_node.detection.events import Samples
 from passby.simulator.fleet import FLEET, OCTAVES_HZ, USUAL_MIX, Build
 from passby.simulator.mixing import CAR_PEAK_DB, RATES_HZ, Sound, amplitude, frequencies_hz, noise
 from passby.simulator.road import EARSHOT_M, NEAR_LANE_M, SOUND_SPEED_M_S, Post

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import soxr
 
-from edge_node.hearing.events import Samples
-from edge_node.hearing.spectra import RATE_HZ
-from edge_node.recording import read_clip
-from passby.clips import list_clips
-from passby.examples import labelled
+from edge_node.detection.events import Samples
+from edge_node.detection.spectra import RATE_HZ
+from edge_node.recordings.reading import read_clip
+from passby.offline.clips import list_clips
+from passby.offline.examples import labelled
 from passby.simulator.mixing import (
     CAR_PEAK_DB,
     LEVEL_BAND_HZ,

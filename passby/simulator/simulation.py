@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edge_node.hearing.events import Block
+from edge_node.detection.events import Block
 from passby.simulator.ambience import Disturbance, disturbances, pink_noise
 from passby.simulator.mixing import RATES_HZ, Sound, amplitude, mix
 from passby.simulator.physical import PhysicalVoice

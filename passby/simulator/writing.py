@@ -16,8 +16,8 @@ from pydantic import BaseModel, ValidationError
 
 from passby.simulator.mixing import RATES_HZ
 from passby.simulator.simulation import Simulation
-from roadside.cores import on_all_cores
 from roadside.errors import UserError
+from roadside.system.cores import on_all_cores
 from roadside.tables.writing import write_table
 
 FILE_RATE_HZ = 20_000

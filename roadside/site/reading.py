@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from roadside.errors import UserError
 from roadside.site.layout import Site
-from roadside.versions import require_known
+from roadside.storage.versions import require_known
 
 _REMEDY = "Correct it; `passby init` writes a commented example"
 _CAUSES = {

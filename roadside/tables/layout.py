@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 from statistics import median_low
 
-from roadside.spelling import name_of
+from roadside.tables.spelling import name_of
 
 # The comma comes last because it also stands inside numbers.
 _SEPARATORS = "\t;|,"

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from roadside.errors import UserError
-from roadside.spelling import name_of
 from roadside.tables.layout import Layout, Wanted, layout_by_names, layout_by_shape
+from roadside.tables.spelling import name_of
 from roadside.tables.table import Table
 
 MAX_BYTES = 1_000_000_000

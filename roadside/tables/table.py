@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from roadside.errors import UserError
-from roadside.spelling import name_of, spelt_alike
 from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse, trimmed
 from roadside.tables.numbers import decimal_mark, parse_numbers
+from roadside.tables.spelling import name_of, spelt_alike
 from roadside.tables.times import AmbiguousDates, ClockReadings, parse_clock, parse_times
 from roadside.tables.writing import unescape
 

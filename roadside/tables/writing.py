@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from roadside.files import write_atomically
+from roadside.storage.files import write_atomically
 
 # Text that a spreadsheet would take for a formula, or that a reader would trim.
 _NEEDS_APOSTROPHE = re.compile(r"\A'*[=+\-@\s]|\s\Z")

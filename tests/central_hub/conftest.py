@@ -4,14 +4,14 @@ import pytest
 PAUSES = [
     "central_hub.daemon._FUSE_S",
     "central_hub.daemon._DRAIN_S",
-    "central_hub.intake._GATHER_S",
-    "central_hub.post._IDLE_S",
-    "central_hub.status._LOOK_S",
+    "central_hub.intake.receiver._GATHER_S",
+    "central_hub.delivery.publishing._IDLE_S",
+    "central_hub.delivery.status._LOOK_S",
     "central_hub.centre.collector._GATHER_S",
-    "central_hub.duties.counts._EVERY_S",
-    "edge_node.courier._ROUND_S",
-    "central_hub.duties.congestion._CHECK_S",
-    "central_hub.duties.teaching._POLL_S",
+    "central_hub.workers.counts._EVERY_S",
+    "edge_node.delivery.vote_sender._ROUND_S",
+    "central_hub.workers.congestion._CHECK_S",
+    "central_hub.workers.teaching._POLL_S",
 ]
 
 

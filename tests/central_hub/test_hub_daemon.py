@@ -7,20 +7,20 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from benchmarks.made_votes import make_traffic, make_votes
 from central_hub.fusion import fuse
 from central_hub.store.database import open_store, store_path
 from central_hub.store.listening import add_listening, listening_between
 from central_hub.store.vehicles import vehicles_between
-from edge_node.courier import node_folder, open_outbox
+from edge_node.delivery.vote_sender import node_folder, open_outbox
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.listening import Listening
 from roadside.messages.message import utc
 from roadside.messages.node_status import NodeStatus, SensorStatus
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
-from tests.brokers import Mosquitto, wait_until
-from tests.hubs import a_vote, count, delivering, hub_process, hub_thread, write_site
+from testkit.brokers import Mosquitto, wait_until
+from testkit.hubs import a_vote, count, delivering, hub_process, hub_thread, write_site
+from testkit.made_votes import make_traffic, make_votes
 
 pytestmark = pytest.mark.usefixtures("hurried")
 

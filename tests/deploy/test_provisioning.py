@@ -3,15 +3,15 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from benchmarks.figures.services import UNITS, exposure, verify
-from passby.commands import init
+from passby.cli.commands import init
 from passby.provisioning.boards import provision
 from roadside.errors import UserError
-from roadside.link import Link
 from roadside.messages.ack import Ack
 from roadside.messages.node_status import NodeStatus
+from roadside.mqtt.link import Link
 from roadside.site import load_site
-from tests.brokers import Mosquitto, wait_until
+from testkit.brokers import Mosquitto, wait_until
+from testkit.systemd_units import UNITS, exposure, verify
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from roadside.shipped import shipped
+from roadside.system.shipped import shipped
 
 
 def wheels_of(folder, version, daemon=""):

@@ -7,19 +7,19 @@ from threading import Event, Thread
 import pytest
 import soundfile
 
-import edge_node.duties
-from benchmarks.live_node import RATE_HZ, both_sensors, live_node, write_site
-from edge_node import clock
-from edge_node.clock import boot_s
-from edge_node.courier import node_folder
+import edge_node.workers
+from edge_node.capture import clock
+from edge_node.capture.clock import boot_s
+from edge_node.capture.playback import Cue, Playback, play_files, shared_cue
 from edge_node.daemon import run_node
-from edge_node.recording import recorded_blocks
-from edge_node.sources.playback import Cue, Playback, play_files, shared_cue
+from edge_node.delivery.vote_sender import node_folder
+from edge_node.recordings.reading import recorded_blocks
 from roadside.messages.listening import Listening
 from roadside.messages.node_status import NodeStatus
 from roadside.messages.vote import Vote
 from roadside.site import load_site
-from tests.brokers import Mosquitto, wait_until
+from testkit.brokers import Mosquitto, wait_until
+from testkit.live_node import RATE_HZ, both_sensors, live_node, write_site
 from tests.street import street_sound, write_street
 
 
@@ -105,7 +105,7 @@ def test_a_node_with_no_clock_counts_and_tells_when_it_is_set(site, broker, monk
 
 def test_a_duty_gets_passes_and_can_swap_the_model(site, broker, tmp_path, monkeypatch):
     (tmp_path / "swap.py").write_text(
-        "from edge_node.model import Model\n"
+        "from edge_node.classification.model import Model\n"
         "def run(node):\n"
         "    with node.passes() as passes:\n"
         "        (node.folder / 'ready').touch()\n"
@@ -115,7 +115,7 @@ def test_a_duty_gets_passes_and_can_swap_the_model(site, broker, tmp_path, monke
         "    node.model = Model(node.folder / 'taught.onnx')\n"
         "    raise OSError('tired')\n"
     )
-    monkeypatch.setattr(edge_node.duties, "__path__", [str(tmp_path)])
+    monkeypatch.setattr(edge_node.workers, "__path__", [str(tmp_path)])
     monkeypatch.setattr("edge_node.daemon.STATUS_EVERY_S", 0.1)
     ready = node_folder(site, "n1") / "ready"
     sources = backlog(site, boot_s() - 100, lambda: wait_until(ready.exists))

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import soundfile
 
-from benchmarks.live_node import RATE_HZ, both_sensors, write_site
-from benchmarks.rigs import Digitiser, frames_of
-from edge_node.takes import find_takes
+from edge_node.recordings.timeline import find_recordings
 from passby.checks import board
 from passby.checks import site as site_checks
 from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
 from roadside.site import Node, Site
-from tests import hubs
-from tests.brokers import Mosquitto
+from testkit import hubs
+from testkit.brokers import Mosquitto
+from testkit.live_node import RATE_HZ, both_sensors, write_site
+from testkit.rigs import Digitiser, frames_of
 from tests.street import street_sound, write_street
 
 
@@ -83,7 +83,7 @@ def test_record_saves_what_a_port_sends(tmp_path, broker, passby):
     with Digitiser(tmp_path / "adc") as digitiser:
         digitiser.send(frames_of(street_sound(), RATE_HZ))
         passby(*arguments)
-    takes = find_takes([tmp_path / "takes"])
+    takes = find_recordings([tmp_path / "takes"])
     assert [list(take.numbers) for take in takes] == [["geophone"], ["microphone"]]
     saved = (soundfile.read(takes[1].path)[0] * 32768).astype(np.int16)
     assert len(saved) > 0.8 * RATE_HZ

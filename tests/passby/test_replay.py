@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from benchmarks.scoring import score
-from edge_node.takes import take_name
-from roadside.shipped import shipped
+from edge_node.recordings.timeline import recording_name
+from roadside.system.shipped import shipped
+from testkit.scoring import score
 from tests.passing import RATE_HZ, street
 
 
@@ -42,7 +42,7 @@ def test_a_geophone_alone_gives_unknown_vehicles(passby, folder):
 
 def test_a_folder_of_takes_is_dated_by_its_names(passby, tmp_path):
     for start_s in (86_400, 86_600):
-        path = tmp_path / take_name("microphone", start_s, 60)
+        path = tmp_path / recording_name("microphone", start_s, 60)
         soundfile.write(path, street()[0]["microphone"], RATE_HZ)
     votes = rows(passby("replay", tmp_path, "--json"))
     times_s = street()[1]

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from benchmarks.year_store import write_vehicle_csv, year_store
-from tests.hubs import write_site
-from tests.pages import chromium
+from testkit.hubs import write_site
+from testkit.pages import chromium
+from testkit.year_store import write_vehicle_csv, year_store
 from tests.roads import epoch
 
 HOSTILE = "=<img src=x onerror=alert(1)>"

@@ -11,23 +11,23 @@ import numpy as np
 import pytest
 import soundfile
 
-from benchmarks.harness import PASSBY
-from benchmarks.live_node import RATE_HZ
-from benchmarks.rigs import SoundCard
-from edge_node.clock import boot_s
-from edge_node.model import Model
-from edge_node.recording import hear_recordings
-from edge_node.sources.playback import Cue, play_files
-from edge_node.takes import find_takes
-from passby.survey.live import listen
-from passby.survey.notebook import note, open_notebook, read_traffic
-from passby.survey.recorded import survey_takes
+from edge_node.capture.clock import boot_s
+from edge_node.capture.playback import Cue, play_files
+from edge_node.classification.model import Model
+from edge_node.recordings.reading import hear_recordings
+from edge_node.recordings.timeline import find_recordings
+from passby.offline.survey.live import listen
+from passby.offline.survey.recorded import survey_recordings
+from passby.offline.survey.store import note, open_notebook, read_traffic
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
-from tests.brokers import wait_until
+from testkit.brokers import wait_until
+from testkit.harness import PASSBY
+from testkit.live_node import RATE_HZ
+from testkit.rigs import SoundCard
 from tests.street import street_sound, write_street
 
-RUN = "from passby.cli import main; main()"
+RUN = "from passby.cli.main import main; main()"
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_a_killed_survey_carries_on_and_keeps_no_sound(tmp_path_factory, tmp_pat
 
     folder = tmp_path_factory.mktemp("card")
     soundfile.write(folder / "long.wav", np.tile(street_sound(), (2, 1)), RATE_HZ)
-    hurried = "from passby.survey import live; live.SAVE_S = 0.2; " + RUN
+    hurried = "from passby.offline.survey import live; live.SAVE_S = 0.2; " + RUN
     with SoundCard(folder) as card:
         card.play(folder / "long.wav")
         where = {"cwd": tmp_path, "env": os.environ | card.environment}
@@ -121,4 +121,4 @@ def test_another_database_is_left_alone(tmp_path, passby):
 def test_recordings_of_a_dead_microphone_are_named_as_such(tmp_path):
     soundfile.write(tmp_path / "dead.wav", np.zeros(8000), 8000)
     with pytest.raises(UserError, match="is a flat line"):
-        survey_takes(find_takes([tmp_path]), Model.starter(), lambda share: None)
+        survey_recordings(find_recordings([tmp_path]), Model.starter(), lambda share: None)

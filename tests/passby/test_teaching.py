@@ -11,28 +11,28 @@ from threading import Event, Thread
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.tallies import shuffled
 from central_hub.store.backups import back_up, restore
 from central_hub.store.lessons import read_progress
 from central_hub.teaching.lessons import add_tally, teach
 from central_hub.teaching.matching import Tap
-from edge_node.clock import boot_s
-from edge_node.courier import node_folder
+from edge_node.capture.clock import boot_s
+from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node
-from edge_node.sources.playback import Playback
-from edge_node.teaching import pupil
+from edge_node.delivery.vote_sender import node_folder
+from edge_node.teaching import client as pupil
 from passby.checks.board import _model as check_model
-from passby.commands import teach as teach_command
-from passby.commands import verify as verify_command
+from passby.cli.commands import teach as teach_command
+from passby.cli.commands import verify as verify_command
 from passby.simulator import Simulation, Traffic
 from passby.simulator.road import row_of_posts
 from roadside.errors import UserError
-from roadside.link import Link
 from roadside.messages.teaching import Lesson, PassesToHub, PassesToNode, Progress
+from roadside.mqtt.link import Link
 from roadside.site import load_site
-from tests.brokers import Mosquitto, wait_until
-from tests.hubs import count, hub_thread
-from tests.pages import ANY_PORT
+from testkit.brokers import Mosquitto, wait_until
+from testkit.hubs import count, hub_thread
+from testkit.pages import ANY_PORT
+from testkit.tallies import shuffled
 
 TAUGHT_S, WHOLE_S = 1200, 1650
 ROAD = Simulation(
@@ -98,11 +98,11 @@ def visit(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Link, "publish", lossy)
     for hurried in (
-        "edge_node.teaching.pupil.REPEAT_S",
-        "edge_node.teaching.pupil.REPORT_S",
-        "edge_node.duties.teaching._POLL_S",
+        "edge_node.teaching.client.REPEAT_S",
+        "edge_node.teaching.client.REPORT_S",
+        "edge_node.workers.teaching._POLL_S",
         "central_hub.teaching.teacher.REPEAT_S",
-        "central_hub.duties.teaching._POLL_S",
+        "central_hub.workers.teaching._POLL_S",
     ):
         monkeypatch.setattr(hurried, 0.1)
     with Mosquitto() as broker:

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 import soundfile
 
-from benchmarks.tallies import faulty_taps, shuffled
-from edge_node.model import Model
-from edge_node.training.paper import Clip
-from passby import comparison
-from passby.clip_training import train_on_clips
-from passby.clips import list_clips
+from edge_node.classification.model import Model
+from edge_node.classification.training.paper import Clip
+from passby.offline import comparison
+from passby.offline.clip_training import train_on_clips
+from passby.offline.clips import list_clips
+from passby.offline.site_training import train_site
 from passby.simulator import Simulation, Traffic, row_of_posts
 from passby.simulator.road import with_fault
 from passby.simulator.writing import write_simulation
-from passby.site_training import train_site
 from roadside.errors import UserError
 from roadside.site import load_site
 from roadside.tables.writing import write_table
+from testkit.tallies import faulty_taps, shuffled
 from tests.commands import run
 from tests.passes import made_pass
 

@@ -14,7 +14,7 @@ from roadside.messages.message import UtcTime
 _DAY_S = 86_400
 
 
-class Period(Query):
+class AlertQuery(Query):
     start: UtcTime | None = None  # a day before the end
     end: UtcTime | None = None  # now
     limit: int = Field(default=1000, ge=1, le=5000)
@@ -22,7 +22,7 @@ class Period(Query):
 
 def routes(backend: Backend) -> list[BaseRoute]:
     def alerts(request: Request) -> Response:
-        period = read_query(request, Period)
+        period = read_query(request, AlertQuery)
         end_s = period.end.timestamp() if period.end else time.time()
         start_s = period.start.timestamp() if period.start else end_s - _DAY_S
         return json_response(alerts_between(backend.hub.db, start_s, end_s, period.limit))

@@ -5,7 +5,7 @@ from functools import cache
 from starlette.routing import BaseRoute, Route
 
 from central_hub.web.backend import Backend, json_response
-from roadside.asyncapi import asyncapi_document
+from roadside.messages.asyncapi import asyncapi_document
 
 
 def routes(backend: Backend) -> list[BaseRoute]:

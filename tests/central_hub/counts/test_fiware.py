@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from benchmarks.fiware_schema import faults_of
-from benchmarks.made_votes import site_at
 from central_hub.counts.fiware import observations
 from roadside.messages.bin import Bin, Flow
+from testkit.fiware_schema import faults_of
+from testkit.made_votes import site_at
 
 SITE = site_at(coordinates={"latitude": 51.4, "longitude": 6.6})
 CLASSES = {"car": 5, "truck": 2, "container_truck": 1, "unknown": 1, "tractor": 1}

@@ -14,8 +14,8 @@ from roadside.messages.bin import Bin
 from roadside.messages.forecast import Forecast
 from roadside.messages.message import utc
 from roadside.site import load_site
-from tests.brokers import Mosquitto, free_port, wait_until
-from tests.hubs import hub_thread
+from testkit.brokers import Mosquitto, free_port, wait_until
+from testkit.hubs import hub_thread
 
 
 def site_with_bins(folder, bins, settings=""):

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.heard_votes import heard_votes
-from benchmarks.made_votes import MadeVehicle, make_traffic, make_votes, site_at
-from benchmarks.scoring import score
-from benchmarks.vote_faults import with_clock_offset, with_random_voters
 from central_hub.fusion import fuse
 from passby.simulator import Simulation, Traffic
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
 from roadside.site import Site
+from testkit.heard_votes import heard_votes
+from testkit.made_votes import MadeVehicle, make_traffic, make_votes, site_at
+from testkit.scoring import score
+from testkit.vote_faults import with_clock_offset, with_random_voters
 from tests.camera_posts import with_cameras
 
 SITE = site_at()

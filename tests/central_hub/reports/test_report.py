@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from central_hub.counts.traffic import Traffic, join_spans
+from central_hub.counts.traffic import ObservedTraffic, merge_intervals
 from central_hub.reports.exports import as_csv, as_object
 from central_hub.reports.page import as_html
 from central_hub.reports.period import parse_period
@@ -19,7 +19,7 @@ DAY = 86_400
 
 def steady(spans, every_s=60):
     times_s = [at for start, end in spans for at in np.arange(start + 1, end, every_s).tolist()]
-    return Traffic.of([(at, "car", "forward", 50.0, False) for at in times_s], spans)
+    return ObservedTraffic.of([(at, "car", "forward", 50.0, False) for at in times_s], spans)
 
 
 def report_of(traffic, zone=UTC, *more):
@@ -76,7 +76,7 @@ def test_aadt_needs_every_weekday_of_every_month_and_weighs_them_alike():
     weeks = [(start_s, start_s + 7 * DAY) for start_s in months_s]
     quiet_january = [(months_s[0], months_s[0] + 28 * DAY)]
     busy = steady(weeks[1:], 900)
-    report = report_of(replace(busy, observed=join_spans([*quiet_january, *weeks])))
+    report = report_of(replace(busy, observed=merge_intervals([*quiet_january, *weeks])))
     assert (report["is_aadt"], report["average_daily_traffic"]) == (True, 96 * 11 / 12)
     assert not report_of(busy)["is_aadt"]
 
@@ -86,7 +86,7 @@ def test_speeds_of_each_bin_are_those_of_numpy():
     times_s, speeds = np.sort(chance.uniform(0, 9000, 700)), chance.uniform(20, 90, 700).round(1)
     rows = [(at, "car", None, kmh, False) for at, kmh in zip(times_s, speeds, strict=True)]
     free = np.diff(times_s, prepend=-9) >= 5
-    for at, bin_ in enumerate(report_of(Traffic.of(rows, [(0, 9000)]))["bins"]):
+    for at, bin_ in enumerate(report_of(ObservedTraffic.of(rows, [(0, 9000)]))["bins"]):
         inside = times_s // 900 == at
         assert bin_["mean_speed_kmh"] == pytest.approx(speeds[inside].mean(), abs=0.051)
         expected = np.percentile(speeds[inside & free], 85)
@@ -94,8 +94,10 @@ def test_speeds_of_each_bin_are_those_of_numpy():
 
 
 def test_crowded_and_jammed_bins_show():
-    traffic = replace(steady([(MONDAY, MONDAY + 3600)]), jams=join_spans([(MONDAY, MONDAY + 60)]))
-    traffic = replace(traffic, no_jams=join_spans([(MONDAY + 60, MONDAY + 1000)]))
+    traffic = replace(
+        steady([(MONDAY, MONDAY + 3600)]), jams=merge_intervals([(MONDAY, MONDAY + 60)])
+    )
+    traffic = replace(traffic, no_jams=merge_intervals([(MONDAY + 60, MONDAY + 1000)]))
     traffic.vehicles["crowded"][-2:] = True
     report = Report("road", traffic, UTC)
     flags = [(bin_["congested"], bin_["crowded"]) for bin_ in as_object(report)["bins"]]

@@ -3,14 +3,14 @@ import math
 
 import pytest
 
-from benchmarks.tallies import faulty_taps
 from central_hub.teaching.matching import Tap, match
 from central_hub.teaching.pairing import pair_chances
-from central_hub.teaching.syllabus import Syllabus
+from central_hub.teaching.training_labels import TrainingLabels
 from passby.simulator import Simulation, Traffic
-from roadside.link import MAX_PAYLOAD_BYTES
 from roadside.messages.teaching import MOST_LABELS, Lesson
-from tests.pages import a_vehicle
+from roadside.mqtt.link import MAX_PAYLOAD_BYTES
+from testkit.pages import a_vehicle
+from testkit.tallies import faulty_taps
 
 
 def traffic(seed=1, **options):
@@ -69,7 +69,9 @@ def matched(labels, **fields):
 
 
 def test_scarce_classes_fall_back_to_their_group_or_are_left_out():
-    syllabus = Syllabus([matched(["car"] * 9 + ["bus", "truck"] * 3 + ["motorcycle", "tram"])])
+    syllabus = TrainingLabels(
+        [matched(["car"] * 9 + ["bus", "truck"] * 3 + ["motorcycle", "tram"])]
+    )
     taught = {label: syllabus.taught_as(label) for label in syllabus.counts}
     assert taught == {"car": "car", "bus": "heavy", "truck": "heavy"} | dict.fromkeys(
         ("motorcycle", "tram")
@@ -78,14 +80,14 @@ def test_scarce_classes_fall_back_to_their_group_or_are_left_out():
 
 
 def test_disputed_vehicles_and_shared_passes_teach_nothing():
-    syllabus = Syllabus([matched(["car"] * 10), matched(["car"] * 9 + ["bus"])])
+    syllabus = TrainingLabels([matched(["car"] * 10), matched(["car"] * 9 + ["bus"])])
     assert syllabus.counts == {"car": 9}
-    assert not list(Syllabus([matched(["car"] * 10, mixed=("n1",))]).passes())
+    assert not list(TrainingLabels([matched(["car"] * 10, mixed=("n1",))]).passes())
 
 
 def test_the_largest_lesson_fits_a_message_and_keeps_the_rare_class():
     passes = {}
-    for each in Syllabus([matched(["bus"] * 20 + ["car"] * MOST_LABELS)]).passes():
+    for each in TrainingLabels([matched(["bus"] * 20 + ["car"] * MOST_LABELS)]).passes():
         passes.setdefault(each.label, {})[each.vote] = each.time_s
     assert (len(passes["bus"]), len(passes["car"])) == (20, MOST_LABELS - 20)
     assert len(Lesson(node="n1", id="0" * 12, passes=passes).model_dump_json()) < MAX_PAYLOAD_BYTES

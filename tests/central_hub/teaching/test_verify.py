@@ -12,11 +12,11 @@ from central_hub.store.tallies import put_taps, read_tallies
 from central_hub.store.vehicles import Entry, put_entry
 from central_hub.teaching.lessons import teach
 from central_hub.teaching.matching import Tap
-from passby.commands import tally, verify
+from passby.cli.commands import tally, verify
 from roadside.errors import UserError
 from roadside.messages.message import utc
-from tests.hubs import write_site
-from tests.pages import a_vehicle
+from testkit.hubs import write_site
+from testkit.pages import a_vehicle
 
 START_S = 1_800_000_000
 TIMES_S = np.cumsum(np.random.default_rng(0).uniform(4, 10, 200)).round(1).tolist()

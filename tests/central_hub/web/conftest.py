@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from tests.brokers import Mosquitto
-from tests.pages import serving
+from testkit.brokers import Mosquitto
+from testkit.pages import serving
 
 _sites = itertools.count()
 

@@ -4,16 +4,16 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.made_votes import MadeVehicle, make_votes
 from central_hub.store.votes import add_votes
 from central_hub.web import address
 from central_hub.web.guard import read_token
 from central_hub.web.server import MOST_BODY_BYTES
 from roadside.errors import UserError
 from roadside.messages.hub_status import HubStatus
-from tests.brokers import free_port, wait_until
-from tests.hubs import count, hub_thread, write_site
-from tests.pages import ANY_PORT, fetch, page_url
+from testkit.brokers import free_port, wait_until
+from testkit.hubs import count, hub_thread, write_site
+from testkit.made_votes import MadeVehicle, make_votes
+from testkit.pages import ANY_PORT, fetch, page_url
 
 TOKEN = "0123456789abcdef-token"
 

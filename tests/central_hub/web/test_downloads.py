@@ -6,8 +6,8 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests.brokers import wait_until
-from tests.pages import a_vehicle, fetch
+from testkit.brokers import wait_until
+from testkit.pages import a_vehicle, fetch
 
 NOON_S = int(datetime(2026, 3, 10, 12, tzinfo=UTC).timestamp())
 FORMULA = '=HYPERLINK("x"),<b>'

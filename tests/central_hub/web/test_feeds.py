@@ -10,13 +10,13 @@ import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.harness import ROOT
 from central_hub.web.metrics import HELP
-from roadside.asyncapi import asyncapi_document
+from roadside.messages.asyncapi import asyncapi_document
 from roadside.messages.message import Message
-from tests.brokers import wait_until
-from tests.hubs import Process, a_vote
-from tests.pages import a_vehicle, fetch
+from testkit.brokers import wait_until
+from testkit.harness import ROOT
+from testkit.hubs import Process, a_vote
+from testkit.pages import a_vehicle, fetch
 
 SUBSCRIBER, CATCH_UP = re.findall(r"```python\n(.*?)```", (ROOT / "docs/web.md").read_text(), re.S)
 

@@ -3,14 +3,14 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.made_votes import MadeVehicle, make_votes
 from central_hub.store.forecast import save_forecast
 from central_hub.store.votes import add_votes
 from roadside.messages.forecast import Forecast, ForecastStep
 from roadside.messages.message import utc
-from tests.brokers import Mosquitto, free_port
-from tests.hubs import hub_thread, write_site
-from tests.pages import ANY_PORT, a_vehicle, chromium, page_url, visiting
+from testkit.brokers import Mosquitto, free_port
+from testkit.hubs import hub_thread, write_site
+from testkit.made_votes import MadeVehicle, make_votes
+from testkit.pages import ANY_PORT, a_vehicle, chromium, page_url, visiting
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

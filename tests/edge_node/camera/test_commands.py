@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 
-from benchmarks.stills import hits, stills_of, train
-from edge_node.model import Model
+from edge_node.classification.model import Model
+from testkit.real_stills import hits, stills_of, train
 from tests.commands import run
 from tests.stills import encoded, road, write_stills
 
@@ -57,7 +57,7 @@ def test_mistakes_get_one_line(passby, stills, tmp_path):
 
 
 def test_without_the_extra_one_line_says_how_to_install_it(stills, tmp_path):
-    program = "import sys; sys.modules['cv2'] = None; from passby.cli import main; main()"
+    program = "import sys; sys.modules['cv2'] = None; from passby.cli.main import main; main()"
     command = sys.executable, "-c", program, "congestion", "train", stills, "--out", tmp_path / "m"
     result = subprocess.run(command, capture_output=True, text=True)
     assert "pip install opencv-python-headless pillow" in result.stderr

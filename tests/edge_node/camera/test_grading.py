@@ -4,17 +4,17 @@ import pytest
 
 from edge_node.camera.grading import Motion, Smoother, Spells
 from edge_node.camera.jams import jam_labels
-from edge_node.camera.lookout import Lookout
-from edge_node.camera.model import Verdict
+from edge_node.camera.model import CongestionPrediction
+from edge_node.camera.monitor import CameraMonitor
 from roadside.errors import UserError
 from roadside.messages.congestion import Grade
 from roadside.site.camera import Camera
 from tests.stills import encoded, road
 
 SEEN = {
-    "f": Verdict("free", {"free": 0.9, "jam": 0.1}),
-    "j": Verdict("jam", {"free": 0.05, "jam": 0.95}),
-    "u": Verdict("unknown", {}, "black"),
+    "f": CongestionPrediction("free", {"free": 0.9, "jam": 0.1}),
+    "j": CongestionPrediction("jam", {"free": 0.05, "jam": 0.95}),
+    "u": CongestionPrediction("unknown", {}, "black"),
 }
 
 
@@ -50,7 +50,7 @@ def test_a_ticking_clock_does_not_hide_a_frozen_picture():
 def test_a_stale_file_is_frozen_from_the_start_until_it_changes(model_path, tmp_path):
     (file := tmp_path / "now.jpg").write_bytes(encoded(road(4, 20)))
     os.utime(file, (0, 0))
-    lookout = Lookout(Camera(file=file, model=model_path))
+    lookout = CameraMonitor(Camera(file=file, model=model_path))
     assert "frozen" in lookout.look().problem
     file.write_bytes(encoded(road(4, 21)))
     assert lookout.look().label == "free"

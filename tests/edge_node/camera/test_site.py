@@ -6,23 +6,23 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import PASSBY
-from benchmarks.live_node import live_node, write_site
 from central_hub.store.congestion import add_report, congestion_now, seen_between
 from central_hub.store.database import open_store
-from edge_node.clock import boot_s
+from edge_node.capture.clock import boot_s
+from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node
-from edge_node.recording import recorded_blocks
-from edge_node.sources.playback import Playback
+from edge_node.recordings.reading import recorded_blocks
 from roadside.messages.bin import Bin
 from roadside.messages.congestion import CameraReport, Congestion, Spell
 from roadside.messages.fiware import TrafficFlowObserved
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
 from roadside.site import load_site
-from tests import hubs
-from tests.brokers import Mosquitto, wait_until
-from tests.pages import ANY_PORT, chromium, page_url, visiting
+from testkit import hubs
+from testkit.brokers import Mosquitto, wait_until
+from testkit.harness import PASSBY
+from testkit.live_node import live_node, write_site
+from testkit.pages import ANY_PORT, chromium, page_url, visiting
 from tests.stills import encoded, reply, road, web_camera
 from tests.street import write_street
 

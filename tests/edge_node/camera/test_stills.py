@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.weather import WEATHERS, as_jpeg
 from edge_node.camera.model import CongestionModel
 from edge_node.camera.phog import published_phog
 from edge_node.camera.still import Region, read_still
-from edge_node.camera.training import Example, Method, train_on_stills
+from edge_node.camera.training import CongestionMethod, LabelledStill, train_on_stills
 from roadside.errors import UserError
+from testkit.weather import WEATHERS, as_jpeg
 from tests.stills import CARS, encoded, road
 
 JAM = road(90, 50)
@@ -113,11 +113,15 @@ def test_weather_neither_makes_nor_hides_a_jam(model_path, weather):
 
 @pytest.mark.parametrize(
     "method",
-    [Method("paper"), Method("paper", 1, "polynomial"), Method("default", 4, "polynomial")],
+    [
+        CongestionMethod("paper"),
+        CongestionMethod("paper", 1, "polynomial"),
+        CongestionMethod("default", 4, "polynomial"),
+    ],
 )
 def test_each_method_learns_from_a_single_group(method, tmp_path):
     examples = [
-        Example(read(encoded(road(cars, seed)), size=method.size), label, "one clip")
+        LabelledStill(read(encoded(road(cars, seed)), size=method.size), label, "one clip")
         for label, cars in (("free", 4), ("jam", 90))
         for seed in range(4)
     ]

@@ -1,11 +1,11 @@
 from contextlib import ExitStack
 
 from passby.demo.broker import embedded_broker
-from roadside.link import Link
 from roadside.messages.node_status import NodeStatus
 from roadside.messages.vote import Vote
+from roadside.mqtt.link import Link
 from roadside.site.broker import Broker
-from tests.brokers import wait_until
+from testkit.brokers import wait_until
 
 
 def test_clients_that_connect_and_subscribe_together_are_not_thrown_out(caplog):

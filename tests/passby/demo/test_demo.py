@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.harness import PASSBY
 from passby.demo.road import episode
 from passby.demo.settling import SETTLING_S, Settling
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
-from tests.brokers import wait_until
+from testkit.brokers import wait_until
+from testkit.harness import PASSBY
 
 
 @contextmanager

@@ -5,12 +5,12 @@ from playwright.sync_api import expect
 
 from central_hub.store.database import open_store
 from central_hub.store.tallies import read_tallies
-from edge_node.model import Model
-from edge_node.voting import Voter
+from edge_node.classification.model import Model
+from edge_node.classification.voting import Voter
 from passby.demo.road import EPISODE_S, episode
 from passby.demo.site import DemoSite
-from tests.brokers import wait_until
-from tests.pages import chromium, visiting
+from testkit.brokers import wait_until
+from testkit.pages import chromium, visiting
 
 PHONE_AHEAD_S = 4000
 TRAINING_MS = 200_000

@@ -4,12 +4,12 @@ import json
 import pytest
 import soundfile
 
-from benchmarks.scoring import score
 from passby.simulator import Simulation, row_of_posts
 from passby.simulator.writing import write_simulation
 from roadside.errors import UserError
 from roadside.site import load_site
 from roadside.tables.writing import write_table
+from testkit.scoring import score
 
 
 def contents(folder):

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.scenes import TEST, VALIDATION, node_scene, site_scene, tampere_voice
-from benchmarks.scoring import score
-from edge_node.hearing.listener import passes_in
+from edge_node.detection.listener import passes_in
 from passby.simulator import Post, Simulation, Traffic
 from passby.simulator.mixing import RATES_HZ
+from testkit.scenes import TEST, VALIDATION, node_scene, site_scene, tampere_voice
+from testkit.scoring import score
 
 RATE_HZ = RATES_HZ["microphone"]
 CARS = Traffic(flow=300, headway_s=8, mix=(("car", 1),))

@@ -1,0 +1,1 @@
+"""What the hub sends over MQTT: its outboxes, resent records and status."""

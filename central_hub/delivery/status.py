@@ -1,0 +1,109 @@
+"""Puts the site's status together, and publishes it."""
+
+import math
+import shutil
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from importlib.metadata import version
+
+from central_hub.delivery.health import judge
+from central_hub.hub import Hub
+from central_hub.intake.receiver import Intake
+from central_hub.store.database import UPLINK_OUTBOX
+from central_hub.store.spans import latest_findings
+from central_hub.store.totals import last_vehicle_s
+from central_hub.store.traffic import observed_between
+from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
+from roadside.messages.message import utc
+from roadside.messages.node_status import STATUS_EVERY_S, UNREPORTED_S
+from roadside.messages.resend import DAY_S
+from roadside.mqtt.link import Link
+from roadside.system.clock import is_synchronised
+from roadside.system.workers import Workers
+
+CERTIFICATE_NOTICE = timedelta(days=30)  # time enough to plan a visit
+LOW_DISK_BYTES = 200_000_000  # a day or two of a busy site
+_LOOK_S = 1.0
+
+
+class _Announcer:
+    """Publishes a status at each change of health, and otherwise every so often."""
+
+    def __init__(self, link: Link, every_s: float) -> None:
+        self._link, self._every_s = link, every_s
+        self._due_s = 0.0
+        self._gist: object = None
+
+    def offer(self, status: HubStatus) -> None:
+        parts = {"": status.faults} | {name: node.faults for name, node in status.nodes.items()}
+        reasons = {name: [fault.reason for fault in faults] for name, faults in parts.items()}
+        gist = reasons, status.clock_synchronised, self._link.connections
+        if gist != self._gist or time.monotonic() >= self._due_s:
+            self._gist, self._due_s = gist, time.monotonic() + self._every_s
+            self._link.publish(status)
+
+
+def keep_status(hub: Hub, intake: Intake, duties: Workers) -> None:
+    announcers = [_Announcer(hub.link, STATUS_EVERY_S)]
+    if hub.uplink:
+        announcers.append(_Announcer(hub.uplink, UPLINK_STATUS_EVERY_S))
+    software = version("passby")
+    read_s = -math.inf
+    while True:
+        now_s = time.time()
+        if abs(now_s - read_s) >= STATUS_EVERY_S:
+            read_s = now_s
+            findings = latest_findings(hub.db, hub.site, now_s)
+            coverage = _coverage(hub, now_s)
+            backlog = UPLINK_OUTBOX.size(hub.db) if hub.site.uplink else None
+        nodes = {}
+        for node in hub.site.nodes:
+            status, heard_s = intake.statuses.get(node.id, (None, 0.0))
+            error_s = intake.dating.errors_s.get(node.id, 0.0)
+            nodes[node.id] = judge(
+                status, time.monotonic() - heard_s, error_s, findings.get(node.id)
+            )
+        last_s = last_vehicle_s(hub.db, now_s)
+        hub.status = HubStatus(
+            online=True,
+            time=utc(now_s),
+            software=software,
+            clock_synchronised=is_synchronised(),
+            nodes=nodes,
+            faults=tuple(_faults(hub, duties)),
+            coverage=coverage,
+            last_vehicle=last_s and utc(last_s),
+            dropped=hub.link.dropped + (hub.uplink.dropped if hub.uplink else 0),
+            uplink_backlog=backlog,
+        )
+        for announcer in announcers:
+            announcer.offer(hub.status)
+        if hub.stop.wait(_LOOK_S):
+            return
+
+
+def is_disk_low(hub: Hub) -> bool:
+    return shutil.disk_usage(hub.site.state_dir).free < LOW_DISK_BYTES
+
+
+def _coverage(hub: Hub, now_s: float) -> float:
+    end_s = now_s - UNREPORTED_S
+    spans = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
+    return round(sum(until_s - from_s for from_s, until_s in spans) / DAY_S, 3)
+
+
+def _faults(hub: Hub, duties: Workers) -> Iterator[Fault]:
+    if is_disk_low(hub):
+        yield Fault(reason="disk", detail=f"under {LOW_DISK_BYTES // 10**6} MB is free")
+    for name, cause in duties.failing.items():
+        yield Fault(reason="duty", detail=f"{name}: {cause}"[:300])
+    if problem := hub.link.problem:
+        yield Fault(reason="broker", detail=str(problem))
+    if hub.uplink and (problem := hub.uplink.problem):
+        yield Fault(reason="uplink", detail=str(problem))
+    for name, link in ("site's", hub.link), ("centre's", hub.uplink):
+        expires = link.certificate_expires if link else None
+        if expires and expires - utc(time.time()) < CERTIFICATE_NOTICE:
+            detail = f"the {name} broker is certified only until {expires:%Y-%m-%d}"
+            yield Fault(reason="certificate", detail=detail)

@@ -1,0 +1,1 @@
+"""Receiving, dating and storing what the nodes send."""

@@ -1,0 +1,125 @@
+"""Takes in all that the nodes send. A vote is dated, then stored, and only then acknowledged."""
+
+import math
+import queue
+import threading
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+
+from central_hub.hub import Hub
+from central_hub.intake.clock_mapping import LEAST_STEP_S, Anchor, ClockMapper, HubClock
+from central_hub.store.database import transaction
+from central_hub.store.dates import end_doubt, redate
+from central_hub.store.listening import add_listening
+from central_hub.store.votes import add_votes
+from roadside.messages.ack import Ack
+from roadside.messages.listening import Listening
+from roadside.messages.node_status import NodeStatus
+from roadside.messages.vote import Vote
+from roadside.system.clock import is_synchronised
+
+_GATHER_S = 0.5  # one flush of the disk serves all that came in this time
+_HURRY = 50  # this many at once is a backlog, whose senders are waiting for acks
+_MOST_WAITING = 10_000
+_LONGEST_CLOCK_S = 1e10  # Linux counts nanoseconds in 63 bits
+
+
+class Intake:
+    def __init__(self, hub: Hub) -> None:
+        self.statuses: dict[str, tuple[NodeStatus, float]] = {}  # with when each came
+        self.dating = ClockMapper()
+        self.advanced_s = time.monotonic()
+        self.is_draining = False  # a backlog is coming in
+        self._hub = hub
+        self._nodes = {node.id for node in hub.site.nodes}
+        self._waiting: queue.Queue[Vote | Listening] = queue.Queue(_MOST_WAITING)
+        self._clock_readings: dict[str, tuple[NodeStatus, HubClock]] = {}
+        self._applied: dict[tuple[str, str], Anchor] = {}
+        self._hurry = threading.Event()
+
+    def subscribe(self) -> ExitStack:
+        link, subscriptions = self._hub.link, ExitStack()
+        subscriptions.callback(link.subscribe(Vote, self._take))
+        subscriptions.callback(link.subscribe(Listening, self._take))
+        subscriptions.callback(link.subscribe(NodeStatus, self._take_status))
+        subscriptions.callback(link.subscribe(NodeStatus, self._take_clock, retained=False))
+        return subscriptions
+
+    def run(self) -> None:
+        hub = self._hub
+        greeted = 0
+        while not hub.stop.is_set():
+            if greeted != hub.link.connections:
+                greeted = hub.link.connections
+                for node in self._nodes:
+                    hub.link.publish(Ack(node=node, ids=()))
+            self.is_draining = self._hurry.wait(_GATHER_S)
+            self._hurry.clear()
+            self._read_clocks()
+            if batch := [self._waiting.get() for _ in range(self._waiting.qsize())]:
+                self._store(batch)
+                self._acknowledge(batch)
+            self.advanced_s = time.monotonic()
+
+    def _take(self, message: Vote | Listening) -> None:
+        if self._admit(message):
+            self._waiting.put_nowait(message)
+            if self._waiting.qsize() >= _HURRY:
+                self._hurry.set()
+
+    def _take_status(self, status: NodeStatus) -> None:
+        if self._admit(status):
+            self.statuses[status.node] = status, time.monotonic()
+
+    def _take_clock(self, status: NodeStatus) -> None:
+        if not self._objection(status):
+            clock = HubClock(time.monotonic(), time.time(), is_synchronised())
+            self._clock_readings[status.node] = status, clock
+
+    def _objection(self, message: Vote | Listening | NodeStatus) -> str | None:
+        if message.node not in self._nodes:
+            return "no such node in the site file"
+        time_s = message.time.timestamp() if message.time else 0
+        if max(abs(time_s), abs(message.monotonic_s or 0)) > _LONGEST_CLOCK_S:
+            return "no clock can show its time"
+        return None
+
+    def _admit(self, message: Vote | Listening | NodeStatus) -> bool:
+        if objection := self._objection(message):
+            self._hub.link.drop(message.topic(self._hub.site.id), objection)
+        return not objection
+
+    def _store(self, batch: list[Vote | Listening]) -> None:
+        spans = [message for message in batch if isinstance(message, Listening)]
+        votes = [message for message in batch if isinstance(message, Vote)]
+        for span in spans:
+            self._apply(self.dating.learn_from_span(span))
+        with transaction(self._hub.db):
+            add_votes(self._hub.db, map(self.dating.date, votes))
+            add_listening(self._hub.db, map(self.dating.date, spans))
+
+    def _acknowledge(self, batch: list[Vote | Listening]) -> None:
+        ids = defaultdict(list)
+        for message in batch:
+            ids[message.node].append(message.id)
+        for node, stored in ids.items():
+            self._hub.link.publish(Ack(node=node, ids=tuple(stored)))
+
+    def _read_clocks(self) -> None:
+        while self._clock_readings:
+            _, (status, clock) = self._clock_readings.popitem()
+            self._apply(self.dating.learn_from_status(status, clock))
+
+    def _apply(self, anchor: Anchor | None) -> None:
+        if anchor is None:
+            return
+        last = self._applied.get((anchor.node, anchor.boot))
+        shift_s = abs(anchor.epoch_s - last.epoch_s) if last else math.inf
+        if last and shift_s <= LEAST_STEP_S and anchor.certain == last.certain:
+            return
+        with transaction(self._hub.db):
+            redate(self._hub.db, anchor, shift_s)
+            if anchor.certain:
+                end_doubt(self._hub.db, anchor)
+        self._applied[anchor.node, anchor.boot] = anchor

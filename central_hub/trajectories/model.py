@@ -1,0 +1,96 @@
+"""Learnt routes, as one JSON file, and what they say of new tracks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+
+from central_hub.trajectories.dictionary import SHORTLIST, Dictionary, Explanation
+from central_hub.trajectories.reading import Trajectories
+from central_hub.trajectories.shapes import POINTS, Motions, motions_of
+from central_hub.trajectories.solvers import Floats, Solver
+from roadside.errors import UserError
+from roadside.storage.files import write_atomically
+from roadside.storage.versions import refuse_newer
+
+FORMAT_VERSION = 1
+REASONS = "route", "wander", "pace"
+
+
+@dataclass(frozen=True)
+class RoutePrediction:
+    """A track of one point shows nothing, so it has no label and no score."""
+
+    track: str
+    label: str | None = None
+    abnormal: bool = False
+    score: float | None = None  # abnormal above 1
+    reason: str | None = None
+
+
+class RouteExample(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    route: str
+    duration: PositiveFloat
+    shape: Annotated[list[tuple[float, float]], Field(min_length=POINTS, max_length=POINTS)]
+
+
+class RouteModel(BaseModel):
+    version: int = FORMAT_VERSION
+    kind: Literal["tracks"]
+    solver: Solver
+    nonzeros: Annotated[int, Field(ge=1, le=SHORTLIST)] | None
+    along: float = Field(gt=0, le=1)
+    limits: tuple[PositiveFloat, PositiveFloat, PositiveFloat]  # for each of the reasons
+    examples: list[RouteExample] = Field(min_length=2)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        content = path.read_bytes()
+        try:
+            refuse_newer(path, content, FORMAT_VERSION)
+            return cls.model_validate_json(content)
+        except ValidationError as error:
+            remedy = "Name a file from `passby tracks train`"
+            raise UserError(path, "is not a model of routes, or is damaged", remedy) from error
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json().encode())
+
+    @cached_property
+    def routes(self) -> list[str]:
+        return list(dict.fromkeys(example.route for example in self.examples))
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        numbers = {route: number for number, route in enumerate(self.routes)}
+        shapes = np.array([example.shape for example in self.examples])
+        routes = np.array([numbers[example.route] for example in self.examples])
+        return Dictionary(shapes, routes, self.along, self.solver, self.nonzeros)
+
+    def classify(self, tracks: Trajectories) -> list[RoutePrediction]:
+        verdicts = {name: RoutePrediction(name) for name in tracks.names}
+        tracks = tracks.where(tracks.counts > 1)
+        if not tracks.names:
+            return list(verdicts.values())
+        motions = motions_of(tracks)
+        explanation = self.dictionary.explain(motions.shapes)
+        durations = np.array([example.duration for example in self.examples])
+        excess = departures(motions, explanation, durations) / self.limits
+        scores, reasons = excess.max(axis=1).round(4).tolist(), excess.argmax(axis=1).tolist()
+        rows = zip(tracks.names, explanation.routes.tolist(), scores, reasons, strict=True)
+        for name, route, score, reason in rows:
+            why = REASONS[reason] if score > 1 else None
+            verdicts[name] = RoutePrediction(name, self.routes[route], score > 1, score, why)
+        return list(verdicts.values())
+
+
+def departures(motions: Motions, explanation: Explanation, known_durations: Floats) -> Floats:
+    """How far each track is from normal, with a column for each of the reasons."""
+    usual = np.median(known_durations[explanation.atoms], axis=1)
+    paces = np.abs(np.log(motions.durations / usual))
+    return np.column_stack([explanation.distances, motions.wanders, paces])

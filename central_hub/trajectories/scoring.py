@@ -1,0 +1,58 @@
+"""How well scores and flags tell abnormal tracks from normal ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from central_hub.trajectories.model import RouteModel, RoutePrediction
+from central_hub.trajectories.reading import Trajectories
+from roadside.errors import UserError
+
+
+@dataclass(frozen=True)
+class Flagging:
+    """A figure is None if it has no tracks to go by."""
+
+    abnormal_count: int
+    caught: float | None
+    false_flags: float | None
+    auc: float | None
+
+
+def sort_by_truth(
+    model: RouteModel, tracks: Trajectories
+) -> tuple[list[str], list[RoutePrediction], list[RoutePrediction]]:
+    """The routes and verdicts of the tracks on known routes, and the other labels' verdicts."""
+    routes = {route.casefold(): route for route in model.routes}
+    truths, normal, abnormal = [], [], []
+    for label, verdict in zip(tracks.labels, model.classify(tracks), strict=True):
+        if not (label and verdict.label):
+            continue
+        if route := routes.get(label.casefold()):
+            truths.append(route)
+            normal.append(verdict)
+        else:
+            abnormal.append(verdict)
+    if not normal:
+        remedy = f"Give it a label column with routes such as {model.routes[0]!r}"
+        raise UserError(tracks.path, "has no track labelled with a route of the model", remedy)
+    return truths, normal, abnormal
+
+
+def judge_flags(normal: Sequence[RoutePrediction], abnormal: Sequence[RoutePrediction]) -> Flagging:
+    scores = ([verdict.score or 0.0 for verdict in group] for group in (normal, abnormal))
+    auc = roc_auc(*scores) if normal and abnormal else None
+    return Flagging(len(abnormal), _flagged(abnormal), _flagged(normal), auc)
+
+
+def roc_auc(normal: ArrayLike, abnormal: ArrayLike) -> float:
+    """The chance that an abnormal score is above a normal one. A tie counts half."""
+    ordered, scores = np.sort(normal), np.asarray(abnormal)
+    below = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")
+    return float(below.mean() / 2 / len(ordered))
+
+
+def _flagged(verdicts: Sequence[RoutePrediction]) -> float | None:
+    return sum(verdict.abnormal for verdict in verdicts) / len(verdicts) if verdicts else None

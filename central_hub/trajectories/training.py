@@ -1,0 +1,101 @@
+"""Learns routes, and how far normal tracks stray from them, by leaving out one at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from central_hub.trajectories.dictionary import Dictionary, distances_among
+from central_hub.trajectories.model import RouteExample, RouteModel, departures
+from central_hub.trajectories.reading import Trajectories
+from central_hub.trajectories.scoring import roc_auc
+from central_hub.trajectories.shapes import motions_of
+from central_hub.trajectories.solvers import Floats, Solver
+from roadside.arrays import Indices
+from roadside.errors import UserError
+
+ABNORMAL = "abnormal"  # as a label
+LEAST_TRACKS, MOST_TRACKS = 5, 20_000
+_COMPARED = 2000  # tracks, wherever each is held against every other
+
+# Chosen on the even-numbered tracks of CROSS, I-5 and VMT.
+_ALONG, _OTHER_ALONGS = 0.2, (0.5, 0.05)
+# The first limit for each reason is a multiple of the value that nine tracks in ten stay under.
+_LIMITS_IN_NINTH_DECILES = 1.0, 1.7, 2.5
+_LEAST_WANDER, _LEAST_PACE = 0.02, np.log(2)
+
+
+@dataclass(frozen=True)
+class Training:
+    model: RouteModel
+    truths: list[str]
+    guesses: list[str]  # each with that track left out
+
+
+def train_routes(
+    tracks: Trajectories,
+    *,
+    solver: Solver = "half",
+    nonzeros: int | None = None,
+    route_count: int | None = None,
+    false_flags: float = 0.03,
+) -> Training:
+    """With no labels, or with `route_count`, the routes are found by clustering."""
+    tracks = _usable(tracks, route_count)
+    motions = motions_of(tracks)
+    shapes = motions.shapes
+    sample = np.sort(np.random.default_rng(0).permutation(len(shapes))[:_COMPARED])
+    if route_count or not any(tracks.labels):
+        labels = [f"route{route + 1}" for route in _clustered(shapes, sample, route_count)]
+    else:
+        labels = list(map(str, tracks.labels))
+    names, routes = np.unique(labels, return_inverse=True)
+    along = max((_ALONG, *_OTHER_ALONGS), key=lambda a: _parting(shapes[sample], routes[sample], a))
+    explanation = Dictionary(shapes, routes, along, solver, nonzeros).explain(shapes)
+
+    strays = departures(motions, explanation, motions.durations)
+    floors = 1e-4 * np.ptp(shapes, axis=(0, 1)).max() + 1e-12, _LEAST_WANDER, _LEAST_PACE
+    limits = np.maximum(np.quantile(strays, 0.9, axis=0) * _LIMITS_IN_NINTH_DECILES, floors)
+    limits *= max(np.quantile((strays / limits).max(axis=1), 1 - false_flags, method="higher"), 1)
+    rows = zip(labels, motions.durations.tolist(), shapes.tolist(), strict=True)
+    model = RouteModel(
+        kind="tracks",
+        solver=solver,
+        nonzeros=nonzeros,
+        along=along,
+        limits=limits.tolist(),
+        examples=[
+            RouteExample(route=route, duration=took, shape=shape) for route, took, shape in rows
+        ],
+    )
+    return Training(model, labels, names[explanation.routes].tolist())
+
+
+def _usable(tracks: Trajectories, route_count: int | None) -> Trajectories:
+    labels = np.array([(label or "").casefold() for label in tracks.labels])
+    kept = (tracks.counts > 1) & (labels != ABNORMAL)
+    if not route_count and (kept & (labels != "")).any():
+        kept &= labels != ""
+    count, least = int(kept.sum()), max(LEAST_TRACKS, route_count or 0)
+    if not least <= count <= MOST_TRACKS:
+        cause = f"has {count} normal tracks of two points or more"
+        raise UserError(tracks.path, cause, f"Train on {least} to {MOST_TRACKS:,}")
+    return tracks.where(kept)
+
+
+def _clustered(shapes: Floats, sample: Indices, count: int | None) -> list[int]:
+    from central_hub.trajectories.clustering import find_routes
+
+    found = find_routes(distances_among(shapes[sample], _ALONG), count)
+    routes = np.empty(len(shapes), np.intp)
+    if len(sample) < len(shapes):
+        routes = Dictionary(shapes[sample], found, _ALONG).explain(shapes).routes
+    routes[sample] = found
+    return routes.tolist()
+
+
+def _parting(shapes: Floats, routes: Indices, along: float) -> float:
+    """How well the nearest distance would show up a track whose whole route was unknown."""
+    distances = distances_among(shapes, along)
+    np.fill_diagonal(distances, np.inf)
+    to_other_routes = np.where(routes[:, None] == routes, np.inf, distances)
+    return roc_auc(distances.min(axis=1), to_other_routes.min(axis=1))

@@ -1,0 +1,1 @@
+"""Keeps the derived tables of the store current: vehicles, bins and alerts."""

@@ -1,0 +1,62 @@
+"""A node's camera at work: fetch a still, grade it, and forget it."""
+
+import io
+import logging
+import time
+
+from edge_node.camera.grading import Motion, Smoother, Spells
+from edge_node.camera.jams import jam_labels
+from edge_node.camera.model import CongestionModel, CongestionPrediction
+from edge_node.camera.snapshot import fetch_snapshot
+from edge_node.capture.clock import boot_s
+from edge_node.running import RunningNode
+from roadside.errors import UserError
+from roadside.messages.congestion import CameraReport, Grade
+from roadside.messages.message import utc
+from roadside.site.camera import Camera
+
+log = logging.getLogger(__name__)
+
+
+class CameraMonitor:
+    def __init__(self, camera: Camera) -> None:
+        self._camera = camera
+        self._model = CongestionModel(camera.model)
+        self.jams = jam_labels(self._model.header.classes, camera.congested)
+        file = camera.file
+        age_s = time.time() - file.stat().st_mtime if file and file.exists() else 0.0
+        self._motion = Motion(boot_s() - max(age_s, 0.0))
+
+    def look(self) -> CongestionPrediction:
+        header, limit_s = self._model.header, self._camera.frozen_after_s
+        try:
+            still = header.read(io.BytesIO(fetch_snapshot(self._camera)), "camera's picture")
+        except UserError as error:
+            return self._model.judge(str(error))
+        except OSError as error:
+            return self._model.judge(f"its file cannot be read: {error.strerror}")
+        verdict = self._model.judge(header.look(still))
+        if self._motion.unchanged_for_s(still, boot_s()) > limit_s and not verdict.problem:
+            return self._model.judge(f"the picture is frozen: no change in {limit_s:g} s")
+        return verdict
+
+
+def keep_watch(running: RunningNode, camera: Camera) -> None:
+    lookout = CameraMonitor(camera)
+    if not lookout.jams:
+        log.warning("camera: no level is known to be a jam; name them in `congested`")
+    smoother, spells = Smoother(lookout.jams), Spells(camera.silent_after_s)
+    former = Grade()
+    while not running.stop.is_set():
+        grade = smoother.take(lookout.look())
+        if grade.problem != former.problem:
+            log.warning("congestion is %s: %s", grade.level, grade.problem or "the camera sees")
+        former = grade
+        report = CameraReport(
+            **dict(grade),
+            node=running.node.id,
+            time=utc(time.time()),
+            spells=spells.take(grade, boot_s()),
+        )
+        running.link.publish(report)
+        running.stop.wait(camera.every_s)

@@ -1,0 +1,52 @@
+"""The inputs of this machine, each with the words that select it in a site file."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from serial.tools.list_ports import comports
+
+from edge_node.capture.portaudio import audio_inputs
+
+_BY_ID = Path("/dev/serial/by-id")
+_CARD_NUMBER = re.compile(r" \(hw:\d+,\d+\)$")
+
+
+@dataclass(frozen=True)
+class Input:
+    kind: str
+    name: str
+    channels: int | None
+    rate_hz: int | None
+    setting: str
+
+
+def list_inputs() -> list[Input]:
+    return _audio_devices() + _serial_ports()
+
+
+def _audio_devices() -> list[Input]:
+    devices = audio_inputs()
+    inputs = []
+    for device in devices:
+        # ALSA's card number can change at a reboot, so leave it out unless it is all that differs.
+        name = _CARD_NUMBER.sub("", device["name"])
+        if sum(name in other["name"] for other in devices) > 1:
+            name = device["name"]
+        channels, rate_hz = device["max_input_channels"], round(device["default_samplerate"])
+        inputs.append(Input("audio", device["name"], channels, rate_hz, _setting("device", name)))
+    return inputs
+
+
+def _serial_ports() -> list[Input]:
+    lasting = {str(link.resolve()): str(link) for link in _BY_ID.glob("*")}
+    inputs = []
+    for port in sorted(comports()):
+        setting = _setting("serial", lasting.get(port.device, port.device))
+        inputs.append(Input("serial", port.product or port.name, None, None, setting))
+    return inputs
+
+
+def _setting(key: str, value: str) -> str:
+    return f"{{ {key} = {json.dumps(value, ensure_ascii=False)} }}"

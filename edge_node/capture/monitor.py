@@ -1,0 +1,72 @@
+"""Listening to sensors that may fail: the passes, each sensor's health, and what was observed."""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+from edge_node.capture.sensor_health import SensorHealth
+from edge_node.capture.source import Lost
+from edge_node.detection.channel_stream import GAP_S
+from edge_node.detection.events import Block, Pass
+from edge_node.detection.listener import Listener
+from roadside.messages.node_status import SensorStatus
+from roadside.site.sensors import Channel
+
+Stretch = tuple[float, float]
+
+
+class SensorMonitor:
+    def __init__(self, channels: Collection[Channel]) -> None:
+        self.health = {channel: SensorHealth() for channel in channels}
+        self._listener = Listener(channels)
+        self._closed: list[Stretch] = []
+        self._since_s = self._until_s = self._taken_s = -math.inf
+
+    @property
+    def listening_since_s(self) -> float | None:
+        working = any(health.state in ("ok", "clipping") for health in self.health.values())
+        return self._since_s if working else None
+
+    def take(self, event: Block | Lost) -> list[Pass]:
+        health = self.health[event.channel]
+        if isinstance(event, Lost):
+            passes = self._trusted(self._listener.lose(event.channel))
+            health.lose(event)
+            return passes
+        health.hear(event)
+        if health.alive_until_s > self._until_s:
+            if health.alive_since_s > self._until_s + GAP_S:
+                self._closed += self._cut(self._until_s)
+                self._since_s = health.alive_since_s
+            self._until_s = health.alive_until_s
+        return self._trusted(self._listener.hear(event))
+
+    def finish(self) -> list[Pass]:
+        return self._trusted(self._listener.finish())
+
+    def observed(self) -> list[Stretch]:
+        """When a sensor worked, since the last call, as far as all passes have been given out."""
+        closed, self._closed = self._closed, []
+        return closed + self._cut(min(self._until_s, self._listener.settled_s()))
+
+    def status(self, channel: Channel, patched_s: float = 0.0) -> SensorStatus:
+        return self.health[channel].status(self._listener.floor_db(channel), patched_s)
+
+    def _cut(self, end_s: float) -> list[Stretch]:
+        start_s = max(self._since_s, self._taken_s)
+        if end_s <= start_s:
+            return []
+        self._taken_s = end_s
+        return [(start_s, end_s)]
+
+    def _trusted(self, passes: list[Pass]) -> list[Pass]:
+        """Keep a sick sensor from the model: the vehicle still counts, as `unknown`."""
+        if not passes:
+            return passes
+        well = [name for name, one in self.health.items() if one.state not in ("flat", "clipping")]
+        return [
+            replace(
+                heard, excerpt={name: heard.excerpt[name] for name in well if name in heard.excerpt}
+            )
+            for heard in passes
+        ]

@@ -1,0 +1,144 @@
+"""A digitiser on a serial port, sending binary frames or plain numbers."""
+
+import errno
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from threading import Event
+
+import serial
+
+from edge_node.capture.clock import boot_s
+from edge_node.capture.frames import FULL_SCALE, Framer, Run
+from edge_node.capture.sample_clock import SampleClock
+from edge_node.capture.source import BLOCK_S, STALL_S, Source
+from edge_node.capture.text import TextReader
+from edge_node.detection.events import Block
+from edge_node.detection.spectra import RATES_HZ
+from roadside.errors import UserError
+from roadside.site.sensors import Channel
+
+BAUD = 921_600
+OPENING_S = 5.0  # an Arduino restarts when its port is opened
+RATE_TRIAL_S = 3.0
+AHEAD_S = 2.0  # samples dated this far into the future are beyond steering
+BUFFER_BYTES = 4095  # what Linux holds for a reader; a read is due when it is three quarters full
+LONGEST_PAUSE_S = 0.05
+_REMEDIES = {
+    errno.EACCES: "Add the user to the group dialout",
+    errno.EAGAIN: "Stop the other program that reads it",
+}
+
+_Arrival = tuple[Run, float]
+
+
+class SerialPort(Source):
+    def __init__(
+        self,
+        path: Path,
+        numbers: Mapping[Channel, int],
+        baud: int | None = None,
+        rate_hz: int | None = None,
+        full_scale: float | None = None,
+    ) -> None:
+        self.channels = list(numbers)
+        self._path = path
+        self._numbers = numbers
+        self._baud = baud or BAUD
+        self._text_rate_hz = rate_hz or 0
+        self._gain = 1 / (full_scale or FULL_SCALE)
+
+    def blocks(self, stop: Event) -> Iterator[Block]:
+        try:
+            # Opening raises DTR, without which an RP2040 sends nothing.
+            with serial.Serial(str(self._path), self._baud, timeout=0, exclusive=True) as port:
+                yield from self._timed(self._rated(self._decoded(self._chunks(port, stop))))
+        except (OSError, ValueError) as error:
+            number = getattr(error, "errno", None)
+            cause = f"cannot be read ({os.strerror(number) if number else error})"
+            remedy = _REMEDIES.get(number or 0, "Plug it in; `passby devices` lists the ports")
+            raise UserError(self._path, cause, remedy) from error
+
+    def _chunks(self, port: serial.Serial, stop: Event) -> Iterator[tuple[bytes, float]]:
+        """A block's worth of bytes, and when the last came. Reading byte by byte is too slow."""
+        pause_s = 0.75 * BUFFER_BYTES / (self._baud / 10)
+        while not stop.is_set():
+            parts = []
+            arrived_s = boot_s()
+            due_s = arrived_s + BLOCK_S
+            while True:
+                parts.append(part := port.read(BUFFER_BYTES))
+                now_s = boot_s()
+                if part:
+                    arrived_s = now_s
+                if len(part) < BUFFER_BYTES:
+                    if now_s >= due_s:
+                        break
+                    time.sleep(min(pause_s, LONGEST_PAUSE_S))
+                elif now_s >= due_s + STALL_S:
+                    break
+            yield b"".join(parts), arrived_s
+
+    def _decoded(self, chunks: Iterable[tuple[bytes, float]]) -> Iterator[_Arrival]:
+        framer = Framer()
+        decoders: list[Framer | TextReader] = [framer, TextReader()]
+        deadline_s = boot_s() + OPENING_S
+        unread = 0
+        for chunk, arrived_s in chunks:
+            unread += len(chunk)
+            for decoder in decoders:
+                if runs := decoder.feed(chunk):
+                    decoders, unread, deadline_s = [decoder], 0, arrived_s + STALL_S
+                    yield from ((run, arrived_s) for run in runs)
+                    break
+            else:
+                if boot_s() > deadline_s:
+                    raise self._silence(unread, framer.newer_version)
+
+    def _silence(self, unread: int, version: int | None) -> UserError:
+        if version is not None:
+            return UserError(self._path, f"sends frames of version {version}", "Upgrade passby")
+        if unread:
+            cause = f"sends neither frames nor numbers at {self._baud} baud"
+            return UserError(self._path, cause, "Set `baud` to what its firmware uses")
+        return UserError(self._path, "sends nothing", "Check its power, firmware and `baud`")
+
+    def _rated(self, arrivals: Iterator[_Arrival]) -> Iterator[_Arrival]:
+        """Give text its rate: the one in the site file, or else the one at which it comes."""
+        held: list[_Arrival] = []
+        for run, arrived_s in arrivals:
+            held.append((run, arrived_s))
+            if rate_hz := run.rate_hz or self._text_rate_hz:
+                break
+            if (trial_s := arrived_s - held[0][1]) >= RATE_TRIAL_S:
+                rate_hz = round(sum(len(run.samples) for run, _ in held[1:]) / trial_s)
+                break
+        for run, arrived_s in chain(held, arrivals):
+            yield (run if run.rate_hz else replace(run, rate_hz=rate_hz)), arrived_s
+
+    def _timed(self, arrivals: Iterable[_Arrival]) -> Iterator[Block]:
+        rate_hz = 0
+        for run, arrived_s in arrivals:
+            if not run.follows:
+                self._check(run)
+                if run.rate_hz != rate_hz:
+                    rate_hz, clock = run.rate_hz, SampleClock(run.rate_hz)
+                clock.restart()
+            self.patched_s += run.patched / rate_hz
+            start_s = clock.stamp(len(run.samples), arrived_s)
+            if start_s > arrived_s + AHEAD_S:
+                cause = f"sends far more than {rate_hz} samples a second"
+                raise UserError(self._path, cause, "Correct `rate_hz`, or its firmware")
+            for channel, number in self._numbers.items():
+                yield Block(channel, run.samples[:, number - 1] * self._gain, rate_hz, start_s)
+
+    def _check(self, run: Run) -> None:
+        if (highest := max(self._numbers.values())) > run.samples.shape[1]:
+            cause = f"sends {run.samples.shape[1]} channel(s), so no channel {highest}"
+            raise UserError(self._path, cause, "Choose a channel that it has, counting from 1")
+        if not RATES_HZ[0] <= run.rate_hz <= RATES_HZ[1]:
+            remedy = "Have its firmware sample at {} to {} Hz".format(*RATES_HZ)
+            raise UserError(self._path, f"has a rate of {run.rate_hz} Hz", remedy)

@@ -1,0 +1,1 @@
+"""From a pass to a vote: features, models, and their training."""

@@ -1,0 +1,62 @@
+"""One ONNX file: a calibrated SVM, and a header that says what it reads and what it tells apart.
+
+Nothing here knows of a sensor. The graph takes `features`, one row for each example, and gives
+`probabilities` and `strangeness`, which is over 1 for a row unlike any that it was trained on.
+"""
+
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+
+from roadside.errors import UserError
+from roadside.storage.versions import refuse_newer
+
+FORMAT_VERSION = 1
+HEADER_KEY = "passby"
+
+_RETRAIN = "Name a model that passby trained for this job"
+
+
+class Header(BaseModel):
+    """Each kind of model adds a literal `kind` and its feature recipe."""
+
+    version: int = FORMAT_VERSION
+    classes: tuple[str, ...]
+
+
+HeaderT = TypeVar("HeaderT", bound=Header)
+
+
+def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # With one thread there is no pool, so nothing spins between passes.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # These cost a small graph more memory than they save it time.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class ModelFile(Generic[HeaderT]):
+    def __init__(self, path: Path, header_type: type[HeaderT]) -> None:
+        path.open("rb").close()  # the system says best why a file cannot be read
+        try:
+            self._session = open_session(path)
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise UserError(path, "is not an ONNX model, or is damaged", _RETRAIN) from error
+        header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")
+        try:
+            refuse_newer(path, header, FORMAT_VERSION)
+            self.header = header_type.model_validate_json(header)
+        except ValidationError as error:
+            raise UserError(path, "is another kind of model", _RETRAIN) from error
+
+    def run(self, rows: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Each row's probabilities, in the order of the header's classes, and its strangeness."""
+        probabilities, strangeness = self._session.run(None, {"features": rows})
+        return probabilities, strangeness

@@ -1,0 +1,102 @@
+"""A vehicle model as Cao Wei (2010) made it, with each of the ways to shorten the vector."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from edge_node.classification.features.paper import PaperRecipe, Window
+from edge_node.classification.model import VehicleHeader
+from edge_node.classification.training.classes import encode
+from edge_node.classification.training.export import export
+from edge_node.classification.training.folds import Indices, even_sample, hold_out
+from edge_node.classification.training.projection import Projection, Rows, principal_axes
+from edge_node.classification.training.selection import (
+    angle_importance,
+    genetic_selection,
+    gradient_importance,
+)
+from edge_node.classification.training.svm import Projector, Search, train_svm
+from edge_node.classification.training.trained import Trained, common_channels
+from edge_node.detection.events import Excerpt
+from roadside.site.sensors import Channel
+
+BANK_BINS: dict[Channel, int] = {"microphone": 5, "geophone": 2}  # the paper's best
+RANKINGS = {"paper-lj": angle_importance, "paper-gradient": gradient_importance}
+# A ranking keeps one feature in so many; validation says which.
+THINNINGS = (2, 4, 8)
+# Selection trains up to 400 SVMs, so it sees only this many windows.
+SELECTION_WINDOWS = 1000
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str = "paper"
+    window: Window = 1024
+    variance: float = 0.95  # the share that PCA keeps
+    bank_bins: int | None = None
+
+
+@dataclass(frozen=True)
+class Clip:
+    excerpt: Excerpt
+    label: str
+    group: str
+
+
+def train_as_published(
+    clips: Sequence[Clip], method: Method, report: Callable[[float], None] = lambda share: None
+) -> Trained:
+    channels = common_channels([clip.excerpt for clip in clips])
+    clips = [clip for clip in clips if clip.excerpt.keys() >= set(channels)]
+    encode([clip.label for clip in clips])  # too few clips are refused, however many windows
+    recipe = PaperRecipe(channels=channels, window=method.window)
+    windows = [recipe.rows(clip.excerpt) for clip in clips]
+    owners = [clip for clip, rows in zip(clips, windows, strict=True) for _ in rows]
+    rows = np.vstack(windows)
+    labels, groups = [clip.label for clip in owners], [clip.group for clip in owners]
+    projectors: dict[str, Projector]
+    if method.name in (*RANKINGS, "paper-genetic"):
+        choices = _selections(method.name, rows, encode(labels)[1], groups)
+        projectors = {f"{len(kept)} bins": partial(_select, kept) for kept in choices}
+    else:
+        projectors = {method.name: partial(_shorten, method, channels)}
+    # The paper's spectra are not standardised, and take a sharper kernel than ours.
+    search = Search(projectors, sharpnesses=(0.5, 1.5), penalties=(1.0, 8.0), reach=np.inf)
+    svm = train_svm(rows, labels, groups, search, report)
+    content = export(svm, VehicleHeader(classes=svm.classes, recipe=recipe), rows)
+    return Trained(content, svm, channels, len(clips))
+
+
+def _shorten(method: Method, channels: Sequence[Channel], rows: Rows, codes: Indices) -> Projection:
+    blocks = []
+    for channel, spectra in zip(channels, np.hsplit(rows, len(channels)), strict=True):
+        bins = np.eye(spectra.shape[1])
+        width = method.bank_bins or BANK_BINS[channel]
+        bank = bins[:, : len(bins) // width * width].reshape(len(bins), -1, width).mean(axis=2)
+        axes, variances = principal_axes(spectra)
+        pca = axes[:, : variances.cumsum().searchsorted(method.variance * variances.sum()) + 1]
+        parts = {
+            "paper": [bank, pca],
+            "paper-bank": [bank],
+            "paper-pca": [pca],
+            "paper-bins": [bins],
+        }
+        blocks.append(np.hstack(parts[method.name]))
+    return Projection(rows.mean(axis=0), block_diag(*blocks).astype(np.float32))
+
+
+def _selections(name: str, rows: Rows, codes: Indices, groups: Sequence[str]) -> list[Indices]:
+    sample = even_sample(codes, SELECTION_WINDOWS)
+    rows, codes = rows[sample], codes[sample]
+    if name in RANKINGS:
+        order = np.argsort(-RANKINGS[name](rows, codes))
+        return [order[: len(order) // thinning] for thinning in THINNINGS]
+    folds, _ = hold_out(codes, [groups[index] for index in sample], 3)
+    return [genetic_selection(rows, codes, max(folds, key=np.count_nonzero))]
+
+
+def _select(kept: Indices, rows: Rows, codes: Indices) -> Projection:
+    return Projection(rows.mean(axis=0), np.eye(rows.shape[1], dtype=np.float32)[:, kept])

@@ -1,0 +1,85 @@
+"""The three ways in which Cao Wei (2010) chooses features."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.svm import SVC
+
+from edge_node.classification.training.folds import Indices
+from edge_node.classification.training.kernels import kernel_matrix, total_variance
+from edge_node.classification.training.projection import Rows
+
+POPULATION, CROSSOVER = 10, 0.85  # as published
+# The paper gives neither. On planted features, fitness has stopped rising by then.
+GENERATIONS = 40
+MARGIN_EPSILON = 0.2
+
+
+def genetic_selection(
+    rows: Rows, codes: Indices, held: NDArray[np.bool_], seed: int = 0
+) -> Indices:
+    """The features with which an SVM does best on the `held` rows, found by breeding."""
+    random, length = np.random.default_rng(seed), rows.shape[1]
+    fitness = _accuracy_with(rows, codes, held)
+    genes = random.random((POPULATION, length)) < 0.5
+    scores = np.array([fitness(gene) for gene in genes])
+    for _ in range(GENERATIONS):
+        children = genes[random.permutation(POPULATION)]
+        for pair in children.reshape(-1, 2, length):
+            if random.random() < CROSSOVER:
+                cut = random.integers(1, length)
+                pair[:, cut:] = pair[::-1, cut:].copy()
+        children ^= random.random(children.shape) < 1 / length
+        genes = np.vstack([genes, children])
+        scores = np.append(scores, [fitness(child) for child in children])
+        # The fittest of both generations survive; of equals, those with fewer features.
+        survivors = np.lexsort((genes.sum(axis=1), -scores))[:POPULATION]
+        genes, scores = genes[survivors], scores[survivors]
+    return np.flatnonzero(genes[0])
+
+
+def _accuracy_with(
+    rows: Rows, codes: Indices, held: NDArray[np.bool_]
+) -> Callable[[NDArray[np.bool_]], float]:
+    def accuracy(gene: NDArray[np.bool_]) -> float:
+        if not gene.any():
+            return 0.0
+        points = rows[:, gene]
+        kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[~held])
+        machine = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
+        return float(np.mean(machine.predict(kernel[held]) == codes[held]))
+
+    return accuracy
+
+
+def angle_importance(rows: Rows, codes: Indices) -> Rows:
+    """The L-J ranking of Hermes and Buhmann: 1 if an axis lies along the gradient, 0 if across."""
+    angles = [np.arccos(units).mean(axis=0) for units in _margin_gradients(rows, codes)]
+    return 1 - np.mean(angles, axis=0) / (np.pi / 2)
+
+
+def gradient_importance(rows: Rows, codes: Indices) -> Rows:
+    """The paper's improved ranking, which sums the unit gradients and skips the angles."""
+    sums = [units.sum(axis=0) for units in _margin_gradients(rows, codes)]
+    return np.mean([total / (total.sum() or 1) for total in sums], axis=0)
+
+
+def decision_gradients(machine: SVC, points: Rows) -> Rows:
+    """The gradient of a two-class Gaussian SVM's decision function at each point."""
+    pulls = kernel_matrix("gaussian", machine.gamma, points, machine.support_vectors_)
+    pulls *= machine.dual_coef_
+    return 2 * machine.gamma * (pulls @ machine.support_vectors_ - pulls.sum(1)[:, None] * points)
+
+
+def _margin_gradients(rows: Rows, codes: Indices) -> Iterator[Rows]:
+    """For each pair of classes, the absolute unit gradients at the rows near the margin."""
+    for pair in combinations(np.unique(codes), 2):
+        inside = np.isin(codes, pair)
+        points = rows[inside].astype(np.float64)
+        machine = SVC(gamma=1 / total_variance(points)).fit(points, codes[inside])
+        off_margin = np.abs(np.abs(machine.decision_function(points)) - 1)
+        near = off_margin <= max(MARGIN_EPSILON, off_margin.min())
+        gradients = np.abs(decision_gradients(machine, points[near]))
+        yield gradients / (np.linalg.norm(gradients, axis=1, keepdims=True) + 1e-30)

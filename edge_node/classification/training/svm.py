@@ -1,0 +1,206 @@
+"""A calibrated SVM for any rows of features, tuned and scored on held-out groups."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import softmax
+from sklearn import config_context
+from sklearn.svm import SVC
+
+from edge_node.classification.training.calibration import calibrate
+from edge_node.classification.training.classes import encode
+from edge_node.classification.training.evaluation import Evaluation, evaluate
+from edge_node.classification.training.folds import Indices, Mask, even_sample, hold_out
+from edge_node.classification.training.kernels import (
+    Kernel,
+    kernel_matrix,
+    squared_distances,
+    total_variance,
+)
+from edge_node.classification.training.projection import Projection, Rows
+
+FOLDS = 5
+# The kernel matrix grows with the square of these. Rare classes are thinned last.
+MOST_FITTED, MOST_SEARCHED, MOST_HELD_OUT = 6000, 2000, 4000
+# An example weighs this power of its class's count: halfway to equal classes. On IDMT-Traffic
+# that ranks trucks better than either end does.
+BALANCE = -0.5
+
+# Fitted to the training side of each fold, so it may use the classes.
+Projector: TypeAlias = Callable[[Rows, Indices], Projection]
+
+
+@dataclass(frozen=True)
+class Search:
+    """What to try. The projectors go from plain to bold, by name."""
+
+    projectors: Mapping[str, Projector]
+    sharpnesses: Sequence[float] = (0.12, 0.35, 1.0)  # gamma times the points' total variance
+    penalties: Sequence[float] = (1.0, 4.0, 16.0)  # C
+    # The share of the best loss so far that a later projector must save to be chosen.
+    least_gain: float = 0.0
+    # 0 calibrates to the classes' shares in the examples, and 1 to equal shares.
+    evenness: float = 0.0
+    # A row is strange at this multiple of the squared distance from the nearest support vector
+    # within which 99% of held-out rows lie.
+    reach: float = 3.0
+    kernel: Kernel = "gaussian"
+
+
+class Setting(NamedTuple):
+    projector: str
+    sharpness: float
+    penalty: float
+
+
+@dataclass(frozen=True)
+class Svm:
+    """`weights` and `offsets` turn the kernel of each support vector into a logit of each class."""
+
+    classes: tuple[str, ...]
+    projection: Projection
+    kernel: Kernel
+    gamma: float
+    support: Rows
+    weights: Rows
+    offsets: Rows
+    reach: float
+    setting: Setting
+    validation: Evaluation
+    grouped: bool  # False if the groups were too few, so that single examples were held out
+
+    def probabilities(self, rows: Rows) -> Rows:
+        points = self.projection(rows.astype(np.float64))
+        kernel = kernel_matrix(self.kernel, self.gamma, points, self.support.astype(np.float64))
+        return softmax(kernel @ self.weights + self.offsets, axis=1)
+
+
+def train_svm(
+    rows: Rows,
+    labels: Sequence[str],
+    groups: Sequence[object],
+    search: Search,
+    report: Callable[[float], None] = lambda share: None,
+) -> Svm:
+    classes, codes = encode(labels)
+    folds, grouped = hold_out(codes, groups, FOLDS)
+    validator = _Validator(rows, codes, folds, search)
+
+    best: _Trial | None = None
+    for done, name in enumerate(search.projectors, 1):
+        trials = validator.trials(name, search.sharpnesses, search.penalties, MOST_SEARCHED)
+        trial = min(trials, key=lambda trial: trial.loss)
+        if best is None or trial.loss < best.loss * (1 - search.least_gain):
+            best = trial
+        report(0.8 * done / len(search.projectors))
+    assert best is not None
+    name, sharpness, penalty = best.setting
+    if len(rows) > MOST_SEARCHED:
+        [best] = validator.trials(name, [sharpness], [penalty], MOST_FITTED)
+    report(0.95)
+
+    chosen = even_sample(codes, MOST_FITTED)
+    projection = search.projectors[name](rows[chosen], codes[chosen])
+    points = projection(rows[chosen])
+    gamma = sharpness / total_variance(points)
+    [(duals, intercepts)] = _fits(search.kernel, gamma, points, codes[chosen], [penalty])
+    supporting = duals.any(axis=1)
+    return Svm(
+        classes,
+        projection,
+        search.kernel,
+        gamma,
+        points[supporting],
+        duals[supporting] @ best.matrix,
+        intercepts @ best.matrix + best.offsets,
+        best.reach,
+        best.setting,
+        evaluate([classes[code] for code in best.codes], [classes[code] for code in best.guesses]),
+        grouped,
+    )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """How one setting did on the held-out examples, and the calibration that they gave."""
+
+    setting: Setting
+    loss: float
+    matrix: Rows
+    offsets: Rows
+    reach: float
+    codes: Indices
+    guesses: Indices
+
+
+@dataclass(frozen=True)
+class _Validator:
+    rows: Rows
+    codes: Indices
+    folds: list[Mask]
+    search: Search
+
+    def trials(
+        self, projector: str, sharpnesses: Sequence[float], penalties: Sequence[float], most: int
+    ) -> Iterator[_Trial]:
+        margins: dict[Setting, list[Rows]] = defaultdict(list)
+        nearest: dict[Setting, list[Rows]] = defaultdict(list)
+        held_codes = []
+        for fold in self.folds:
+            kept = np.flatnonzero(~fold)[even_sample(self.codes[~fold], most)]
+            held = np.flatnonzero(fold)[even_sample(self.codes[fold], MOST_HELD_OUT)]
+            held_codes.append(self.codes[held])
+            projection = self.search.projectors[projector](self.rows[kept], self.codes[kept])
+            points = projection(self.rows[kept])
+            held_points = projection(self.rows[held])
+            for sharpness in sharpnesses:
+                kind, gamma = self.search.kernel, sharpness / total_variance(points)
+                fits = _fits(kind, gamma, points, self.codes[kept], penalties)
+                for penalty, (duals, intercepts) in zip(penalties, fits, strict=True):
+                    setting = Setting(projector, sharpness, penalty)
+                    supporting = duals.any(axis=1)
+                    support, duals = points[supporting], duals[supporting]
+                    sums = kernel_matrix(kind, gamma, held_points, support) @ duals
+                    margins[setting].append(sums + intercepts)
+                    nearest[setting].append(squared_distances(held_points, support).min(axis=1))
+        codes = np.concatenate(held_codes)
+        for setting in margins:
+            usual = max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
+            reach = self.search.reach * usual
+            yield self._calibrated(setting, np.vstack(margins[setting]), codes, reach)
+
+    def _calibrated(self, setting: Setting, margins: Rows, codes: Indices, reach: float) -> _Trial:
+        shares = np.bincount(self.codes) ** (1 - self.search.evenness)
+        weights = shares[codes] / np.bincount(codes)[codes]
+        weights /= weights.mean()
+        matrix, offsets = calibrate(margins, codes, weights)
+        probabilities = softmax(margins @ matrix + offsets, axis=1)
+        loss = -np.mean(weights * np.log(probabilities[np.arange(len(codes)), codes] + 1e-6))
+        return _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
+
+
+def _fits(
+    kind: Kernel, gamma: float, points: Rows, codes: Indices, penalties: Sequence[float]
+) -> list[tuple[Rows, Rows]]:
+    """One for each penalty. The kernel matrix lives only here, so there is never a second."""
+    kernel = kernel_matrix(kind, gamma, np.asarray_chkfinite(points), points)
+    with config_context(assume_finite=True):  # or each fit would search the whole matrix
+        return [_fit(kernel, codes, penalty) for penalty in penalties]
+
+
+def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
+    """Each class against the rest: a dual coefficient for each example, and an intercept."""
+    count = codes.max() + 1
+    duals, intercepts = np.zeros((len(codes), count)), np.zeros(count)
+    weights = np.bincount(codes)[codes] ** BALANCE
+    for code in range(1 if count == 2 else count):
+        machine = SVC(C=penalty, kernel="precomputed", cache_size=20)  # little to save by it
+        machine.fit(kernel, codes == code, sample_weight=weights / weights.mean())
+        duals[machine.support_, code] = machine.dual_coef_[0]
+        intercepts[code] = machine.intercept_[0]
+    if count == 2:
+        duals[:, 1], intercepts[1] = -duals[:, 0], -intercepts[0]
+    return duals, intercepts

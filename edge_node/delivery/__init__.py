@@ -1,0 +1,1 @@
+"""Sending votes and listening intervals to the hub."""

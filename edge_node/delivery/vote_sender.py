@@ -1,0 +1,180 @@
+"""A node's side of delivery: each vote waits in an outbox until the hub has stored it.
+
+When the disk fails or is full, a second outbox in memory takes over and is sent from, so counting
+goes on; what it holds moves to the disk as soon as that works again.
+"""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from edge_node.delivery.listening import ListeningIntervals
+from roadside.errors import UserError
+from roadside.messages.ack import Ack
+from roadside.messages.listening import Listening
+from roadside.messages.vote import Vote
+from roadside.mqtt.link import Link
+from roadside.mqtt.outbox import Outbox, Sender
+from roadside.site import Site
+from roadside.site.broker import node_login
+from roadside.storage.database import DamagedDatabase, explain, open_database
+from roadside.system.workers import Workers
+
+OUTBOX = Outbox("outbox", limit=500_000)  # 25 days at 20,000 vehicles a day, about 300 MB
+_IN_MEMORY = Outbox("outbox", limit=20_000)
+_SITE_WINDOW = 800  # all nodes together stay under Mosquitto's default queue of 1000
+_WIDEST_WINDOW = 200
+_ROUND_S = 0.5  # how soon a new connection, or an ack that is overdue, is noticed
+_UPKEEP_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+def node_folder(site: Site, node_id: str) -> Path:
+    """Sites may share a `state_dir`, and most of them have a node `n1`."""
+    return site.state_dir / "nodes" / node_login(site.id, node_id)
+
+
+def open_outbox(folder: Path) -> sqlite3.Connection:
+    db = open_database(folder / "outbox.db", OUTBOX.schema)
+    # The hub has most votes within a second. Only those that linger are worth a flush.
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA cache_size = -128")  # in kB: a queue is read only at its ends
+    return db
+
+
+class VoteSender:
+    """Use as a context manager, inside the link's. No method raises on a failing disk."""
+
+    def __init__(self, site: Site, node_id: str, link: Link) -> None:
+        self.waiting = 0  # messages that the hub has yet to acknowledge, as of the last upkeep
+        self.discarded = 0  # messages that gave way in a full outbox
+        self.disk_problem: str | None = None
+        self._failed_s = self._listened_s = 0.0
+        self._site_id, self._node_id, self._link = site.id, node_id, link
+        self._folder = node_folder(site, node_id)
+        self._window = min(_SITE_WINDOW // len(site.nodes), _WIDEST_WINDOW)
+        self._spans = ListeningIntervals(node_id)
+        self._lock = threading.RLock()
+        self._disk: Sender | None = None
+        memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        memory.executescript(_IN_MEMORY.schema)
+        self._memory = Sender(_IN_MEMORY, memory, link, self._window)
+        self._stop = threading.Event()
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._keep_up()
+        self._cleanup.callback(self._link.subscribe(Ack, self._take_ack, self._node_id))
+        self._cleanup.enter_context(Workers(self._stop)).start("courier", self._run)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+        with self._lock:
+            self._report(self._spans.end())
+            self._keep_up()
+            self._close_disk()
+
+    def send(self, vote: Vote) -> None:
+        """On return, the vote is in the outbox."""
+        self._put(vote)
+
+    def listened(
+        self,
+        start_epoch_s: float,
+        end_epoch_s: float,
+        boot: str | None = None,
+        monotonic_s: float | None = None,
+        clock_set: bool = True,
+    ) -> None:
+        """Note a stretch, however short, heard by a working sensor. `monotonic_s` is its start."""
+        with self._lock:
+            self._listened_s = time.monotonic()
+            self._report(self._spans.add(start_epoch_s, end_epoch_s, boot, monotonic_s, clock_set))
+
+    def _report(self, spans: Iterator[Listening]) -> None:
+        for span in spans:
+            self._put(span, span.span)
+
+    def _put(self, message: Vote | Listening, slot: str | None = None) -> None:
+        with self._lock:
+            if self._disk:
+                with self._surviving_the_disk():
+                    OUTBOX.put(self._disk.db, self._site_id, message, slot)
+            if not self._disk:
+                _IN_MEMORY.put(self._memory.db, self._site_id, message, slot)
+            self._send()
+
+    def _take_ack(self, ack: Ack) -> None:
+        with self._lock:
+            sender = self._disk or self._memory
+            with self._surviving_the_disk():
+                if ack.ids:
+                    sender.forget_acknowledged(set(ack.ids))
+                else:
+                    sender.start_over()
+            self._send()
+
+    def _send(self) -> None:
+        with self._surviving_the_disk():
+            (self._disk or self._memory).send()
+
+    def _run(self) -> None:
+        upkeep_s = time.monotonic() + _UPKEEP_S
+        while not self._stop.wait(_ROUND_S):
+            if time.monotonic() > upkeep_s:
+                upkeep_s = time.monotonic() + _UPKEEP_S
+                self._keep_up()
+            with self._lock:
+                if time.monotonic() - self._listened_s > _UPKEEP_S:  # no sensor works any more
+                    self._report(self._spans.end())
+                self._send()
+
+    def _keep_up(self) -> None:
+        with self._lock, self._surviving_the_disk():
+            self.discarded += _IN_MEMORY.trim(self._memory.db)
+            self.waiting = _IN_MEMORY.size(self._memory.db)
+            if not self._disk:
+                self._disk = Sender(OUTBOX, open_outbox(self._folder), self._link, self._window)
+                _IN_MEMORY.move(self._memory.db, self._disk.db)
+                self._memory.start_over()
+            # A full disk opens well enough, so only a while with no failure shows it mended.
+            if time.monotonic() - self._failed_s > 4 * _UPKEEP_S:
+                self.disk_problem = None
+            self.waiting = OUTBOX.size(self._disk.db)
+            if self.waiting > OUTBOX.limit:
+                self.discarded += OUTBOX.trim(self._disk.db)
+            if self.waiting:
+                self._disk.db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # flushes to the card
+
+    @contextmanager
+    def _surviving_the_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            self._give_up_disk(explain(self._folder / "outbox.db", error))
+        except OSError as error:
+            self._give_up_disk(UserError.from_os_error(error))
+        except UserError as error:
+            self._give_up_disk(error)
+
+    def _give_up_disk(self, problem: UserError) -> None:
+        if not self.disk_problem:
+            log.error("votes wait in memory: %s", problem)
+        self.disk_problem, self._failed_s = problem.cause, time.monotonic()
+        self._close_disk()
+        if isinstance(problem, DamagedDatabase):
+            for path in list(self._folder.glob("outbox.db*")):
+                with suppress(OSError):
+                    path.replace(path.with_name(f"damaged-{path.name}"))
+
+    def _close_disk(self) -> None:
+        if self._disk:
+            self._disk.db.close()
+            self._disk = None

@@ -1,0 +1,95 @@
+"""One channel, for as long as its samples run unbroken."""
+
+import math
+
+import numpy as np
+import soxr
+
+from edge_node.detection.detector import TUNINGS, Detector, Peak
+from edge_node.detection.events import Block, Samples
+from edge_node.detection.spectra import FRAME_S, RATE_HZ, SILENCE, WINDOW, band_power, hop
+
+EXCERPT_S = 3.0
+# Clock steering moves a block's start by microseconds; anything near this is lost samples.
+GAP_S = 0.25
+
+
+class ChannelStream:
+    def __init__(self, first: Block) -> None:
+        self.channel = first.channel
+        self._rate_hz = first.rate_hz
+        self._tuning = TUNINGS[first.channel]
+        self._detector = Detector(self._tuning)
+        self._resampler = soxr.ResampleStream(first.rate_hz, RATE_HZ, 1)
+        self._offset = first.samples[0]  # or a DC offset would start and end with a click
+        self._origin_s = first.start_s
+        self._taken = 0  # samples at the source's rate
+        self._samples: Samples = np.empty(0, np.float32)
+        self._powers: list[float] = []
+        self._forgotten = 0  # frames dropped from the front of both
+        self.finished = False
+
+    @property
+    def heard_s(self) -> float:
+        return self._origin_s + (self._forgotten * hop() + len(self._samples)) / RATE_HZ
+
+    @property
+    def settled_s(self) -> float:
+        """No peak that is yet to come lies before this time."""
+        return self.time_of(self._detector.settled_frame)
+
+    @property
+    def floor_db(self) -> float | None:
+        return self._detector.floor_db
+
+    def time_of(self, frame: float) -> float:
+        return self._origin_s + frame * FRAME_S + WINDOW / 2 / RATE_HZ
+
+    def runs_into(self, block: Block) -> bool:
+        due_s = self._origin_s + self._taken / self._rate_hz
+        return block.rate_hz == self._rate_hz and abs(block.start_s - due_s) <= GAP_S
+
+    def hear(self, block: Block) -> list[Peak]:
+        self._origin_s = block.start_s - self._taken / self._rate_hz
+        self._taken += len(block.samples)
+        return self._detect(self._resampler.resample_chunk(block.samples - self._offset))
+
+    def finish(self) -> list[Peak]:
+        self.finished = True
+        rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
+        return self._detect(rest) + self._detector.finish()
+
+    def _detect(self, resampled: Samples) -> list[Peak]:
+        self._samples = np.concatenate((self._samples, resampled))
+        fresh = self._samples[len(self._powers) * hop() :]
+        if len(fresh) < WINDOW:
+            return []
+        powers = band_power(fresh, self._tuning.band_hz).tolist()
+        self._powers += powers
+        return self._detector.push(powers)
+
+    def _index(self, time_s: float) -> int:
+        return round((time_s - self._origin_s) * RATE_HZ) - self._forgotten * hop()
+
+    def cut(self, time_s: float) -> Samples | None:
+        """The excerpt around a moment, if this ear heard that moment."""
+        return cut_around(self._samples, self._index(time_s))
+
+    def level_db(self, time_s: float) -> float:
+        """The level over the second around a moment for which `cut` gives an excerpt."""
+        frame = self._index(time_s) // hop()
+        powers = self._powers[max(0, frame - 2) : frame + 3]
+        return 10 * math.log10(sum(powers) / len(powers) + SILENCE)
+
+    def forget(self, before_s: float) -> None:
+        frames = min(self._index(before_s) // hop(), len(self._powers))
+        if frames > 0:
+            self._samples = self._samples[frames * hop() :]
+            del self._powers[:frames]
+            self._forgotten += frames
+
+
+def cut_around(samples: Samples, centre: int) -> Samples | None:
+    """As much of an excerpt as there is on both sides, so that its middle is the centre."""
+    half = min(round(EXCERPT_S / 2 * RATE_HZ), centre, len(samples) - centre)
+    return samples[centre - half : centre + half].copy() if 2 * half >= WINDOW else None

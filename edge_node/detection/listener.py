@@ -1,0 +1,149 @@
+"""Blocks of every channel in, one pass for each vehicle out.
+
+Each channel finds peaks by itself. The microphone's are the sharper, so one that the gate lets
+through is a pass. A geophone's peak is a pass only if the microphone has none near it: the
+microphone is dead, or drowned by wind or a dog. Such a pass carries no sound.
+
+A peak waits until every working channel has caught up with it, so the passes do not depend on
+the size of the blocks, nor on which channel comes first. A channel that brings nothing, even
+from the start, must therefore be declared lost.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
+
+from edge_node.detection.channel_stream import EXCERPT_S, ChannelStream
+from edge_node.detection.detector import FLOOR_SPAN_S, Peak
+from edge_node.detection.events import Block, Excerpt, Pass
+from edge_node.detection.gate import SoundGate, shakes_the_ground
+from roadside.site.sensors import Channel
+
+Gate = Callable[[Pass], bool]
+
+# Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
+SAME_VEHICLE_S = 2.0
+
+
+class Listener:
+    def __init__(self, channels: Iterable[Channel], gate: Gate | None = None) -> None:
+        self._gate = gate or SoundGate()
+        # None stands for a channel whose first block is still to come.
+        self._working: dict[Channel, ChannelStream | None] = dict.fromkeys(channels)
+        self._ears: list[ChannelStream] = []
+        self._waiting: dict[Channel, deque[tuple[float, Peak]]] = {
+            "microphone": deque(),
+            "geophone": deque(),
+        }
+        self._sounds_s: list[float] = []  # the microphone's recent passes
+
+    def hear(self, block: Block) -> list[Pass]:
+        if not len(block.samples):
+            return []
+        ear = self._working.get(block.channel)
+        if ear and not ear.runs_into(block):
+            self._queue(ear, ear.finish())
+        if not ear or ear.finished:
+            ear = self._working[block.channel] = ChannelStream(block)
+            self._ears.append(ear)
+        self._queue(ear, ear.hear(block))
+        return self._release()
+
+    def lose(self, channel: Channel) -> list[Pass]:
+        """Go on without a channel, until its next block."""
+        if ear := self._working.pop(channel, None):
+            self._queue(ear, ear.finish())
+        return self._release()
+
+    def finish(self) -> list[Pass]:
+        return [heard for channel in list(self._working) for heard in self.lose(channel)]
+
+    def floor_db(self, channel: Channel) -> float | None:
+        ear = self._working.get(channel)
+        return ear.floor_db if ear else None
+
+    def settled_s(self, channels: Iterable[Channel] = ("microphone", "geophone")) -> float:
+        """No pass that is yet to come from these channels lies before this time."""
+        times_s = [math.inf]
+        for channel in channels:
+            if self._waiting[channel]:
+                times_s.append(self._waiting[channel][0][0])
+            elif channel in self._working:
+                ear = self._working[channel]
+                times_s.append(ear.settled_s if ear else -math.inf)
+        return min(times_s)
+
+    def _queue(self, ear: ChannelStream, peaks: list[Peak]) -> None:
+        self._waiting[ear.channel] += [(round(ear.time_of(peak.frame), 3), peak) for peak in peaks]
+
+    def _release(self) -> list[Pass]:
+        reached_s = (ear.heard_s if ear else -math.inf for ear in self._working.values())
+        ripe_s = min(reached_s, default=math.inf) - EXCERPT_S / 2
+        passes = []
+        sounds, tremors = self._waiting["microphone"], self._waiting["geophone"]
+        while sounds and sounds[0][0] < ripe_s:
+            time_s, peak = sounds.popleft()
+            excerpt, levels_db = self._cut(time_s)
+            heard = _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
+            if "microphone" in excerpt and self._gate(heard):
+                self._sounds_s.append(time_s)
+                passes.append(heard)
+        while tremors and tremors[0][0] < ripe_s:
+            time_s, peak = tremors[0]
+            reach_s = max(SAME_VEHICLE_S, peak.width_s)
+            if self.settled_s(["microphone"]) < time_s + reach_s:
+                break
+            tremors.popleft()
+            if all(abs(time_s - sound_s) > reach_s for sound_s in self._sounds_s):
+                excerpt, _ = self._cut(time_s)
+                if "geophone" in excerpt and shakes_the_ground(tremor := excerpt["geophone"]):
+                    passes.append(_pass(time_s, peak, {"geophone": tremor}, None, peak.level_db))
+        self._forget(self.settled_s())
+        return passes
+
+    def _cut(self, time_s: float) -> tuple[Excerpt, dict[Channel, float]]:
+        excerpt: Excerpt = {}
+        levels_db = {}
+        for ear in self._ears:
+            if (samples := ear.cut(time_s)) is not None:
+                excerpt[ear.channel], levels_db[ear.channel] = samples, ear.level_db(time_s)
+        return excerpt, levels_db
+
+    def _forget(self, settled_s: float) -> None:
+        before_s = settled_s - EXCERPT_S
+        self._ears = [ear for ear in self._ears if not ear.finished or ear.heard_s > before_s]
+        self._sounds_s = [time_s for time_s in self._sounds_s if time_s > before_s - FLOOR_SPAN_S]
+        if math.isfinite(before_s):
+            for ear in self._ears:
+                ear.forget(before_s)
+
+
+def passes_in(
+    blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate | None = None
+) -> Iterator[Pass]:
+    """The passes of a whole stream, in order of time. An empty block ends its channel."""
+    listener = Listener(channels, gate)
+    by_time = attrgetter("time_s")
+    passes: list[Pass] = []
+    for block in blocks:
+        passes += listener.hear(block) if len(block.samples) else listener.lose(block.channel)
+        passes.sort(key=by_time)
+        while passes and passes[0].time_s <= listener.settled_s():
+            yield passes.pop(0)
+    yield from sorted(passes + listener.finish(), key=by_time)
+
+
+def _pass(
+    time_s: float, peak: Peak, excerpt: Excerpt, level_db: float | None, ground_db: float | None
+) -> Pass:
+    return Pass(
+        time_s=time_s,
+        excerpt=excerpt,
+        level_db=None if level_db is None else round(level_db, 1),
+        ground_db=None if ground_db is None else round(ground_db, 1),
+        rise_db=round(peak.rise_db, 1),
+        width_s=round(peak.width_s, 2),
+        envelope_db=tuple([round(10 * level) / 10 for level in peak.envelope_db]),
+        envelope_start_s=round(peak.envelope_start_s, 3),
+    )

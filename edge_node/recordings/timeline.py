@@ -1,0 +1,176 @@
+"""Recordings laid out in time, with gaps between them: a folder from `passby record`, or any files.
+
+`record` names a file by its start and sensor. On closing it adds the true length, which differs
+from the file's own if the digitiser's rate is off: 20270131T070000.000Z_geophone_600.012s.wav.
+"""
+
+import heapq
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import accumulate, chain, pairwise
+from operator import attrgetter
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from edge_node.detection.channel_stream import GAP_S
+from edge_node.detection.events import Block
+from edge_node.recordings.reading import BLOCK_S, Recording
+from roadside.errors import UserError
+from roadside.site.sensors import Channel
+
+NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)_(microphone|geophone)(?:_(\d+\.\d+)s)?\.\w+")
+SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".w64", ".rf64")
+# Starts are typed to the minute, so one file may seem to run this far into the next.
+OVERLAP_S = 60.0
+
+
+@dataclass(frozen=True)
+class DatedRecording:
+    path: Path
+    numbers: Mapping[Channel, int]
+    start_epoch_s: float
+    duration_s: float
+
+    @property
+    def end_epoch_s(self) -> float:
+        return self.start_epoch_s + self.duration_s
+
+
+def recording_name(channel: Channel, start_epoch_s: float, duration_s: float | None = None) -> str:
+    start = f"{datetime.fromtimestamp(round(start_epoch_s, 3), UTC):%Y%m%dT%H%M%S.%f}"[:-3]
+    return f"{start}Z_{channel}{'' if duration_s is None else f'_{duration_s:.3f}s'}.wav"
+
+
+def find_recordings(
+    paths: Sequence[Path],
+    starts_epoch_s: Sequence[float] = (),
+    numbers: Mapping[Channel, int] | None = None,
+) -> list[DatedRecording]:
+    """Date each file by its start in the list, else by its name, else as following the last.
+
+    A folder takes one start, for its first file, unless there are more starts than paths. A first
+    file with no date starts in 1970. `numbers` applies to files not named by `record`.
+    """
+    groups = [_files_in(path) if path.is_dir() else [path] for path in paths]
+    files = list(chain.from_iterable(groups))
+    if len(starts_epoch_s) > len(files):
+        cause = f"is given {len(starts_epoch_s)} times for {len(files)} recording(s)"
+        raise UserError("--start", cause, "Give it once for each, in the same order")
+    firsts = accumulate(map(len, groups), initial=0)
+    places = firsts if len(starts_epoch_s) <= len(paths) else range(len(files))
+    starts = dict(zip(places, starts_epoch_s, strict=False))
+    takes: list[DatedRecording] = []
+    correction_s = 0.0  # a start given for a named file corrects the recorder's clock
+    for index, path in enumerate(files):
+        take = _named(path, correction_s) or _following(path, takes, numbers or {"microphone": 1})
+        if index in starts:
+            if NAME.fullmatch(path.name):
+                correction_s += starts[index] - take.start_epoch_s
+            take = replace(take, start_epoch_s=starts[index])
+        takes.append(take)
+    return _in_order(takes)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """In the order of their names, with part9 before part10."""
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not _is_stub(path)
+    ]
+    if not files:
+        raise UserError(folder, "holds no recordings", "Name a folder of WAV or FLAC files")
+    # A site's recordings are simultaneous: end to end, each vehicle would count at every node.
+    if (folder / "site.toml").exists() and sum(not NAME.fullmatch(f.name) for f in files) > 1:
+        remedy = f"Name the recordings, or run `passby replay {folder / 'site.toml'}`"
+        raise UserError(folder, "holds a whole site, not one node's recordings", remedy)
+    return sorted(files, key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(20), path.name))
+
+
+def _is_stub(path: Path) -> bool:
+    """A file that `record` had only just begun when the power failed."""
+    named = NAME.fullmatch(path.name)
+    return bool(named and not named[3] and path.stat().st_size < 256)
+
+
+def _named(path: Path, correction_s: float) -> DatedRecording | None:
+    if not (named := NAME.fullmatch(path.name)):
+        return None
+    start, channel, duration = named.groups()
+    own_s = _duration_s(path)
+    # A file that was cut since no longer has the length in its name.
+    duration_s = float(duration) if duration and abs(float(duration) / own_s - 1) < 0.1 else own_s
+    start_epoch_s = datetime.fromisoformat(start).timestamp() + correction_s
+    return DatedRecording(path, {cast(Channel, channel): 1}, start_epoch_s, duration_s)
+
+
+def _following(
+    path: Path, before: Sequence[DatedRecording], numbers: Mapping[Channel, int]
+) -> DatedRecording:
+    return DatedRecording(
+        path, numbers, before[-1].end_epoch_s if before else 0.0, _duration_s(path)
+    )
+
+
+def _duration_s(path: Path) -> float:
+    with Recording(path) as recording:
+        return recording.duration_s
+
+
+def _in_order(takes: list[DatedRecording]) -> list[DatedRecording]:
+    ordered: list[DatedRecording] = []
+    last: dict[Channel, DatedRecording] = {}
+    for take in sorted(takes, key=attrgetter("start_epoch_s")):
+        for before in [last[channel] for channel in take.numbers if channel in last]:
+            overlap_s = before.end_epoch_s - take.start_epoch_s
+            if overlap_s > min(OVERLAP_S, before.duration_s / 2):
+                cause = f"starts {overlap_s:.0f} s before {before.path.name} ends"
+                raise UserError(take.path, cause, "Check each --start, and name each file once")
+            if overlap_s > GAP_S / 2:
+                take = replace(take, start_epoch_s=before.end_epoch_s)
+        last.update(dict.fromkeys(take.numbers, take))
+        ordered.append(take)
+    return ordered
+
+
+def channels_of(takes: Sequence[DatedRecording]) -> list[Channel]:
+    return list(dict.fromkeys(channel for take in takes for channel in take.numbers))
+
+
+def dated_blocks(
+    takes: Sequence[DatedRecording], report: Callable[[float], None] = lambda share: None
+) -> Iterator[Block]:
+    """Blocks timed from the first take's start. An empty one says that a channel pauses."""
+    origin_s = takes[0].start_epoch_s
+    tracks: dict[tuple[Channel, ...], list[DatedRecording]] = {}
+    for take in takes:
+        tracks.setdefault(tuple(take.numbers), []).append(take)
+    total_s, done_s = sum(take.duration_s * len(take.numbers) for take in takes), 0.0
+    streams = [_track_blocks(track, origin_s) for track in tracks.values()]
+    for block in heapq.merge(*streams, key=attrgetter("start_s")):
+        done_s += len(block.samples) / block.rate_hz
+        report(done_s / total_s)
+        yield block
+
+
+def _track_blocks(track: list[DatedRecording], origin_s: float) -> Iterator[Block]:
+    def pause(at_s: float) -> Iterator[Block]:
+        return (Block(channel, np.empty(0, np.float32), 1, at_s) for channel in track[0].numbers)
+
+    if track[0].start_epoch_s - origin_s > GAP_S:
+        yield from pause(0.0)
+    for take, following in pairwise([*track, None]):
+        assert take
+        start_s = take.start_epoch_s - origin_s
+        with Recording(take.path) as recording:
+            stretch = take.duration_s / recording.duration_s
+            # Each block must start close enough to the last one's end not to pass for a gap.
+            seconds = min(BLOCK_S, GAP_S / 4 / abs(stretch - 1)) if stretch != 1 else BLOCK_S
+            for block in recording.blocks(take.numbers, seconds):
+                yield replace(block, start_s=start_s + block.start_s * stretch)
+        if not following or following.start_epoch_s - take.end_epoch_s > GAP_S:
+            yield from pause(start_s + take.duration_s)

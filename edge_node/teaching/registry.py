@@ -1,0 +1,99 @@
+"""The models that a node was taught. Replacing one small file is what swaps or rolls one back."""
+
+import logging
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from edge_node.classification.model import Model
+from edge_node.classification.voting import model_for
+from roadside.errors import UserError
+from roadside.messages.message import Part
+from roadside.messages.teaching import Outcome
+from roadside.site import Node
+from roadside.storage.files import write_atomically
+from roadside.storage.versions import refuse_newer
+
+VERSION = 1
+KEPT_MODELS = 5
+
+log = logging.getLogger(__name__)
+
+
+class TrainingResult(Part):
+    outcome: Outcome
+    until_s: int = 0  # the last pass that its model was trained on
+
+
+class _Record(Part):
+    version: int = VERSION
+    taken: Sequence[TrainingResult] = ()  # the last one serves
+    latest: Outcome | None = None
+
+
+class ModelRegistry:
+    """`folder` is the node's own. `untaught` stands in for the site file's model."""
+
+    def __init__(self, folder: Path, node: Node, untaught: Model | None = None) -> None:
+        self._folder, self._node, self._untaught = folder / "models", node, untaught
+        self._record = self._read()
+        self.model = self._load()
+
+    @property
+    def serving(self) -> TrainingResult | None:
+        return self._record.taken[-1] if self._record.taken else None
+
+    @property
+    def latest(self) -> Outcome | None:
+        return self._record.latest
+
+    def outcome_of(self, lesson: str | None) -> Outcome | None:
+        known = (self.latest, *(result.outcome for result in self._record.taken))
+        return next((each for each in known if each and each.lesson == lesson), None)
+
+    def path_for(self, lesson: str) -> Path:
+        return self._folder / f"taught-{lesson}.onnx"
+
+    def add(self, result: TrainingResult) -> None:
+        """If its model is taken, that has been written whole to `path_for` its lesson."""
+        taken = [result] if result.outcome.verdict == "taken" else []
+        self._save([*self._record.taken, *taken][-KEPT_MODELS:], result.outcome)
+
+    def withdraw(self, lessons: Collection[str]) -> None:
+        taken = [each for each in self._record.taken if each.outcome.lesson not in lessons]
+        latest = None if self.latest and self.latest.lesson in lessons else self.latest
+        if (len(taken), latest) != (len(self._record.taken), self.latest):
+            self._save(taken, latest)
+
+    def _save(self, taken: list[TrainingResult], latest: Outcome | None) -> None:
+        record, before = _Record(taken=taken, latest=latest), self.serving
+        write_atomically(self._folder / "record.json", record.model_dump_json().encode())
+        self._record = record
+        if self.serving != before:
+            self.model = self._load()
+        kept = {self.path_for(result.outcome.lesson) for result in taken}
+        for path in set(self._folder.glob("*taught-*")) - kept:  # also what a kill left
+            path.unlink(missing_ok=True)
+
+    def _read(self) -> _Record:
+        path = self._folder / "record.json"
+        try:
+            content = path.read_bytes()
+            refuse_newer(path, content, VERSION)
+            return _Record.model_validate_json(content)
+        except (FileNotFoundError, NotADirectoryError):
+            return _Record.model_construct()
+        except ValidationError:
+            log.warning("%s is damaged, so the node will be taught anew", path)
+            return _Record.model_construct()
+
+    def _load(self) -> Model:
+        """The latest that works. One that does not is forgotten, so the hub teaches it again."""
+        while serving := self.serving:
+            try:
+                return model_for(self.path_for(serving.outcome.lesson), self._node.sensors)
+            except (UserError, OSError) as error:
+                log.warning("going back to an earlier model: %s", error)
+                self._record = _Record(taken=self._record.taken[:-1])
+        return self._untaught or model_for(self._node.model, self._node.sensors)

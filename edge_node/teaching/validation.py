@@ -1,0 +1,115 @@
+"""Training on the earlier passes, and testing on the later ones against the model in service."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_node.classification.features.bands import BandEnergies
+from edge_node.classification.features.pooled import PooledRecipe
+from edge_node.classification.model import Model
+from edge_node.classification.training.trained import Trained
+from edge_node.classification.training.vehicles import Example, train_on_energies
+from edge_node.teaching.registry import TrainingResult
+from roadside.errors import UserError
+from roadside.labels import ROLL_UP, UNKNOWN
+from roadside.messages.teaching import Lesson, Outcome, Verdict
+
+TESTED_SHARE = 0.2
+FEWEST_TESTED, MOST_TESTED = 15, 100
+# Neighbours are heard in each other's excerpts, so validation holds out whole stretches.
+STRETCH_S = 60
+# Labels go with the sound if at most this share of shuffles agree with the model as well.
+BY_CHANCE, SHUFFLES = 0.005, 4000
+# With fewer passes outside the commonest class, good labels too would often look like chance.
+TELLING_PASSES = 12
+
+
+class Labelled(NamedTuple):
+    time_s: int
+    energies: BandEnergies
+    label: str
+
+
+def train_on_passes(passes: Sequence[Labelled], fallbacks: Mapping[str, str]) -> Trained:
+    return train_on_energies(
+        [
+            Example(energies, fallbacks.get(label, label), str(time_s // STRETCH_S))
+            for time_s, energies, label in passes
+        ]
+    )
+
+
+def examine(
+    lesson: Lesson, passes: Sequence[Labelled], current: Model, current_until_s: int
+) -> tuple[TrainingResult, bytes | None]:
+    """The result, and the new model's file if it is to be taken."""
+    assert lesson.id
+    passes = sorted(passes, key=lambda each: each.time_s)
+    wanted = min(max(round(TESTED_SHARE * len(passes)), FEWEST_TESTED), MOST_TESTED)
+    later = [each for each in passes[-wanted:] if each.time_s > current_until_s]
+    too_few = TrainingResult(outcome=Outcome(lesson=lesson.id, verdict="too_few")), None
+    if len(later) < FEWEST_TESTED:
+        return too_few
+    earlier = [each for each in passes if each.time_s < later[0].time_s]
+    try:
+        trained = train_on_passes(earlier, lesson.fallbacks)
+    except UserError:
+        return too_few
+    truths = [each.label for each in later]
+    guesses = _guesses(trained.model(), later)
+    score, former_score = _score(truths, guesses), _score(truths, _guesses(current, later))
+    taught = [lesson.fallbacks.get(label, label) for label in truths]
+    verdict: Verdict = doubt(taught, guesses) or ("taken" if score > former_score else "no_better")
+    outcome = Outcome(
+        lesson=lesson.id,
+        verdict=verdict,
+        trained_on=trained.examples,
+        tested_on=len(later),
+        score=round(score, 2),
+        former_score=round(former_score, 2),
+    )
+    result = TrainingResult(outcome=outcome, until_s=earlier[-1].time_s)
+    return result, trained.content if verdict == "taken" else None
+
+
+def doubt(
+    truths: Sequence[str], guesses: Sequence[str], by_chance: float = BY_CHANCE
+) -> Verdict | None:
+    """None if the guesses beat chance.
+
+    A score alone cannot tell: on shuffled labels, always saying `car` beats a good model.
+    """
+    true, guessed = np.unique([truths, guesses], return_inverse=True)[1].reshape(2, -1)
+    random = np.random.default_rng(0)
+    agreed = np.sum(true == guessed)
+    as_good = sum(np.sum(random.permutation(true) == guessed) >= agreed for _ in range(SHUFFLES))
+    if as_good <= by_chance * SHUFFLES:
+        return None
+    return (
+        "unrelated" if len(truths) - max(Counter(truths).values()) >= TELLING_PASSES else "too_few"
+    )
+
+
+def _guesses(model: Model, passes: Sequence[Labelled]) -> list[str]:
+    if not isinstance(model.recipe, PooledRecipe):
+        model = Model.starter()  # the paper's recipes need audio, so the starter sits in
+    recipe = model.recipe
+    assert isinstance(recipe, PooledRecipe)
+    return [
+        model.judge(recipe.pool(each.energies)[np.newaxis]).label
+        if each.energies.keys() >= set(model.channels)
+        else UNKNOWN
+        for each in passes
+    ]
+
+
+def _score(truths: Sequence[str], guesses: Sequence[str]) -> float:
+    """Half a point for the group and half for the class, so that models of any classes compare."""
+    groups = [ROLL_UP.get(guess, guess) for guess in guesses]
+    return fmean(
+        (ROLL_UP.get(truth, truth) == group) / 2 + (truth in (guess, group)) / 2
+        for truth, guess, group in zip(truths, guesses, groups, strict=True)
+    )

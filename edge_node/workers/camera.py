@@ -1,0 +1,10 @@
+"""Grades congestion, on a node that has a camera."""
+
+from edge_node.running import RunningNode
+
+
+def run(running: RunningNode) -> None:
+    if camera := running.node.camera:
+        from edge_node.camera.monitor import keep_watch
+
+        keep_watch(running, camera)

@@ -1,0 +1,53 @@
+"""Keeps the band energies of recent passes, and learns from the labels that the hub sends."""
+
+import sqlite3
+from contextlib import ExitStack, closing, suppress
+from queue import Empty, Queue
+
+from edge_node.classification.features.bands import band_energies
+from edge_node.running import RunningNode
+from edge_node.teaching.archive import Archive, archive_path
+from edge_node.teaching.client import TrainingClient
+from edge_node.teaching.packing import pack
+from roadside.messages.teaching import Lesson, PassesToNode
+from roadside.storage.database import DamagedDatabase, explain
+
+_POLL_S = 0.5
+_WAITING = 8  # what overflows is said again
+
+
+def run(node: RunningNode) -> None:
+    if not node.node.sensors:
+        return
+    path = archive_path(node.folder)
+    try:
+        try:
+            _learn(node)
+        except sqlite3.Error as error:
+            raise explain(path, error) from error
+    except DamagedDatabase:
+        for part in path.parent.glob(f"{path.name}*"):  # the hub has the labelled passes
+            part.unlink()
+        raise
+
+
+def _learn(node: RunningNode) -> None:
+    inbox: Queue[Lesson | PassesToNode] = Queue(_WAITING)
+    with ExitStack() as stack:
+        passes = stack.enter_context(node.passes())
+        archive = stack.enter_context(closing(Archive(node.folder, node.site.teaching.keep_passes)))
+        pupil = TrainingClient(node, archive)
+        stack.callback(pupil.stop_training)
+        stack.callback(node.link.subscribe(Lesson, inbox.put_nowait, node.node.id))
+        stack.callback(node.link.subscribe(PassesToNode, inbox.put_nowait, node.node.id))
+        while not node.stop.is_set():
+            pupil.advance()
+            message = None
+            with suppress(Empty):
+                message = inbox.get(timeout=_POLL_S)
+            while not passes.empty():
+                heard, vote = passes.get()
+                archive.add(vote.id, pack(band_energies(heard.excerpt)))
+            archive.flush_if_due()
+            if message:
+                pupil.take(message)

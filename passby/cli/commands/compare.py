@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import click
+
+from passby.cli.terminal import PATH, json_option, print_json, print_table, progress
+
+
+@click.command()
+@click.argument("sources", type=PATH, nargs=-1, required=True, metavar="CLIPS...")
+@click.option(
+    "--plot",
+    "image",
+    type=PATH,
+    default="comparison.png",
+    show_default=True,
+    help="PNG, SVG or PDF.",
+)
+@json_option
+def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
+    """Train every recipe, and score each on two held-out sets.
+
+    Choose a recipe by the test set; the independent set then says what to expect of it.
+
+    \b
+    Example:
+      passby compare clips.csv --plot recipes.svg
+    """
+    image_format = image.suffix.lower().removeprefix(".")
+    if image_format not in ("png", "svg", "pdf"):
+        raise click.UsageError("--plot takes a name that ends in .png, .svg or .pdf.")
+
+    from dataclasses import asdict
+
+    from passby.offline.clip_training import read_labelled
+    from passby.offline.clips import list_clips
+    from passby.offline.comparison import compare, plot, split
+    from passby.offline.examples import labelled
+    from roadside.storage.files import write_atomically
+
+    listed = labelled(list_clips(sources), sources)
+    with progress("Reading clips") as report:
+        sets = split(read_labelled(listed, report))
+    with progress("Training") as report:
+        outcomes = list(compare(sets, report))
+    if as_json:
+        for outcome in outcomes:
+            print_json(asdict(outcome))
+    else:
+        classes = list(outcomes[0].independent.classes)
+        scores = ("test", "independent", *(f"F1 {label}" for label in classes))
+        rows = [
+            (
+                each.recipe,
+                each.dimensions,
+                f"{each.test.accuracy:.3f}",
+                f"{each.independent.accuracy:.3f}",
+                *(f"{each.independent.classes[label].f1:.3f}" for label in classes),
+                f"{each.training_s:.1f}",
+                f"{each.classifying_ms:.2f}",
+            )
+            for each in outcomes
+        ]
+        print_table(("recipe", "dimensions", *scores, "training s", "ms a clip"), rows)
+        click.echo(
+            f"Trained on {len(sets.training)} clips. Accuracy is on {len(sets.test)} test and "
+            f"{len(sets.independent)} independent clips, F1 on the latter. Plot: {image}"
+        )
+    write_atomically(image, plot(outcomes, image_format))

@@ -1,0 +1,152 @@
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from passby.cli.terminal import PATH, json_option, print_json, progress
+
+_stills = click.argument("sources", type=PATH, nargs=-1, required=True, metavar="STILLS...")
+_model = click.option("--model", type=PATH, required=True, help="From `passby congestion train`.")
+
+
+@click.group()
+def command() -> None:
+    """Grade congestion from camera stills.
+
+    STILLS are JPEG or PNG files, a folder with a subfolder for each level, or a CSV list with
+    `path` and optionally `label` and `group`.
+
+    \b
+    Example:
+      passby congestion train stills --out ramp.onnx
+    """
+
+
+def _region(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, ...]:
+    try:
+        left, top, right, bottom = map(float, text.split(","))
+        if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
+            return left, top, right, bottom
+    except ValueError:
+        pass
+    raise click.BadParameter("give left,top,right,bottom as shares from 0 to 1, like 0.3,0.2,1,1.")
+
+
+@command.command()
+@_stills
+@click.option("--out", type=PATH, required=True, help="The model.")
+@click.option(
+    "--recipe", type=click.Choice(["default", "paper"]), default="default", show_default=True
+)
+@click.option(
+    "--level",
+    "depth",
+    type=click.IntRange(0, 4),
+    default=3,
+    show_default=True,
+    help="The deepest level of PHOG's pyramid.",
+)
+@click.option(
+    "--kernel", type=click.Choice(["gaussian", "polynomial"]), default="gaussian", show_default=True
+)
+@click.option(
+    "--region",
+    default="0,0,1,1",
+    callback=_region,
+    metavar="LEFT,TOP,RIGHT,BOTTOM",
+    help="The region of interest, in shares of width and height. The model keeps it.",
+)
+@json_option
+def train(
+    sources: tuple[Path, ...],
+    out: Path,
+    recipe: str,
+    depth: int,
+    kernel: Literal["gaussian", "polynomial"],
+    region: tuple[float, ...],
+    as_json: bool,
+) -> None:
+    """Train a model on stills labelled with any levels.
+
+    \b
+    Example:
+      passby congestion train stills --out ramp.onnx --region 0.3,0.2,1,1
+    """
+    from dataclasses import asdict
+
+    from edge_node.camera.jams import jam_labels
+    from edge_node.camera.still import Region
+    from passby.cli.scores import print_validation
+    from passby.offline.examples import labelled, refuse_to_replace
+    from passby.offline.stills import list_stills, read_to_train
+    from roadside.storage.files import write_atomically
+
+    listed = list_stills(sources)
+    refuse_to_replace(out, sources, listed)
+    known = labelled(listed, sources)
+
+    from edge_node.camera.training import (  # slow: scikit-learn
+        CongestionMethod,
+        LabelledStill,
+        train_on_stills,
+    )
+
+    method = CongestionMethod(recipe, depth, kernel, Region(*region))
+    with progress("Reading stills, then training") as report:
+        read = read_to_train(known, method.region, method.size, lambda done: report(done / 5))
+        examples = [LabelledStill(still, each.label, each.group) for each, still in read]
+        content, svm = train_on_stills(examples, method, lambda done: report((1 + 4 * done) / 5))
+    write_atomically(out, content)
+    jams = jam_labels(svm.classes)
+    if as_json:
+        summary = {"examples": len(examples), "classes": svm.classes, "congested": jams}
+        print_json({"model": str(out), **summary, "validation": asdict(svm.validation)})
+        return
+    scored = "stills" if recipe == "paper" else "stills and their copies in synthetic bad weather,"
+    print_validation(svm.validation, scored, listed, svm.grouped)
+    click.echo(f"Wrote {out} from {len(examples)} of {len(listed)} stills")
+    click.echo(f"A jam is {' or '.join(jams) or 'no level'}, unless the site file sets `congested`")
+
+
+@command.command()
+@_stills
+@_model
+@json_option
+def classify(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
+    """Name the level of each still. One that shows no road is `unknown`.
+
+    \b
+    Example:
+      passby congestion classify now.jpg --model ramp.onnx
+    """
+    from edge_node.camera.model import CongestionModel
+    from passby.cli.predictions import print_verdicts
+    from passby.offline.stills import classify_stills, list_stills
+
+    served, listed = CongestionModel(model), list_stills(sources)
+    with progress("Classifying") as report:
+        verdicts = classify_stills(listed, served, report)
+        rows = [{"path": str(still.path), **said._asdict()} for still, said in verdicts]
+    print_verdicts(rows, ("still", "level"), len(listed), as_json)
+
+
+@command.command()
+@_stills
+@_model
+@json_option
+def evaluate(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
+    """Score a model on labelled stills: confusion matrix, precision, recall and F1.
+
+    \b
+    Example:
+      passby congestion evaluate test.csv --model ramp.onnx
+    """
+    from edge_node.camera.model import CongestionModel
+    from passby.cli.scores import print_scores
+    from passby.offline.examples import labelled
+    from passby.offline.stills import classify_stills, list_stills
+
+    served, listed = CongestionModel(model), labelled(list_stills(sources), sources)
+    with progress("Classifying") as report:
+        pairs = [(at.label, said.label) for at, said in classify_stills(listed, served, report)]
+    print_scores(pairs, served.header.classes, as_json)

@@ -1,0 +1,59 @@
+import click
+
+from passby.cli.terminal import json_option
+
+
+@click.command()
+@click.option(
+    "--duration",
+    "duration_s",
+    type=click.FloatRange(0, min_open=True),
+    default=float("inf"),
+    metavar="SECONDS",
+    help="When to stop.  [default: at Ctrl-C]",
+)
+@json_option
+def command(duration_s: float, as_json: bool) -> None:
+    """Watch eight nodes and a hub count simulated traffic.
+
+    It needs no hardware, runs its own broker on this machine, and leaves nothing behind.
+
+    \b
+    Example:
+      passby demo --duration 45
+    """
+    import signal
+    from contextlib import suppress
+
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        _run(duration_s, as_json)
+
+
+def _run(duration_s: float, as_json: bool) -> None:
+    from passby.cli.demo_table import print_header, print_row
+    from passby.demo.road import trip_at
+    from passby.demo.site import DemoSite
+
+    with DemoSite() as demo:
+        site = demo.site
+        click.echo(
+            f"{len(site.nodes)} nodes listen to simulated traffic; the first vehicle has passed "
+            "them in about 15 s. Ctrl-C stops.\n"
+            f"MQTT: {site.broker.host}:{site.broker.port}, topic passby/{site.id}/vehicles",
+            err=True,
+        )
+        if url := demo.page_url():
+            click.echo(f"Live page: {url}\nTeach it: {url}tally", err=True)
+        if not as_json:
+            print_header()
+        from passby.demo.training import train_demo_model  # slow to import, so the hub goes first
+
+        demo.start_nodes(train_demo_model(demo.folder / "demo.onnx"))
+        for vehicle in demo.vehicles(duration_s):
+            offset_s = round(vehicle.time.timestamp() - demo.start_epoch_s, 3)
+            if as_json:
+                click.echo(vehicle.model_copy(update={"offset_s": offset_s}).model_dump_json())
+            else:
+                print_row(vehicle, trip_at(offset_s))

@@ -1,0 +1,59 @@
+from typing import Any
+
+import click
+
+from passby.cli.broker_options import broker_options, link_to_every_site
+from passby.cli.terminal import json_option, print_json, print_table
+
+_HEADER = "site online nodes_well clock coverage version last_vehicle faults"
+
+
+@click.command()
+@broker_options
+@click.option(
+    "--wait",
+    "quiet_s",
+    type=click.FloatRange(0.05, 600),
+    default=0.5,
+    show_default=True,
+    help="Seconds to wait for a further site.",
+)
+@json_option
+def command(quiet_s: float, as_json: bool, **broker: Any) -> None:
+    """Show every site on a broker in one table.
+
+    \b
+    Example:
+      passby fleet --host mqtt.example.org --password-file centre.password
+    """
+    from datetime import UTC, datetime
+
+    from central_hub.centre.fleet import gather, summarise
+    from roadside.errors import UserError
+
+    with link_to_every_site(**broker) as link:
+        statuses = gather(link, quiet_s)
+    if not statuses:
+        remedy = "Check that a hub uses it and that this login may read passby/+/status"
+        raise UserError(link.address, "shows no site", remedy)
+    rows = [summarise(name, statuses[name], datetime.now(UTC)) for name in sorted(statuses)]
+    if as_json:
+        for row in rows:
+            print_json(row.model_dump(mode="json"))
+        return
+    print_table(
+        [title.replace("_", " ") for title in _HEADER.split()],
+        (
+            (
+                row.site,
+                "yes" if row.online else "no",
+                None if row.nodes is None else f"{row.nodes_well}/{row.nodes}",
+                row.clock,
+                None if row.coverage is None else f"{row.coverage:.0%}",
+                row.version,
+                row.last_vehicle and f"{row.last_vehicle:%Y-%m-%d %H:%M} UTC",
+                "; ".join(row.faults),
+            )
+            for row in rows
+        ),
+    )

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import click
+
+from passby.cli.terminal import PATH, json_option, print_json
+
+
+@click.command()
+@click.argument("site_file", type=PATH)
+@click.argument("backup", type=PATH, required=False)
+@json_option
+def command(site_file: Path, backup: Path | None, as_json: bool) -> None:
+    """Put a backup in the place of a stopped hub's store.
+
+    With no BACKUP, it takes the site's newest. The present store is kept under another name.
+
+    \b
+    Example:
+      passby restore site.toml /media/stick/ramp-7.db
+    """
+    from central_hub.store.backups import backup_dir, backups_of, restore
+    from roadside.errors import UserError
+    from roadside.site import load_site
+
+    site = load_site(site_file)
+    backup = backup or next(reversed(backups_of(site).values()), None)
+    if not backup:
+        raise UserError(backup_dir(site), f"holds no backup of {site.id}", "Name the file")
+    aside = restore(site, backup)
+    if as_json:
+        print_json({"restored": str(backup), "former_store": aside and str(aside)})
+    else:
+        click.echo(f"Restored {backup}" + (f". The former store is now {aside}" if aside else ""))

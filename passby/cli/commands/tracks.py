@@ -1,0 +1,176 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from passby.cli.plot_option import plot_option
+from passby.cli.terminal import PATH, json_option, print_json, print_table
+
+if TYPE_CHECKING:
+    from central_hub.trajectories.solvers import Solver
+
+_file_argument = click.argument("file", type=PATH, metavar="TRACKS.csv")
+_model_option = click.option(
+    "--model", "model_file", type=PATH, required=True, help="From `passby tracks train`."
+)
+
+
+@click.group("tracks")
+def command() -> None:
+    """Learn routes from video tracks, and flag abnormal ones.
+
+    TRACKS.csv has track,frame,x,y and optionally label, or is a MOTChallenge file.
+
+    \b
+    Example:
+      passby tracks train monday.csv --out junction.json
+      passby tracks classify tuesday.csv --model junction.json --plot flagged.png
+    """
+
+
+@command.command()
+@_file_argument
+@click.option("--out", type=PATH, required=True, help="The model.")
+@click.option(
+    "--routes", type=click.IntRange(1, 200), help="Ignore any labels, and find this many routes."
+)
+@click.option(
+    "--false-flags",
+    type=click.FloatRange(0, 0.1),
+    default=0.03,
+    show_default=True,
+    help="The share of normal tracks that may be flagged.",
+)
+@click.option(
+    "--solver",
+    type=click.Choice(["half", "reweighted", "l1", "l2"]),
+    default="half",
+    show_default=True,
+    help="`half` and `reweighted` both solve for p = 1/2.",
+)
+@click.option(
+    "--nonzeros", type=click.IntRange(1, 16), help="Explain each track by this many known ones."
+)
+@plot_option
+@json_option
+def train(
+    file: Path,
+    out: Path,
+    routes: int | None,
+    false_flags: float,
+    solver: "Solver",
+    nonzeros: int | None,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    """Learn the routes of normal tracks. With no labels, find them by clustering.
+
+    \b
+    Example:
+      passby tracks train monday.csv --out junction.json --plot routes.png
+    """
+    if nonzeros and solver != "half":
+        raise click.UsageError("--nonzeros needs --solver half.")
+    if out.is_dir() or (out.exists() and out.samefile(file)):
+        raise click.UsageError(f"--out {out} is a folder or the input; name a file like my.json.")
+
+    from central_hub.trajectories.reading import read_tracks
+    from central_hub.trajectories.training import train_routes
+    from edge_node.classification.training.evaluation import evaluate
+
+    tracks = read_tracks(file)
+    training = train_routes(
+        tracks, solver=solver, nonzeros=nonzeros, route_count=routes, false_flags=false_flags
+    )
+    training.model.save(out)
+    if plot:
+        from central_hub.trajectories.plots import plot_routes
+
+        plot_routes(plot, training.model, tracks)
+    scores = evaluate(training.truths, training.guesses)
+    counts = {route: score.count for route, score in scores.classes.items()}
+    if as_json:
+        print_json(
+            {
+                "model": str(out),
+                "tracks": scores.count,
+                "routes": counts,
+                "accuracy": scores.accuracy,
+            }
+        )
+        return
+    rows = [(route, score.count, f"{score.recall:.3f}") for route, score in scores.classes.items()]
+    print_table(("route", "tracks", "recall"), rows, "Each track, explained by the others")
+    click.echo(f"Wrote {out}: {len(rows)} routes from {scores.count} of {len(tracks.names)} tracks")
+
+
+@command.command()
+@_file_argument
+@_model_option
+@click.option("--track", metavar="ID", help="Only this one; --plot then shows its coefficients.")
+@plot_option
+@json_option
+def classify(
+    file: Path, model_file: Path, track: str | None, plot: Path | None, as_json: bool
+) -> None:
+    """Give each track a route and a score. Above 1, it is abnormal.
+
+    \b
+    Example:
+      passby tracks classify tuesday.csv --model junction.json --json
+      passby tracks classify tuesday.csv --model junction.json --track 17 --plot why.png
+    """
+    from central_hub.trajectories.model import RouteModel
+    from central_hub.trajectories.reading import read_tracks
+
+    model, tracks = RouteModel.load(model_file), read_tracks(file)
+    if track is not None:
+        tracks = tracks.only(track)
+    verdicts = model.classify(tracks)
+    if plot:
+        from central_hub.trajectories.plots import plot_explanation, plot_routes
+
+        if track is None:
+            plot_routes(plot, model, tracks, verdicts)
+        else:
+            plot_explanation(plot, model, tracks)
+    if as_json:
+        for verdict in verdicts:
+            print_json(vars(verdict))
+        return
+    rows = [(each.track, each.label, each.score, each.reason) for each in verdicts]
+    print_table(("track", "route", "score", "abnormal in"), rows)
+    click.echo(f"{sum(each.abnormal for each in verdicts)} of {len(verdicts)} tracks are abnormal")
+
+
+@command.command()
+@_file_argument
+@_model_option
+@json_option
+def evaluate(file: Path, model_file: Path, as_json: bool) -> None:
+    """Score a model on labelled tracks. A label that is none of its routes counts as abnormal.
+
+    \b
+    Example:
+      passby tracks evaluate wednesday.csv --model junction.json
+    """
+    from dataclasses import asdict
+
+    from central_hub.trajectories.model import RouteModel
+    from central_hub.trajectories.reading import read_tracks
+    from central_hub.trajectories.scoring import judge_flags, sort_by_truth
+    from edge_node.classification.training.evaluation import evaluate
+    from passby.cli.scores import print_evaluation
+
+    truths, normal, abnormal = sort_by_truth(RouteModel.load(model_file), read_tracks(file))
+    evaluation = evaluate(truths, [str(verdict.label) for verdict in normal])
+    flagging = judge_flags(normal, abnormal)
+    if as_json:
+        print_json(asdict(evaluation) | asdict(flagging))
+        return
+    print_evaluation(evaluation)
+    click.echo(f"flagged {flagging.false_flags:.1%} of {len(normal)} tracks on known routes")
+    if abnormal:
+        click.echo(
+            f"flagged {flagging.caught:.1%} of {len(abnormal)} others, ROC-AUC {flagging.auc:.3f}"
+        )

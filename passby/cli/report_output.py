@@ -1,0 +1,84 @@
+"""The options that `report` and `survey` share, and how they give out a report."""
+
+import gc
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from passby.cli.terminal import PATH, json_option, print_table
+from roadside.errors import UserError
+
+if TYPE_CHECKING:
+    from central_hub.reports.report import Report
+
+_DAY_MINUTES = 1440
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+def period_options(command: F) -> F:
+    """Adds `start`, `end`, `time_zone` and `bin_minutes`."""
+    start = click.option(
+        "--from", "start", metavar="TIME", help="Start at this local date or time."
+    )
+    end = click.option("--to", "end", metavar="TIME", help="End at this time, or after this date.")
+    zone = click.option("--time-zone", help="Such as Europe/Berlin.  [default: the site's, or UTC]")
+    width = click.option(
+        "--bin-minutes",
+        type=click.IntRange(1, _DAY_MINUTES),
+        callback=_dividing_a_day,
+        help="Any number that divides a day.  [default: the site's, or 15]",
+    )
+    return start(end(zone(width(command))))
+
+
+def _dividing_a_day(_context: click.Context, _option: object, minutes: int | None) -> int | None:
+    if minutes and _DAY_MINUTES % minutes:
+        raise UserError("--bin-minutes", f"{minutes} does not divide a day", "Try 5, 15 or 60")
+    return minutes
+
+
+def output_options(command: F) -> F:
+    """Adds `as_json`, `csv_file` and `html_file`."""
+    csv = click.option("--csv", "csv_file", type=PATH, help="Write the bins to this file.")
+    html = click.option("--html", "html_file", type=PATH, help="Write a page with plots.")
+    return csv(html(json_option(command)))
+
+
+def refuse_to_overwrite(
+    sources: Iterable[Path], csv_file: Path | None, html_file: Path | None
+) -> None:
+    if csv_file and csv_file == html_file:
+        raise UserError(csv_file, "is named for both --csv and --html", "Name two files")
+    for source in sources:
+        for output in filter(None, (csv_file, html_file)):
+            if output.exists() and output.samefile(source):
+                raise UserError(output, "is the file to report on", "Write to another")
+
+
+def give_out(
+    report: "Report", as_json: bool, csv_file: Path | None, html_file: Path | None
+) -> None:
+    from pydantic_core import to_json
+
+    from central_hub.reports import exports, wording
+    from roadside.storage.files import write_atomically
+
+    if csv_file:
+        write_atomically(csv_file, exports.as_csv(report).encode())
+    if html_file:
+        from central_hub.reports.page import as_html
+
+        write_atomically(html_file, as_html(report).encode())
+    if as_json:
+        # A year is 200,000 small objects: the collector and `json` would take three times as long.
+        gc.disable()
+        click.echo(to_json(exports.as_object(report), ensure_ascii=True))
+        return
+    for listing in reversed(wording.listings(report)):
+        print_table(listing.header, listing.rows, listing.title)
+        click.echo()
+    title = f"{report.name}: {wording.period_of(report)}"
+    print_table(["figure", "value", "basis"], wording.headlines(report), title)

@@ -1,0 +1,1 @@
+"""Replay, surveys, training and scoring, on files and with no broker."""

@@ -1,0 +1,120 @@
+"""Every recipe, trained and scored on the same clips."""
+
+import io
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from typing import get_args
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from edge_node.classification.features.paper import Window
+from edge_node.classification.training.classes import encode
+from edge_node.classification.training.evaluation import Evaluation, evaluate
+from edge_node.classification.training.folds import deal_groups
+from edge_node.classification.training.paper import Clip, Method
+from edge_node.classification.training.trained import common_channels
+from passby.offline.clip_training import train_on_clips
+from passby.offline.examples import Report
+from roadside.errors import UserError
+
+# By the words that follow `passby train --recipe`.
+RECIPES: dict[str, Method | None] = {
+    "default": None,
+    **{f"paper --window {size}": Method(window=size) for size in get_args(Window)},
+    "paper-bins": Method("paper-bins"),
+    "paper-bank": Method("paper-bank"),
+    "paper-pca": Method("paper-pca"),
+    "paper-pca --variance 0.99": Method("paper-pca", variance=0.99),
+    "paper-genetic": Method("paper-genetic"),
+    "paper-lj": Method("paper-lj"),
+    "paper-gradient": Method("paper-gradient"),
+}
+# Of every five groups, one is for the test set and one for the independent set.
+HANDS, TEST_HAND, INDEPENDENT_HAND = 5, 1, 2
+MOST_AT_ONCE = 4  # each recipe in training holds a kernel matrix of up to 290 MB
+
+
+@dataclass(frozen=True)
+class Sets:
+    training: list[Clip]
+    test: list[Clip]
+    independent: list[Clip]
+
+
+@dataclass(frozen=True)
+class RecipeScore:
+    recipe: str
+    dimensions: int
+    test: Evaluation
+    independent: Evaluation
+    training_s: float
+    classifying_ms: float
+
+
+def split(clips: Sequence[Clip]) -> Sets:
+    """Whole groups go to each set. Clips that lack a channel which most have are left out."""
+    channels = set(common_channels([clip.excerpt for clip in clips]))
+    clips = [clip for clip in clips if clip.excerpt.keys() >= channels]
+    _, codes = encode([clip.label for clip in clips])
+    _, groups = np.unique([clip.group for clip in clips], return_inverse=True)
+    sets = Sets([], [], [])
+    held_out = {TEST_HAND: sets.test, INDEPENDENT_HAND: sets.independent}
+    for clip, hand in zip(clips, deal_groups(codes, groups, HANDS), strict=True):
+        held_out.get(hand, sets.training).append(clip)
+    if not sets.independent:
+        remedy = "Give three groups or more, or leave out the `group` column"
+        raise UserError("the list", "has too few groups for three sets", remedy)
+    return sets
+
+
+def compare(sets: Sets, report: Report = lambda share: None) -> Iterator[RecipeScore]:
+    """In threads, which share the clips. libsvm, where the time goes, releases Python's lock."""
+    with ThreadPool(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
+        for done, outcome in enumerate(pool.imap(partial(try_recipe, sets=sets), RECIPES), 1):
+            report(done / len(RECIPES))
+            yield outcome
+
+
+def try_recipe(recipe: str, sets: Sets) -> RecipeScore:
+    """Times are CPU times."""
+    started = time.thread_time()
+    trained = train_on_clips(sets.training, RECIPES[recipe])
+    training_s = time.thread_time() - started
+    model = trained.model()
+    started = time.thread_time()
+    test, independent = (
+        evaluate(
+            [clip.label for clip in clips],
+            [model.classify(clip.excerpt, gated=False).label for clip in clips],
+        )
+        for clips in (sets.test, sets.independent)
+    )
+    each_ms = 1000 * (time.thread_time() - started) / (test.count + independent.count)
+    return RecipeScore(recipe, trained.svm.support.shape[1], test, independent, training_s, each_ms)
+
+
+def plot(outcomes: Sequence[RecipeScore], image_format: str) -> bytes:
+    figure = Figure(figsize=(10, 5.5), layout="constrained")
+    places = np.arange(len(outcomes))
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, score, title in zip(
+        panels, ("accuracy", "macro_f1"), ("Accuracy", "Macro-F1"), strict=True
+    ):
+        for shift, name in ((-0.2, "test"), (0.2, "independent")):
+            values = [getattr(getattr(outcome, name), score) for outcome in outcomes]
+            bars = axes.barh(places + shift, values, 0.4, label=f"{name} set")
+            axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=8)
+        axes.set(title=title, xlim=(0, 1.08))
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_yticks(places, [f"{each.recipe} ({each.dimensions})" for each in outcomes])
+    panels[0].set_ylabel("Recipe (dimensions)")
+    panels[0].invert_yaxis()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    image = io.BytesIO()
+    figure.savefig(image, format=image_format, dpi=120)
+    return image.getvalue()

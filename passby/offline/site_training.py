@@ -1,0 +1,62 @@
+"""One model for each node, from a site's recordings and a tally of what passed."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from central_hub.teaching.matching import match
+from central_hub.teaching.tally_file import read_taps
+from central_hub.teaching.training_labels import TrainingLabels
+from edge_node.classification.features.bands import band_energies
+from edge_node.classification.training.trained import Trained
+from edge_node.teaching.validation import Labelled, doubt, train_on_passes
+from passby.cli.terminal import progress
+from passby.offline.site_replay import fuse_passes, hear_site
+from roadside.errors import UserError
+from roadside.site import Site
+from roadside.system.cores import on_all_cores
+
+
+def train_site(site: Site, labels_path: Path) -> dict[str, Trained | UserError]:
+    """Each node's model, or the reason why it heard too little for one."""
+    taps = read_taps(labels_path, start_s=0.0)
+    with progress("Listening") as report:
+        passes = hear_site(site, report)
+    fused = fuse_passes(site, passes)
+    syllabus = TrainingLabels([match(taps, [vehicle for vehicle, _ in fused])])
+    syllabus.require_two_classes(labels_path)
+    heard = {
+        vote: behind[node]
+        for vehicle, behind in fused
+        for node, vote in zip(vehicle.nodes, vehicle.votes, strict=True)
+    }
+    jobs: dict[str, list[Labelled]] = {node: [] for node in passes}
+    for node, vote, time_s, label in syllabus.passes():
+        jobs[node].append(Labelled(time_s, band_energies(heard[vote].excerpt), label))
+    work = partial(_train_node, fallbacks=syllabus.fallbacks)
+    with progress("Training") as report:
+        results = dict(zip(jobs, on_all_cores(work, list(jobs.values()), report), strict=True))
+    models = [result for result in results.values() if isinstance(result, Trained)]
+    if 2 * sum(map(_is_unrelated, models)) > len(models):
+        cause = "has labels that do not go with the sound"
+        raise UserError(labels_path, cause, "Check that each is on its own vehicle's row")
+    return results
+
+
+def _train_node(passes: Sequence[Labelled], fallbacks: Mapping[str, str]) -> Trained | UserError:
+    try:
+        return train_on_passes(passes, fallbacks)
+    except UserError as error:
+        return error
+
+
+def _is_unrelated(trained: Trained) -> bool:
+    pairs = [
+        (truth, guess)
+        for truth, guesses in trained.svm.validation.confusion.items()
+        for guess, count in guesses.items()
+        for _ in range(count)
+    ]
+    truths, guesses = zip(*pairs, strict=True)
+    # These guesses were calibrated on the same passes, which flatters them: no shuffle may tie.
+    return doubt(truths, guesses, by_chance=0) == "unrelated"

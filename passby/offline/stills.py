@@ -1,0 +1,46 @@
+"""Stills on disk, read on all cores."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from edge_node.camera.model import CongestionHeader, CongestionModel, CongestionPrediction
+from edge_node.camera.phog import Floats
+from edge_node.camera.still import Region, Still, read_still
+from edge_node.camera.visibility import Sight
+from passby.offline.examples import Listed, Report, list_examples, read_each, thinned
+from roadside.errors import UserError
+
+# The last few cannot be decoded, and are listed so that they are named and not overlooked.
+SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".gif", ".heic", ".tif", ".tiff", ".webp"}
+STILLS_IN_BATCH = 16  # enough to outweigh the start of a process
+MOST_TRAINED_ON = 1500  # each brings a spoilt copy, and training grows with the cube of them
+
+
+def list_stills(sources: Sequence[Path]) -> list[Listed]:
+    return list_examples(sources, SUFFIXES)
+
+
+def read_to_train(
+    listed: Sequence[Listed], region: Region, size: tuple[int, int], report: Report
+) -> Iterator[tuple[Listed, Still]]:
+    chosen = thinned(listed, MOST_TRAINED_ON)
+    return read_each(chosen, partial(_read_to_train, region, size), report, STILLS_IN_BATCH)
+
+
+def classify_stills(
+    listed: Sequence[Listed], model: CongestionModel, report: Report
+) -> Iterator[tuple[Listed, CongestionPrediction]]:
+    looks = read_each(listed, partial(_look, model.header), report, STILLS_IN_BATCH)
+    return ((example, model.judge(seen)) for example, seen in looks)
+
+
+def _read_to_train(region: Region, size: tuple[int, int], example: Listed) -> Still:
+    still = read_still(example.path, example.path, region, size)
+    if problem := Sight().problem(still):
+        raise UserError(example.path, problem, "Train on stills that show the road")
+    return still
+
+
+def _look(header: CongestionHeader, example: Listed) -> Floats | str:
+    return header.look(header.read(example.path, example.path))

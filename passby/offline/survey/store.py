@@ -1,0 +1,91 @@
+"""What a live survey keeps on disk: times and classes, and no sound.
+
+Times are on the boot clock, and each boot has one date. So when the system clock is set, however
+late, all that was counted since the boot is dated anew.
+"""
+
+import logging
+import math
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from central_hub.counts.traffic import ObservedTraffic, Row
+from edge_node.capture.clock import SystemClock
+from edge_node.capture.monitor import Stretch
+from roadside.errors import UserError
+from roadside.storage.database import explain, open_database, transaction
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS boots (
+    id INTEGER PRIMARY KEY, name TEXT UNIQUE, epoch_s REAL, clock_set INTEGER
+);
+CREATE TABLE IF NOT EXISTS passes (boot INTEGER, time_s REAL, label TEXT);
+CREATE TABLE IF NOT EXISTS observed (
+    boot INTEGER, start_s REAL, end_s REAL, PRIMARY KEY (boot, start_s)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS passes_of_boot ON passes (boot);
+"""
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_notebook(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        if path.exists():
+            _refuse_another_database(path)
+        with closing(open_database(path, _SCHEMA)) as db:
+            db.execute("PRAGMA synchronous = FULL")
+            yield db
+    except sqlite3.Error as error:
+        raise explain(path, error) from error
+
+
+def _refuse_another_database(path: Path) -> None:
+    with closing(sqlite3.connect(path)) as db:
+        names = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+    if names and "boots" not in names:
+        raise UserError(path, "is not a survey", "For a hub's record, use `passby report`")
+
+
+def note(
+    db: sqlite3.Connection,
+    clock: SystemClock,
+    passes: Iterable[tuple[float, str]],
+    observed: Iterable[Stretch],
+) -> None:
+    """Both or neither, so that a power cut loses vehicles only together with their time."""
+    with transaction(db):
+        [(boot,)] = db.execute(
+            "INSERT INTO boots (name, epoch_s, clock_set) VALUES (?, ?, ?) ON CONFLICT (name) DO"
+            " UPDATE SET epoch_s = excluded.epoch_s, clock_set = clock_set OR excluded.clock_set"
+            " RETURNING id",
+            (clock.boot, clock.boot_epoch_s, clock.is_set),
+        )
+        db.executemany("INSERT INTO passes VALUES (?, ?, ?)", ((boot, *one) for one in passes))
+        for start_s, end_s in observed:
+            grow = "UPDATE observed SET end_s = ? WHERE boot = ? AND end_s = ?"
+            if not db.execute(grow, (end_s, boot, start_s)).rowcount:
+                db.execute("INSERT INTO observed VALUES (?, ?, ?)", (boot, start_s, end_s))
+
+
+def read_traffic(db: sqlite3.Connection) -> ObservedTraffic:
+    rows: list[Row] = []
+    observed: list[Stretch] = []
+    reached_s = -math.inf
+    with transaction(db):
+        for boot, epoch_s, clock_set in db.execute("SELECT id, epoch_s, clock_set FROM boots"):
+            query = "SELECT start_s, end_s FROM observed WHERE boot = ? ORDER BY start_s"
+            if not (spans := db.execute(query, (boot,)).fetchall()):
+                continue
+            if observed and not clock_set:
+                # A board with no clock of its own wakes at the last time that it saved.
+                epoch_s = max(epoch_s, reached_s - spans[0][0])
+                log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
+            observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in spans]
+            reached_s = observed[-1][1]
+            passes = db.execute("SELECT time_s, label FROM passes WHERE boot = ?", (boot,))
+            rows += [(epoch_s + time_s, label, None, None, False) for time_s, label in passes]
+    return ObservedTraffic.of(rows, observed)

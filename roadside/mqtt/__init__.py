@@ -1,0 +1,1 @@
+"""The MQTT connection, its credentials, and the outbox that makes delivery certain."""

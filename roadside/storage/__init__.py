@@ -1,0 +1,1 @@
+"""How files and databases are written, and how their formats are versioned."""

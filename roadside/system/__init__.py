@@ -1,0 +1,1 @@
+"""Threads, processes, clocks and systemd."""

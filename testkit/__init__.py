@@ -1,0 +1,1 @@
+"""What tests and benchmarks both need: real servers, rigs, scenes and scoring."""

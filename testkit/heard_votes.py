@@ -1,0 +1,28 @@
+"""The votes that a simulated site's nodes cast, through the real listener and model."""
+
+from collections.abc import Mapping
+
+from edge_node.classification.model import Model
+from edge_node.classification.voting import Voter
+from edge_node.detection.events import Pass
+from edge_node.detection.listener import passes_in
+from passby.simulator import Simulation
+from roadside.messages.vote import Vote
+
+
+def hear(simulation: Simulation) -> dict[str, list[Pass]]:
+    channels = simulation.voice.channels
+    return {
+        post.id: list(passes_in(simulation.blocks(post.id, 60), channels))
+        for post in simulation.posts
+    }
+
+
+def heard_votes(simulation: Simulation, models: Mapping[str, Model] | None = None) -> list[Vote]:
+    """With no models, the starter serves."""
+    votes = []
+    for node, passes in hear(simulation).items():
+        voter = Voter(node, models[node] if models else Model.starter(), run_id=node)
+        cast = (voter.cast(heard, heard.time_s, offset_s=heard.time_s) for heard in passes)
+        votes += filter(None, cast)
+    return votes

@@ -1,0 +1,36 @@
+"""Time counts as observed only if fusion could have found a vehicle in it."""
+
+from contextlib import closing
+
+import pytest
+
+from central_hub.fusion import fuse
+from central_hub.store.database import open_store
+from central_hub.store.listening import add_listening
+from central_hub.store.traffic import observed_between
+from roadside.messages.listening import Listening
+from roadside.messages.message import utc
+from testkit.made_votes import MadeVehicle, make_votes, site_at
+from tests.camera_posts import with_cameras
+
+
+@pytest.mark.parametrize(
+    ("positions_m", "working", "counts"),
+    [
+        ([0], ["n1"], True),
+        ([0, 15], ["n2"], True),
+        ([0, 15, 30], ["n2"], False),
+        ([0, 0, 0], ["n1", "n2"], True),
+        ([0, 0, 30, 30], ["n1", "n2"], False),
+        ([0, 0, 30, 30], ["n1", "n4"], True),
+    ],
+)
+def test_observed_time_is_when_fusion_counts(tmp_path, positions_m, working, counts):
+    heard = site_at(positions_m, state_dir=tmp_path)
+    votes = make_votes(heard, [MadeVehicle(at_s, 50, "forward") for at_s in range(10, 100, 10)])
+    site = with_cameras(heard, [5, 10])
+    assert bool(fuse(site, [vote for vote in votes if vote.node in working])) == counts
+    with closing(open_store(site)) as db:
+        spans = (Listening(id="a", span="a", node=n, time=utc(0), duration_s=100) for n in working)
+        add_listening(db, spans)
+        assert observed_between(db, site, 0, 100).tolist() == ([[0, 100]] if counts else [])

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from edge_node.capture.monitor import SensorMonitor
+from edge_node.capture.source import Lost
+from edge_node.detection.events import Block
+from roadside.errors import UserError
+from testkit.live_node import RATE_HZ
+from tests.street import street_sound
+
+BOTH = ("microphone", "geophone")
+UNPLUGGED = UserError("adc", "is gone", "Plug it in")
+
+
+def play(watch, from_s, until_s, channels=("microphone",), change=lambda samples: samples):
+    passes = []
+    for second in range(from_s, until_s):
+        for channel in channels:
+            samples = street_sound()[second * RATE_HZ :][:RATE_HZ, BOTH.index(channel)] / 32768
+            passes += watch.take(Block(channel, change(samples.astype("f")), RATE_HZ, second))
+    return passes
+
+
+def test_a_gap_is_recorded_and_not_observed():
+    watch = SensorMonitor(["microphone"])
+    play(watch, 0, 20)
+    watch.take(Lost("microphone", UNPLUGGED))
+    assert watch.listening_since_s is None
+    assert watch.status("microphone").fault == str(UNPLUGGED)
+    play(watch, 30, 40)
+    play(watch, 45, 60)
+    watch.finish()
+    status = watch.status("microphone")
+    assert (status.state, status.fault, status.gaps, status.gap_s) == ("ok", None, 2, 15)
+    assert watch.observed() == [(0, 20), (30, 40), (45, 60)]
+    assert watch.observed() == []
+
+
+@pytest.mark.parametrize(("lost", "left"), [BOTH, BOTH[::-1]])
+def test_one_sensor_goes_on_without_the_other(lost, left):
+    watch = SensorMonitor(BOTH)
+    play(watch, 0, 10, BOTH)
+    watch.take(Lost(lost, UNPLUGGED))
+    assert len([heard for heard in play(watch, 10, 60, [left]) if heard.time_s > 15]) >= 3
+    watch.finish()
+    assert watch.observed() == [(0, 60)]
+
+
+def test_a_flat_line_is_reported_and_not_observed():
+    watch = SensorMonitor(["microphone"])
+    play(watch, 0, 10)
+    play(watch, 10, 40, change=lambda samples: np.full_like(samples, 0.1))
+    assert watch.status("microphone").state == "flat"
+    play(watch, 40, 60)
+    watch.finish()
+    assert watch.status("microphone").state == "ok"
+    assert watch.observed() == [(0, 10), (40, 60)]
+
+
+def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
+    watch = SensorMonitor(BOTH)
+    passes = play(watch, 0, 60, BOTH, lambda samples: (samples * 100).clip(-1, 1))
+    status = watch.status("microphone")
+    assert status.state == "clipping"
+    assert status.clipped_share > 0.01
+    assert "microphone" in passes[0].excerpt
+    assert "microphone" not in passes[-1].excerpt
+
+
+def test_the_level_and_the_noise_floor_follow_the_gain():
+    loud, quiet = SensorMonitor(["microphone"]), SensorMonitor(["microphone"])
+    play(loud, 0, 30)
+    play(quiet, 0, 30, change=lambda samples: samples / 10 + 0.3)
+    one, other = loud.status("microphone"), quiet.status("microphone")
+    assert one.level_db - other.level_db == pytest.approx(20, abs=0.2)
+    assert one.floor_db - other.floor_db == pytest.approx(20, abs=0.2)

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge_node.classification.model import Model
+from edge_node.detection.events import Block
+from edge_node.detection.gate import SoundGate
+from edge_node.detection.listener import Listener, passes_in
+from edge_node.detection.spectra import RATE_HZ as HEARING_HZ
+from edge_node.detection.spectra import power_spectra, resample
+from passby.offline.node_replay import votes_on
+from testkit import noises
+from testkit.scenes import node_scene
+from testkit.scoring import score
+from tests.passing import RATE_HZ, hiss, street
+
+
+def blocks(channel, samples, size=RATE_HZ, start_s=0.0):
+    return [
+        Block(channel, samples[at : at + size], RATE_HZ, start_s + at / RATE_HZ)
+        for at in range(0, len(samples), size)
+    ]
+
+
+def hear(**channels):
+    stream = [block for name, samples in channels.items() for block in blocks(name, samples)]
+    return list(passes_in(sorted(stream, key=lambda block: block.start_s), channels))
+
+
+def times_of(passes):
+    return [heard.time_s for heard in passes]
+
+
+def content(heard):
+    excerpt = {channel: samples.tobytes() for channel, samples in heard.excerpt.items()}
+    return heard.time_s, heard.level_db, heard.ground_db, heard.envelope_db, excerpt
+
+
+def test_a_tone_keeps_its_frequency_and_power():
+    tone = 0.5 * np.sin(2 * np.pi * 1001 * np.arange(RATE_HZ) / RATE_HZ, dtype="f")
+    spectrum = power_spectra(resample(tone, RATE_HZ))[2]
+    assert spectrum.argmax() * HEARING_HZ / 1024 == pytest.approx(1001, abs=2.5)
+    assert spectrum.sum() == pytest.approx(0.125, rel=0.01)
+
+
+def test_two_channels_give_one_pass_for_each_vehicle():
+    samples, times_s = street()
+    passes = hear(**samples)
+    assert times_of(passes) == pytest.approx(times_s, abs=0.5)
+    assert all(set(heard.excerpt) == {"microphone", "geophone"} for heard in passes)
+
+
+@settings(max_examples=8)
+@given(st.integers(500, 1_500_000), st.integers(500, 1_500_000), st.floats(-20, 20))
+def test_passes_depend_on_neither_block_size_nor_order(sound_size, ground_size, lag_s):
+    samples, _ = street()
+    stream = blocks("microphone", samples["microphone"], sound_size)
+    stream += blocks("geophone", samples["geophone"], ground_size)
+    stream.sort(key=lambda block: block.start_s + lag_s * (block.channel == "geophone"))
+    assert [*map(content, passes_in(stream, samples))] == [*map(content, hear(**samples))]
+
+
+@pytest.mark.parametrize("microphone", [np.zeros(60 * RATE_HZ, "f"), hiss(60)])
+def test_the_geophone_finds_what_a_deaf_microphone_misses(microphone):
+    samples, times_s = street()
+    passes = hear(microphone=microphone, geophone=samples["geophone"])
+    assert times_of(passes) == pytest.approx(times_s, abs=1)
+    assert all(set(heard.excerpt) == {"geophone"} for heard in passes)
+
+
+def test_a_geophone_that_flickers_by_one_count_makes_no_pass():
+    busy = np.repeat(np.arange(20) % 3 == 1, 3 * RATE_HZ)
+    assert hear(geophone=np.round(hiss(60, 0.3) * busy) / 32768) == []
+
+
+def test_passes_wait_for_a_silent_channel_until_it_is_lost():
+    samples, times_s = street()
+    listener = Listener(samples)
+    assert listener.hear(Block("microphone", samples["microphone"], RATE_HZ, 0.0)) == []
+    assert times_of(listener.lose("geophone")) == pytest.approx(times_s, abs=0.5)
+
+
+def test_time_is_kept_across_a_gap():
+    samples, times_s = street()
+    sound = samples["microphone"]
+    stream = blocks("microphone", sound) + blocks("microphone", sound, start_s=1000.0)
+    expected_s = [*times_s, *(times_s + 1000)]
+    assert times_of(passes_in(stream, ["microphone"])) == pytest.approx(expected_s, abs=0.5)
+
+
+def test_noise_that_sets_in_is_no_pass_and_hides_none():
+    samples, times_s = street()
+    rain = hiss(60, 6e-3)
+    sound = np.concatenate([hiss(30, seed=1), rain[::-1], rain + samples["microphone"]])
+    assert times_of(hear(microphone=sound)) == pytest.approx(times_s + 90, abs=0.7)
+
+
+@pytest.mark.parametrize("kind", [noises.bells, noises.knocks, noises.thunder])
+def test_the_gate_stops_what_the_detector_finds(kind):
+    random = np.random.default_rng(99)
+    sounds = [np.pad(kind(random), 3 * HEARING_HZ) for _ in range(10)]
+    sound = np.concatenate([each / each.std() for each in sounds])
+    block = Block("microphone", random.normal(sound, 0.05).astype("f"), HEARING_HZ, 0.0)
+    assert len(list(passes_in([block], ["microphone"], lambda heard: True))) >= 8
+    assert len(list(passes_in([block], ["microphone"]))) <= 1
+
+
+PIECES = st.tuples(
+    st.sampled_from(["microphone", "geophone"]),
+    st.floats(0.001, 4),
+    st.sampled_from([0, 1e-9, 1e-3, 1, 1e9]),
+    st.sampled_from([0, 0, 0, 0.1, 7]),
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(PIECES, min_size=8, max_size=30))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_bursts_silences_and_gaps_give_valid_votes_in_order(pieces):
+    stream, ends_s = [], {"microphone": 0.0, "geophone": 0.0}
+    for channel, seconds, level, gap_s in pieces:
+        samples = hiss(seconds / 4, level)
+        stream.append(Block(channel, samples, RATE_HZ / 4, ends_s[channel] + gap_s))
+        ends_s[channel] += gap_s + len(samples) / (RATE_HZ / 4)
+    gate = SoundGate()
+    passes = passes_in(stream, ends_s, lambda heard: gate(heard) or True)
+    times_s = [vote.offset_s for vote in votes_on(passes, "n1", Model.starter())]
+    assert times_s == sorted(times_s)
+    assert all(0 <= time_s <= max(ends_s.values()) for time_s in times_s)
+
+
+def test_real_passes_are_counted(data):
+    scene = node_scene(seed=11)
+    assert score(scene.truth, times_of(passes_in(scene.blocks("n1"), ["microphone"]))).f1 >= 0.97
