@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
 from edge_node.detection.events import Pass
@@ -13,7 +14,7 @@ from roadside.messages.vote import Vote
 def hear(simulation: Simulation) -> dict[str, list[Pass]]:
     channels = simulation.voice.channels
     return {
-        post.id: list(passes_in(simulation.blocks(post.id, 60), channels))
+        post.id: list(passes_in(simulation.blocks(post.id, 60), channels, load_gate()))
         for post in simulation.posts
     }
 

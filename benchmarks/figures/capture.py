@@ -25,6 +25,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from passby.simulator import Post, Simulation, Traffic
@@ -110,7 +111,7 @@ def _passes_by_start(sound: NDArray[np.int16]) -> str:
             for at in range(0, len(samples), RATE_HZ)
             for column, channel in enumerate(CHANNELS)
         )
-        counts.append(len(list(passes_in(blocks, CHANNELS))))
+        counts.append(len(list(passes_in(blocks, CHANNELS, load_gate()))))
     return f"{min(counts)} to {max(counts)} passes"
 
 

@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.classifiers import mfcc_of_file, svc_guesses
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.training.evaluation import evaluate
 from edge_node.detection.listener import passes_in
@@ -70,7 +71,7 @@ def measure() -> Iterator[Figure]:
     )
 
     scene = node_scene(100)
-    votes = list(votes_on(passes_in(scene.blocks("n1"), ["microphone"]), "n1", model))
+    votes = list(votes_on(passes_in(scene.blocks("n1"), ["microphone"], load_gate()), "n1", model))
     cars = np.mean([vote.label == "car" for vote in votes])
     measured = f"count F1 {score(scene.truth, votes).f1:.3f}, {cars:.0%} called cars"
     yield Figure("That model on a stream of Tampere's cars", "assembled", measured)

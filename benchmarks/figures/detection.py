@@ -20,9 +20,9 @@ import numpy as np
 
 from benchmarks.gate.examples import all_examples, clip_at, listed, loudest, tapered
 from benchmarks.gate.network import train_gate
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.detection.events import Block, Pass, Samples
-from edge_node.detection.gate import SoundGate
 from edge_node.detection.listener import Gate, passes_in
 from edge_node.detection.spectra import RATE_HZ, resample
 from edge_node.recordings.reading import hear_recordings
@@ -49,7 +49,7 @@ def measure() -> Iterator[Figure]:
         ("three, held out", TEST, held_out),
     ):
         scenes = [node_scene(seed, recordists) for seed in SEEDS]
-        f1s = [_f1(scene, _sound(scene), SoundGate(graph)) for scene in scenes]
+        f1s = [_f1(scene, _sound(scene), load_gate(graph)) for scene in scenes]
         plain = np.mean([_f1(scene, _sound(scene), _open) for scene in scenes])
         measured = f"{np.mean(f1s):.3f} (least {min(f1s):.3f})"
         title = f"Count F1 on six ten-minute scenes; recordists: {what}"
@@ -61,8 +61,8 @@ def measure() -> Iterator[Figure]:
         ("all kinds, held out", unseen, held_out),
     ):
         sounds = [_over_noise(clip_at(row["path"]), seed) for seed, row in enumerate(rows)]
-        alone = sum(len(_votes_s(sound, SoundGate(graph))) for sound in sounds)
-        in_turn = len(_votes_s(np.concatenate(sounds), SoundGate(graph)))
+        alone = sum(len(_votes_s(sound, load_gate(graph))) for sound in sounds)
+        in_turn = len(_votes_s(np.concatenate(sounds), load_gate(graph)))
         plain = sum(len(_passes_s(sound)) for sound in sounds)
         measured = (
             f"{100 * in_turn / len(rows):.1f} in turn, {100 * alone / len(rows):.1f} each alone"
@@ -82,7 +82,7 @@ def _weather(rows: list[dict[str, str]], graph: bytes) -> Iterator[Figure]:
     loops = {f"{kind} as loud as a car": CAR * _looped(clips[kind], length) for kind in clips}
     for what, sound in (loops | {"silence": np.zeros(length, np.float32)}).items():
         sound = sound + _pink(length, 0)
-        votes, plain = len(_votes_s(sound, SoundGate(graph))), len(_passes_s(sound))
+        votes, plain = len(_votes_s(sound, load_gate(graph))), len(_passes_s(sound))
         yield Figure(
             f"False votes an hour in {what}, held out",
             "assembled",
@@ -98,7 +98,7 @@ def _weather(rows: list[dict[str, str]], graph: bytes) -> Iterator[Figure]:
             _f1(
                 scene,
                 sound + CAR * amplitude(-10) * _looped([shower], len(sound)),
-                SoundGate(graph),
+                load_gate(graph),
             )
         )
     yield Figure(

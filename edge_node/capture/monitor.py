@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from edge_node.capture.sensor_health import SensorHealth
 from edge_node.capture.source import Lost
+from edge_node.classification.gate_model import load_gate
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block, Pass
 from edge_node.detection.listener import Listener
@@ -18,7 +19,7 @@ Stretch = tuple[float, float]
 class SensorMonitor:
     def __init__(self, channels: Collection[Channel]) -> None:
         self.health = {channel: SensorHealth() for channel in channels}
-        self._listener = Listener(channels)
+        self._listener = Listener(channels, load_gate())
         self._closed: list[Stretch] = []
         self._since_s = self._until_s = self._taken_s = -math.inf
 

@@ -1,10 +1,10 @@
 """Tells a vehicle's peak from any other sound's, ahead of every model. See models/gate.md."""
 
-from edge_node.classification.model_file import open_session
+from collections.abc import Callable
+
 from edge_node.detection.events import Pass, Samples
 from edge_node.detection.shape import shape_of
 from edge_node.detection.spectra import band_power
-from roadside.system.shipped import shipped
 
 # A doubtful peak among vehicles is likely one too, and among gusts and barks it is not. So the
 # probability that a peak needs is the square of other sounds' share in the last ten peaks or so.
@@ -18,12 +18,12 @@ _GROUND_BANDS_HZ = ((8, 100), (150, 450))
 
 
 class SoundGate:
-    def __init__(self, graph: bytes | None = None) -> None:
-        self._session = open_session(graph or (shipped("models") / "gate.onnx").read_bytes())
+    def __init__(self, vehicle_probability: Callable[[Samples], float]) -> None:
+        self._vehicle_probability = vehicle_probability
         self._other_share = FIRST_SHARE
 
     def __call__(self, heard: Pass) -> bool:
-        probability = self._session.run(None, {"shape": shape_of(heard)[None]})[0].item()
+        probability = self._vehicle_probability(shape_of(heard))
         bar = min(max(self._other_share**2, LOWEST_BAR), HIGHEST_BAR)
         self._other_share += SHARE_STEP * (1 - probability - self._other_share)
         return probability >= bar

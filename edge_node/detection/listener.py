@@ -17,7 +17,7 @@ from operator import attrgetter
 from edge_node.detection.channel_stream import EXCERPT_S, ChannelStream
 from edge_node.detection.detector import FLOOR_SPAN_S, Peak
 from edge_node.detection.events import Block, Excerpt, Pass
-from edge_node.detection.gate import SoundGate, shakes_the_ground
+from edge_node.detection.gate import shakes_the_ground
 from roadside.site.sensors import Channel
 
 Gate = Callable[[Pass], bool]
@@ -27,8 +27,8 @@ SAME_VEHICLE_S = 2.0
 
 
 class Listener:
-    def __init__(self, channels: Iterable[Channel], gate: Gate | None = None) -> None:
-        self._gate = gate or SoundGate()
+    def __init__(self, channels: Iterable[Channel], gate: Gate) -> None:
+        self._gate = gate
         # None stands for a channel whose first block is still to come.
         self._working: dict[Channel, ChannelStream | None] = dict.fromkeys(channels)
         self._ears: list[ChannelStream] = []
@@ -119,9 +119,7 @@ class Listener:
                 ear.forget(before_s)
 
 
-def passes_in(
-    blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate | None = None
-) -> Iterator[Pass]:
+def passes_in(blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate) -> Iterator[Pass]:
     """The passes of a whole stream, in order of time. An empty block ends its channel."""
     listener = Listener(channels, gate)
     by_time = attrgetter("time_s")

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import soundfile
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block, Pass, Samples
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
@@ -150,4 +151,4 @@ def hear_recordings(
     sensors: Mapping[Channel, Sensor],
     report: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Pass]:
-    return passes_in(recorded_blocks(sensors, report=report), sensors)
+    return passes_in(recorded_blocks(sensors, report=report), sensors, load_gate())

@@ -18,12 +18,12 @@ import numpy as np
 
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block
+from edge_node.recordings.files import AUDIO_SUFFIXES
 from edge_node.recordings.reading import BLOCK_S, Recording
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
 NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)_(microphone|geophone)(?:_(\d+\.\d+)s)?\.\w+")
-SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".w64", ".rf64")
 # Starts are typed to the minute, so one file may seem to run this far into the next.
 OVERLAP_S = 60.0
 
@@ -80,7 +80,9 @@ def _files_in(folder: Path) -> list[Path]:
     files = [
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not _is_stub(path)
+        if path.suffix.lower() in AUDIO_SUFFIXES
+        and not path.name.startswith(".")
+        and not _is_stub(path)
     ]
     if not files:
         raise UserError(folder, "holds no recordings", "Name a folder of WAV or FLAC files")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
@@ -54,7 +55,7 @@ def replay_folder(
     """The files that `passby record` saved, as one recording."""
     takes = find_recordings([folder], [] if start_epoch_s is None else [start_epoch_s])
     channels = channels_of(takes)
-    passes = passes_in(dated_blocks(takes, report), channels)
+    passes = passes_in(dated_blocks(takes, report), channels, load_gate())
     return votes_on(passes, NODE_ID, model_for(model, channels), takes[0].start_epoch_s)
 
 

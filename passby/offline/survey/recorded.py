@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from central_hub.counts.traffic import ObservedTraffic
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
@@ -24,7 +25,7 @@ def survey_recordings(
                 observed.append((start_s, start_s + len(block.samples) / block.rate_hz))
             yield block
 
-    votes = votes_on(passes_in(blocks(), channels), "survey", model, origin_s)
+    votes = votes_on(passes_in(blocks(), channels, load_gate()), "survey", model, origin_s)
     rows = [(vote.time.timestamp(), vote.label, None, None, False) for vote in votes]
     if not observed:
         raise UserError(takes[0].path, "is a flat line", "Check the recorder, and --channel")

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.detection.events import Block
-from edge_node.detection.gate import SoundGate
 from edge_node.detection.listener import Listener, passes_in
 from edge_node.detection.spectra import RATE_HZ as HEARING_HZ
 from edge_node.detection.spectra import power_spectra, resample
@@ -25,7 +25,7 @@ def blocks(channel, samples, size=RATE_HZ, start_s=0.0):
 
 def hear(**channels):
     stream = [block for name, samples in channels.items() for block in blocks(name, samples)]
-    return list(passes_in(sorted(stream, key=lambda block: block.start_s), channels))
+    return list(passes_in(sorted(stream, key=lambda block: block.start_s), channels, load_gate()))
 
 
 def times_of(passes):
@@ -58,7 +58,9 @@ def test_passes_depend_on_neither_block_size_nor_order(sound_size, ground_size, 
     stream = blocks("microphone", samples["microphone"], sound_size)
     stream += blocks("geophone", samples["geophone"], ground_size)
     stream.sort(key=lambda block: block.start_s + lag_s * (block.channel == "geophone"))
-    assert [*map(content, passes_in(stream, samples))] == [*map(content, hear(**samples))]
+    assert [*map(content, passes_in(stream, samples, load_gate()))] == [
+        *map(content, hear(**samples))
+    ]
 
 
 @pytest.mark.parametrize("microphone", [np.zeros(60 * RATE_HZ, "f"), hiss(60)])
@@ -76,7 +78,7 @@ def test_a_geophone_that_flickers_by_one_count_makes_no_pass():
 
 def test_passes_wait_for_a_silent_channel_until_it_is_lost():
     samples, times_s = street()
-    listener = Listener(samples)
+    listener = Listener(samples, load_gate())
     assert listener.hear(Block("microphone", samples["microphone"], RATE_HZ, 0.0)) == []
     assert times_of(listener.lose("geophone")) == pytest.approx(times_s, abs=0.5)
 
@@ -86,7 +88,9 @@ def test_time_is_kept_across_a_gap():
     sound = samples["microphone"]
     stream = blocks("microphone", sound) + blocks("microphone", sound, start_s=1000.0)
     expected_s = [*times_s, *(times_s + 1000)]
-    assert times_of(passes_in(stream, ["microphone"])) == pytest.approx(expected_s, abs=0.5)
+    assert times_of(passes_in(stream, ["microphone"], load_gate())) == pytest.approx(
+        expected_s, abs=0.5
+    )
 
 
 def test_noise_that_sets_in_is_no_pass_and_hides_none():
@@ -103,7 +107,7 @@ def test_the_gate_stops_what_the_detector_finds(kind):
     sound = np.concatenate([each / each.std() for each in sounds])
     block = Block("microphone", random.normal(sound, 0.05).astype("f"), HEARING_HZ, 0.0)
     assert len(list(passes_in([block], ["microphone"], lambda heard: True))) >= 8
-    assert len(list(passes_in([block], ["microphone"]))) <= 1
+    assert len(list(passes_in([block], ["microphone"], load_gate()))) <= 1
 
 
 PIECES = st.tuples(
@@ -123,7 +127,7 @@ def test_any_bursts_silences_and_gaps_give_valid_votes_in_order(pieces):
         samples = hiss(seconds / 4, level)
         stream.append(Block(channel, samples, RATE_HZ / 4, ends_s[channel] + gap_s))
         ends_s[channel] += gap_s + len(samples) / (RATE_HZ / 4)
-    gate = SoundGate()
+    gate = load_gate()
     passes = passes_in(stream, ends_s, lambda heard: gate(heard) or True)
     times_s = [vote.offset_s for vote in votes_on(passes, "n1", Model.starter())]
     assert times_s == sorted(times_s)
@@ -132,4 +136,7 @@ def test_any_bursts_silences_and_gaps_give_valid_votes_in_order(pieces):
 
 def test_real_passes_are_counted(data):
     scene = node_scene(seed=11)
-    assert score(scene.truth, times_of(passes_in(scene.blocks("n1"), ["microphone"]))).f1 >= 0.97
+    assert (
+        score(scene.truth, times_of(passes_in(scene.blocks("n1"), ["microphone"], load_gate()))).f1
+        >= 0.97
+    )

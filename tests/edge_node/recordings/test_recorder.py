@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from edge_node.recordings.recorder import Recorder
@@ -33,8 +34,10 @@ def record(folder, blocks, quota_bytes=10**9):
 def test_rotated_files_give_the_passes_that_were_heard_live(tmp_path, fault):
     record(tmp_path, street_blocks(**fault))
     takes = find_recordings([tmp_path])
-    live = [heard.time_s for heard in passes_in(street_blocks(**fault), BOTH)]
-    again = [heard.time_s for heard in passes_in(dated_blocks(takes), channels_of(takes))]
+    live = [heard.time_s for heard in passes_in(street_blocks(**fault), BOTH, load_gate())]
+    again = [
+        heard.time_s for heard in passes_in(dated_blocks(takes), channels_of(takes), load_gate())
+    ]
     assert len(takes) >= 16
     assert takes[0].start_epoch_s == EPOCH_S
     assert len(live) >= 3

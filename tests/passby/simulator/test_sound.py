@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from edge_node.classification.gate_model import load_gate
 from edge_node.detection.listener import passes_in
 from passby.simulator import Post, Simulation, Traffic
 from passby.simulator.mixing import RATES_HZ
@@ -29,7 +30,10 @@ def level_db(samples):
 
 
 def heard_s(simulation, node_id="n1"):
-    return [p.time_s for p in passes_in(simulation.blocks(node_id), simulation.voice.channels)]
+    return [
+        p.time_s
+        for p in passes_in(simulation.blocks(node_id), simulation.voice.channels, load_gate())
+    ]
 
 
 @pytest.mark.parametrize("channel", RATES_HZ)
