@@ -9,8 +9,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from central_hub.counts.local_time import DAY_S
 from central_hub.forecast.count_file import Choices, read_counts
-from central_hub.forecast.counts import Counts, Floats
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.smoothing import delayed
+from roadside.arrays import Floats
 
 
 def tree_forecasts(counts: Counts, first: int, with_profile: bool, fits: int) -> Floats:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from central_hub.store.database import open_store
-from central_hub.updates.vehicles import VehicleUpdater
+from central_hub.workers.counting import VehicleUpdater
 from roadside.site import Site
 
 

@@ -10,8 +10,7 @@ from central_hub.delivery.publishing import post_to_centre, post_to_site
 from central_hub.delivery.status import is_disk_low, keep_status
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
-from central_hub.store.database import open_store, store_path, transaction
-from central_hub.updates.vehicles import VehicleUpdater
+from central_hub.store.database import open_store, store_path
 from roadside.mqtt.credentials import check_credentials
 from roadside.site import Site
 from roadside.site.broker import hub_login
@@ -19,9 +18,6 @@ from roadside.system.notify import Watchdog, notify
 from roadside.system.service import sole_copy
 from roadside.system.workers import Workers
 
-_FUSE_S = 0.25
-_YIELD_S = 0.05  # between pieces of a backlog, so that the intake gets its turn at the store
-_DRAIN_S = 1.0  # to fuse a backlog as it comes would slow it, and breed corrections
 _WATCH_S = 1.0
 _STALLED_S = 30.0  # half of the unit's WatchdogSec
 
@@ -34,7 +30,7 @@ def run_hub(site: Site, stop: threading.Event) -> None:
         check_credentials(broker, hub_login(site.id))
     hub = Hub(site, stop)
     intake = Intake(hub)
-    counting, watchdog = _Counting(hub, intake), Watchdog()
+    watchdog = Watchdog()
     with (
         sole_copy(store_path(site).with_suffix(".lock"), f"the hub of {site.id}"),
         closing(open_store(site)),
@@ -44,7 +40,6 @@ def run_hub(site: Site, stop: threading.Event) -> None:
         Workers(stop) as duties,
     ):
         duties.start("intake", intake.run)
-        duties.start("counting", counting.run)
         duties.start("post", lambda: post_to_site(hub))
         duties.start("uplink", lambda: post_to_centre(hub))
         duties.start("status", lambda: keep_status(hub, intake, duties))
@@ -52,28 +47,8 @@ def run_hub(site: Site, stop: threading.Event) -> None:
         log.info("the hub of %s keeps its record in %s", site.id, store_path(site))
         notify("READY=1")
         while not stop.wait(_WATCH_S):
-            idle_s = time.monotonic() - min(intake.advanced_s, counting.advanced_s)
+            idle_s = time.monotonic() - min(intake.advanced_s, hub.fused_s)
             # A restart frees no disk, and a running hub can say what is wrong.
             if idle_s < _STALLED_S or is_disk_low(hub):
                 watchdog.feed()
         notify("STOPPING=1")
-
-
-class _Counting:
-    def __init__(self, hub: Hub, intake: Intake) -> None:
-        self.advanced_s = time.monotonic()
-        self._hub, self._intake = hub, intake
-
-    def run(self) -> None:
-        hub = self._hub
-        ledger = VehicleUpdater(hub.site, hub.db)
-        while not hub.stop.wait(_YIELD_S if ledger.is_behind(time.time()) else _FUSE_S):
-            if self._intake.is_draining:
-                hub.stop.wait(_DRAIN_S)
-            with transaction(hub.db):
-                vehicles = ledger.advance(time.time())
-                for vehicle in vehicles:
-                    hub.publish(vehicle)
-            if vehicles:
-                hub.posted.set()  # again, now that the sender can see them
-            self.advanced_s = time.monotonic()

@@ -3,6 +3,7 @@
 import queue
 import sqlite3
 import threading
+import time
 from contextlib import AbstractContextManager
 
 from central_hub.store.database import SITE_OUTBOX, UPLINK_OUTBOX, open_store, transaction
@@ -27,6 +28,8 @@ class Hub:
             self.uplink = Link(site.uplink, site.id, login, will, _UPLINK_KEEPALIVE_S)
         self.status = HubStatus(online=True)  # the latest; `nodes` holds each node's health
         self.posted = threading.Event()  # wakes the thread that sends the site's outbox
+        self.is_receiving_backlog = False
+        self.fused_s = time.monotonic()  # when fusion last ran, for the watchdog
         self._thread = threading.local()
 
     @property

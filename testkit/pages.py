@@ -10,9 +10,10 @@ from sqlite3 import Connection
 
 from playwright.sync_api import expect, sync_playwright
 
+from central_hub.fusion.corrections import Entry
 from central_hub.store.database import transaction
 from central_hub.store.listening import add_listening
-from central_hub.store.vehicles import Entry, put_entry
+from central_hub.store.vehicles import put_entry
 from central_hub.web.address import url_file
 from roadside.messages.listening import Listening
 from roadside.messages.message import utc

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from central_hub.teaching.matching import Tap
+from central_hub.counts.tally import Tap
 from passby.simulator import Trip
 
 LATE_S, SPREAD_S = 1.0, 0.4

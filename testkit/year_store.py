@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from central_hub.counts.bin_table import BinTable, streams_of
+from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, bin_edges
-from central_hub.counts.traffic import HEADINGS, VEHICLE, ObservedTraffic, merge_intervals
+from central_hub.counts.traffic import HEADINGS, VEHICLE, ObservedTraffic
 from central_hub.store.bins import put_bin, write_progress
 from central_hub.store.database import open_store, transaction
 from central_hub.store.traffic import pack_hour

@@ -3,8 +3,9 @@
 import itertools
 from datetime import datetime
 
+from central_hub.fusion.corrections import Entry
 from central_hub.store.listening import add_listening
-from central_hub.store.vehicles import Entry, put_entry
+from central_hub.store.vehicles import put_entry
 from roadside.messages.listening import Listening
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle

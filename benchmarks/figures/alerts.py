@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from central_hub.fusion import fuse
-from central_hub.trajectories.judge import Judge
+from central_hub.trajectories.alerts import AlertDetector
 from central_hub.trajectories.manoeuvres import Trace
 from roadside.messages.vehicle import Vehicle
 from testkit.harness import Figure
@@ -25,7 +25,7 @@ _MATCH_S = 1.0
 
 
 def measure() -> Iterator[Figure]:
-    judge = Judge(_SITE)
+    judge = AlertDetector(_SITE)
     traffic = make_traffic(34 * _HOUR_S, _FLOW, _SEED)
     vehicles = fuse(_SITE, make_votes(_SITE, traffic, _SEED))
     judge.learn(vehicles[:2000])
@@ -47,7 +47,9 @@ def measure() -> Iterator[Figure]:
         )
 
 
-def _false_alerts(what: str, judge: Judge, vehicles: Sequence[Vehicle], target: str) -> Figure:
+def _false_alerts(
+    what: str, judge: AlertDetector, vehicles: Sequence[Vehicle], target: str
+) -> Figure:
     kinds = [alert.kind for alert in map(judge.alert_for, vehicles) if alert]
     wrong = kinds.count("wrong_way")
     backward = sum(vehicle.direction == "backward" for vehicle in vehicles)
@@ -62,7 +64,7 @@ def _halves_speed(vehicle: Vehicle) -> bool:
     return bool((2 * speeds[1:] < speeds[:-1]).any())
 
 
-def _wrong_way(judge: Judge) -> Figure:
+def _wrong_way(judge: AlertDetector) -> Figure:
     traffic = make_traffic(17 * _HOUR_S, _FLOW, _SEED + 1)
     traffic[::20] = wrong = [replace(vehicle, direction="backward") for vehicle in traffic[::20]]
     vehicles = fuse(_SITE, make_votes(_SITE, traffic, _SEED))

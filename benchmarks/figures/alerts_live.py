@@ -13,8 +13,7 @@ from benchmarks.scratch_updater import scratch_updater
 from benchmarks.timed_delivery import ticks
 from central_hub.store.database import transaction
 from central_hub.store.vehicles import vehicle_by_id
-from central_hub.updates.alerts import Alerting
-from central_hub.workers.alerts import EVERY_S
+from central_hub.workers.alerts import EVERY_S, AlertUpdater
 from passby.simulator import Simulation, Traffic
 from passby.simulator.trips import Trip
 from roadside.messages.alert import Alert
@@ -70,7 +69,7 @@ def measure() -> Iterator[Figure]:
 def _run(simulation: Simulation) -> list[Raised]:
     raised = []
     with scratch_updater(simulation.site) as (db, ledger), transaction(db):
-        alerting = Alerting(simulation.site, db)
+        alerting = AlertUpdater(simulation.site, db)
         for now_s in ticks(db, heard_votes(simulation), simulation.duration_s + 10):
             if not ledger.advance(now_s):
                 continue

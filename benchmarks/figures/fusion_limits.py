@@ -8,9 +8,10 @@ right direction. Marked is the share of the time that is marked as crowded.
 from collections.abc import Iterator
 
 from benchmarks.scratch_updater import scratch_updater
-from central_hub.store.spans import crowded_between
+from central_hub.fusion.windows import window_length_s
 from central_hub.store.vehicles import vehicles_between
 from central_hub.store.votes import add_votes
+from central_hub.store.windows import crowded_between
 from passby.simulator import Simulation, Traffic, row_of_posts
 from passby.simulator.road import Post, posts_at
 from testkit.harness import Figure
@@ -53,7 +54,8 @@ def _row(name: str, traffic: Traffic, posts: tuple[Post, ...]) -> Figure:
             ledger.advance(1e6)
         vehicles = vehicles_between(db, 0, _SCENE_S)
         marked_s = sum(
-            end - start for start, end in crowded_between(db, simulation.site, 0, _SCENE_S)
+            end - start
+            for start, end in crowded_between(db, window_length_s(simulation.site), 0, _SCENE_S)
         )
     result = score(simulation.truth, vehicles, direction=True)
     measured = f"F1 {result.f1:.2f}, count {len(vehicles) / len(simulation.truth):.0%}"

@@ -16,8 +16,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from central_hub.counts.tally import Tap
 from central_hub.fusion import fuse
-from central_hub.teaching.matching import Tap, match
+from central_hub.teaching.matching import match
 from central_hub.teaching.training_labels import TrainingLabels
 from edge_node.classification.features.bands import BandEnergies, band_energies
 from edge_node.classification.features.pooled import PooledRecipe

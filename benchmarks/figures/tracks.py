@@ -23,10 +23,11 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin_min
 from central_hub.trajectories.dictionary import GAMMA
 from central_hub.trajectories.model import RouteModel, RoutePrediction
 from central_hub.trajectories.reading import Trajectories, read_tracks
-from central_hub.trajectories.scoring import judge_flags, roc_auc
+from central_hub.trajectories.scoring import roc_auc, score_flags
 from central_hub.trajectories.shapes import motions_of
-from central_hub.trajectories.solvers import Floats, Solver
+from central_hub.trajectories.solvers import Solver
 from central_hub.trajectories.training import train_routes
+from roadside.arrays import Floats
 from roadside.tables.writing import write_table
 from testkit.harness import DATA, PASSBY, Figure, cost_of
 
@@ -83,7 +84,7 @@ def _withheld(name: str, origin: Origin, even: Trajectories, odd: Trajectories) 
         known, is_new = (np.isin(np.array(each.labels), held) for each in (even, odd))
         training = even.where(~known)
         model = train_routes(training).model
-        flagging = judge_flags(*_split(model.classify(odd), is_new))
+        flagging = score_flags(*_split(model.classify(odd), is_new))
         aucs = _rival_aucs(model, training, odd, is_new)
         folds.append([flagging.auc, flagging.caught, flagging.false_flags, *aucs])
     auc, caught, false, *rivals = np.mean(np.array(folds), axis=0)
@@ -94,7 +95,7 @@ def _withheld(name: str, origin: Origin, even: Trajectories, odd: Trajectories) 
 
 def _listed(model: RouteModel, even: Trajectories, odd: Trajectories) -> Figure:
     listed = np.isin(odd.names, (DATA / "tracks" / "vmt_abnormal.txt").read_text().split())
-    flagging = judge_flags(*_split(model.classify(odd), listed))
+    flagging = score_flags(*_split(model.classify(odd), listed))
     rivals = _named(_rival_aucs(model, even, odd, listed))
     what = f"vmt, its {listed.sum()} listed anomalies: ROC-AUC"
     return Figure(what, "real", f"{flagging.auc:.3f}", "0.89", rivals)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from central_hub.counts.traffic import Floats
+from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.tables.table import Table
 

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
-Intervals = NDArray[np.float64]  # a row for each: start and end, in epoch seconds
+from central_hub.counts.coverage import Intervals, merge_intervals
+
 # Time, label, direction, speed in km/h, and whether it was crowded.
 Row = tuple[float, str, str | None, float | None, bool]
 
@@ -20,26 +20,6 @@ VEHICLE = np.dtype(
     [("time_s", "<f8"), ("speed_kmh", "<f8"), ("label", "<u2"), ("heading", "u1"), ("crowded", "?")]
 )
 Vehicles = NDArray[np.void]
-
-_SEAM_S = 0.25  # spans this close are one, as for the listener
-
-
-def merge_intervals(spans: ArrayLike = (), least: int = 1) -> Intervals:
-    """The time that at least so many of them hold, as separate spans in order."""
-    rows = np.asarray(spans, float).reshape(-1, 2)
-    starts_s = np.sort(rows[:, 0])[least - 1 :]
-    ends_s = np.sort(rows[:, 1])[: len(starts_s)]
-    starts_s, ends_s = starts_s[starts_s < ends_s], ends_s[starts_s < ends_s]
-    breaks = np.flatnonzero(starts_s[1:] > ends_s[:-1] + _SEAM_S)
-    return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
-
-
-def seconds_within(spans: Intervals, edges_s: NDArray[np.int64]) -> Floats:
-    """How much of each bin the joined spans hold."""
-    if not len(spans):
-        return np.zeros(len(edges_s) - 1)
-    totals_s = np.r_[0, np.cumsum(spans[:, 1] - spans[:, 0])]
-    return np.diff(np.interp(edges_s, spans.ravel(), np.repeat(totals_s, 2)[1:-1]))
 
 
 def pack(rows: Iterable[Row]) -> tuple[list[str], Vehicles]:

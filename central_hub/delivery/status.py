@@ -2,23 +2,27 @@
 
 import math
 import shutil
+import sqlite3
 import time
 from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 
 from central_hub.delivery.health import judge
+from central_hub.fusion.calibration import Finding
+from central_hub.fusion.windows import Fuser
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
 from central_hub.store.database import UPLINK_OUTBOX
-from central_hub.store.spans import latest_findings
 from central_hub.store.totals import last_vehicle_s
 from central_hub.store.traffic import observed_between
+from central_hub.store.windows import history_before
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
 from roadside.messages.message import utc
 from roadside.messages.node_status import STATUS_EVERY_S, UNREPORTED_S
 from roadside.messages.resend import DAY_S
 from roadside.mqtt.link import Link
+from roadside.site import Site
 from roadside.system.clock import is_synchronised
 from roadside.system.workers import Workers
 
@@ -107,3 +111,10 @@ def _faults(hub: Hub, duties: Workers) -> Iterator[Fault]:
         if expires and expires - utc(time.time()) < CERTIFICATE_NOTICE:
             detail = f"the {name} broker is certified only until {expires:%Y-%m-%d}"
             yield Fault(reason="certificate", detail=detail)
+
+
+def latest_findings(db: sqlite3.Connection, site: Site, now_epoch_s: float) -> dict[str, Finding]:
+    """What fusion knows about each node at present."""
+    fuser = Fuser(site)
+    start_s = fuser.start_of(now_epoch_s)
+    return fuser.findings(start_s, history_before(db, start_s))

@@ -6,10 +6,11 @@ An *origin* is the last step that a forecast may know about; its *target* is the
 import numpy as np
 from numpy.typing import NDArray
 
-from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.profiles import Calendar, LikeDays, usual_levels
 from central_hub.forecast.regression import running_regression
 from central_hub.forecast.smoothing import at, delayed, fading_mean, held, last_seen, to_level
+from roadside.arrays import Floats, Indices
 
 _BASE_PROFILES = ("weekday", "kind", "weekday, smooth")
 _OTHER_PROFILES = ("yesterday", "kind, fast", "weekday, slow", "kind, smooth")

@@ -14,11 +14,12 @@ from central_hub.counts.count_columns import (
     read_count_column,
 )
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S
-from central_hub.counts.silences import last_before_gaps
-from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.counts.outages import last_before_gaps
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.hour_columns import a_row_for_each_hour
 from central_hub.forecast.smoothing import held
 from central_hub.forecast.time_columns import read_clock
+from roadside.arrays import Floats, Indices
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
 from roadside.tables.cells import Mask

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from central_hub.counts.local_time import DAY_S, HOUR_S, offsets_s
+from roadside.arrays import Floats, Indices
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
+_LEAST_COVERAGE = 0.8  # a step with more is scaled up; any other is a gap
 
 
 @dataclass(frozen=True)
@@ -73,3 +72,20 @@ class Counts:
             values=np.append(self.values, np.full(steps, np.nan)),
             offsets_s=np.append(self.offsets_s, offsets_s(times_s, self.zone or UTC)),
         )
+
+
+def counts_from_bins(bins: list[Any], end_s: int, step_s: int, zone: tzinfo) -> Counts:
+    """Each bin is its start, end, count and coverage. One of another width is shared out."""
+    starts_s, ends_s, counts, coverages = np.array(bins or [(end_s - 1, end_s, 0, 0)], float).T
+    edges_s = np.arange(end_s, starts_s[0] - step_s, -step_s)[::-1].astype(np.int64)
+
+    def by_step(amounts: Floats) -> Floats:
+        totals = amounts.cumsum()
+        moments_s = np.column_stack([starts_s, ends_s]).ravel()
+        so_far = np.column_stack([totals - amounts, totals]).ravel()
+        return np.diff(np.interp(edges_s, moments_s, so_far))
+
+    heard = (by_step(coverages * (ends_s - starts_s)) / step_s).round(6)
+    values = by_step(counts) / np.where(heard >= _LEAST_COVERAGE, heard, np.nan)
+    offsets = offsets_s(edges_s[:-1], zone)
+    return Counts(int(edges_s[0]), step_s, values, offsets, zone)

@@ -8,9 +8,10 @@ from datetime import datetime
 import numpy as np
 
 from central_hub.forecast.adaptive import Adaptive
-from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.intervals import half_widths
 from central_hub.forecast.smoothing import to_counts
+from roadside.arrays import Floats, Indices
 
 MIN_COUNTS = 2
 # Older counts have all but faded from every profile and fit.

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.smoothing import to_level
+from roadside.arrays import Floats, Indices
 
 COVERAGE = 0.9
 _FIRST_ERROR = 0.12  # of the level, until errors are seen: about 30% of the count

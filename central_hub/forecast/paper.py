@@ -3,8 +3,9 @@
 import numpy as np
 from sklearn.svm import SVR
 
-from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.smoothing import held, to_level
+from roadside.arrays import Floats, Indices
 
 _LAGS = 4
 # The paper gives no settings. Training time grows with the square of the windows.

@@ -3,8 +3,9 @@
 import numpy as np
 
 from central_hub.counts.local_time import DAY_S
-from central_hub.forecast.counts import Counts, Floats, Indices
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.smoothing import fading_sum
+from roadside.arrays import Floats, Indices
 
 # Days are pooled all together, by kind (working day, Saturday, Sunday), or by weekday.
 _POOL_OF_WEEKDAY = {"all": [0] * 7, "kind": [0, 0, 0, 0, 0, 1, 2], "weekday": list(range(7))}

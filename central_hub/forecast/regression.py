@@ -7,7 +7,7 @@ prior speaks. The constants were chosen on validation periods of five agencies' 
 
 import numpy as np
 
-from central_hub.forecast.counts import Floats, Indices
+from roadside.arrays import Floats, Indices
 
 _PRIOR_ROWS = 60
 _WHOLE_DAY_ROWS = 15

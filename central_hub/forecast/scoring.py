@@ -3,9 +3,10 @@
 import numpy as np
 
 from central_hub.counts.local_time import DAY_S
-from central_hub.forecast.counts import Counts, Floats
+from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import Forecasts
 from central_hub.forecast.smoothing import delayed, held
+from roadside.arrays import Floats
 
 _WEEK_S = 7 * DAY_S
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from central_hub.forecast.counts import Floats, Indices
+from roadside.arrays import Floats, Indices
 
 # Counts to this power vary about equally by day and by night; 0.3 to 0.5 validate alike.
 _POWER = 0.4

@@ -1,5 +1,5 @@
 """From votes to vehicles, with no I/O."""
 
-from central_hub.fusion.spans import fuse
+from central_hub.fusion.windows import fuse
 
 __all__ = ["fuse"]

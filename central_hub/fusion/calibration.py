@@ -58,7 +58,7 @@ def calibrate(
     trust = np.interp(agreement / usual, (0.5, 0.85), (0.1, 1)) * np.minimum(1, 2 * hearing)
     lags_s = records[:, :, 3:5].prod(axis=2).sum(axis=0) / np.maximum(timed, 1)
     places_m = np.array(list(positions_m.values()))
-    offsets_s = standing_out(places_m, lags_s, timed >= LEAST_VEHICLES, LEAST_OFFSET_S)
+    offsets_s = outlier_residuals(places_m, lags_s, timed >= LEAST_VEHICLES, LEAST_OFFSET_S)
     findings = {}
     for at, node in enumerate(positions_m):
         known = chances[at] >= LEAST_VEHICLES
@@ -75,7 +75,7 @@ def calibrate(
     return findings
 
 
-def standing_out(places_m: Floats, values: Floats, known: Flags, least: float) -> Floats:
+def outlier_residuals(places_m: Floats, values: Floats, known: Flags, least: float) -> Floats:
     """How far each value lies off a smooth curve through the others; 0 if less than `least`.
 
     What changes smoothly along the road is the traffic's doing, such as braking on a ramp.

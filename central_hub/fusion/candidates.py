@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from central_hub.fusion.road import SAME_PLACE_M, Road
+from central_hub.fusion.detections import SAME_PLACE_M, Road
 from roadside.arrays import Flags, Floats, Indices
 
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h

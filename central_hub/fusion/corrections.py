@@ -8,11 +8,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from central_hub.fusion.passages import Passage
-from central_hub.store.vehicles import Entry
 from roadside.messages.vehicle import Vehicle
 
 PUBLISH_AFTER_S = 3.2  # for the last node's vote, which is due 2.5 s after the pass
 CORRECT_AFTER_S = 15.0  # for later votes' envelopes, so that one correction says it all
+
+
+class Entry(NamedTuple):
+    """A vehicle as it is stored, with what a later correction needs to find it."""
+
+    vehicle: Vehicle
+    own_votes: Sequence[str]
+    first_vote_s: float
 
 
 class Change(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from central_hub.fusion.detections import USUAL_WIDTH_S, Road
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.road import USUAL_WIDTH_S, Road
 from central_hub.fusion.selection import FREE, Choice
 
 # Set so that count F1 is about 0.9 at the limit, on validation scenes of each kind.

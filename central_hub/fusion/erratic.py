@@ -7,7 +7,7 @@ node. Any change of speed is allowed, at a price, so nearly every node must have
 import numpy as np
 
 from central_hub.fusion.candidates import FASTEST_S_PER_M, Tracks
-from central_hub.fusion.road import SAME_PLACE_M, USUAL_WIDTH_S, Road
+from central_hub.fusion.detections import SAME_PLACE_M, USUAL_WIDTH_S, Road
 from roadside.arrays import Flags, Floats, Indices
 
 LEAST_VOTES = 6  # fewer are strung together by chance in dense traffic

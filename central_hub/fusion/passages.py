@@ -9,7 +9,7 @@ import numpy as np
 from central_hub.fusion.candidates import FASTEST_S_PER_M
 from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
-from central_hub.fusion.road import SAME_PLACE_M, Road
+from central_hub.fusion.detections import SAME_PLACE_M, Road
 from central_hub.fusion.selection import Choice
 from roadside.arrays import Indices
 from roadside.labels import UNKNOWN

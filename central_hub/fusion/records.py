@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from central_hub.fusion.calibration import Record
+from central_hub.fusion.detections import Road
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.road import Road
 from central_hub.fusion.selection import FREE, Choice, hidden_chance
 from roadside.labels import ROLL_UP, UNKNOWN
 

@@ -25,9 +25,9 @@ from central_hub.fusion.candidates import (
     find_candidates,
     fit_curves,
 )
+from central_hub.fusion.detections import Road
 from central_hub.fusion.erratic import find_erratic
 from central_hub.fusion.listeners import fewest_to_count
-from central_hub.fusion.road import Road
 from central_hub.fusion.speed_prior import speed_prior
 from roadside.arrays import Flags, Floats, Indices
 

@@ -7,7 +7,7 @@ chance ones have all speeds alike. Each peak is shared among its tracks to find 
 import numpy as np
 
 from central_hub.fusion.candidates import Tracks
-from central_hub.fusion.road import SAME_PLACE_M, Road
+from central_hub.fusion.detections import SAME_PLACE_M, Road
 from roadside.arrays import Floats
 
 BINS, BIN_S_PER_M = 101, 0.01

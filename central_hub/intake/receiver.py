@@ -8,7 +8,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 
 from central_hub.hub import Hub
-from central_hub.intake.clock_mapping import LEAST_STEP_S, Anchor, ClockMapper, HubClock
+from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockMapper, HubClock
 from central_hub.store.database import transaction
 from central_hub.store.dates import end_doubt, redate
 from central_hub.store.listening import add_listening
@@ -30,7 +30,6 @@ class Intake:
         self.statuses: dict[str, tuple[NodeStatus, float]] = {}  # with when each came
         self.dating = ClockMapper()
         self.advanced_s = time.monotonic()
-        self.is_draining = False  # a backlog is coming in
         self._hub = hub
         self._nodes = {node.id for node in hub.site.nodes}
         self._waiting: queue.Queue[Vote | Listening] = queue.Queue(_MOST_WAITING)
@@ -54,7 +53,7 @@ class Intake:
                 greeted = hub.link.connections
                 for node in self._nodes:
                     hub.link.publish(Ack(node=node, ids=()))
-            self.is_draining = self._hurry.wait(_GATHER_S)
+            hub.is_receiving_backlog = self._hurry.wait(_GATHER_S)
             self._hurry.clear()
             self._read_clocks()
             if batch := [self._waiting.get() for _ in range(self._waiting.qsize())]:
@@ -118,8 +117,10 @@ class Intake:
         shift_s = abs(anchor.epoch_s - last.epoch_s) if last else math.inf
         if last and shift_s <= LEAST_STEP_S and anchor.certain == last.certain:
             return
+        # Drift explains this shift in any older row, so those need no look.
+        from_s = anchor.monotonic_s - (shift_s - LEAST_STEP_S) / DRIFT
         with transaction(self._hub.db):
-            redate(self._hub.db, anchor, shift_s)
+            redate(self._hub.db, anchor.node, anchor.boot, anchor.epoch_s, from_s, anchor.corrects)
             if anchor.certain:
-                end_doubt(self._hub.db, anchor)
+                end_doubt(self._hub.db, anchor.node, anchor.boot)
         self._applied[anchor.node, anchor.boot] = anchor

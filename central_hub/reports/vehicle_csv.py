@@ -7,8 +7,9 @@ import numpy as np
 
 from central_hub.counts.bin_table import FASTEST_KMH
 from central_hub.counts.count_columns import named_as_counts
-from central_hub.counts.silences import observed_spans
-from central_hub.counts.traffic import HEADINGS, VEHICLE, Floats, ObservedTraffic
+from central_hub.counts.outages import observed_spans
+from central_hub.counts.traffic import HEADINGS, VEHICLE, ObservedTraffic
+from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.tables.reading import read_table

@@ -11,7 +11,7 @@ import numpy as np
 
 from central_hub.counts.bin_table import WHOLE, BinTable, ratio, rounded
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, Ints, offsets_s
-from central_hub.counts.traffic import Floats
+from roadside.arrays import Floats
 
 USABLE = 0.5  # the coverage from which a quarter's count is scaled up to the whole quarter
 _THURSDAY = 3  # the weekday of 1970-01-01

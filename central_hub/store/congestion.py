@@ -2,8 +2,8 @@
 
 import sqlite3
 
+from central_hub.counts.coverage import Interval
 from central_hub.store.bins import mark_stale
-from central_hub.store.listening import Span
 from roadside.messages.congestion import LONGEST_SPELL_S, CameraReport, Congestion, Grade
 from roadside.messages.message import utc
 from roadside.site import Site
@@ -33,7 +33,7 @@ def add_report(db: sqlite3.Connection, report: CameraReport, arrived_s: float) -
 
 def seen_between(
     db: sqlite3.Connection, start_s: float, end_s: float, *, congested: bool
-) -> list[Span]:
+) -> list[Interval]:
     """When a camera saw a jam, or else a road with none. The spans may overlap."""
     return db.execute(
         "SELECT max(start_s, :from), min(start_s + duration_s, :to) FROM congestion"

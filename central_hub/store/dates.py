@@ -1,9 +1,8 @@
 """Re-dating stored votes and listening spans whose date is in doubt."""
 
-import math
 import sqlite3
+from collections.abc import Callable
 
-from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor
 from roadside.messages.listening import Listening
 from roadside.messages.vote import Vote
 
@@ -23,13 +22,19 @@ def date_columns(message: Vote | Listening) -> tuple[float, str | None, float | 
     return message.time.timestamp(), doubtful_boot, message.monotonic_s
 
 
-def redate(db: sqlite3.Connection, anchor: Anchor, shift_s: float = math.inf) -> None:
-    """Replace each row that the anchor corrects, so that it gets a new `seq`.
+def redate(
+    db: sqlite3.Connection,
+    node: str,
+    boot: str,
+    epoch_s: float,
+    from_s: float,
+    is_wrong: Callable[[float, float], bool],
+) -> None:
+    """Date wrong rows by a boot clock that read zero at `epoch_s`. Each gets a new `seq`.
 
-    `shift_s`, how far the anchor has moved since the last call, spares a look at old rows.
+    `is_wrong(time_s, monotonic_s)` is asked for the rows from `from_s` on that clock.
     """
-    db.create_function("corrects", 2, anchor.corrects)
-    values = vars(anchor) | {"from_s": anchor.monotonic_s - (shift_s - LEAST_STEP_S) / DRIFT}
+    db.create_function("corrects", 2, is_wrong)
     for table, (column, content) in _TABLES.items():
         db.execute(
             f"INSERT OR REPLACE INTO {table}"
@@ -37,10 +42,11 @@ def redate(db: sqlite3.Connection, anchor: Anchor, shift_s: float = math.inf) ->
             f" SELECT node, id, {_NEW_TIME}, time_s, doubtful_boot, monotonic_s, {content}"
             f" FROM {table} WHERE {_IN_DOUBT} AND monotonic_s >= :from_s"
             " AND corrects(time_s, monotonic_s)",
-            values,
+            {"node": node, "boot": boot, "epoch_s": epoch_s, "from_s": from_s},
         )
 
 
-def end_doubt(db: sqlite3.Connection, anchor: Anchor) -> None:
+def end_doubt(db: sqlite3.Connection, node: str, boot: str) -> None:
+    values = {"node": node, "boot": boot}
     for table in _TABLES:
-        db.execute(f"UPDATE {table} SET doubtful_boot = NULL WHERE {_IN_DOUBT}", vars(anchor))
+        db.execute(f"UPDATE {table} SET doubtful_boot = NULL WHERE {_IN_DOUBT}", values)

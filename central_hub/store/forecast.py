@@ -2,18 +2,22 @@
 
 import sqlite3
 
+from central_hub.counts.local_time import bin_edges
+from central_hub.forecast.counts import Counts, counts_from_bins
 from roadside.messages.forecast import Forecast
+from roadside.site import Site
 
 
-def observed_bins(
-    db: sqlite3.Connection, start_s: int, end_s: int
-) -> list[tuple[int, int, int, float]]:
-    """The start, end, count and coverage of each bin within the period that is no gap."""
-    return db.execute(
+def site_counts(site: Site, db: sqlite3.Connection, now_s: float, max_steps: int) -> Counts:
+    """Up to the last bin that has ended."""
+    step_s = 60 * site.hub.bin_minutes
+    end_s = int(bin_edges(now_s, now_s, step_s, site.time_zone)[0])
+    bins = db.execute(
         "SELECT start_s, end_s, count, coverage FROM bins"
         " WHERE start_s >= ? AND end_s <= ? AND count IS NOT NULL ORDER BY start_s",
-        (start_s, end_s),
-    ).fetchall()
+        (end_s - max_steps * step_s, end_s),
+    )
+    return counts_from_bins(bins.fetchall(), end_s, step_s, site.time_zone)
 
 
 def save_forecast(db: sqlite3.Connection, forecast: Forecast) -> None:

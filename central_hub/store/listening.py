@@ -3,13 +3,10 @@
 import sqlite3
 from collections.abc import Iterable
 
+from central_hub.counts.coverage import Interval
 from central_hub.store.dates import date_columns
 from roadside.messages.listening import LONGEST_SPAN_S, Listening
 from roadside.storage.database import transaction
-
-Span = tuple[float, float]  # epoch seconds
-
-_SEAM_S = 0.25  # spans this close are one; the listener hears no gap in less
 
 
 def add_listening(db: sqlite3.Connection, spans: Iterable[Listening]) -> None:
@@ -27,24 +24,20 @@ def add_listening(db: sqlite3.Connection, spans: Iterable[Listening]) -> None:
 
 def listening_between(
     db: sqlite3.Connection, start_s: float, end_s: float
-) -> dict[str, list[Span]]:
-    """For each node that listened at all: its spans, cut to the period, joined and in order."""
+) -> dict[str, list[Interval]]:
+    """For each node that listened at all: its spans, cut to the period. They may overlap."""
     rows = db.execute(
         "SELECT node, time_s, time_s + duration_s FROM listening"
         " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? ORDER BY time_s",
         (start_s - LONGEST_SPAN_S, end_s, start_s),
     )
-    by_node: dict[str, list[Span]] = {}
+    by_node: dict[str, list[Interval]] = {}
     for node, from_s, until_s in rows:
-        spans = by_node.setdefault(node, [])
-        if spans and from_s <= spans[-1][1] + _SEAM_S:
-            from_s, reached_s = spans.pop()
-            until_s = max(until_s, reached_s)
-        spans.append((max(from_s, start_s), min(until_s, end_s)))
+        by_node.setdefault(node, []).append((max(from_s, start_s), min(until_s, end_s)))
     return by_node
 
 
-def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Span]]:
+def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]]:
     """The next cursor, and each span that came, grew or, being re-dated, went."""
     rows = db.execute(
         "SELECT seq, duration_s, time_s, former_time_s FROM listening WHERE seq > ? ORDER BY seq",

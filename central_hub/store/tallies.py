@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
+from central_hub.counts.tally import Tap
 from central_hub.store.database import transaction
-from central_hub.teaching.matching import Tap
 from roadside.errors import UserError
 
 # A person sets a tally aside. The nodes refuse one whose labels do not go with the sound.

@@ -2,51 +2,23 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from central_hub.counts.bin_table import FREE_HEADWAY_S
+from central_hub.counts.coverage import Intervals, merge_intervals, observed_intervals
 from central_hub.counts.local_time import HOUR_S
-from central_hub.counts.traffic import (
-    VEHICLE,
-    Intervals,
-    ObservedTraffic,
-    Vehicles,
-    merge_intervals,
-    pack,
-)
-from central_hub.fusion.listeners import fewest_to_count, listeners_of
-from central_hub.fusion.road import SAME_PLACE_M
+from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
+from central_hub.fusion.windows import window_length_s
 from central_hub.store.congestion import seen_between
-from central_hub.store.listening import Span, listening_between
-from central_hub.store.spans import crowded_between
-from roadside.site import Node, Site
+from central_hub.store.listening import listening_between
+from central_hub.store.windows import crowded_between
+from roadside.site import Site
 
 
 def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Intervals:
-    """When enough nodes were listening for fusion to find a vehicle."""
-    listeners = listeners_of(site)
-    places = _places(listeners)
-    by_place: dict[str, list[Span]] = {}
-    for node, spans in listening_between(db, start_s, end_s).items():
-        by_place.setdefault(places.get(node, node), []).extend(spans)
-    heard = [span for spans in by_place.values() for span in merge_intervals(spans).tolist()]
-    return merge_intervals(heard, fewest_to_count(len(listeners)))
-
-
-def _places(nodes: Iterable[Node]) -> dict[str, str]:
-    """Facing nodes go by the first one's id, as no track starts between them.
-
-    A site that is all at one place needs no track, so there each node stands for itself.
-    """
-    firsts: list[Node] = []
-    places = {}
-    for node in sorted(nodes, key=lambda node: node.position_m):
-        if not firsts or node.position_m - firsts[-1].position_m >= SAME_PLACE_M:
-            firsts.append(node)
-        places[node.id] = firsts[-1].id
-    return places if len(firsts) > 1 else {}
+    return observed_intervals(site, listening_between(db, start_s, end_s))
 
 
 def read_traffic(
@@ -61,7 +33,7 @@ def read_traffic(
             codes.append(np.array(shared, np.uint16)[vehicles["label"]])
             content += vehicles.tobytes()
         observed = observed_between(db, site, start_s, end_s)
-        crowded = merge_intervals(crowded_between(db, site, start_s, end_s))
+        crowded = merge_intervals(crowded_between(db, window_length_s(site), start_s, end_s))
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
     finally:

@@ -2,16 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
-from typing import NamedTuple
 
+from central_hub.fusion.corrections import Entry
 from roadside.messages.vehicle import Vehicle
-
-
-class Entry(NamedTuple):
-    vehicle: Vehicle
-    own_votes: Sequence[str]
-    first_vote_s: float
 
 
 def put_entry(db: sqlite3.Connection, entry: Entry) -> None:

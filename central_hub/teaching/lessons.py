@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from hashlib import sha256
 from itertools import pairwise
 
+from central_hub.counts.tally import Tap
 from central_hub.store import lessons
 from central_hub.store.database import transaction
 from central_hub.store.tallies import Tally, put_taps, read_tallies
 from central_hub.store.vehicles import vehicles_between
-from central_hub.teaching.matching import LONGEST_LAG_S, Matching, Tap, match
+from central_hub.teaching.matching import LONGEST_LAG_S, Matching, match
 from central_hub.teaching.training_labels import TrainingLabels
 from roadside.errors import UserError
 from roadside.messages.message import utc

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.counts.tally import Tap
 from central_hub.teaching.pairing import pair_chances
 from roadside.arrays import Floats, Indices
-from roadside.messages.message import Direction
 from roadside.messages.vehicle import Vehicle
 
 LONGEST_LAG_S = 60.0  # a video camera's clock may be this far out
@@ -33,12 +33,6 @@ _STEP_S = 0.1
 _SEARCHED_TAPS = 1000
 _FITS = 3
 _HEADINGS = {"forward": 1, "backward": -1, None: 0}
-
-
-class Tap(NamedTuple):
-    time_s: float
-    label: str
-    direction: Direction | None = None
 
 
 class TapMatch(NamedTuple):

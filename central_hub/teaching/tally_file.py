@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from central_hub.teaching.matching import Tap
+from central_hub.counts.tally import Tap
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
 from roadside.messages.message import Direction

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from central_hub.counts.traffic import merge_intervals
+from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.tally import Tap
 from central_hub.store.lessons import taught_spans
 from central_hub.teaching.lessons import EDGE_S, match_stored, tallies_in_use, watched_span
-from central_hub.teaching.matching import Matching, Tap, opposed
+from central_hub.teaching.matching import Matching, opposed
 from roadside.errors import UserError
 from roadside.labels import ROLL_UP, UNKNOWN
 from roadside.messages.vehicle import Vehicle

@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 
-from central_hub.trajectories.solvers import Floats
-from roadside.arrays import Indices
+from roadside.arrays import Floats, Indices
 
 _LEAST_ROUTE = 5  # tracks
 # Chosen on the even-numbered tracks of CROSS, I-5 and VMT, and on parts of them.

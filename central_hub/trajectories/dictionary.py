@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central_hub.trajectories.solvers import SOLVERS, Floats, Solver, solve_half
-from roadside.arrays import Indices
+from central_hub.trajectories.solvers import SOLVERS, Solver, solve_half
+from roadside.arrays import Floats, Indices
 
 # Chosen by leaving one out of the even-numbered tracks of CROSS, I-5 and VMT.
 SHORTLIST = 16  # the nearest shapes; the penalty would drop those further off anyway

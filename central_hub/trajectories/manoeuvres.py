@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from central_hub.fusion.road import SAME_PLACE_M
-from central_hub.trajectories.solvers import Floats
+from central_hub.fusion.detections import SAME_PLACE_M
+from roadside.arrays import Floats
 from roadside.messages.alert import Kind
 from roadside.messages.vehicle import Vehicle
 from roadside.site import Site

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationErro
 from central_hub.trajectories.dictionary import SHORTLIST, Dictionary, Explanation
 from central_hub.trajectories.reading import Trajectories
 from central_hub.trajectories.shapes import POINTS, Motions, motions_of
-from central_hub.trajectories.solvers import Floats, Solver
+from central_hub.trajectories.solvers import Solver
+from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.storage.files import write_atomically
 from roadside.storage.versions import refuse_newer

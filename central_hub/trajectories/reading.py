@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.trajectories.solvers import Floats
-from roadside.arrays import Flags, Indices
+from roadside.arrays import Flags, Floats, Indices
 from roadside.errors import UserError
 from roadside.tables.reading import read_table
 from roadside.tables.table import Table

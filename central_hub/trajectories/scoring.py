@@ -21,7 +21,7 @@ class Flagging:
     auc: float | None
 
 
-def sort_by_truth(
+def split_by_truth(
     model: RouteModel, tracks: Trajectories
 ) -> tuple[list[str], list[RoutePrediction], list[RoutePrediction]]:
     """The routes and verdicts of the tracks on known routes, and the other labels' verdicts."""
@@ -41,7 +41,7 @@ def sort_by_truth(
     return truths, normal, abnormal
 
 
-def judge_flags(normal: Sequence[RoutePrediction], abnormal: Sequence[RoutePrediction]) -> Flagging:
+def score_flags(normal: Sequence[RoutePrediction], abnormal: Sequence[RoutePrediction]) -> Flagging:
     scores = ([verdict.score or 0.0 for verdict in group] for group in (normal, abnormal))
     auc = roc_auc(*scores) if normal and abnormal else None
     return Flagging(len(abnormal), _flagged(abnormal), _flagged(normal), auc)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from central_hub.trajectories.reading import Trajectories
-from central_hub.trajectories.solvers import Floats
-from roadside.arrays import Indices
+from roadside.arrays import Floats, Indices
 
 POINTS = 12  # from 10 to 24 did equally well in validation
 _MOMENTS, _SAMPLES_A_MOMENT = 32, 4  # averaging over a moment takes out the tracker's jitter

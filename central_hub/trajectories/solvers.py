@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+from roadside.arrays import Floats
+
 Solver = Literal["half", "reweighted", "l1", "l2"]
 
 _SETTLED = 1e-3  # the change in a round of steps, as a share of the largest coefficient
@@ -68,7 +68,7 @@ def solve_half(
 
 def solve_l2(columns: Floats, targets: Floats, gamma: float) -> Floats:
     ridge = columns @ columns.mT + gamma * np.eye(columns.shape[1], dtype=columns.dtype)
-    return np.linalg.solve(ridge, columns @ targets[:, :, None])[:, :, 0]
+    return np.linalg.solve(ridge, columns @ targets[:, :, None])[:, :, 0].astype(ridge.dtype)
 
 
 def solve_l1(columns: Floats, targets: Floats, gamma: float) -> Floats:

@@ -9,8 +9,8 @@ from central_hub.trajectories.model import RouteExample, RouteModel, departures
 from central_hub.trajectories.reading import Trajectories
 from central_hub.trajectories.scoring import roc_auc
 from central_hub.trajectories.shapes import motions_of
-from central_hub.trajectories.solvers import Floats, Solver
-from roadside.arrays import Indices
+from central_hub.trajectories.solvers import Solver
+from roadside.arrays import Floats, Indices
 from roadside.errors import UserError
 
 ABNORMAL = "abnormal"  # as a label

@@ -1,1 +1,1 @@
-"""What the hub does besides counting. Each module's `run(hub)` gets a supervised thread."""
+"""The hub's running jobs. Each module's `run(hub)` gets a supervised thread."""

@@ -1,22 +1,37 @@
-"""Judges each vehicle as it is stored, and publishes the alerts."""
+"""Checks each stored vehicle, and publishes the alerts. Its cursor is in the store too."""
 
+import sqlite3
 import time
+from collections.abc import Collection
 
 from central_hub.hub import Hub
+from central_hub.store.alerts import (
+    alert_by_id,
+    judged_change,
+    mark_judged,
+    put_alert,
+    sample_vehicles,
+)
 from central_hub.store.database import transaction
-from central_hub.trajectories.judge import sick_nodes
-from central_hub.updates.alerts import Alerting
+from central_hub.store.totals import latest_change
+from central_hub.store.vehicles import vehicles_since
+from central_hub.trajectories.alerts import AlertDetector, faulty_nodes
+from central_hub.trajectories.normal_driving import LEAST_TRACES
+from roadside.messages.alert import Alert
+from roadside.site import Site
 
 EVERY_S = 0.2  # a wrong-way alert is due 5 s after the last node, and fusion takes 3.5
+_JUDGED_AT_ONCE = 50  # the store is locked meanwhile
+_LEARNT, _LEARNT_S = 2000, 7 * 86_400  # vehicles, from days and nights of every kind
 
 
 def run(hub: Hub) -> None:
-    alerting = Alerting(hub.site, hub.db)
+    alerting = AlertUpdater(hub.site, hub.db)
     alerting.learn_if_due(time.time(), ())
     while not hub.stop.wait(EVERY_S):
         if not alerting.is_behind:
             continue
-        sick = sick_nodes(hub.status)
+        sick = faulty_nodes(hub.status)
         with transaction(hub.db):
             alerts = alerting.advance(sick)
             for alert in alerts:
@@ -24,3 +39,43 @@ def run(hub: Hub) -> None:
         if alerts:
             hub.posted.set()  # again, now that the sender can see them
         alerting.learn_if_due(time.time(), sick)
+
+
+class AlertUpdater:
+    def __init__(self, site: Site, db: sqlite3.Connection) -> None:
+        self._db, self._judge = db, AlertDetector(site)
+        self._learn_at_change = 0
+
+    @property
+    def is_behind(self) -> bool:
+        return latest_change(self._db) > judged_change(self._db)
+
+    def learn_if_due(self, now_s: float, sick: Collection[str]) -> None:
+        """Often while the site is new, and then after every so many vehicles."""
+        change = latest_change(self._db)
+        if change >= self._learn_at_change:
+            vehicles = sample_vehicles(self._db, now_s - _LEARNT_S, now_s, _LEARNT)
+            self._judge.learn(vehicles, sick)
+            self._learn_at_change = change + max(len(vehicles), LEAST_TRACES) // 2
+
+    def advance(self, sick: Collection[str]) -> list[Alert]:
+        """The new, corrected and withdrawn alerts. Call it within a transaction."""
+        change, vehicles = vehicles_since(self._db, judged_change(self._db), _JUDGED_AT_ONCE)
+        changed = []
+        for vehicle in vehicles:
+            former = alert_by_id(self._db, vehicle.id)
+            if alert := _revised(former, self._judge.alert_for(vehicle, sick)):
+                put_alert(self._db, alert)
+                changed.append(alert)
+        mark_judged(self._db, change)
+        return changed
+
+
+def _revised(former: Alert | None, alert: Alert | None) -> Alert | None:
+    """What must be said to turn the former alert into this one, if anything."""
+    if former is None:
+        return alert
+    alert = alert or former.model_copy(update={"withdrawn": True})
+    if alert.model_copy(update={"revision": former.revision}) == former:
+        return None
+    return alert.model_copy(update={"revision": former.revision + 1})

@@ -4,10 +4,9 @@ import time
 
 from central_hub.counts.local_time import bin_edges
 from central_hub.forecast.forecasting import MIN_COUNTS, forecast_ahead
-from central_hub.forecast.site_counts import site_counts
 from central_hub.hub import Hub
 from central_hub.store.database import transaction
-from central_hub.store.forecast import save_forecast
+from central_hub.store.forecast import save_forecast, site_counts
 from roadside.messages.forecast import Forecast, ForecastStep
 
 _SETTLE_S = 30  # after a bin's end, for its last vehicles to be fused and counted

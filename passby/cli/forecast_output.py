@@ -75,8 +75,8 @@ class ForecastRun:
 
 def _read_site(path: Path) -> tuple[Counts, str]:
     # These bring pydantic, which a count file does without.
-    from central_hub.forecast.site_counts import site_counts
     from central_hub.store.database import open_store
+    from central_hub.store.forecast import site_counts
     from roadside.site import load_site
 
     site = load_site(path)

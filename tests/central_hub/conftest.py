@@ -2,8 +2,8 @@ import pytest
 
 # How long a daemon rests between rounds. The rounds themselves are unchanged.
 PAUSES = [
-    "central_hub.daemon._FUSE_S",
-    "central_hub.daemon._DRAIN_S",
+    "central_hub.workers.counting._FUSE_S",
+    "central_hub.workers.counting._DRAIN_S",
     "central_hub.intake.receiver._GATHER_S",
     "central_hub.delivery.publishing._IDLE_S",
     "central_hub.delivery.status._LOOK_S",

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from central_hub.counts.coverage import merge_intervals
 from central_hub.fusion import fuse
 from central_hub.store.database import open_store, store_path
 from central_hub.store.listening import add_listening, listening_between
@@ -68,7 +69,8 @@ def test_votes_and_listening_outlast_a_dead_broker_a_dead_hub_and_a_restart(brok
         with hub_thread(site) as db:
             wait_until(lambda: count(box, "outbox") == 0)
             assert count(db, "votes") == 1500
-            assert listening_between(db, 10, 3000) == {"n1": [(10, 2000), (2100, 2105)]}
+            [(node, intervals)] = listening_between(db, 10, 3000).items()
+            assert (node, merge_intervals(intervals).tolist()) == ("n1", [[10, 2000], [2100, 2105]])
 
 
 def test_status_gives_the_coverage_of_the_last_day(broker, tmp_path):

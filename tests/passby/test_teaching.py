@@ -11,10 +11,10 @@ from threading import Event, Thread
 import pytest
 from click.testing import CliRunner
 
+from central_hub.counts.tally import Tap
 from central_hub.store.backups import back_up, restore
 from central_hub.store.lessons import read_progress
 from central_hub.teaching.lessons import add_tally, teach
-from central_hub.teaching.matching import Tap
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node

@@ -13,10 +13,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from central_hub.counts.tally import Tap
 from central_hub.hub import Hub
 from central_hub.store.tallies import put_taps, set_standing
 from central_hub.teaching.lessons import roll_back, teach
-from central_hub.teaching.matching import Tap
 from central_hub.teaching.overview import ClassRow, TallyRow, node_rows, tally_rows
 from central_hub.web.backend import Backend, Query, json_response
 from roadside.messages.message import Direction, Label

@@ -9,7 +9,7 @@ from statistics import linear_regression
 
 import numpy as np
 
-from central_hub.fusion.calibration import standing_out
+from central_hub.fusion.calibration import outlier_residuals
 from passby.checks.installation.mistake import Mistake
 from roadside.arrays import Floats
 from roadside.messages.vehicle import Vehicle
@@ -61,7 +61,7 @@ class Timings:
 
     def misfits(self) -> Iterator[Mistake]:
         shifts_m = self._seeming_m - self._positions_m
-        shifts_m = standing_out(self._positions_m, shifts_m, self._heard, LEAST_SHIFT_M)
+        shifts_m = outlier_residuals(self._positions_m, shifts_m, self._heard, LEAST_SHIFT_M)
         for at, node in enumerate(self._nodes):
             if self._heard[at] and abs(shifts_m[at]) < LEAST_SHIFT_M:
                 continue

@@ -158,13 +158,13 @@ def evaluate(file: Path, model_file: Path, as_json: bool) -> None:
 
     from central_hub.trajectories.model import RouteModel
     from central_hub.trajectories.reading import read_tracks
-    from central_hub.trajectories.scoring import judge_flags, sort_by_truth
+    from central_hub.trajectories.scoring import score_flags, split_by_truth
     from edge_node.classification.training.evaluation import evaluate
     from passby.cli.scores import print_evaluation
 
-    truths, normal, abnormal = sort_by_truth(RouteModel.load(model_file), read_tracks(file))
+    truths, normal, abnormal = split_by_truth(RouteModel.load(model_file), read_tracks(file))
     evaluation = evaluate(truths, [str(verdict.label) for verdict in normal])
-    flagging = judge_flags(normal, abnormal)
+    flagging = score_flags(normal, abnormal)
     if as_json:
         print_json(asdict(evaluation) | asdict(flagging))
         return

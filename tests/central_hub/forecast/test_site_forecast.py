@@ -6,10 +6,9 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from central_hub.forecast.site_counts import site_counts
 from central_hub.store.bins import put_bin
 from central_hub.store.database import open_store, transaction
-from central_hub.store.forecast import latest_forecast
+from central_hub.store.forecast import latest_forecast, site_counts
 from roadside.messages.bin import Bin
 from roadside.messages.forecast import Forecast
 from roadside.messages.message import utc

@@ -71,9 +71,10 @@ def test_only_what_is_in_doubt_and_beyond_drift_is_redated(tmp_path):
     when = {"time": utc(99_000), "monotonic_s": 99_000, "duration_s": 60}
     add_listening(db, [Listening(id="1", node="n1", span="1", **when, **cold)])
     anchor = Anchor("n1", "b", epoch_s=5.125, monotonic_s=100_000)
-    redate(db, anchor)
-    end_doubt(db, anchor)
-    redate(db, Anchor("n1", "b", epoch_s=TRUE_S, monotonic_s=100_000))
+    redate(db, "n1", "b", anchor.epoch_s, 0, anchor.corrects)
+    end_doubt(db, "n1", "b")
+    anchor = Anchor("n1", "b", epoch_s=TRUE_S, monotonic_s=100_000)
+    redate(db, "n1", "b", anchor.epoch_s, 0, anchor.corrects)
     times_s = {vote.id: vote.time.timestamp() for vote in votes_between(db, 0, 2e9)}
     assert times_s == {"long ago": 0, "lately": 99_005.125, "sure": 99_001, "another's": 99_002}
     assert listening_between(db, 0, 2e9) == {"n1": [(99_005.125, 99_065.125)]}

@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from central_hub.counts.traffic import ObservedTraffic, merge_intervals
+from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.traffic import ObservedTraffic
 from central_hub.reports.exports import as_csv, as_object
 from central_hub.reports.page import as_html
 from central_hub.reports.period import parse_period

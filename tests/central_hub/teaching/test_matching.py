@@ -3,7 +3,8 @@ import math
 
 import pytest
 
-from central_hub.teaching.matching import Tap, match
+from central_hub.counts.tally import Tap
+from central_hub.teaching.matching import match
 from central_hub.teaching.pairing import pair_chances
 from central_hub.teaching.training_labels import TrainingLabels
 from passby.simulator import Simulation, Traffic

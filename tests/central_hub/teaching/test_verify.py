@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from central_hub.counts.tally import Tap
+from central_hub.fusion.corrections import Entry
 from central_hub.store.database import open_store, transaction
 from central_hub.store.tallies import put_taps, read_tallies
-from central_hub.store.vehicles import Entry, put_entry
+from central_hub.store.vehicles import put_entry
 from central_hub.teaching.lessons import teach
-from central_hub.teaching.matching import Tap
 from passby.cli.commands import tally, verify
 from roadside.errors import UserError
 from roadside.messages.message import utc

@@ -6,11 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from central_hub.fusion import fuse
+from central_hub.fusion.corrections import Entry
 from central_hub.store.database import open_store, transaction
-from central_hub.store.vehicles import Entry, put_entry, vehicle_by_id
+from central_hub.store.vehicles import put_entry, vehicle_by_id
 from central_hub.store.votes import add_votes
-from central_hub.trajectories.judge import Judge, sick_nodes
-from central_hub.updates.alerts import Alerting
+from central_hub.trajectories.alerts import AlertDetector, faulty_nodes
+from central_hub.workers.alerts import AlertUpdater
 from roadside.messages.alert import Alert
 from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
 from roadside.messages.message import utc
@@ -42,7 +43,7 @@ def normal(count=300, profile=1):
 
 
 def kind(vehicle, learnt=(), site=SITE, sick=()):
-    judge = Judge(site)
+    judge = AlertDetector(site)
     judge.learn(learnt)
     alert = judge.alert_for(vehicle, sick)
     return alert and alert.kind
@@ -51,7 +52,7 @@ def kind(vehicle, learnt=(), site=SITE, sick=()):
 def test_wrong_way_stops_and_hard_braking_need_no_training():
     assert kind(driven(50, "backward")) == "wrong_way"
     assert kind(driven(BRAKING)) == "hard_braking"
-    stop = Judge(SITE).alert_for(driven(STOPPING))
+    stop = AlertDetector(SITE).alert_for(driven(STOPPING))
     assert (stop.kind, stop.between) == ("stop", ("n4", "n5"))
 
 
@@ -88,8 +89,8 @@ def test_nodes_known_to_be_sick_are_not_heard():
     nodes = dict.fromkeys(NODES, NodeHealth(online=True)) | {"n7": late, "n8": late}
     vehicle = driven((50, 50, 50, 50, 50, 4, 50))
     assert kind(vehicle) == "stop"
-    assert kind(vehicle, sick=sick_nodes(HubStatus(online=True, nodes=nodes))) is None
-    assert not sick_nodes(HubStatus(online=True, nodes=dict.fromkeys(NODES, late)))
+    assert kind(vehicle, sick=faulty_nodes(HubStatus(online=True, nodes=nodes))) is None
+    assert not faulty_nodes(HubStatus(online=True, nodes=dict.fromkeys(NODES, late)))
 
 
 def test_a_wrong_clock_and_a_chattering_node_raise_nothing_through_fusion():
@@ -97,7 +98,7 @@ def test_a_wrong_clock_and_a_chattering_node_raise_nothing_through_fusion():
     votes = with_random_voters(with_clock_offset(votes, "n8", 6), {"n3"}, seed=1)
     vehicles = fuse(SITE, votes)
     assert len(vehicles) > 100
-    assert not any(map(Judge(SITE).alert_for, vehicles))
+    assert not any(map(AlertDetector(SITE).alert_for, vehicles))
 
 
 def test_an_alert_follows_its_vehicle_through_corrections_and_restarts(tmp_path):
@@ -107,7 +108,9 @@ def test_an_alert_follows_its_vehicle_through_corrections_and_restarts(tmp_path)
         def said(vehicle):
             with transaction(db):
                 put_entry(db, Entry(vehicle, (), 1000))
-                return [(a.kind, a.revision, a.withdrawn) for a in Alerting(site, db).advance(())]
+                return [
+                    (a.kind, a.revision, a.withdrawn) for a in AlertUpdater(site, db).advance(())
+                ]
 
         assert said(driven(STOPPING)) == [("stop", 1, False)]
         assert said(driven(STOPPING, confidence=0.5)) == []
@@ -121,7 +124,7 @@ def test_the_hub_learns_from_its_own_store(tmp_path):
     with closing(open_store(site)) as db, transaction(db):
         for vehicle in [*normal(), driven(150)]:
             put_entry(db, Entry(vehicle, (), 1000))
-        alerting, alerts = Alerting(site, db), []
+        alerting, alerts = AlertUpdater(site, db), []
         alerting.learn_if_due(2000, ())
         while alerting.is_behind:
             alerts += alerting.advance(())

@@ -7,7 +7,7 @@ import numpy as np
 
 from central_hub.trajectories.dictionary import Dictionary
 from central_hub.trajectories.manoeuvres import Sign, Trace, hard_braking, stop
-from central_hub.trajectories.solvers import Floats
+from roadside.arrays import Floats
 
 LEAST_TRACES = 200  # fewer say too little of how far normal driving strays
 _STRETCHES = 4  # over shorter ones, speed is lost in the scatter of the times

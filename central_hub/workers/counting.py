@@ -5,11 +5,13 @@ All its state is in the store, so a restart or a rollback loses and repeats noth
 
 import math
 import sqlite3
+import time
 
 from central_hub.fusion.corrections import CORRECT_AFTER_S, correct
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.spans import LOOK_BACK_S, Fuser
-from central_hub.store import spans
+from central_hub.fusion.windows import LOOK_BACK_S, Fuser
+from central_hub.hub import Hub
+from central_hub.store import windows
 from central_hub.store.bins import mark_stale
 from central_hub.store.database import transaction
 from central_hub.store.vehicles import entries_between, put_entry
@@ -17,11 +19,28 @@ from central_hub.store.votes import changes_since, delete_votes, votes_between
 from roadside.messages.vehicle import Vehicle
 from roadside.site import Site
 
-# What one call takes on. Either is done in about a tenth of a second.
+_FUSE_S = 0.25
+_YIELD_S = 0.05  # between pieces of a backlog, so that the intake can use the store
+_DRAIN_S = 1.0  # fusing a backlog while it arrives would slow it, and cause many corrections
+# The work of one call. Either is done in about a tenth of a second.
 VOTES_TAKEN_UP = 20_000
 VOTES_FUSED = 1_000
 LEAST_SPAN_COST = 50  # in votes
 LONGEST_TICK_S = 3600  # a longer time between votes may be a step of the clock
+
+
+def run(hub: Hub) -> None:
+    updater = VehicleUpdater(hub.site, hub.db)
+    while not hub.stop.wait(_YIELD_S if updater.is_behind(time.time()) else _FUSE_S):
+        if hub.is_receiving_backlog:
+            hub.stop.wait(_DRAIN_S)
+        with transaction(hub.db):
+            vehicles = updater.advance(time.time())
+            for vehicle in vehicles:
+                hub.publish(vehicle)
+        if vehicles:
+            hub.posted.set()  # again, now that the sender can see them
+        hub.fused_s = time.monotonic()
 
 
 class VehicleUpdater:
@@ -29,8 +48,7 @@ class VehicleUpdater:
         self._db = db
         self._fuser = Fuser(site)
         self._keep_s = site.hub.keep_votes_days * 86_400
-        # A vehicle further ahead than this is not under way: a clock is wrong.
-        self._hold_s = self._fuser.span_s + self._fuser.reach_s
+        self._hold_s = self._fuser.hold_s
 
     def advance(self, now_epoch_s: float) -> list[Vehicle]:
         """The new, corrected and withdrawn vehicles, in the order in which to publish them."""
@@ -41,7 +59,7 @@ class VehicleUpdater:
             for from_s in now_epoch_s - self._hold_s - CORRECT_AFTER_S, -math.inf:
                 work = 0
                 while work < VOTES_FUSED:
-                    start_s = spans.next_due(self._db, from_s, now_epoch_s, self._hold_s)
+                    start_s = windows.next_due(self._db, from_s, now_epoch_s, self._hold_s)
                     if start_s is None:
                         break
                     work += LEAST_SPAN_COST + self._fuse(start_s, now_epoch_s, changed)
@@ -49,34 +67,34 @@ class VehicleUpdater:
 
     def is_behind(self, now_epoch_s: float) -> bool:
         """Whether `advance` has work left."""
-        _, times_s = changes_since(self._db, spans.read_progress(self._db).seq, limit=1)
-        due = spans.next_due(self._db, -math.inf, now_epoch_s, self._hold_s)
+        _, times_s = changes_since(self._db, windows.read_progress(self._db).seq, limit=1)
+        due = windows.next_due(self._db, -math.inf, now_epoch_s, self._hold_s)
         return bool(times_s) or due is not None
 
     def _take_up_votes(self, now_s: float) -> None:
-        before = spans.read_progress(self._db)
+        before = windows.read_progress(self._db)
         seq, times_s = changes_since(self._db, before.seq, VOTES_TAKEN_UP)
         if not times_s:
             return
         run_s = before.run_s + min(max(now_s - before.clock_s, 0), LONGEST_TICK_S)
         shifts_s = (-self._fuser.reach_s, 0, LOOK_BACK_S)
         starts_s = {self._fuser.start_of(at_s + shift) for at_s in times_s for shift in shifts_s}
-        spans.touch(self._db, starts_s, spans.FusionProgress(seq, now_s, run_s))
-        for start_s in spans.seal_oldest(self._db, run_s - self._keep_s, now_s - self._keep_s):
+        windows.touch(self._db, starts_s, windows.FusionProgress(seq, now_s, run_s))
+        for start_s in windows.seal_oldest(self._db, run_s - self._keep_s, now_s - self._keep_s):
             delete_votes(self._db, start_s, start_s + self._fuser.span_s)
 
     def _fuse(self, start_s: int, now_s: float, changed: dict[str, Vehicle]) -> int:
         """Bring one span up to date, and say how many votes that took."""
         db, span_s = self._db, self._fuser.span_s
         end_s = start_s + span_s
-        if spans.any_sealed(db, start_s - span_s, end_s):
-            spans.pass_over(db, start_s)
+        if windows.any_sealed(db, start_s - span_s, end_s):
+            windows.pass_over(db, start_s)
             return 0
         votes = votes_between(db, *self._fuser.window(start_s))
         passages: list[Passage] = []
         summary = None
         if any(start_s <= vote.time.timestamp() < end_s for vote in votes):
-            history = spans.history_before(db, start_s)
+            history = windows.history_before(db, start_s)
             passages, summary = self._fuser.fuse_span(start_s, votes, history)
         stored = entries_between(db, start_s - self._hold_s, end_s + self._hold_s)
         held_s = []
@@ -87,8 +105,8 @@ class VehicleUpdater:
             put_entry(db, entry)
             if is_news:
                 changed[entry.vehicle.id] = entry.vehicle
-        was_crowded = spans.is_crowded(db, start_s)
-        spans.settle(db, start_s, summary, min(held_s, default=None))
-        if spans.is_crowded(db, start_s) != was_crowded:
+        was_crowded = windows.is_crowded(db, start_s)
+        windows.settle(db, start_s, summary, min(held_s, default=None))
+        if windows.is_crowded(db, start_s) != was_crowded:
             mark_stale(db, [(start_s, end_s)])
         return len(votes)

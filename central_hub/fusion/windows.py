@@ -22,10 +22,10 @@ from central_hub.fusion.calibration import Finding, Record, calibrate
 from central_hub.fusion.candidates import SLOWEST_S_PER_M
 from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, standard_of
 from central_hub.fusion.crowding import is_crowded
+from central_hub.fusion.detections import Road
 from central_hub.fusion.listeners import listeners_of
 from central_hub.fusion.passages import Passage, describe
 from central_hub.fusion.records import take_records
-from central_hub.fusion.road import Road
 from central_hub.fusion.selection import choose_tracks
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
@@ -48,17 +48,25 @@ class Summary(BaseModel):
     crowded_until_s: float | None = None  # its end, if it was crowded
 
 
+def window_length_s(site: Site) -> int:
+    return SHORTEST_SPAN_S * ceil(_reach_s(site) / SHORTEST_SPAN_S)
+
+
+def _reach_s(site: Site) -> float:
+    nodes = listeners_of(site) or site.nodes
+    places_m = [node.position_m for node in nodes]
+    places_m += [place.position_m for node in nodes for place in node.formerly]
+    return (max(places_m) - min(places_m)) * SLOWEST_S_PER_M + LOOK_BACK_S
+
+
 class Fuser:
     def __init__(self, site: Site) -> None:
         self._one_way = site.one_way
         self._nodes = listeners_of(site) or site.nodes  # a site of cameras still needs spans
         self._node_ids = {node.id for node in self._nodes}
-        former = [place for node in self._nodes for place in node.formerly]
-        self._moves = sorted({place.until for place in former})
-        places_m = [node.position_m for node in self._nodes]
-        places_m += [place.position_m for place in former]
-        self.reach_s = (max(places_m) - min(places_m)) * SLOWEST_S_PER_M + LOOK_BACK_S
-        self.span_s = SHORTEST_SPAN_S * ceil(self.reach_s / SHORTEST_SPAN_S)
+        self._moves = sorted({place.until for node in self._nodes for place in node.formerly})
+        self.reach_s, self.span_s = _reach_s(site), window_length_s(site)
+        self.hold_s = self.span_s + self.reach_s  # a vehicle further ahead has a wrong date
 
     def start_of(self, epoch_s: float) -> int:
         return int(epoch_s // self.span_s) * self.span_s

@@ -4,9 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from central_hub.fusion.calibration import Finding
-from central_hub.fusion.spans import REMEMBERED_S, REMEMBERED_SPANS, Fuser, Summary
-from roadside.site import Site
+from central_hub.fusion.windows import REMEMBERED_S, REMEMBERED_SPANS, Summary
 
 
 class FusionProgress(NamedTuple):
@@ -90,16 +88,8 @@ def is_crowded(db: sqlite3.Connection, start_s: int) -> bool:
 
 
 def crowded_between(
-    db: sqlite3.Connection, site: Site, start_s: float, end_s: float
+    db: sqlite3.Connection, span_s: int, start_s: float, end_s: float
 ) -> list[tuple[int, int]]:
     """From when until when counting was unreliable, even if no vehicle was found to say so."""
-    span_s = Fuser(site).span_s
     query = "SELECT start_s FROM spans WHERE crowded AND start_s > ? AND start_s < ? ORDER BY 1"
     return [(at_s, at_s + span_s) for (at_s,) in db.execute(query, (start_s - span_s, end_s))]
-
-
-def latest_findings(db: sqlite3.Connection, site: Site, now_epoch_s: float) -> dict[str, Finding]:
-    """What fusion holds of each node at present."""
-    fuser = Fuser(site)
-    start_s = fuser.start_of(now_epoch_s)
-    return fuser.findings(start_s, history_before(db, start_s))

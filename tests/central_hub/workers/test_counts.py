@@ -12,7 +12,7 @@ from central_hub.store.database import open_store
 from central_hub.store.pages import changes_after, last_cursor
 from central_hub.store.traffic import read_traffic
 from central_hub.store.votes import add_votes
-from central_hub.updates.bins import PATIENCE_S, Binning
+from central_hub.workers.counts import PATIENCE_S, BinUpdater
 from roadside.messages.bin import Bin
 from roadside.messages.fiware import TrafficFlowObserved
 from testkit.brokers import Mosquitto, wait_until
@@ -38,7 +38,7 @@ def db(site):
 
 def revised(site, db, now_s=LATER):
     """What a hub that has just started would publish."""
-    binning = Binning(site, db)
+    binning = BinUpdater(site, db)
     revisions = binning.advance(now_s)
     while binning.is_behind:
         revisions += binning.advance(now_s)
@@ -112,7 +112,7 @@ def test_a_bin_is_final_once_every_node_has_reported_or_after_a_day(site, db):
 
 
 def test_the_open_bin_is_published_once_a_minute(site, db):
-    binning, counts = Binning(site, db), []
+    binning, counts = BinUpdater(site, db), []
     for second in range(0, 130, 2):
         store_vehicle(db, NOON + second)
         counts += [revision.bin.count for revision in binning.advance(NOON + second)]
@@ -165,7 +165,7 @@ def test_any_order_of_changes_and_restarts_ends_in_the_bins_of_one_count(site, d
 
 def test_a_hub_publishes_a_bin_again_when_late_votes_change_it(tmp_path, monkeypatch):
     monkeypatch.setattr("central_hub.workers.counts._EVERY_S", 0.1)
-    monkeypatch.setattr("central_hub.updates.bins.ENDED_EVERY_S", 0.1)
+    monkeypatch.setattr("central_hub.workers.counts.ENDED_EVERY_S", 0.1)
     start_s = time.time() // 900 * 900 - 1800
     with Mosquitto() as broker:
         site, _ = write_site(tmp_path, broker.toml, nodes=4)

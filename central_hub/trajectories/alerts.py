@@ -7,7 +7,6 @@ only if it still shows with each node left out in turn.
 from collections.abc import Callable, Collection, Iterable
 
 from central_hub.fusion.listeners import listeners_of
-from central_hub.trajectories.habits import LEAST_TRACES, Habits
 from central_hub.trajectories.manoeuvres import (
     CRUISING_KMH,
     Sign,
@@ -16,6 +15,7 @@ from central_hub.trajectories.manoeuvres import (
     stop,
     wrong_way,
 )
+from central_hub.trajectories.normal_driving import LEAST_TRACES, Habits
 from roadside.messages.alert import Alert
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.vehicle import Vehicle
@@ -27,7 +27,7 @@ LEAST_WITNESSES, ENOUGH_WITNESSES = 3, 8
 _MISLEADING = {"clock", "offset", "deaf", "unreliable"}  # other faults only lose votes
 
 
-def sick_nodes(status: HubStatus) -> set[str]:
+def faulty_nodes(status: HubStatus) -> set[str]:
     """A fault that most nodes share is the hub's or the site's, and must not silence alerts."""
     sick = {
         node
@@ -37,7 +37,7 @@ def sick_nodes(status: HubStatus) -> set[str]:
     return sick if 2 * len(sick) <= len(status.nodes) else set()
 
 
-class Judge:
+class AlertDetector:
     def __init__(self, site: Site) -> None:
         self._site = site
         self.habits: Habits | None = None

@@ -1,0 +1,59 @@
+"""Coverage: the intervals of time in which the road was observed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from central_hub.fusion.detections import SAME_PLACE_M
+from central_hub.fusion.listeners import fewest_to_count, listeners_of
+from roadside.arrays import Floats
+from roadside.site import Node, Site
+
+Interval = tuple[float, float]  # start and end, in epoch seconds
+Intervals = Floats  # a row for each
+
+_SEAM_S = 0.25  # spans this close are one, as for the listener
+
+
+def merge_intervals(spans: ArrayLike = (), least: int = 1) -> Intervals:
+    """The time that at least so many of them hold, as separate spans in order."""
+    rows = np.asarray(spans, float).reshape(-1, 2)
+    starts_s = np.sort(rows[:, 0])[least - 1 :]
+    ends_s = np.sort(rows[:, 1])[: len(starts_s)]
+    starts_s, ends_s = starts_s[starts_s < ends_s], ends_s[starts_s < ends_s]
+    breaks = np.flatnonzero(starts_s[1:] > ends_s[:-1] + _SEAM_S)
+    return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
+
+
+def seconds_within(spans: Intervals, edges_s: NDArray[np.int64]) -> Floats:
+    """How much of each bin the joined spans hold."""
+    if not len(spans):
+        return np.zeros(len(edges_s) - 1)
+    totals_s = np.r_[0, np.cumsum(spans[:, 1] - spans[:, 0])]
+    return np.diff(np.interp(edges_s, spans.ravel(), np.repeat(totals_s, 2)[1:-1]))
+
+
+def observed_intervals(site: Site, listening: Mapping[str, Sequence[Interval]]) -> Intervals:
+    """When enough nodes were listening for fusion to find a vehicle."""
+    listeners = listeners_of(site)
+    places = _places(listeners)
+    by_place: dict[str, list[Interval]] = {}
+    for node, intervals in listening.items():
+        by_place.setdefault(places.get(node, node), []).extend(intervals)
+    heard = [row for intervals in by_place.values() for row in merge_intervals(intervals).tolist()]
+    return merge_intervals(heard, fewest_to_count(len(listeners)))
+
+
+def _places(nodes: Iterable[Node]) -> dict[str, str]:
+    """Facing nodes go by the first one's id, as no track starts between them.
+
+    A site that is all at one place needs no track, so there each node stands for itself.
+    """
+    firsts: list[Node] = []
+    places = {}
+    for node in sorted(nodes, key=lambda node: node.position_m):
+        if not firsts or node.position_m - firsts[-1].position_m >= SAME_PLACE_M:
+            firsts.append(node)
+        places[node.id] = firsts[-1].id
+    return places if len(firsts) > 1 else {}

@@ -1,1 +1,0 @@
-"""Keeps the derived tables of the store current: vehicles, bins and alerts."""
