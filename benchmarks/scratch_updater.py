@@ -1,4 +1,4 @@
-"""A ledger on a real store that is thrown away afterwards."""
+"""A vehicle updater on a real store that is thrown away afterwards."""
 
 import sqlite3
 import tempfile

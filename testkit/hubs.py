@@ -77,13 +77,13 @@ def hub_process(site_file, **options):
 
 @contextmanager
 def delivering(site, node_id):
-    """A node's link and courier, with no sensors."""
+    """A node's link and sender, with no sensors."""
     will = NodeStatus(node=node_id, online=False)
     with (
         Link(site.broker, site.id, node_login(site.id, node_id), will) as link,
-        VoteSender(site, node_id, link) as courier,
+        VoteSender(site, node_id, link) as sender,
     ):
-        yield link, courier
+        yield link, sender
 
 
 def collecting(path, broker):

@@ -1,4 +1,4 @@
-"""What a person makes of simulated traffic, with a thumb."""
+"""A manual tally of simulated traffic, with the mistakes that a person makes."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Synthetic fog, rain and snow to test with. Training spoils its stills by other code."""
+"""Synthetic fog, rain and snow to test with. Training degrades its stills by other code."""
 
 from collections.abc import Callable
 from typing import Any

@@ -22,7 +22,7 @@ from roadside.site.section import Section
 from testkit.harness import PASSBY, ROOT
 from testkit.hubs import write_site
 from testkit.year_store import write_vehicle_csv, year_store
-from tests.stills import encoded, road, write_stills
+from tests.inputs.drawn_stills import encoded, road, write_stills
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.S | re.M)

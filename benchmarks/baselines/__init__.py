@@ -1,1 +1,1 @@
-"""Scripts that passby is timed against, each run as a process of its own."""
+"""What passby is compared with: the usual other ways to do each job."""

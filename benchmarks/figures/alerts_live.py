@@ -68,10 +68,10 @@ def measure() -> Iterator[Figure]:
 
 def _run(simulation: Simulation) -> list[Raised]:
     raised = []
-    with scratch_updater(simulation.site) as (db, ledger), transaction(db):
+    with scratch_updater(simulation.site) as (db, updater), transaction(db):
         alerting = AlertUpdater(simulation.site, db)
         for now_s in ticks(db, heard_votes(simulation), simulation.duration_s + 10):
-            if not ledger.advance(now_s):
+            if not updater.advance(now_s):
                 continue
             for alert in alerting.advance(()):
                 if not alert.withdrawn and (vehicle := vehicle_by_id(db, alert.id)):

@@ -32,7 +32,7 @@ from testkit.made_votes import make_traffic, make_votes, site_at
 VEHICLES_PER_S = 20_000 / 86_400
 SITES = 1000
 VEHICLES_EACH = 50
-WATCH_S = 60
+MEASURED_S = 60
 
 
 def measure() -> Iterator[Figure]:
@@ -61,22 +61,22 @@ def _one_site(folder: Path, broker: Mosquitto) -> Iterator[Figure]:
     site, site_file = write_site(folder, broker.toml)
     with ExitStack() as stack:
         hub = stack.enter_context(hub_process(site_file, stderr=subprocess.DEVNULL))
-        couriers = {
+        senders = {
             node.id: stack.enter_context(delivering(site, node.id))[1] for node in site.nodes
         }
-        traffic = make_traffic(WATCH_S + 20, VEHICLES_PER_S * 3600, seed=1)
+        traffic = make_traffic(MEASURED_S + 20, VEHICLES_PER_S * 3600, seed=1)
         votes = make_votes(site, traffic, start_s=(start_s := time.time()))
-        for second in range(WATCH_S + 20):
+        for second in range(MEASURED_S + 20):
             if second == 20:
                 before_s = _cpu_s(hub), _cpu_s(broker)
             now_s = start_s + second
             time.sleep(max(now_s - time.time(), 0))
             while votes and votes[0].time.timestamp() < now_s - 2:
-                couriers[votes[0].node].send(votes.pop(0))
-            for courier in couriers.values():
-                courier.listened(now_s - 1, now_s)
-        hub_share = (_cpu_s(hub) - before_s[0]) / WATCH_S
-        broker_share = (_cpu_s(broker) - before_s[1]) / WATCH_S
+                senders[votes[0].node].send(votes.pop(0))
+            for sender in senders.values():
+                sender.listened(now_s - 1, now_s)
+        hub_share = (_cpu_s(hub) - before_s[0]) / MEASURED_S
+        broker_share = (_cpu_s(broker) - before_s[1]) / MEASURED_S
         hub_mb = _memory_mb(hub)
     yield Figure("A hub", "simulated", f"{hub_share:.1%} of a core, {hub_mb:.0f} MB")
     yield Figure("A site's own broker", "simulated", f"{broker_share:.2%} of a core")

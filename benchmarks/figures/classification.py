@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.classifiers import mfcc_of_file, svc_guesses
+from benchmarks.baselines.classifiers import mfcc_of_file, svc_guesses
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.training.evaluation import evaluate

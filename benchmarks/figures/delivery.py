@@ -5,7 +5,7 @@ fault comes about every 0.6 s: kill -9 of a node, the hub or the broker, a broke
 4 s, or a node killed and restarted during such an outage. A trigger in each outbox copies every
 vote that enters it, and the copies are held against the hub's store. The run is made with
 `passby node` playing simulated traffic, and again with stand-ins that vote 20 times a second
-through the same courier. The baseline for the backlog is the usual MQTT way: each node hands its
+through the same sender. The baseline for the backlog is the usual MQTT way: each node hands its
 votes to `mosquitto_pub` at QoS 1, for a connected subscriber, and trusts the broker.
 """
 

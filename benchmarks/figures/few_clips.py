@@ -17,7 +17,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from benchmarks.classifiers import guesses, mfcc, svc_guesses
+from benchmarks.baselines.classifiers import guesses, mfcc, svc_guesses
 from benchmarks.gate.examples import listed
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.evaluation import Evaluation, evaluate

@@ -12,7 +12,7 @@ from datetime import datetime
 
 import numpy as np
 
-from benchmarks.boosted_trees import tree_forecasts
+from benchmarks.baselines.boosted_trees import tree_forecasts
 from central_hub.forecast.count_file import Choices, read_counts
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import backtest
@@ -45,7 +45,7 @@ def measure() -> Iterator[Figure]:
         "under 5 s",
     )
     ours = cost_of(*PASSBY, "forecast", year, "--json", "--backtest", "2014-10-01")
-    trees = cost_of(PASSBY[0], "-m", "benchmarks.boosted_trees", year, "2014-10-01")
+    trees = cost_of(PASSBY[0], "-m", "benchmarks.baselines.boosted_trees", year, "2014-10-01")
     yield Figure(
         "The same year: backtest of its last quarter",
         "real",

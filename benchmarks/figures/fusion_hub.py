@@ -1,7 +1,7 @@
 """Fusion at the hub: delay, corrections and cost
 
-Simulated votes reach a ledger on a real store 0.5 s after their node could cast them, and the
-ledger advances four times a second. Delay counts from when the vehicle truly passed the last node.
+Simulated votes reach a updater on a real store 0.5 s after their node could cast them, and the
+updater advances four times a second. Delay counts from when the vehicle truly passed the last node.
 Rates are of CPU time on one core. The long runs repeat ten minutes of 1,200 vehicles an hour.
 """
 
@@ -45,15 +45,15 @@ def measure() -> Iterator[Figure]:
     yield _backlog(dense.site, list(_repeated(votes, math.ceil(100_000 / len(votes)))))
     short_mb, long_mb = (_peak_mb(dense.site, list(_repeated(votes, n))) for n in (1, 10))
     measured = f"{short_mb:.1f} MB, {long_mb:.1f} MB"
-    yield Figure("The ledger's peak memory over 10 and 100 minutes", "simulated", measured, "flat")
+    yield Figure("The updater's peak memory over 10 and 100 minutes", "simulated", measured, "flat")
 
 
 def _live(name: str, simulation: Simulation, votes: Sequence[Vote]) -> Iterator[Figure]:
     first_s: dict[str, float] = {}
     latest: dict[str, Vehicle] = {}
-    with scratch_updater(simulation.site) as (db, ledger):
+    with scratch_updater(simulation.site) as (db, updater):
         for now_s in ticks(db, votes, simulation.duration_s + 60):
-            for vehicle in ledger.advance(now_s):
+            for vehicle in updater.advance(now_s):
                 first_s.setdefault(vehicle.id, now_s)
                 latest[vehicle.id] = vehicle
     counted = [vehicle for vehicle in latest.values() if not vehicle.withdrawn]
@@ -82,11 +82,11 @@ def _repeated(votes: Sequence[Vote], repeats: int) -> Iterator[Vote]:
 
 def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
     calls_s = []
-    with scratch_updater(site) as (db, ledger):
+    with scratch_updater(site) as (db, updater):
         add_votes(db, votes)
-        while ledger.is_behind(1e6):
+        while updater.is_behind(1e6):
             started_s = time.process_time()
-            ledger.advance(1e6)
+            updater.advance(1e6)
             calls_s.append(time.process_time() - started_s)
     return Figure(
         f"A backlog of {len(votes):,} votes, store included: rate, and the longest step",
@@ -96,11 +96,11 @@ def _backlog(site: Site, votes: Sequence[Vote]) -> Figure:
 
 
 def _peak_mb(site: Site, votes: Sequence[Vote]) -> float:
-    with scratch_updater(site) as (db, ledger):
+    with scratch_updater(site) as (db, updater):
         add_votes(db, votes)
         tracemalloc.start()
-        while ledger.is_behind(1e6):
-            ledger.advance(1e6)
+        while updater.is_behind(1e6):
+            updater.advance(1e6)
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
     return peak / 1e6

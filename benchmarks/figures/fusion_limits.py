@@ -48,10 +48,10 @@ def measure() -> Iterator[Figure]:
 
 def _row(name: str, traffic: Traffic, posts: tuple[Post, ...]) -> Figure:
     simulation = Simulation(_SCENE_S, _SEED, traffic, posts)
-    with scratch_updater(simulation.site) as (db, ledger):
+    with scratch_updater(simulation.site) as (db, updater):
         add_votes(db, heard_votes(simulation))
-        while ledger.is_behind(1e6):
-            ledger.advance(1e6)
+        while updater.is_behind(1e6):
+            updater.advance(1e6)
         vehicles = vehicles_between(db, 0, _SCENE_S)
         marked_s = sum(
             end - start

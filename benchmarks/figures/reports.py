@@ -28,7 +28,7 @@ from testkit.year_store import write_vehicle_csv, year_store
 
 ZONE = "Europe/Berlin"
 _WITH_PANDAS = "env", f"PYTHONPATH={sys.prefix}/baseline", sys.executable
-_PANDAS = *_WITH_PANDAS, ROOT / "benchmarks" / "pandas_report.py"
+_PANDAS = *_WITH_PANDAS, ROOT / "benchmarks" / "baselines" / "pandas_report.py"
 _REPORT = *PASSBY, "report", "--time-zone", ZONE
 _FIGURES = "count", "mean_speed_kmh", "p85_speed_kmh", "free_flowing", "mean_headway_s"
 

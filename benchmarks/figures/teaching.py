@@ -60,19 +60,19 @@ class _Day:
 
     def teach(self, taps: Sequence[Tap]) -> tuple[int, Models]:
         """How many vehicles were labelled, and the models that were taken."""
-        syllabus, models = TrainingLabels([match(taps, self.vehicles)]), {}
+        labels, models = TrainingLabels([match(taps, self.vehicles)]), {}
         for post in self.simulation.posts:
             passes = [
                 Labelled(time_s, unpack(pack(self.energies[vote])), label)
-                for node, vote, time_s, label in syllabus.passes()
+                for node, vote, time_s, label in labels.passes()
                 if node == post.id
             ]
-            lesson = Lesson(node=post.id, id="0" * 12, fallbacks=syllabus.fallbacks)
+            lesson = Lesson(node=post.id, id="0" * 12, fallbacks=labels.fallbacks)
             if content := examine(lesson, passes, Model.starter(), 0)[1]:
                 with tempfile.NamedTemporaryFile() as file:
                     Path(file.name).write_bytes(content)
                     models[post.id] = Model(Path(file.name))
-        return syllabus.counts.total(), models
+        return labels.counts.total(), models
 
     def right(self, models: Models) -> float:
         votes = [self._again(v, models[v.node]) if v.node in models else v for v in self.votes]

@@ -20,7 +20,7 @@ from roadside.messages.vote import Vote
 from roadside.site import load_site
 from testkit.brokers import Mosquitto, wait_until
 from testkit.live_node import RATE_HZ, both_sensors, live_node, write_site
-from tests.street import street_sound, write_street
+from tests.inputs.street_recording import street_sound, write_street
 
 
 @pytest.fixture

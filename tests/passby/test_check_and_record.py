@@ -15,7 +15,7 @@ from testkit import hubs
 from testkit.brokers import Mosquitto
 from testkit.live_node import RATE_HZ, both_sensors, write_site
 from testkit.rigs import Digitiser, frames_of
-from tests.street import street_sound, write_street
+from tests.inputs.street_recording import street_sound, write_street
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import soundfile
 from edge_node.recordings.timeline import recording_name
 from roadside.system.shipped import shipped
 from testkit.scoring import score
-from tests.passing import RATE_HZ, street
+from tests.inputs.street_arrays import RATE_HZ, street
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from testkit.hubs import write_site
 from testkit.pages import chromium
 from testkit.year_store import write_vehicle_csv, year_store
-from tests.roads import epoch
+from tests.inputs.store_rows import epoch
 
 HOSTILE = "=<img src=x onerror=alert(1)>"
 

@@ -25,7 +25,7 @@ from testkit.brokers import wait_until
 from testkit.harness import PASSBY
 from testkit.live_node import RATE_HZ
 from testkit.rigs import SoundCard
-from tests.street import street_sound, write_street
+from tests.inputs.street_recording import street_sound, write_street
 
 RUN = "from passby.cli.main import main; main()"
 

@@ -21,7 +21,7 @@ from roadside.site import load_site
 from roadside.tables.writing import write_table
 from testkit.tallies import faulty_taps, shuffled
 from tests.commands import run
-from tests.passes import made_pass
+from tests.inputs.made_passes import made_pass
 
 LABELS = ["car", "bus"] * 15
 

@@ -11,7 +11,7 @@ from central_hub.store.traffic import observed_between
 from roadside.messages.listening import Listening
 from roadside.messages.message import utc
 from testkit.made_votes import MadeVehicle, make_votes, site_at
-from tests.camera_posts import with_cameras
+from tests.inputs.camera_nodes import with_cameras
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from testkit.heard_votes import heard_votes
 from testkit.made_votes import MadeVehicle, make_traffic, make_votes, site_at
 from testkit.scoring import score
 from testkit.vote_faults import with_clock_offset, with_random_voters
-from tests.camera_posts import with_cameras
+from tests.inputs.camera_nodes import with_cameras
 
 SITE = site_at()
 BOTH_WAYS = ("forward", "backward")

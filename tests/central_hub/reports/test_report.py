@@ -12,7 +12,7 @@ from central_hub.reports.page import as_html
 from central_hub.reports.period import parse_period
 from central_hub.reports.report import Report
 from roadside.errors import UserError
-from tests.roads import epoch
+from tests.inputs.store_rows import epoch
 
 MONDAY = epoch("2026-06-01T00:00Z")
 DAY = 86_400

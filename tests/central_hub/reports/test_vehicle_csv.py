@@ -8,7 +8,7 @@ from central_hub.reports.report import Report
 from central_hub.reports.vehicle_csv import read_vehicles
 from roadside.errors import UserError
 from roadside.messages.message import utc
-from tests.roads import epoch
+from tests.inputs.store_rows import epoch
 
 MONDAY = epoch("2026-06-01T00:00Z")
 HOUR = 3600

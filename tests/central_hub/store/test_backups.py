@@ -12,7 +12,7 @@ from roadside.errors import UserError
 from testkit.brokers import Mosquitto, wait_until
 from testkit.hubs import count, hub_thread, write_site
 from testkit.year_store import year_store
-from tests.roads import epoch, store_vehicle
+from tests.inputs.store_rows import epoch, store_vehicle
 
 END = epoch("2026-06-04T00:00Z")
 

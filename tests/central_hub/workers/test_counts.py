@@ -18,7 +18,7 @@ from roadside.messages.fiware import TrafficFlowObserved
 from testkit.brokers import Mosquitto, wait_until
 from testkit.hubs import count, hub_thread, write_site
 from testkit.made_votes import make_traffic, make_votes
-from tests.roads import epoch, store_listening, store_vehicle
+from tests.inputs.store_rows import epoch, store_listening, store_vehicle
 
 NOON = epoch("2026-06-01T12:00Z")
 LATER = NOON + 7200

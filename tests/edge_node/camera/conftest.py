@@ -1,7 +1,7 @@
 import pytest
 
 from tests.commands import run
-from tests.stills import write_stills
+from tests.inputs.drawn_stills import write_stills
 
 
 @pytest.fixture(scope="session")

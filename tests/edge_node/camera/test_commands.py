@@ -7,7 +7,7 @@ import numpy as np
 from edge_node.classification.model import Model
 from testkit.real_stills import hits, stills_of, train
 from tests.commands import run
-from tests.stills import encoded, road, write_stills
+from tests.inputs.drawn_stills import encoded, road, write_stills
 
 
 def test_evaluate_scores_new_stills(model_path, tmp_path):

@@ -9,7 +9,7 @@ from edge_node.camera.monitor import CameraMonitor
 from roadside.errors import UserError
 from roadside.messages.congestion import Grade
 from roadside.site.camera import Camera
-from tests.stills import encoded, road
+from tests.inputs.drawn_stills import encoded, road
 
 SEEN = {
     "f": CongestionPrediction("free", {"free": 0.9, "jam": 0.1}),

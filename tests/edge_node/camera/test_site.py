@@ -23,8 +23,8 @@ from testkit.brokers import Mosquitto, wait_until
 from testkit.harness import PASSBY
 from testkit.live_node import live_node, write_site
 from testkit.pages import ANY_PORT, chromium, page_url, visiting
-from tests.stills import encoded, reply, road, web_camera
-from tests.street import write_street
+from tests.inputs.drawn_stills import encoded, reply, road, web_camera
+from tests.inputs.street_recording import write_street
 
 UNSEEN = 'camera = { file = "now.jpg", model = "m.onnx" }\n'
 

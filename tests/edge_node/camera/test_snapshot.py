@@ -10,7 +10,7 @@ from edge_node.camera.snapshot import fetch_snapshot
 from roadside.errors import UserError
 from roadside.site import load_site
 from roadside.site.camera import Camera
-from tests.stills import reply, web_camera
+from tests.inputs.drawn_stills import reply, web_camera
 
 
 def at(host, password="s3cret"):

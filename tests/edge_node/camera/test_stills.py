@@ -11,7 +11,7 @@ from edge_node.camera.still import Region, read_still
 from edge_node.camera.training import CongestionMethod, LabelledStill, train_on_stills
 from roadside.errors import UserError
 from testkit.weather import WEATHERS, as_jpeg
-from tests.stills import CARS, encoded, road
+from tests.inputs.drawn_stills import CARS, encoded, road
 
 JAM = road(90, 50)
 WHOLE = Region()

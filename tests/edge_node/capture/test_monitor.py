@@ -6,7 +6,7 @@ from edge_node.capture.source import Lost
 from edge_node.detection.events import Block
 from roadside.errors import UserError
 from testkit.live_node import RATE_HZ
-from tests.street import street_sound
+from tests.inputs.street_recording import street_sound
 
 BOTH = ("microphone", "geophone")
 UNPLUGGED = UserError("adc", "is gone", "Plug it in")

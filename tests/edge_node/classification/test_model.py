@@ -11,7 +11,7 @@ from edge_node.detection.spectra import RATE_HZ
 from passby.simulator.clips import simulated_clip
 from roadside.errors import UserError
 from roadside.labels import ROLL_UP
-from tests.passes import made_pass
+from tests.inputs.made_passes import made_pass
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from passby.offline.node_replay import votes_on
 from testkit import noises
 from testkit.scenes import node_scene
 from testkit.scoring import score
-from tests.passing import RATE_HZ, hiss, street
+from tests.inputs.street_arrays import RATE_HZ, hiss, street
 
 
 def blocks(channel, samples, size=RATE_HZ, start_s=0.0):

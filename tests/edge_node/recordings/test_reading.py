@@ -8,7 +8,7 @@ import soxr
 from edge_node.recordings.reading import Recording, hear_recordings
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
-from tests.passing import RATE_HZ, street
+from tests.inputs.street_arrays import RATE_HZ, street
 
 
 def times_in(path):

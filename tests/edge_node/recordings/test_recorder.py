@@ -9,7 +9,7 @@ from edge_node.recordings.recorder import Recorder
 from edge_node.recordings.timeline import channels_of, dated_blocks, find_recordings
 from roadside.errors import UserError
 from testkit.live_node import RATE_HZ
-from tests.street import street_sound
+from tests.inputs.street_recording import street_sound
 
 EPOCH_S = 1.8e9
 BOTH = ("microphone", "geophone")

@@ -18,7 +18,7 @@ from roadside.errors import UserError
 from roadside.messages.teaching import MOST_PASSES, Lesson, Outcome, PassesToHub
 from roadside.mqtt.link import MAX_PAYLOAD_BYTES
 from roadside.site import Node
-from tests.passes import made_pass
+from tests.inputs.made_passes import made_pass
 
 NODE = Node(id="n1", microphone={"device": "any"})
 LESSON = Lesson(node="n1", id="a" * 12)

@@ -11,7 +11,7 @@ from passby.simulator.road import row_of_posts
 from passby.simulator.writing import write_simulation
 from testkit.made_votes import make_traffic, make_votes, site_at
 from testkit.vote_faults import with_clock_offset, with_gain_change, with_swapped_boards
-from tests.camera_posts import with_cameras
+from tests.inputs.camera_nodes import with_cameras
 
 SITE = site_at()
 VOTES = make_votes(SITE, make_traffic(600, 500, seed=1))

@@ -5,7 +5,7 @@ from edge_node.classification.features.bands import band_energies
 from edge_node.classification.training import selection
 from edge_node.classification.training.paper import Clip, Method, train_as_published
 from edge_node.classification.training.vehicles import Example, train_on_energies
-from tests.passes import made_pass
+from tests.inputs.made_passes import made_pass
 
 LABELS = ["car", "bus"] * 15
 

@@ -1,6 +1,6 @@
 """A traffic report as one would write it in pandas, sharing no code with passby.
 
-`python benchmarks/pandas_report.py VEHICLES.csv|STORE.db ZONE` prints it as JSON.
+`python benchmarks/baselines/pandas_report.py VEHICLES.csv|STORE.db ZONE` prints it as JSON.
 """
 
 import json
