@@ -6,11 +6,14 @@ from pathlib import Path
 from roadside.messages.bin import Bin
 from roadside.messages.resend import HOUR_S, Record
 from roadside.messages.vehicle import Vehicle
-from roadside.storage.database import open_database
+from roadside.storage.database import DatabaseFormat, open_database
+
+_SCHEMA = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
+COPY_FORMAT = DatabaseFormat("a centre's copy", "records", _SCHEMA, steps=())
 
 
 def open_copy(path: Path) -> sqlite3.Connection:
-    return open_database(path, Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
+    return open_database(path, COPY_FORMAT)
 
 
 def keep(db: sqlite3.Connection, site_id: str, message: Vehicle | Bin) -> None:

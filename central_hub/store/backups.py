@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from central_hub.store.database import open_store, store_path
+from central_hub.store.database import STORE_FORMAT, open_store, store_path
 from roadside.errors import UserError
 from roadside.site import Site
-from roadside.storage.database import VERSION, explain
-from roadside.storage.versions import require_known
+from roadside.storage.database import explain, migrate, version_of
 from roadside.system.service import sole_copy
 
 _SPARE_BYTES = 500_000_000  # a copy must leave the hub room to go on counting
@@ -64,6 +63,7 @@ def restore(site: Site, backup: Path) -> Path | None:
             _check_origin(db, backup, site)
             with _copy(db, backup, draft) as copy:
                 copy.execute("DROP TABLE IF EXISTS backup_of")
+                migrate(copy, backup, STORE_FORMAT)
                 _move_cursors_on(copy)
         if os.geteuid() == 0:  # under sudo, the hub's own user must still be able to write
             owner = store.parent.stat()
@@ -76,16 +76,12 @@ def restore(site: Site, backup: Path) -> Path | None:
 
 def _check_origin(db: sqlite3.Connection, backup: Path, site: Site) -> None:
     try:
-        [(version,)] = db.execute("PRAGMA user_version")
-        tables = {name for (name,) in db.execute("SELECT name FROM sqlite_schema")}
-        [(origin,)] = (
-            db.execute("SELECT * FROM backup_of") if "backup_of" in tables else [[site.id]]
-        )
+        if not version_of(db, backup, STORE_FORMAT):
+            raise UserError(backup, "is no backup of a hub's store", "Name another")
+        marked = db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'backup_of'").fetchall()
+        [(origin,)] = db.execute("SELECT * FROM backup_of") if marked else [[site.id]]
     except sqlite3.DatabaseError as error:
         raise UserError(backup, f"is damaged or no backup ({error})", "Name another") from error
-    require_known(backup, version, VERSION)
-    if not {"votes", "vehicles", "bins"} <= tables:
-        raise UserError(backup, "is no backup of a hub's store", "Name another")
     if origin != site.id:
         raise UserError(backup, f"is of site {origin!r}, not {site.id!r}", "Name another")
 

@@ -22,10 +22,11 @@ from roadside.mqtt.link import Link
 from roadside.mqtt.outbox import Outbox, Sender
 from roadside.site import Site
 from roadside.site.broker import node_login
-from roadside.storage.database import DamagedDatabase, explain, open_database
+from roadside.storage.database import DamagedDatabase, DatabaseFormat, explain, open_database
 from roadside.system.workers import Workers
 
 OUTBOX = Outbox("outbox", limit=500_000)  # 25 days at 20,000 vehicles a day, about 300 MB
+OUTBOX_FORMAT = DatabaseFormat("a node's outbox", OUTBOX.table, OUTBOX.schema, steps=())
 _IN_MEMORY = Outbox("outbox", limit=20_000)
 _SITE_WINDOW = 800  # all nodes together stay under Mosquitto's default queue of 1000
 _WIDEST_WINDOW = 200
@@ -41,7 +42,7 @@ def node_folder(site: Site, node_id: str) -> Path:
 
 
 def open_outbox(folder: Path) -> sqlite3.Connection:
-    db = open_database(folder / "outbox.db", OUTBOX.schema)
+    db = open_database(folder / "outbox.db", OUTBOX_FORMAT)
     # The hub has most votes within a second. Only those that linger are worth a flush.
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA cache_size = -128")  # in kB: a queue is read only at its ends

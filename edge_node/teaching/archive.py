@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from roadside.messages.teaching import Energies
-from roadside.storage.database import open_database, transaction
+from roadside.storage.database import DatabaseFormat, open_database, transaction
 
 FLUSH_S = 300.0  # spares the card; a power cut costs only some examples
 _MOST_WAITING = 64
@@ -15,6 +15,7 @@ CREATE TABLE IF NOT EXISTS recent (
 );
 CREATE TABLE IF NOT EXISTS labelled (vote TEXT PRIMARY KEY, energies BLOB NOT NULL);
 """
+PASSES_FORMAT = DatabaseFormat("a node's passes", "labelled", _SCHEMA, steps=())
 
 
 def archive_path(folder: Path) -> Path:
@@ -23,7 +24,7 @@ def archive_path(folder: Path) -> Path:
 
 class Archive:
     def __init__(self, folder: Path, keep_passes: int = 0) -> None:
-        self._db = open_database(archive_path(folder), _SCHEMA)
+        self._db = open_database(archive_path(folder), PASSES_FORMAT)
         self._db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -64;")
         self._keep_passes = keep_passes
         self._waiting: dict[str, bytes] = {}

@@ -14,8 +14,7 @@ from pathlib import Path
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
 from edge_node.capture.monitor import Stretch
-from roadside.errors import UserError
-from roadside.storage.database import explain, open_database, transaction
+from roadside.storage.database import DatabaseFormat, explain, open_database, transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS boots (
@@ -27,6 +26,7 @@ CREATE TABLE IF NOT EXISTS observed (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS passes_of_boot ON passes (boot);
 """
+SURVEY_FORMAT = DatabaseFormat("a survey", "boots", _SCHEMA, steps=())
 
 log = logging.getLogger(__name__)
 
@@ -34,20 +34,11 @@ log = logging.getLogger(__name__)
 @contextmanager
 def open_notebook(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        if path.exists():
-            _refuse_another_database(path)
-        with closing(open_database(path, _SCHEMA)) as db:
+        with closing(open_database(path, SURVEY_FORMAT)) as db:
             db.execute("PRAGMA synchronous = FULL")
             yield db
     except sqlite3.Error as error:
         raise explain(path, error) from error
-
-
-def _refuse_another_database(path: Path) -> None:
-    with closing(sqlite3.connect(path)) as db:
-        names = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-    if names and "boots" not in names:
-        raise UserError(path, "is not a survey", "For a hub's record, use `passby report`")
 
 
 def note(
