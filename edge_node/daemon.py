@@ -51,14 +51,13 @@ def run_node(
         # Devices open while the model loads.
         capture = enter(Capture(_own_sources(site, node, stack) if sources is None else sources))
         shelf = ModelRegistry(node_folder(site, node.id), node, model)
-        voter = Voter(node.id, shelf.model)
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
         courier = enter(VoteSender(site, node.id, link))
-        running = RunningNode(site, node, link, voter, shelf, stop)
+        running = RunningNode(site, node, link, Voter(node.id, shelf.model), shelf, stop)
         duties = enter(Workers(stop))
         duties.start_all(edge_node.workers, running)
         notify("READY=1")
-        _Daemon(running, capture, voter, courier, duties).listen()
+        _Daemon(running, capture, courier, duties).listen()
         notify("STOPPING=1")
 
 
@@ -66,24 +65,17 @@ def _own_sources(site: Site, node: Node, stack: ExitStack) -> list[Source]:
     if not (node.sensors or node.camera):
         remedy = 'Give it one, such as `microphone = { device = "USB Audio" }`'
         raise UserError(f"node {node.id}", "has no sensor", remedy)
+    cue = None
     if any(sensor.file for sensor in node.sensors.values()):
-        return sources_for(
-            node.sensors,
-            stack.enter_context(shared_cue(site.state_dir / "cues" / site.id, node.id)),
-        )
-    return sources_for(node.sensors)
+        cue = stack.enter_context(shared_cue(site.state_dir / "cues" / site.id, node.id))
+    return sources_for(node.sensors, cue)
 
 
 class _Daemon:
     def __init__(
-        self,
-        running: RunningNode,
-        capture: Capture,
-        voter: Voter,
-        courier: VoteSender,
-        duties: Workers,
+        self, running: RunningNode, capture: Capture, courier: VoteSender, duties: Workers
     ) -> None:
-        self._running, self._capture, self._voter = running, capture, voter
+        self._running, self._capture = running, capture
         self._courier, self._duties = courier, duties
         self._watch = SensorMonitor(capture.sources)
         self._clock = SystemClock()
@@ -120,7 +112,7 @@ class _Daemon:
         clock = self._clock
         for heard in passes:
             clock.follow()
-            vote = self._voter.cast(
+            vote = self._running.voter.cast(
                 heard,
                 clock.boot_epoch_s + heard.time_s,
                 boot=clock.boot,
@@ -136,10 +128,8 @@ class _Daemon:
         clock = self._clock
         clock.follow()
         for start_s, end_s in self._watch.observed():
-            epoch_s = clock.boot_epoch_s
-            self._courier.listened(
-                epoch_s + start_s, epoch_s + end_s, clock.boot, start_s, clock.is_set
-            )
+            interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
+            self._courier.listened(*interval, clock.boot, start_s, clock.is_set)
 
     def _report_status(self, changed: bool) -> None:
         link, clock = self._running.link, self._clock
@@ -168,7 +158,7 @@ class _Daemon:
             clock=ClockStatus(
                 synchronised=clock.synchronised, steps=clock.steps, last_step_s=clock.last_step_s
             ),
-            model=self._voter.model.path.name,
+            model=self._running.voter.model.path.name,
             votes=self._votes,
             backlog=courier.waiting,
             discarded=courier.discarded,

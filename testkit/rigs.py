@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 import tty
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_node.capture.frames import encode
+from edge_node.capture.frames import CRC, HEAD, SYNC, VERSION
 
 FRAME_SAMPLES = 64
 
@@ -63,6 +64,14 @@ class SoundCard:
         self._processes.append(
             subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
         )
+
+
+def encode(samples: np.ndarray, rate_hz: int, counter: int) -> bytes:
+    """One frame, as a digitiser sends it."""
+    length, channels = samples.shape
+    head = HEAD.pack(SYNC, VERSION, channels, length, rate_hz, counter % 2**32)
+    body = head + samples.astype("<i2").tobytes()
+    return body + CRC.pack(zlib.crc32(body))
 
 
 def frames_of(samples: NDArray[np.int16], rate_hz: int) -> Iterator[tuple[float, bytes]]:

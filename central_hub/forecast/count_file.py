@@ -19,10 +19,9 @@ from central_hub.forecast.counts import Counts
 from central_hub.forecast.hour_columns import a_row_for_each_hour
 from central_hub.forecast.smoothing import held
 from central_hub.forecast.time_columns import read_clock
-from roadside.arrays import Floats, Indices
+from roadside.arrays import Flags, Floats, Indices
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
-from roadside.tables.cells import Mask
 from roadside.tables.reading import read_table
 from roadside.tables.table import Table
 
@@ -95,7 +94,7 @@ def read_counts(paths: Sequence[Path], choices: Choices) -> tuple[Counts, str]:
     return Counts(start_s, step_s, values[:end], offsets, zone), what
 
 
-def _chosen(table: Table, choices: Choices) -> Mask:
+def _chosen(table: Table, choices: Choices) -> Flags:
     kept = np.ones(len(table), bool)
     for title, wanted in choices.where:
         values, rows = table.categories(table.column_titled(title), blanks=True)
@@ -205,7 +204,7 @@ def _vehicles_by_step(rows: _Rows, steps: Indices) -> Floats:
     return values
 
 
-def _is_vehicle(table: Table) -> Mask:
+def _is_vehicle(table: Table) -> Flags:
     if "label" not in table:
         return np.ones(len(table), bool)
     labels, rows = table.categories("label", blanks=True)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from edge_node.camera.phog import Floats
 from edge_node.camera.still import Still
+from roadside.arrays import Floats32
 
 MOST_SWAY_PIXELS = 4  # a mast in the wind
 
@@ -26,12 +26,12 @@ def spoilt(still: Still, rng: Generator) -> Still:
     return image.clip(0, 255).astype(np.uint8)
 
 
-def _smooth_field(still: Still, rng: Generator, mean: float) -> Floats:
+def _smooth_field(still: Still, rng: Generator, mean: float) -> Floats32:
     knots = (mean + rng.uniform(-0.15, 0.15, (3, 3))).clip(0, 1).astype(np.float32)
     return np.asarray(cv2.resize(knots, still.shape[::-1]))
 
 
-def _clutter(still: Still, rng: Generator) -> Floats:
+def _clutter(still: Still, rng: Generator) -> Floats32:
     """The opacity of scattered marks, all specks or all strokes that lean one way."""
     count = int(100 * 15 ** rng.random())
     length, lean = rng.choice([0.0, rng.uniform(4, 24)]), rng.normal(0, 0.45)

@@ -6,8 +6,9 @@ A vehicle is a spot. Lane marks, rails and kerbs are lines, which fill PHOG's bi
 import cv2
 import numpy as np
 
-from edge_node.camera.phog import Floats, cell_numbers
+from edge_node.camera.phog import cell_numbers
 from edge_node.camera.still import Still
+from roadside.arrays import Floats32
 
 SIZES, SHRINK = 4, 0.6  # from a far car of four pixels to a near one of twenty
 SMOOTHING_PIXELS = 1.2
@@ -18,7 +19,7 @@ _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 12)
 _BINS = 2 * (len(STRENGTHS) + 1)
 
 
-def blob_cells(still: Still, side: int) -> Floats:
+def blob_cells(still: Still, side: int) -> Floats32:
     """For `side` by `side` cells, the share of the still at each size, strength and sign."""
     image = cv2.LUT(still, _LOGARITHMS)
     sizes = []

@@ -5,11 +5,11 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from pydantic import Field
 
-from edge_node.camera.phog import Floats
 from edge_node.camera.recipes import DefaultRecipe, PhogRecipe
 from edge_node.camera.still import Region, Still, read_still
 from edge_node.camera.visibility import Sight
 from edge_node.classification.model_file import Header, ModelFile
+from roadside.arrays import Floats32
 from roadside.labels import UNKNOWN
 
 
@@ -22,7 +22,7 @@ class CongestionHeader(Header):
     def read(self, source: Path | BinaryIO, name: object) -> Still:
         return read_still(source, name, self.region, self.recipe.SIZE)
 
-    def look(self, still: Still) -> Floats | str:
+    def look(self, still: Still) -> Floats32 | str:
         """The still's features, or why it has none."""
         return self.sight.problem(still) or self.recipe.row(still)
 
@@ -37,12 +37,10 @@ class CongestionModel(ModelFile[CongestionHeader]):
     def __init__(self, path: Path) -> None:
         super().__init__(path, CongestionHeader)
 
-    def judge(self, seen: Floats | str) -> CongestionPrediction:
+    def judge(self, seen: Floats32 | str) -> CongestionPrediction:
         """Takes what the header's `look` gave, which may have run in another process."""
         if isinstance(seen, str):
             return CongestionPrediction(UNKNOWN, {}, seen)
         [shares], _ = self.run(seen[None])
-        classes = self.header.classes
-        return CongestionPrediction(
-            classes[shares.argmax()], dict(zip(classes, shares.tolist(), strict=True))
-        )
+        probabilities = dict(zip(self.header.classes, shares.tolist(), strict=True))
+        return CongestionPrediction(self.header.classes[shares.argmax()], probabilities)

@@ -3,16 +3,17 @@
 import io
 import logging
 import time
+from threading import Event
 
 from edge_node.camera.grading import Motion, Smoother, Spells
 from edge_node.camera.jams import jam_labels
 from edge_node.camera.model import CongestionModel, CongestionPrediction
 from edge_node.camera.snapshot import fetch_snapshot
 from edge_node.capture.clock import boot_s
-from edge_node.running import RunningNode
 from roadside.errors import UserError
 from roadside.messages.congestion import CameraReport, Grade
 from roadside.messages.message import utc
+from roadside.mqtt.link import Link
 from roadside.site.camera import Camera
 
 log = logging.getLogger(__name__)
@@ -41,22 +42,17 @@ class CameraMonitor:
         return verdict
 
 
-def keep_watch(running: RunningNode, camera: Camera) -> None:
+def keep_watch(camera: Camera, node_id: str, link: Link, stop: Event) -> None:
     lookout = CameraMonitor(camera)
     if not lookout.jams:
         log.warning("camera: no level is known to be a jam; name them in `congested`")
-    smoother, spells = Smoother(lookout.jams), Spells(camera.silent_after_s)
+    smoother, history = Smoother(lookout.jams), Spells(camera.silent_after_s)
     former = Grade()
-    while not running.stop.is_set():
+    while not stop.is_set():
         grade = smoother.take(lookout.look())
         if grade.problem != former.problem:
             log.warning("congestion is %s: %s", grade.level, grade.problem or "the camera sees")
         former = grade
-        report = CameraReport(
-            **dict(grade),
-            node=running.node.id,
-            time=utc(time.time()),
-            spells=spells.take(grade, boot_s()),
-        )
-        running.link.publish(report)
-        running.stop.wait(camera.every_s)
+        spells, now = history.take(grade, boot_s()), utc(time.time())
+        link.publish(CameraReport(**dict(grade), node=node_id, time=now, spells=spells))
+        stop.wait(camera.every_s)

@@ -1,15 +1,12 @@
 """Histograms of gradient direction by cell, and the quadtree over them."""
 
 from functools import cache
-from typing import TypeAlias
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_node.camera.still import Still
-
-Floats: TypeAlias = NDArray[np.float32]
+from roadside.arrays import Floats32, Indices
 
 BINS = 8
 # Canny's usual thresholds for 8-bit images. The paper names none.
@@ -19,7 +16,7 @@ CONTRAST_WINDOW = (81, 81)
 LEAST_CONTRAST = 2.0  # in grey levels: about what JPEG adds to a blank wall
 
 
-def published_phog(still: Still, depth: int) -> Floats:
+def published_phog(still: Still, depth: int) -> Floats32:
     """Zhai and Jia: edge pixels only, weighted by magnitude, in levels 0 to `depth`; sum 1."""
     edges = cv2.Canny(still, CANNY_LOW, CANNY_HIGH, L2gradient=True) > 0
     magnitude, turns = _gradients(still, aperture=3)
@@ -31,7 +28,7 @@ def published_phog(still: Still, depth: int) -> Floats:
     return row / (row.sum() or 1)
 
 
-def gradient_cells(still: Still, rows: int, columns: int) -> Floats:
+def gradient_cells(still: Still, rows: int, columns: int) -> Floats32:
     """Each cell's mean gradient in each direction, against the contrast around it.
 
     Every pixel counts, shared between its two nearest bins, so no threshold can hide a car in fog.
@@ -52,7 +49,7 @@ def gradient_cells(still: Still, rows: int, columns: int) -> Floats:
     return (sums * (rows * columns / still.size)).astype(np.float32)
 
 
-def pyramid(finest: Floats, depth: int) -> list[Floats]:
+def pyramid(finest: Floats32, depth: int) -> list[Floats32]:
     """The sums of `finest` within each cell of a quadtree, for levels 0 to `depth`."""
     levels = [finest]
     for side in (2**level for level in range(depth, -1, -1)):
@@ -62,7 +59,7 @@ def pyramid(finest: Floats, depth: int) -> list[Floats]:
     return levels[:0:-1]
 
 
-def _gradients(image: Still | Floats, aperture: int) -> tuple[Floats, Floats]:
+def _gradients(image: Still | Floats32, aperture: int) -> tuple[Floats32, Floats32]:
     """Magnitude, and direction as a share of a full turn."""
     across = cv2.Sobel(image, cv2.CV_32F, 1, 0, ksize=aperture)
     down = cv2.Sobel(image, cv2.CV_32F, 0, 1, ksize=aperture)
@@ -71,7 +68,7 @@ def _gradients(image: Still | Floats, aperture: int) -> tuple[Floats, Floats]:
 
 
 @cache
-def cell_numbers(shape: tuple[int, int], rows: int, columns: int) -> NDArray[np.intp]:
+def cell_numbers(shape: tuple[int, int], rows: int, columns: int) -> Indices:
     """For each pixel, its cell, counted along the rows."""
     height, width = shape
     row, column = np.arange(height) * rows // height, np.arange(width) * columns // width

@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from edge_node.camera.blobs import blob_cells
-from edge_node.camera.phog import Floats, gradient_cells, published_phog, pyramid
+from edge_node.camera.phog import gradient_cells, published_phog, pyramid
 from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.still import Still
+from roadside.arrays import Floats32
 
 GRID = 64, 80  # rows and columns of four-pixel cells
 BLOB_DEPTH = 2
@@ -20,7 +21,7 @@ class PhogRecipe(BaseModel):
     name: Literal["paper"] = "paper"
     depth: int
 
-    def row(self, still: Still) -> Floats:
+    def row(self, still: Still) -> Floats32:
         return published_phog(still, self.depth)
 
 
@@ -33,7 +34,7 @@ class DefaultRecipe(BaseModel):
     depth: int
     vocabulary: Vocabulary
 
-    def parts(self, still: Still) -> dict[str, list[Floats]]:
+    def parts(self, still: Still) -> dict[str, list[Floats32]]:
         """The levels of each kind's pyramid, the whole still first."""
         cells = gradient_cells(still, *GRID)
         quarters = [
@@ -46,6 +47,6 @@ class DefaultRecipe(BaseModel):
             "shapes": pyramid(np.array(quarters), 1),
         }
 
-    def row(self, still: Still) -> Floats:
+    def row(self, still: Still) -> Floats32:
         row = np.concatenate([lv.ravel() for levels in self.parts(still).values() for lv in levels])
         return np.copysign(np.sqrt(np.abs(row)), row)

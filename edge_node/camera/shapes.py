@@ -6,14 +6,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
-from edge_node.camera.phog import Floats
+from roadside.arrays import Floats32
 
 BLOCK_CELLS = 3  # twelve pixels, about a car in the middle distance
 FLAT_GRADIENT = 0.4  # a block with less than this in each cell stays faint, being mostly noise
 _LEAST_LOG = -30.0  # denormal numbers are slow
 
 
-def blocks_of(cells: Floats) -> Floats:
+def blocks_of(cells: Floats32) -> Floats32:
     """By row and column, the rooted and normalised histograms of each square of cells."""
     windows = sliding_window_view(cells, (BLOCK_CELLS, BLOCK_CELLS, cells.shape[2]))
     blocks = windows.reshape(*windows.shape[:2], -1)
@@ -30,11 +30,11 @@ class Vocabulary(BaseModel):
     variances: list[list[float]]
 
     @cached_property
-    def _arrays(self) -> list[Floats]:
+    def _arrays(self) -> list[Floats32]:
         tables = self.axes, np.c_[self.weights], self.means, self.variances
         return [np.asarray(table, np.float32) for table in tables]
 
-    def describe(self, blocks: Floats) -> Floats:
+    def describe(self, blocks: Floats32) -> Floats32:
         """How these blocks depart from each word, in their mean and in their spread."""
         axes, weights, means, variances = self._arrays
         points = (blocks @ axes).reshape(-1, axes.shape[1])

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from roadside.errors import UserError
 
-Still: TypeAlias = NDArray[np.uint8]
+Still = NDArray[np.uint8]
 
 MOST_PIXELS = 70_000_000  # a 64-megapixel phone's fit; as a PNG they take 280 MB to decode
 Image.MAX_IMAGE_PIXELS = None  # ours is the lower limit, and gives no warning on the way

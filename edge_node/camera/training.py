@@ -16,17 +16,18 @@ from sklearn.mixture import GaussianMixture
 
 from edge_node.camera.augmentation import spoilt
 from edge_node.camera.model import CongestionHeader
-from edge_node.camera.phog import Floats, gradient_cells
+from edge_node.camera.phog import gradient_cells
 from edge_node.camera.recipes import GRID, DefaultRecipe, PhogRecipe
 from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.still import Region, Still
 from edge_node.camera.visibility import Sight
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.export import export
-from edge_node.classification.training.folds import Indices, hold_out
+from edge_node.classification.training.folds import hold_out
 from edge_node.classification.training.kernels import Kernel, total_variance
 from edge_node.classification.training.projection import Projection, Rows, principal_axes
 from edge_node.classification.training.svm import FOLDS, MOST_SEARCHED, Search, Svm, train_svm
+from roadside.arrays import Floats32, Indices
 from roadside.system.cores import on_all_cores
 
 PAPER_SIGMA_SQUARED = 0.001
@@ -65,13 +66,11 @@ def train_on_stills(
 ) -> tuple[bytes, Svm]:
     """The ONNX file, and the SVM in it."""
     stills, labels, groups = zip(*examples, strict=True)
-    _, codes = encode(labels)
-    _, grouped = hold_out(codes, groups, FOLDS)
+    _, grouped = hold_out(encode(labels)[1], groups, FOLDS)
     train = _paper if method.recipe == "paper" else _default
-    # Even with too few groups, a still and its copies must stay together.
-    recipe, svm, rows = train(
-        stills, labels, groups if grouped else range(len(stills)), method, report
-    )
+    if not grouped:  # even with too few groups, a still and its copies must stay together
+        examples = [each._replace(group=str(index)) for index, each in enumerate(examples)]
+    recipe, svm, rows = train(examples, method, report)
     header = CongestionHeader(
         classes=svm.classes, recipe=recipe, region=method.region, sight=Sight.usual_in(stills)
     )
@@ -79,12 +78,9 @@ def train_on_stills(
 
 
 def _paper(
-    stills: Sequence[Still],
-    labels: Sequence[str],
-    groups: Sequence[object],
-    method: CongestionMethod,
-    report: Report,
+    examples: Sequence[LabelledStill], method: CongestionMethod, report: Report
 ) -> tuple[PhogRecipe, Svm, Rows]:
+    stills, labels, groups = zip(*examples, strict=True)
     recipe = PhogRecipe(depth=method.depth)
     rows = np.stack([recipe.row(still) for still in stills])
     search = Search({"plain": _centred}, penalties=(1.0, 10.0, 100.0), kernel=method.kernel)
@@ -95,12 +91,9 @@ def _paper(
 
 
 def _default(
-    stills: Sequence[Still],
-    labels: Sequence[str],
-    groups: Sequence[object],
-    method: CongestionMethod,
-    report: Report,
+    examples: Sequence[LabelledStill], method: CongestionMethod, report: Report
 ) -> tuple[DefaultRecipe, Svm, Rows]:
+    stills, labels, groups = zip(*examples, strict=True)
     recipe = DefaultRecipe(depth=method.depth, vocabulary=_vocabulary(stills))
     views = 1 + int(np.clip(MOST_SEARCHED // len(stills) - 1, FEWEST_COPIES, MOST_COPIES))
     work, jobs = partial(_rows_of, recipe, views), list(enumerate(stills))
@@ -119,7 +112,7 @@ def _default(
     return recipe, replace(svm, projection=outer), rows
 
 
-def _rows_of(recipe: DefaultRecipe, views: int, job: tuple[int, Still]) -> Floats:
+def _rows_of(recipe: DefaultRecipe, views: int, job: tuple[int, Still]) -> Floats32:
     seed, still = job
     rng = np.random.default_rng(seed)
     copies = [spoilt(still, rng) for _ in range(views - 1)]
@@ -155,7 +148,7 @@ def _vocabulary(stills: Sequence[Still]) -> Vocabulary:
     )
 
 
-def _scales(parts: dict[str, list[Floats]], rows: Rows) -> Rows:
+def _scales(parts: dict[str, list[Floats32]], rows: Rows) -> Rows:
     """A factor for each feature, which gives each level of each kind its share of the variance."""
     sizes = [level.size for levels in parts.values() for level in levels]
     shares = [

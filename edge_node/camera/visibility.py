@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from pydantic import BaseModel
 
-from edge_node.camera.phog import Floats
 from edge_node.camera.still import Still
+from roadside.arrays import Floats32
 
 TILES = 8, 6
 # Each limit lies beyond the stills of UCSD and Singapore, by night and in synthetic weather too.
@@ -59,7 +59,7 @@ def _detailed_share(still: Still) -> float:
     return float(np.mean(natural & (coarse > LEAST_DETAIL)))
 
 
-def _detail(image: Floats) -> Floats:
+def _detail(image: Floats32) -> Floats32:
     """In each tile, how far a pixel lies from the mean of its neighbours."""
     departures = cv2.absdiff(image, cv2.blur(image, (3, 3)))
     return np.asarray(cv2.resize(departures, TILES, interpolation=cv2.INTER_AREA))

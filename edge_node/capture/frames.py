@@ -5,7 +5,6 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_node.detection.events import Samples
 
@@ -28,14 +27,6 @@ class Run:
     rate_hz: int  # 0 for text, which does not state it
     follows: bool  # False if an unknown time has passed since the last run
     patched: int = 0
-
-
-def encode(samples: NDArray[np.int16], rate_hz: int, counter: int) -> bytes:
-    """One frame, as a digitiser sends it."""
-    length, channels = samples.shape
-    head = HEAD.pack(SYNC, VERSION, channels, length, rate_hz, counter % 2**32)
-    body = head + samples.astype("<i2").tobytes()
-    return body + CRC.pack(zlib.crc32(body))
 
 
 class Framer:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,29 +24,25 @@ class Input:
 
 
 def list_inputs() -> list[Input]:
-    return _audio_devices() + _serial_ports()
+    return [*_audio_devices(), *_serial_ports()]
 
 
-def _audio_devices() -> list[Input]:
+def _audio_devices() -> Iterator[Input]:
     devices = audio_inputs()
-    inputs = []
     for device in devices:
         # ALSA's card number can change at a reboot, so leave it out unless it is all that differs.
         name = _CARD_NUMBER.sub("", device["name"])
         if sum(name in other["name"] for other in devices) > 1:
             name = device["name"]
         channels, rate_hz = device["max_input_channels"], round(device["default_samplerate"])
-        inputs.append(Input("audio", device["name"], channels, rate_hz, _setting("device", name)))
-    return inputs
+        yield Input("audio", device["name"], channels, rate_hz, _setting("device", name))
 
 
-def _serial_ports() -> list[Input]:
+def _serial_ports() -> Iterator[Input]:
     lasting = {str(link.resolve()): str(link) for link in _BY_ID.glob("*")}
-    inputs = []
     for port in sorted(comports()):
         setting = _setting("serial", lasting.get(port.device, port.device))
-        inputs.append(Input("serial", port.product or port.name, None, None, setting))
-    return inputs
+        yield Input("serial", port.product or port.name, None, None, setting)
 
 
 def _setting(key: str, value: str) -> str:

@@ -62,12 +62,8 @@ class SensorMonitor:
 
     def _trusted(self, passes: list[Pass]) -> list[Pass]:
         """Keep a sick sensor from the model: the vehicle still counts, as `unknown`."""
-        if not passes:
-            return passes
-        well = [name for name, one in self.health.items() if one.state not in ("flat", "clipping")]
+        bad = [name for name, health in self.health.items() if health.state in ("flat", "clipping")]
         return [
-            replace(
-                heard, excerpt={name: heard.excerpt[name] for name in well if name in heard.excerpt}
-            )
+            replace(heard, excerpt={c: part for c, part in heard.excerpt.items() if c not in bad})
             for heard in passes
         ]

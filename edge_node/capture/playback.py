@@ -68,9 +68,7 @@ def shared_cue(folder: Path, node_id: str) -> Iterator[Cue]:
             folder.mkdir(parents=True, exist_ok=True)
             cue = _join(path, stack.enter_context(path.open("ab+", buffering=0)), node_id)
         except OSError as error:
-            log.warning(
-                "%s: %s. Files play from now, apart from other nodes'.", path, error.strerror
-            )
+            log.warning("%s: %s. Files play from now, not in step.", path, error.strerror)
             cue = Cue(boot_s())
         yield cue
 

@@ -48,10 +48,8 @@ class SampleClock:
         self._window.append(_Mark(self._count, arrived_s))
         first = self._window[0]
         # Long on both clocks, or a backlog read in one burst would pass for missing samples.
-        if (
-            min(arrived_s - first.arrived_s, (self._count - first.samples) * self._period_s)
-            > WINDOW_S
-        ):
+        counted_s = (self._count - first.samples) * self._period_s
+        if min(arrived_s - first.arrived_s, counted_s) > WINDOW_S:
             self._steer()
         return start_s
 

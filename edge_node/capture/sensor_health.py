@@ -62,14 +62,12 @@ class SensorHealth:
             self.alive_since_s = block.start_s
         self._rate_hz = block.rate_hz
         self._end_s = block.start_s + len(block.samples) / block.rate_hz
+        varied_s = max(self.alive_since_s, self.alive_until_s)
         if self._measure(block):
             self.alive_until_s = self._end_s
             clipping = sum(second.clipped > 0 for second in self._seconds) >= CLIPPING_SECONDS
             self.state = "clipping" if clipping else "ok"
-        elif (
-            self.state == "flat"
-            or self._end_s - max(self.alive_since_s, self.alive_until_s) > FLAT_S
-        ):
+        elif self.state == "flat" or self._end_s - varied_s > FLAT_S:
             self.state = "flat"
         elif self.state == "lost":
             self.state = "starting"

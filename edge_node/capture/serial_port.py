@@ -4,7 +4,7 @@ import errno
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from threading import Event
@@ -35,36 +35,31 @@ _REMEDIES = {
 _Arrival = tuple[Run, float]
 
 
+@dataclass
 class SerialPort(Source):
-    def __init__(
-        self,
-        path: Path,
-        numbers: Mapping[Channel, int],
-        baud: int | None = None,
-        rate_hz: int | None = None,
-        full_scale: float | None = None,
-    ) -> None:
-        self.channels = list(numbers)
-        self._path = path
-        self._numbers = numbers
-        self._baud = baud or BAUD
-        self._text_rate_hz = rate_hz or 0
-        self._gain = 1 / (full_scale or FULL_SCALE)
+    path: Path
+    numbers: Mapping[Channel, int]
+    baud: int = BAUD
+    rate_hz: int = 0  # for text; 0 to measure it
+    full_scale: float = FULL_SCALE
+
+    def __post_init__(self) -> None:
+        self.channels, self._gain = list(self.numbers), 1 / self.full_scale
 
     def blocks(self, stop: Event) -> Iterator[Block]:
         try:
             # Opening raises DTR, without which an RP2040 sends nothing.
-            with serial.Serial(str(self._path), self._baud, timeout=0, exclusive=True) as port:
+            with serial.Serial(str(self.path), self.baud, timeout=0, exclusive=True) as port:
                 yield from self._timed(self._rated(self._decoded(self._chunks(port, stop))))
         except (OSError, ValueError) as error:
             number = getattr(error, "errno", None)
             cause = f"cannot be read ({os.strerror(number) if number else error})"
             remedy = _REMEDIES.get(number or 0, "Plug it in; `passby devices` lists the ports")
-            raise UserError(self._path, cause, remedy) from error
+            raise UserError(self.path, cause, remedy) from error
 
     def _chunks(self, port: serial.Serial, stop: Event) -> Iterator[tuple[bytes, float]]:
         """A block's worth of bytes, and when the last came. Reading byte by byte is too slow."""
-        pause_s = 0.75 * BUFFER_BYTES / (self._baud / 10)
+        pause_s = 0.75 * BUFFER_BYTES / (self.baud / 10)
         while not stop.is_set():
             parts = []
             arrived_s = boot_s()
@@ -100,18 +95,18 @@ class SerialPort(Source):
 
     def _silence(self, unread: int, version: int | None) -> UserError:
         if version is not None:
-            return UserError(self._path, f"sends frames of version {version}", "Upgrade passby")
+            return UserError(self.path, f"sends frames of version {version}", "Upgrade passby")
         if unread:
-            cause = f"sends neither frames nor numbers at {self._baud} baud"
-            return UserError(self._path, cause, "Set `baud` to what its firmware uses")
-        return UserError(self._path, "sends nothing", "Check its power, firmware and `baud`")
+            cause = f"sends neither frames nor numbers at {self.baud} baud"
+            return UserError(self.path, cause, "Set `baud` to what its firmware uses")
+        return UserError(self.path, "sends nothing", "Check its power, firmware and `baud`")
 
     def _rated(self, arrivals: Iterator[_Arrival]) -> Iterator[_Arrival]:
         """Give text its rate: the one in the site file, or else the one at which it comes."""
         held: list[_Arrival] = []
         for run, arrived_s in arrivals:
             held.append((run, arrived_s))
-            if rate_hz := run.rate_hz or self._text_rate_hz:
+            if rate_hz := run.rate_hz or self.rate_hz:
                 break
             if (trial_s := arrived_s - held[0][1]) >= RATE_TRIAL_S:
                 rate_hz = round(sum(len(run.samples) for run, _ in held[1:]) / trial_s)
@@ -131,14 +126,14 @@ class SerialPort(Source):
             start_s = clock.stamp(len(run.samples), arrived_s)
             if start_s > arrived_s + AHEAD_S:
                 cause = f"sends far more than {rate_hz} samples a second"
-                raise UserError(self._path, cause, "Correct `rate_hz`, or its firmware")
-            for channel, number in self._numbers.items():
+                raise UserError(self.path, cause, "Correct `rate_hz`, or its firmware")
+            for channel, number in self.numbers.items():
                 yield Block(channel, run.samples[:, number - 1] * self._gain, rate_hz, start_s)
 
     def _check(self, run: Run) -> None:
-        if (highest := max(self._numbers.values())) > run.samples.shape[1]:
+        if (highest := max(self.numbers.values())) > run.samples.shape[1]:
             cause = f"sends {run.samples.shape[1]} channel(s), so no channel {highest}"
-            raise UserError(self._path, cause, "Choose a channel that it has, counting from 1")
+            raise UserError(self.path, cause, "Choose a channel that it has, counting from 1")
         if not RATES_HZ[0] <= run.rate_hz <= RATES_HZ[1]:
             remedy = "Have its firmware sample at {} to {} Hz".format(*RATES_HZ)
-            raise UserError(self._path, f"has a rate of {run.rate_hz} Hz", remedy)
+            raise UserError(self.path, f"has a rate of {run.rate_hz} Hz", remedy)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from edge_node.classification.features.bands import SHORTEST_SAMPLES
@@ -14,6 +12,7 @@ from edge_node.classification.features.paper import PaperRecipe
 from edge_node.classification.features.pooled import PooledRecipe
 from edge_node.classification.model_file import Header, ModelFile
 from edge_node.detection.events import Excerpt
+from roadside.arrays import Floats32
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.system.shipped import shipped
@@ -28,7 +27,7 @@ class VehicleHeader(Header):
     recipe: PooledRecipe | PaperRecipe = Field(discriminator="name")
     background_peaks: float = 1.0  # the share of `background` examples that rise and fall
 
-    def rows(self, excerpt: Excerpt) -> NDArray[np.float32] | None:
+    def rows(self, excerpt: Excerpt) -> Floats32 | None:
         """What the SVM reads of a pass, unless a channel is missing or too short."""
         channels = self.recipe.channels
         if any(len(excerpt.get(channel, ())) < SHORTEST_SAMPLES for channel in channels):
@@ -71,7 +70,7 @@ class Model:
         """`gated` says that the listener took this for a pass. A clip has had no such test."""
         return self.judge(self.header.rows(excerpt), gated=gated)
 
-    def judge(self, rows: NDArray[np.float32] | None, *, gated: bool = True) -> ClassPrediction:
+    def judge(self, rows: Floats32 | None, *, gated: bool = True) -> ClassPrediction:
         """The same, from the header's `rows`, which may have been made in another process."""
         if rows is None:
             return ClassPrediction(UNKNOWN, {})

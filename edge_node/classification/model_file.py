@@ -7,11 +7,10 @@ Nothing here knows of a sensor. The graph takes `features`, one row for each exa
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
+from roadside.arrays import Floats32
 from roadside.errors import UserError
 from roadside.storage.versions import refuse_newer
 
@@ -56,7 +55,7 @@ class ModelFile(Generic[HeaderT]):
         except ValidationError as error:
             raise UserError(path, "is another kind of model", _RETRAIN) from error
 
-    def run(self, rows: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def run(self, rows: Floats32) -> tuple[Floats32, Floats32]:
         """Each row's probabilities, in the order of the header's classes, and its strangeness."""
         probabilities, strangeness = self._session.run(None, {"features": rows})
         return probabilities, strangeness

@@ -82,9 +82,15 @@ class VoteSender:
             self._keep_up()
             self._close_disk()
 
-    def send(self, vote: Vote) -> None:
-        """On return, the vote is in the outbox."""
-        self._put(vote)
+    def send(self, message: Vote | Listening, slot: str | None = None) -> None:
+        """On return, the message is in the outbox, in place of any other with the same `slot`."""
+        with self._lock:
+            if self._disk:
+                with self._surviving_the_disk():
+                    OUTBOX.put(self._disk.db, self._site_id, message, slot)
+            if not self._disk:
+                _IN_MEMORY.put(self._memory.db, self._site_id, message, slot)
+            self._send()
 
     def listened(
         self,
@@ -99,18 +105,9 @@ class VoteSender:
             self._listened_s = time.monotonic()
             self._report(self._spans.add(start_epoch_s, end_epoch_s, boot, monotonic_s, clock_set))
 
-    def _report(self, spans: Iterator[Listening]) -> None:
-        for span in spans:
-            self._put(span, span.span)
-
-    def _put(self, message: Vote | Listening, slot: str | None = None) -> None:
-        with self._lock:
-            if self._disk:
-                with self._surviving_the_disk():
-                    OUTBOX.put(self._disk.db, self._site_id, message, slot)
-            if not self._disk:
-                _IN_MEMORY.put(self._memory.db, self._site_id, message, slot)
-            self._send()
+    def _report(self, intervals: Iterator[Listening]) -> None:
+        for interval in intervals:
+            self.send(interval, interval.span)
 
     def _take_ack(self, ack: Ack) -> None:
         with self._lock:

@@ -19,7 +19,7 @@ class ChannelStream:
         self.channel = first.channel
         self._rate_hz = first.rate_hz
         self._tuning = TUNINGS[first.channel]
-        self._detector = Detector(self._tuning)
+        self.detector = Detector(self._tuning)
         self._resampler = soxr.ResampleStream(first.rate_hz, RATE_HZ, 1)
         self._offset = first.samples[0]  # or a DC offset would start and end with a click
         self._origin_s = first.start_s
@@ -36,11 +36,7 @@ class ChannelStream:
     @property
     def settled_s(self) -> float:
         """No peak that is yet to come lies before this time."""
-        return self.time_of(self._detector.settled_frame)
-
-    @property
-    def floor_db(self) -> float | None:
-        return self._detector.floor_db
+        return self.time_of(self.detector.settled_frame)
 
     def time_of(self, frame: float) -> float:
         return self._origin_s + frame * FRAME_S + WINDOW / 2 / RATE_HZ
@@ -57,7 +53,7 @@ class ChannelStream:
     def finish(self) -> list[Peak]:
         self.finished = True
         rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
-        return self._detect(rest) + self._detector.finish()
+        return self._detect(rest) + self.detector.finish()
 
     def _detect(self, resampled: Samples) -> list[Peak]:
         self._samples = np.concatenate((self._samples, resampled))
@@ -66,7 +62,7 @@ class ChannelStream:
             return []
         powers = band_power(fresh, self._tuning.band_hz).tolist()
         self._powers += powers
-        return self._detector.push(powers)
+        return self.detector.push(powers)
 
     def _index(self, time_s: float) -> int:
         return round((time_s - self._origin_s) * RATE_HZ) - self._forgotten * hop()

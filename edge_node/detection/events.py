@@ -1,16 +1,13 @@
 """What goes into the listener, and what comes out."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
+from roadside.arrays import Floats32
 from roadside.site.sensors import Channel
 
-Samples: TypeAlias = NDArray[np.float32]
+Samples = Floats32
 # The 4960 Hz samples of each working channel, centred on the closest approach.
-Excerpt: TypeAlias = dict[Channel, Samples]
+Excerpt = dict[Channel, Samples]
 
 
 @dataclass(frozen=True, slots=True)

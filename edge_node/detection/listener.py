@@ -61,7 +61,7 @@ class Listener:
 
     def floor_db(self, channel: Channel) -> float | None:
         ear = self._working.get(channel)
-        return ear.floor_db if ear else None
+        return ear.detector.floor_db if ear else None
 
     def settled_s(self, channels: Iterable[Channel] = ("microphone", "geophone")) -> float:
         """No pass that is yet to come from these channels lies before this time."""

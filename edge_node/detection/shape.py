@@ -7,10 +7,10 @@ steps and thunder start at a stroke, wind flutters, and birds, bells and voices 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_node.detection.events import Pass, Samples
 from edge_node.detection.spectra import FRAME_S, RATE_HZ, SILENCE, power_spectra
+from roadside.arrays import Floats32
 
 FINE_WINDOW = 256  # 52 ms: a bark or a footstep spans only a few
 STEPS = 63  # of those windows in an excerpt
@@ -29,7 +29,7 @@ _BOX = np.full(15, 1 / 15, np.float32)
 _BINS = slice(_EDGES[1], _EDGES[-1])
 
 
-def _smoother(length: int, spread: float) -> NDArray[np.float32]:
+def _smoother(length: int, spread: float) -> Floats32:
     places = np.arange(length)
     weights = np.exp(-0.5 * ((places[:, None] - places) / spread) ** 2)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -39,12 +39,12 @@ _OVER_TIME = _smoother(STEPS, 3.0)
 _OVER_BINS = _smoother(_EDGES[-1] - _EDGES[1], 3.0)
 
 
-def shape_of(heard: Pass) -> NDArray[np.float32]:
+def shape_of(heard: Pass) -> Floats32:
     sound = heard.excerpt["microphone"]
     return np.concatenate([_course(sound), _tones(sound), _setting(heard)], dtype=np.float32)
 
 
-def _tones(sound: Samples) -> NDArray[np.float32]:
+def _tones(sound: Samples) -> Floats32:
     """How far narrow lines stand out of the spectrum at the peak: low, middle and high."""
     spare = max(0, len(sound) // 2 - _TONE_SAMPLES)
     spectrum = power_spectra(sound[spare : len(sound) - spare])[:, _TONE_BINS].sum(axis=0)
@@ -67,7 +67,7 @@ def _setting(heard: Pass) -> list[float]:
     ]
 
 
-def _course(sound: Samples) -> NDArray[np.float32]:
+def _course(sound: Samples) -> Floats32:
     spectra = power_spectra(sound, FINE_WINDOW)
     # Near a recording's ends the excerpt is short; its first and last windows stand in.
     spectra = spectra.take(np.arange(STEPS) + (len(spectra) - STEPS) // 2, axis=0, mode="clip")

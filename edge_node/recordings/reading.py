@@ -3,10 +3,9 @@
 import heapq
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from operator import attrgetter
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import soundfile
@@ -29,7 +28,7 @@ _PLAIN = ("PCM", "FLOAT", "DOUBLE")
 _CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE out.wav`"
 
 
-class Recording:
+class Recording(AbstractContextManager["Recording"]):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._opened = ExitStack()
@@ -61,9 +60,6 @@ class Recording:
             bare = soundfile.SoundFile(self._opened.enter_context(samples), "r", *layout)
             return self._opened.enter_context(bare)
         return file
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self._opened.close()

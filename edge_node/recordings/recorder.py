@@ -2,9 +2,9 @@
 
 import shutil
 from collections import deque
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import soundfile
 
@@ -31,7 +31,7 @@ class _Open:
     size: int = HEADER_BYTES
 
 
-class Recorder:
+class Recorder(AbstractContextManager["Recorder"]):
     """A file for each channel, and a new one after each gap. The oldest give way to the newest."""
 
     def __init__(self, folder: Path, quota_bytes: int, file_s: float, epoch_s: float) -> None:
@@ -49,25 +49,21 @@ class Recorder:
         self._file_bytes = min(LARGEST_FILE_BYTES, self._quota // FILES_IN_QUOTA)
         self._open: dict[Channel, _Open] = {}
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *exception: object) -> None:
         for channel in list(self._open):
             self.close(channel)
 
     def write(self, block: Block) -> None:
         size = SAMPLE_BYTES * len(block.samples)
-        take = self._open.get(block.channel)
-        if take and (
-            abs(block.start_s - take.end_s) > GAP_S or round(block.rate_hz) != take.file.samplerate
-        ):
-            self.close(block.channel)
-        elif take and (
-            block.start_s - take.start_s >= self._file_s or take.size + size > self._file_bytes
-        ):
-            take.end_s = block.start_s
-            self.close(block.channel)
+        if take := self._open.get(block.channel):
+            gap_s = abs(block.start_s - take.end_s)
+            if gap_s > GAP_S or round(block.rate_hz) != take.file.samplerate:
+                self.close(block.channel)
+            elif (
+                block.start_s - take.start_s >= self._file_s or take.size + size > self._file_bytes
+            ):
+                take.end_s = block.start_s
+                self.close(block.channel)
         self._make_room(size + HEADER_BYTES)
         try:
             take = self._open.get(block.channel) or self._begin(block)

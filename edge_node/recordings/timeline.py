@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
 from operator import attrgetter
 from pathlib import Path
 from typing import cast
@@ -66,7 +66,9 @@ def find_recordings(
     takes: list[DatedRecording] = []
     correction_s = 0.0  # a start given for a named file corrects the recorder's clock
     for index, path in enumerate(files):
-        take = _named(path, correction_s) or _following(path, takes, numbers or {"microphone": 1})
+        if not (take := _named(path, correction_s)):
+            after_s = takes[-1].end_epoch_s if takes else 0.0
+            take = DatedRecording(path, numbers or {"microphone": 1}, after_s, _duration_s(path))
         if index in starts:
             if NAME.fullmatch(path.name):
                 correction_s += starts[index] - take.start_epoch_s
@@ -77,13 +79,7 @@ def find_recordings(
 
 def _files_in(folder: Path) -> list[Path]:
     """In the order of their names, with part9 before part10."""
-    files = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in AUDIO_SUFFIXES
-        and not path.name.startswith(".")
-        and not _is_stub(path)
-    ]
+    files = list(filter(_is_recording, folder.iterdir()))
     if not files:
         raise UserError(folder, "holds no recordings", "Name a folder of WAV or FLAC files")
     # A site's recordings are simultaneous: end to end, each vehicle would count at every node.
@@ -93,10 +89,11 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(20), path.name))
 
 
-def _is_stub(path: Path) -> bool:
-    """A file that `record` had only just begun when the power failed."""
+def _is_recording(path: Path) -> bool:
+    """False also for a file that `record` had only just begun when the power failed."""
     named = NAME.fullmatch(path.name)
-    return bool(named and not named[3] and path.stat().st_size < 256)
+    just_begun = named and not named[3] and path.stat().st_size < 256
+    return path.suffix.lower() in AUDIO_SUFFIXES and not (path.name.startswith(".") or just_begun)
 
 
 def _named(path: Path, correction_s: float) -> DatedRecording | None:
@@ -108,14 +105,6 @@ def _named(path: Path, correction_s: float) -> DatedRecording | None:
     duration_s = float(duration) if duration and abs(float(duration) / own_s - 1) < 0.1 else own_s
     start_epoch_s = datetime.fromisoformat(start).timestamp() + correction_s
     return DatedRecording(path, {cast(Channel, channel): 1}, start_epoch_s, duration_s)
-
-
-def _following(
-    path: Path, before: Sequence[DatedRecording], numbers: Mapping[Channel, int]
-) -> DatedRecording:
-    return DatedRecording(
-        path, numbers, before[-1].end_epoch_s if before else 0.0, _duration_s(path)
-    )
 
 
 def _duration_s(path: Path) -> float:
@@ -165,8 +154,7 @@ def _track_blocks(track: list[DatedRecording], origin_s: float) -> Iterator[Bloc
 
     if track[0].start_epoch_s - origin_s > GAP_S:
         yield from pause(0.0)
-    for take, following in pairwise([*track, None]):
-        assert take
+    for take, following in zip(track, [*track[1:], None], strict=True):
         start_s = take.start_epoch_s - origin_s
         with Recording(take.path) as recording:
             stretch = take.duration_s / recording.duration_s

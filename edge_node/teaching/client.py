@@ -9,10 +9,10 @@ import logging
 import time
 from itertools import islice
 
-from edge_node.running import RunningNode
+from edge_node.classification.voting import Voter
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.job import Job, Task
-from edge_node.teaching.registry import TrainingResult
+from edge_node.teaching.registry import ModelRegistry, TrainingResult
 from roadside.messages.teaching import (
     MOST_PASSES,
     REPEAT_S,
@@ -21,6 +21,7 @@ from roadside.messages.teaching import (
     PassesToNode,
     Progress,
 )
+from roadside.mqtt.link import Link
 
 REPORT_S = 30.0
 TRIES = 3  # of a training that dies
@@ -29,8 +30,8 @@ log = logging.getLogger(__name__)
 
 
 class TrainingClient:
-    def __init__(self, node: RunningNode, archive: Archive) -> None:
-        self._node, self._archive, self._shelf = node, archive, node.shelf
+    def __init__(self, link: Link, voter: Voter, shelf: ModelRegistry, archive: Archive) -> None:
+        self._link, self._voter, self._shelf, self._archive = link, voter, shelf, archive
         self._outcome = self._shelf.latest
         self._lesson_id = self._outcome.lesson if self._outcome else None
         self._unfinished: Lesson | None = None
@@ -47,7 +48,7 @@ class TrainingClient:
         if message.wanted:
             self._archive.hold(message.wanted)
             energies = self._archive.read(message.wanted)
-            self._node.link.publish(PassesToHub(node=message.node, energies=energies))
+            self._link.publish(PassesToHub(node=message.node, energies=energies))
         if asked_for := self._lacking & message.energies.keys():
             self._archive.restore({vote: message.energies[vote] for vote in asked_for})
             self._lacking -= asked_for
@@ -74,7 +75,7 @@ class TrainingClient:
         if lesson.id != self._lesson_id or (serving and serving.outcome.lesson in lesson.withdrawn):
             self.stop_training()
             self._shelf.withdraw(lesson.withdrawn)
-            self._node.model = self._shelf.model
+            self._voter.model = self._shelf.model
             self._lesson_id, self._outcome = lesson.id, self._shelf.outcome_of(lesson.id)
             self._unfinished, self._lacking, self._tries = None, set(), 0
             if lesson.id and not self._outcome:
@@ -85,16 +86,16 @@ class TrainingClient:
         if time.monotonic() >= self._ask_s:
             self._ask_s = time.monotonic() + REPEAT_S
             wanted = tuple(islice(self._lacking, MOST_PASSES))
-            self._node.link.publish(PassesToHub(node=self._node.node.id, wanted=wanted))
+            self._link.publish(PassesToHub(node=self._shelf.node.id, wanted=wanted))
 
     def _start(self, lesson: Lesson) -> None:
         assert lesson.id
         serving = self._shelf.serving
         task = Task(
             lesson=lesson,
-            folder=self._node.folder,
-            channels=tuple(self._node.node.sensors),
-            current=self._node.model.path,
+            folder=self._shelf.node_folder,
+            channels=tuple(self._shelf.node.sensors),
+            current=self._voter.model.path,
             current_until_s=serving.until_s if serving else 0,
             out=self._shelf.path_for(lesson.id),
         )
@@ -107,7 +108,7 @@ class TrainingClient:
         log.info("lesson %s: %s", outcome.lesson, outcome.detail or outcome.verdict)
         if outcome.verdict != "failed":
             self._shelf.add(result)
-            self._node.model = self._shelf.model
+            self._voter.model = self._shelf.model
         elif self._tries < TRIES:
             return
         self._unfinished, self._outcome = None, outcome
@@ -116,9 +117,9 @@ class TrainingClient:
             trim(0)
 
     def _report(self) -> None:
-        model, serving = self._node.model, self._shelf.serving
+        model, serving = self._voter.model, self._shelf.serving
         progress = Progress(
-            node=self._node.node.id,
+            node=self._shelf.node.id,
             model=model.path.name,
             classes=model.classes,
             serving=serving.outcome if serving else None,
@@ -127,4 +128,4 @@ class TrainingClient:
         )
         if progress != self._reported or time.monotonic() >= self._report_s:
             self._reported, self._report_s = progress, time.monotonic() + REPORT_S
-            self._node.link.publish(progress)
+            self._link.publish(progress)

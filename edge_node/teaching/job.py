@@ -46,9 +46,8 @@ class Job:
             return None
         if code:
             detail = "it was killed, perhaps for lack of memory" if code < 0 else "its log says why"
-            return TrainingResult(
-                outcome=Outcome(lesson=self._lesson, verdict="failed", detail=detail)
-            )
+            outcome = Outcome(lesson=self._lesson, verdict="failed", detail=detail)
+            return TrainingResult(outcome=outcome)
         self._output.seek(0)
         return TrainingResult.model_validate_json(self._output.read())
 

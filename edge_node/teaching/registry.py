@@ -36,7 +36,8 @@ class ModelRegistry:
     """`folder` is the node's own. `untaught` stands in for the site file's model."""
 
     def __init__(self, folder: Path, node: Node, untaught: Model | None = None) -> None:
-        self._folder, self._node, self._untaught = folder / "models", node, untaught
+        self.node, self.node_folder = node, folder
+        self._folder, self._untaught = folder / "models", untaught
         self._record = self._read()
         self.model = self._load()
 
@@ -92,8 +93,8 @@ class ModelRegistry:
         """The latest that works. One that does not is forgotten, so the hub teaches it again."""
         while serving := self.serving:
             try:
-                return model_for(self.path_for(serving.outcome.lesson), self._node.sensors)
+                return model_for(self.path_for(serving.outcome.lesson), self.node.sensors)
             except (UserError, OSError) as error:
                 log.warning("going back to an earlier model: %s", error)
                 self._record = _Record(taken=self._record.taken[:-1])
-        return self._untaught or model_for(self._node.model, self._node.sensors)
+        return self._untaught or model_for(self.node.model, self.node.sensors)

@@ -88,9 +88,8 @@ def doubt(
     as_good = sum(np.sum(random.permutation(true) == guessed) >= agreed for _ in range(SHUFFLES))
     if as_good <= by_chance * SHUFFLES:
         return None
-    return (
-        "unrelated" if len(truths) - max(Counter(truths).values()) >= TELLING_PASSES else "too_few"
-    )
+    outside_commonest = len(truths) - max(Counter(truths).values())
+    return "unrelated" if outside_commonest >= TELLING_PASSES else "too_few"
 
 
 def _guesses(model: Model, passes: Sequence[Labelled]) -> list[str]:

@@ -7,4 +7,4 @@ def run(running: RunningNode) -> None:
     if camera := running.node.camera:
         from edge_node.camera.monitor import keep_watch
 
-        keep_watch(running, camera)
+        keep_watch(camera, running.node.id, running.link, running.stop)

@@ -1,7 +1,7 @@
 """Keeps the band energies of recent passes, and learns from the labels that the hub sends."""
 
 import sqlite3
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, Queue
 
 from edge_node.classification.features.bands import band_energies
@@ -13,13 +13,13 @@ from roadside.messages.teaching import Lesson, PassesToNode
 from roadside.storage.database import DamagedDatabase, explain
 
 _POLL_S = 0.5
-_WAITING = 8  # what overflows is said again
+_INBOX_SIZE = 8  # the hub sends again what does not fit
 
 
 def run(node: RunningNode) -> None:
     if not node.node.sensors:
         return
-    path = archive_path(node.folder)
+    path = archive_path(node.registry.node_folder)
     try:
         try:
             _learn(node)
@@ -32,11 +32,12 @@ def run(node: RunningNode) -> None:
 
 
 def _learn(node: RunningNode) -> None:
-    inbox: Queue[Lesson | PassesToNode] = Queue(_WAITING)
+    inbox: Queue[Lesson | PassesToNode] = Queue(_INBOX_SIZE)
     with ExitStack() as stack:
         passes = stack.enter_context(node.passes())
-        archive = stack.enter_context(closing(Archive(node.folder, node.site.teaching.keep_passes)))
-        pupil = TrainingClient(node, archive)
+        archive = Archive(node.registry.node_folder, node.site.teaching.keep_passes)
+        stack.callback(archive.close)
+        pupil = TrainingClient(node.link, node.voter, node.registry, archive)
         stack.callback(pupil.stop_training)
         stack.callback(node.link.subscribe(Lesson, inbox.put_nowait, node.node.id))
         stack.callback(node.link.subscribe(PassesToNode, inbox.put_nowait, node.node.id))

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from edge_node.camera.model import CongestionHeader, CongestionModel, CongestionPrediction
-from edge_node.camera.phog import Floats
 from edge_node.camera.still import Region, Still, read_still
 from edge_node.camera.visibility import Sight
 from passby.offline.examples import Listed, Report, list_examples, read_each, thinned
+from roadside.arrays import Floats32
 from roadside.errors import UserError
 
 # The last few cannot be decoded, and are listed so that they are named and not overlooked.
@@ -42,5 +42,5 @@ def _read_to_train(region: Region, size: tuple[int, int], example: Listed) -> St
     return still
 
 
-def _look(header: CongestionHeader, example: Listed) -> Floats | str:
+def _look(header: CongestionHeader, example: Listed) -> Floats32 | str:
     return header.look(header.read(example.path, example.path))

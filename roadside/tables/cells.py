@@ -5,8 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from roadside.arrays import Flags
 
 
 class BadCell(Exception):
@@ -16,7 +15,7 @@ class BadCell(Exception):
         self.row, self.fault, self.remedy = row, fault, remedy
 
 
-def refuse(wrong: Mask, fault: str, remedy: str) -> None:
+def refuse(wrong: Flags, fault: str, remedy: str) -> None:
     if wrong.any():
         raise BadCell(int(wrong.argmax()), fault, remedy)
 
@@ -26,7 +25,7 @@ def trimmed(cells: pa.ChunkedArray) -> pa.Array:
     return pc.utf8_trim_whitespace(cells).combine_chunks()
 
 
-def matches(cells: pa.Array, pattern: str) -> Mask:
+def matches(cells: pa.Array, pattern: str) -> Flags:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 

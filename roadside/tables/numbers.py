@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadside.tables.cells import Floats, cast, matches, refuse, trimmed
+from roadside.arrays import Floats
+from roadside.tables.cells import cast, matches, refuse, trimmed
 
 _BLANKS = pa.array(["", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None"])
 _GROUP_SPACE = "[ '\u00a0\u202f\u2019]"

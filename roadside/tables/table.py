@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from roadside.arrays import Flags, Floats
 from roadside.errors import UserError
-from roadside.tables.cells import BadCell, Floats, Mask, distinct, matches, refuse, trimmed
+from roadside.tables.cells import BadCell, distinct, matches, refuse, trimmed
 from roadside.tables.numbers import decimal_mark, parse_numbers
 from roadside.tables.spelling import name_of, spelt_alike
 from roadside.tables.times import AmbiguousDates, ClockReadings, parse_clock, parse_times
@@ -109,7 +110,7 @@ class Table:
     def is_constant(self, name: str) -> bool:
         return pc.all(pc.equal(self.columns[name], self.columns[name][0])).as_py()
 
-    def refuse(self, name: str, wrong: Mask, fault: str, remedy: str) -> None:
+    def refuse(self, name: str, wrong: Flags, fault: str, remedy: str) -> None:
         """Stop at the first wrong row, if any: "line 7: speed '-3' {fault}. {remedy}"."""
         with self._blaming(name):
             refuse(wrong, fault, remedy)

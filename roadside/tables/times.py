@@ -13,7 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadside.tables.cells import BadCell, Floats, cast, distinct, matches, refuse, trimmed
+from roadside.arrays import Floats
+from roadside.tables.cells import BadCell, cast, distinct, matches, refuse, trimmed
 
 DAY_S = 86_400
 EPOCH_STAMP = r"1\d{9}(?:\.\d+)?|1\d{12}"  # Unix seconds or milliseconds, from 2001 to 2033

@@ -107,12 +107,13 @@ def test_a_duty_gets_passes_and_can_swap_the_model(site, broker, tmp_path, monke
     (tmp_path / "swap.py").write_text(
         "from edge_node.classification.model import Model\n"
         "def run(node):\n"
+        "    folder = node.registry.node_folder\n"
         "    with node.passes() as passes:\n"
-        "        (node.folder / 'ready').touch()\n"
+        "        (folder / 'ready').touch()\n"
         "        heard, vote = passes.get()\n"
         "    assert heard.time_s == vote.monotonic_s\n"
-        "    (node.folder / 'taught.onnx').write_bytes(node.model.path.read_bytes())\n"
-        "    node.model = Model(node.folder / 'taught.onnx')\n"
+        "    (folder / 'taught.onnx').write_bytes(node.voter.model.path.read_bytes())\n"
+        "    node.voter.model = Model(folder / 'taught.onnx')\n"
         "    raise OSError('tired')\n"
     )
     monkeypatch.setattr(edge_node.workers, "__path__", [str(tmp_path)])

@@ -1,18 +1,16 @@
 """The default recipe: band energies pooled over a pass into one vector."""
 
 from functools import cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from edge_node.classification.features.bands import EDGES, BandEnergies, band_energies
 from edge_node.detection.events import Excerpt
 from edge_node.detection.spectra import SILENCE
+from roadside.arrays import Floats32, Indices
 from roadside.site.sensors import Channel
-
-Values: TypeAlias = NDArray[np.float32]
 
 # Change over time is noisy in a narrow band, so it is measured in these few wide ones.
 WIDE_BANDS: dict[Channel, int] = {"microphone": 14, "geophone": 8}
@@ -25,10 +23,10 @@ FLOOR = 1e-7
 class Parts(NamedTuple):
     """One channel's features, in natural logarithms of power. Only the level follows the gain."""
 
-    level: Values
-    spectrum: Values  # each band's mean
-    motion: Values  # each wide band's spread, change from frame to frame, rise and fall
-    harmonics: Values  # for each octave or so, how well narrow peaks last from frame to frame
+    level: Floats32
+    spectrum: Floats32  # each band's mean
+    motion: Floats32  # each wide band's spread, change from frame to frame, rise and fall
+    harmonics: Floats32  # for each octave or so, how well narrow peaks last from frame to frame
 
 
 class PooledRecipe(BaseModel):
@@ -36,13 +34,13 @@ class PooledRecipe(BaseModel):
     channels: tuple[Channel, ...]
     frames: int  # how many it reads, from the middle of an excerpt
 
-    def rows(self, excerpt: Excerpt) -> Values:
+    def rows(self, excerpt: Excerpt) -> Floats32:
         return self.pool(band_energies(excerpt))[np.newaxis]
 
-    def decide(self, probabilities: Values) -> Values:
+    def decide(self, probabilities: Floats32) -> Floats32:
         return probabilities[0]
 
-    def pool(self, energies: BandEnergies) -> Values:
+    def pool(self, energies: BandEnergies) -> Floats32:
         return np.concatenate(
             [part for channel in self.channels for part in self.parts(energies, channel)]
         )
@@ -51,7 +49,7 @@ class PooledRecipe(BaseModel):
         start = max(0, (len(energies[channel]) - self.frames) // 2)
         bands = energies[channel][start : start + self.frames]
         over_time, over_steps = _time_weights(len(bands))
-        wide_starts, widths = _wide_starts(channel), _widths(channel)
+        wide_starts, widths = _wide_starts(channel), np.diff(EDGES[channel]).astype(np.float32)
         level = bands[:, LEVEL_FROM_BAND[channel] :].sum(keepdims=True)[0] / len(bands) + SILENCE
         bands = bands / level + FLOOR
         wide = np.log(np.add.reduceat(bands, wide_starts, axis=1))
@@ -66,7 +64,7 @@ class PooledRecipe(BaseModel):
 
 
 @cache
-def _time_weights(frames: int) -> tuple[Values, Values]:
+def _time_weights(frames: int) -> tuple[Floats32, Floats32]:
     """Weights of frames for the mean, the rise and the fall, and of steps for their mean."""
     first, middle, last = thirds = np.zeros((3, frames), np.float32)
     third = frames // 3
@@ -77,12 +75,7 @@ def _time_weights(frames: int) -> tuple[Values, Values]:
 
 
 @cache
-def _widths(channel: Channel) -> Values:
-    return np.diff(EDGES[channel]).astype(np.float32)
-
-
-@cache
-def _wide_starts(channel: Channel) -> NDArray[np.intp]:
+def _wide_starts(channel: Channel) -> Indices:
     edges = EDGES[channel]
     wanted = np.geomspace(edges[0], edges[-1], WIDE_BANDS[channel], endpoint=False)
     return np.array(sorted(set(edges.searchsorted(wanted))))

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import log_softmax
 
-from edge_node.classification.training.folds import Indices
 from edge_node.classification.training.projection import Rows
+from roadside.arrays import Indices
 
 # A margin of 1 against -1 is right about 98% of the time. Few examples leave the slope near here.
 USUAL_SLOPE = 2.0

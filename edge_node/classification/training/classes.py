@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_node.classification.training.folds import Indices
+from roadside.arrays import Indices
 from roadside.errors import UserError
 
 MOST_CLASSES, LONGEST_LABEL = 64, 100  # what a vote can carry

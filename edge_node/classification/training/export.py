@@ -53,18 +53,14 @@ def export(svm: Svm, header: Header, rows: Rows) -> bytes:
         node("ReduceMin", ["distances"], ["nearest"], axes=[1], keepdims=0),
         node("Div", ["nearest", "reach"], ["strangeness"]),
     ]
-    graph = helper.make_graph(
-        nodes,
-        "svm",
-        [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["rows", rows.shape[1]])],
-        [
-            helper.make_tensor_value_info(
-                "probabilities", TensorProto.FLOAT, ["rows", len(svm.classes)]
-            ),
-            helper.make_tensor_value_info("strangeness", TensorProto.FLOAT, ["rows"]),
-        ],
-        [numpy_helper.from_array(np.asarray(v, np.float32), k) for k, v in constants.items()],
-    )
+    declare, real = helper.make_tensor_value_info, TensorProto.FLOAT
+    inputs = [declare("features", real, ["rows", rows.shape[1]])]
+    outputs = [
+        declare("probabilities", real, ["rows", len(svm.classes)]),
+        declare("strangeness", real, ["rows"]),
+    ]
+    tensors = [numpy_helper.from_array(np.asarray(v, np.float32), k) for k, v in constants.items()]
+    graph = helper.make_graph(nodes, "svm", inputs, outputs, tensors)
     model = helper.make_model(
         graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
     )

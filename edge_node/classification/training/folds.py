@@ -1,13 +1,10 @@
 """Which examples to train on, and which to hold out. A group is never on both sides."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+from roadside.arrays import Flags, Indices
 
 
 def deal_groups(codes: Indices, groups: Indices, hands: int) -> Indices:
@@ -19,7 +16,7 @@ def deal_groups(codes: Indices, groups: Indices, hands: int) -> Indices:
     return (np.lexsort((-sizes, rarest)).argsort() % hands)[groups]
 
 
-def hold_out(codes: Indices, groups: Sequence[object], count: int) -> tuple[list[Mask], bool]:
+def hold_out(codes: Indices, groups: Sequence[object], count: int) -> tuple[list[Flags], bool]:
     """The examples that each fold holds out, and whether those are whole groups.
 
     They are single examples only if no two classes could otherwise be held out at all.
@@ -30,7 +27,7 @@ def hold_out(codes: Indices, groups: Sequence[object], count: int) -> tuple[list
     return _folds(codes, np.arange(len(codes)), count), False
 
 
-def _folds(codes: Indices, groups: Indices, count: int) -> list[Mask]:
+def _folds(codes: Indices, groups: Indices, count: int) -> list[Flags]:
     """A group that a class cannot do without stays on the training side."""
     hands = deal_groups(codes, groups, count)
     folds = []

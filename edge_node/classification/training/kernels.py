@@ -1,12 +1,12 @@
 """Kernel matrices, which take most of training's memory."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from edge_node.classification.training.projection import Rows
 
-Kernel: TypeAlias = Literal["gaussian", "polynomial"]
+Kernel = Literal["gaussian", "polynomial"]
 
 POLYNOMIAL_DEGREE = 3
 ROWS_IN_BLOCK = 256  # a few megabytes, which stay in the cache

@@ -11,7 +11,7 @@ from edge_node.classification.features.paper import PaperRecipe, Window
 from edge_node.classification.model import VehicleHeader
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.export import export
-from edge_node.classification.training.folds import Indices, even_sample, hold_out
+from edge_node.classification.training.folds import even_sample, hold_out
 from edge_node.classification.training.projection import Projection, Rows, principal_axes
 from edge_node.classification.training.selection import (
     angle_importance,
@@ -21,6 +21,7 @@ from edge_node.classification.training.selection import (
 from edge_node.classification.training.svm import Projector, Search, train_svm
 from edge_node.classification.training.trained import Trained, common_channels
 from edge_node.detection.events import Excerpt
+from roadside.arrays import Indices
 from roadside.site.sensors import Channel
 
 BANK_BINS: dict[Channel, int] = {"microphone": 5, "geophone": 2}  # the paper's best
@@ -78,13 +79,8 @@ def _shorten(method: Method, channels: Sequence[Channel], rows: Rows, codes: Ind
         bank = bins[:, : len(bins) // width * width].reshape(len(bins), -1, width).mean(axis=2)
         axes, variances = principal_axes(spectra)
         pca = axes[:, : variances.cumsum().searchsorted(method.variance * variances.sum()) + 1]
-        parts = {
-            "paper": [bank, pca],
-            "paper-bank": [bank],
-            "paper-pca": [pca],
-            "paper-bins": [bins],
-        }
-        blocks.append(np.hstack(parts[method.name]))
+        alone = {"paper-bank": bank, "paper-pca": pca, "paper-bins": bins}
+        blocks.append(np.hstack([bank, pca] if method.name == "paper" else [alone[method.name]]))
     return Projection(rows.mean(axis=0), block_diag(*blocks).astype(np.float32))
 
 

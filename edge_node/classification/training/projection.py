@@ -1,12 +1,12 @@
 """The linear map in front of an SVM: scaling, PCA, filter banks and selections are all one."""
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Rows: TypeAlias = NDArray[np.floating[Any]]
+Rows = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)

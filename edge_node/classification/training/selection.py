@@ -1,15 +1,15 @@
 """The three ways in which Cao Wei (2010) chooses features."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.svm import SVC
 
-from edge_node.classification.training.folds import Indices
 from edge_node.classification.training.kernels import kernel_matrix, total_variance
 from edge_node.classification.training.projection import Rows
+from roadside.arrays import Flags, Indices
 
 POPULATION, CROSSOVER = 10, 0.85  # as published
 # The paper gives neither. On planted features, fitness has stopped rising by then.
@@ -17,12 +17,10 @@ GENERATIONS = 40
 MARGIN_EPSILON = 0.2
 
 
-def genetic_selection(
-    rows: Rows, codes: Indices, held: NDArray[np.bool_], seed: int = 0
-) -> Indices:
+def genetic_selection(rows: Rows, codes: Indices, held: Flags, seed: int = 0) -> Indices:
     """The features with which an SVM does best on the `held` rows, found by breeding."""
     random, length = np.random.default_rng(seed), rows.shape[1]
-    fitness = _accuracy_with(rows, codes, held)
+    fitness = partial(_accuracy, rows, codes, held)
     genes = random.random((POPULATION, length)) < 0.5
     scores = np.array([fitness(gene) for gene in genes])
     for _ in range(GENERATIONS):
@@ -40,18 +38,13 @@ def genetic_selection(
     return np.flatnonzero(genes[0])
 
 
-def _accuracy_with(
-    rows: Rows, codes: Indices, held: NDArray[np.bool_]
-) -> Callable[[NDArray[np.bool_]], float]:
-    def accuracy(gene: NDArray[np.bool_]) -> float:
-        if not gene.any():
-            return 0.0
-        points = rows[:, gene]
-        kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[~held])
-        machine = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
-        return float(np.mean(machine.predict(kernel[held]) == codes[held]))
-
-    return accuracy
+def _accuracy(rows: Rows, codes: Indices, held: Flags, gene: Flags) -> float:
+    if not gene.any():
+        return 0.0
+    points = rows[:, gene]
+    kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[~held])
+    machine = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
+    return float(np.mean(machine.predict(kernel[held]) == codes[held]))
 
 
 def angle_importance(rows: Rows, codes: Indices) -> Rows:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from edge_node.classification.training.calibration import calibrate
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.evaluation import Evaluation, evaluate
-from edge_node.classification.training.folds import Indices, Mask, even_sample, hold_out
+from edge_node.classification.training.folds import even_sample, hold_out
 from edge_node.classification.training.kernels import (
     Kernel,
     kernel_matrix,
@@ -21,6 +21,7 @@ from edge_node.classification.training.kernels import (
     total_variance,
 )
 from edge_node.classification.training.projection import Projection, Rows
+from roadside.arrays import Flags, Indices
 
 FOLDS = 5
 # The kernel matrix grows with the square of these. Rare classes are thinned last.
@@ -30,7 +31,7 @@ MOST_FITTED, MOST_SEARCHED, MOST_HELD_OUT = 6000, 2000, 4000
 BALANCE = -0.5
 
 # Fitted to the training side of each fold, so it may use the classes.
-Projector: TypeAlias = Callable[[Rows, Indices], Projection]
+Projector = Callable[[Rows, Indices], Projection]
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ class _Trial:
 class _Validator:
     rows: Rows
     codes: Indices
-    folds: list[Mask]
+    folds: list[Flags]
     search: Search
 
     def trials(
@@ -167,19 +168,17 @@ class _Validator:
                     margins[setting].append(sums + intercepts)
                     nearest[setting].append(squared_distances(held_points, support).min(axis=1))
         codes = np.concatenate(held_codes)
-        for setting in margins:
-            usual = max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
-            reach = self.search.reach * usual
-            yield self._calibrated(setting, np.vstack(margins[setting]), codes, reach)
-
-    def _calibrated(self, setting: Setting, margins: Rows, codes: Indices, reach: float) -> _Trial:
         shares = np.bincount(self.codes) ** (1 - self.search.evenness)
         weights = shares[codes] / np.bincount(codes)[codes]
         weights /= weights.mean()
-        matrix, offsets = calibrate(margins, codes, weights)
-        probabilities = softmax(margins @ matrix + offsets, axis=1)
-        loss = -np.mean(weights * np.log(probabilities[np.arange(len(codes)), codes] + 1e-6))
-        return _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
+        for setting, by_fold in margins.items():
+            held_margins = np.vstack(by_fold)
+            matrix, offsets = calibrate(held_margins, codes, weights)
+            probabilities = softmax(held_margins @ matrix + offsets, axis=1)
+            loss = -np.mean(weights * np.log(probabilities[np.arange(len(codes)), codes] + 1e-6))
+            usual = max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
+            reach = self.search.reach * usual
+            yield _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
 
 
 def _fits(

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_node.capture.frames import SYNC, Framer, encode
+from edge_node.capture.frames import SYNC, Framer
 from roadside.system.shipped import shipped
-from testkit.rigs import FRAME_SAMPLES, corrupted, frames_of
+from testkit.rigs import FRAME_SAMPLES, corrupted, encode, frames_of
 
 SAMPLES = np.random.default_rng(1).integers(-32768, 32768, (640, 2), dtype=np.int16)
 FRAMES = [frame for _, frame in frames_of(SAMPLES, 20_000)]

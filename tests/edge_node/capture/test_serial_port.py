@@ -8,6 +8,7 @@ import serial
 
 from edge_node.capture import serial_port
 from edge_node.capture.capture import Capture, sources_for
+from edge_node.capture.clock import boot_s
 from edge_node.capture.serial_port import SerialPort
 from edge_node.capture.source import Lost
 from edge_node.detection.events import Block
@@ -28,6 +29,10 @@ def digitiser(tmp_path):
 def first_blocks(source, count=1):
     with closing(source.blocks(Event())) as blocks:
         return list(itertools.islice(blocks, count))
+
+
+def end_s(block):
+    return block.start_s + len(block.samples) / block.rate_hz
 
 
 def test_two_sensors_share_a_port_and_every_sample_comes(digitiser):
@@ -57,13 +62,16 @@ def test_capture_resumes_after_unplugging(digitiser):
     with Capture([SerialPort(digitiser.path, {"geophone": 2})]) as capture:
         events = capture.events(Event())
         before = next(event for event in events if isinstance(event, Block))
+        unplugged_s = boot_s()
         digitiser.unplug()
         lost = next(event for event in events if isinstance(event, Lost))
         digitiser.plug()
-        digitiser.send(frames_of(RAMPS, 20_000))
+        digitiser.send(frames_of(np.full_like(RAMPS, 4096), 20_000))
         after = next(event for event in events if isinstance(event, Block))
     assert "Plug it in" in str(lost.fault)
-    assert after.start_s > before.start_s + 0.5
+    assert set(after.samples) == {4096 / 32768}
+    # A block ends when its last sample arrives. Its start depends on how many were waiting.
+    assert end_s(before) <= unplugged_s <= end_s(after)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from edge_node.delivery import vote_sender as courier_module
+from edge_node.delivery import vote_sender
 from edge_node.delivery.listening import ListeningIntervals
 from edge_node.delivery.vote_sender import node_folder, open_outbox
 from roadside.messages.listening import Listening
@@ -18,10 +18,10 @@ from testkit.hubs import a_vote, count, delivering, hub_thread, write_site
 CRAMPED_NODE = """
 import resource, sys
 from pathlib import Path
-from edge_node import courier as module
+from edge_node.delivery import vote_sender as module
 from roadside.site import load_site
-from tests.brokers import wait_until
-from tests.hubs import a_vote, delivering
+from testkit.brokers import wait_until
+from testkit.hubs import a_vote, delivering
 
 module._UPKEEP_S, module._ROUND_S = 0, 0.05
 with delivering(load_site(Path(sys.argv[1])), "n1") as (_, courier):
@@ -36,7 +36,7 @@ with delivering(load_site(Path(sys.argv[1])), "n1") as (_, courier):
 
 @pytest.fixture(autouse=True)
 def hurried(monkeypatch):
-    monkeypatch.setattr(courier_module, "_ROUND_S", 0.05)
+    monkeypatch.setattr(vote_sender, "_ROUND_S", 0.05)
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_a_damaged_outbox_is_set_aside_and_a_new_one_begun(broker, tmp_path):
 
 
 def test_a_full_outbox_keeps_the_newest_and_counts_the_rest(broker, tmp_path, monkeypatch):
-    monkeypatch.setattr(courier_module, "OUTBOX", Outbox("outbox", limit=10))
+    monkeypatch.setattr(vote_sender, "OUTBOX", Outbox("outbox", limit=10))
     site, _ = write_site(tmp_path, broker.toml, nodes=1)
     with delivering(site, "n1") as (_, courier):
         for number in range(25):
@@ -97,7 +97,7 @@ def test_a_vote_that_nobody_acknowledges_is_sent_again(broker, tmp_path, monkeyp
 
 
 def test_the_last_seconds_before_a_sensor_dies_are_reported(broker, tmp_path, monkeypatch):
-    monkeypatch.setattr(courier_module, "_UPKEEP_S", 0.1)
+    monkeypatch.setattr(vote_sender, "_UPKEEP_S", 0.1)
     site, _ = write_site(tmp_path, broker.toml, nodes=1)
     with broker.collect(site.id, Listening) as spans, delivering(site, "n1") as (_, courier):
         courier.listened(100, 103)

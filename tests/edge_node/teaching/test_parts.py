@@ -105,19 +105,20 @@ def test_a_newer_record_is_refused(tmp_path):
 _KILLED_AT_EACH_STEP = """
 import itertools, os, sys
 from pathlib import Path
-from edge_node.teaching.shelf import Node, Outcome, Result, Shelf, write_atomically
+from edge_node.teaching.registry import ModelRegistry, Node, Outcome, TrainingResult
+from roadside.storage.files import write_atomically
 
 folder, node = Path(sys.argv[1]), Node(id="n1", microphone={"device": "any"})
 for last in itertools.count():
     if not os.fork():
-        shelf, steps = Shelf(folder / str(last), node), itertools.count()
+        shelf, steps = ModelRegistry(folder / str(last), node), itertools.count()
         content = shelf.model.path.read_bytes()
         def kill(event, _):
             if event in ("open", "os.rename", "os.remove") and next(steps) == last:
                 os.kill(os.getpid(), 9)
         sys.addaudithook(kill)
         write_atomically(shelf.path_for("a" * 12), content)
-        shelf.add(Result(outcome=Outcome(lesson="a" * 12, verdict="taken")))
+        shelf.add(TrainingResult(outcome=Outcome(lesson="a" * 12, verdict="taken")))
         os._exit(0)
     if os.waitstatus_to_exitcode(os.wait()[1]) != -9:
         break
