@@ -1,1 +1,1 @@
-"""Measurements behind docs/figures.md. Run them with `python -m benchmarks`."""
+"""Measurements behind docs/figures. Run them with `python -m benchmarks`."""

@@ -8,6 +8,7 @@ from passby.simulator.recorded import RecordedVoice
 from testkit.harness import DATA
 
 # Settings are chosen on one set of recordists, and figures measured on the other.
+# The shipped gate and starter model were trained on both.
 VALIDATION = ("araatikainen", "audiosophie", "publictransport", "jinhangao")
 TEST = ("ihaevevaa", "jumpparallaa", "wowaka")
 EVERYONE = VALIDATION + TEST

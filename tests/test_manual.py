@@ -24,7 +24,7 @@ from testkit.hubs import write_site
 from testkit.year_store import write_vehicle_csv, year_store
 from tests.inputs.drawn_stills import encoded, road, write_stills
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("models/*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.S | re.M)
 # Such a command reaches beyond its folder, so it belongs in a `console` block, which is not run.
 REACHES_OUT = re.compile(
@@ -34,7 +34,7 @@ MARCH_2_S = datetime(2026, 3, 2, tzinfo=UTC).timestamp()
 
 
 def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page, language):
@@ -188,7 +188,12 @@ def test_links_resolve(page):
 
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text()
-    assert [page for page in ROOT.glob("docs/*") if f"(docs/{page.name})" not in readme] == []
+    assert [page for page in ROOT.glob("docs/*.*") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_index_of_figures_leads_to_every_topic():
+    linked = re.findall(r"\(figures/([\w.]+)\)", (ROOT / "docs/figures.md").read_text())
+    assert sorted(linked) == sorted(page.name for page in ROOT.glob("docs/figures/*"))
 
 
 @each([page for page in PAGES if blocks(page, "toml")])

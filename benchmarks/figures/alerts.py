@@ -1,9 +1,9 @@
-"""Alerts over many vehicles, and with sick nodes
+"""Alerts over many vehicles, and with faulty nodes
 
 Votes are made with no sound, for eight nodes 15 m apart on a one-way road with 600 vehicles an
-hour. They are fused in one go, and the site's habits are learnt from its first 2,000 vehicles.
-The judge is not told which node is sick. The baseline alerts on any backward vehicle, and on any
-whose speed halves from one step to the next.
+hour. They are fused all at once, and what is normal at the site is learnt from its first 2,000
+vehicles. The hub is not told which node is faulty. The baseline alerts on any backward vehicle, and
+on any whose speed halves from one step to the next.
 """
 
 from collections.abc import Iterator, Sequence

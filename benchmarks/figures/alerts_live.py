@@ -1,8 +1,8 @@
 """Alerts from simulated sound, as the hub raises them
 
-Eight nodes listen to a one-way road, and their votes reach a real store 0.5 s after they could be
-cast. Time is simulated; a delay includes the 0.2 s for which the alert duty may sleep. An alert
-counts from when it is first raised, even if it is later withdrawn.
+Eight nodes listen to a one-way road, and each vote reaches a real store 0.5 s after its node could
+send it. Time is simulated. A delay includes up to 0.2 s between the hub's checks for alerts. An
+alert counts from when it is first raised, even if it is later withdrawn.
 """
 
 from collections.abc import Iterator

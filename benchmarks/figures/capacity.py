@@ -1,10 +1,10 @@
-"""How many sites a broker and a hub machine carry.
+"""How many sites a broker and a hub machine carry
 
-A site has eight nodes and 20,000 vehicles a day. `passby hub` runs with every duty for a minute
-of such traffic in real time. A Mosquitto with TLS, logins and otherwise default settings then takes
-1,000 uplinks, each with a retained status and 50 vehicles, while `passby collect` subscribes.
-Costs are CPU time and memory from /proc; the count of hubs is calculated from them, allowing
-half of the machine. The vehicles come in bursts, which cost a broker less than a trickle would.
+A site has eight nodes and 20,000 vehicles a day. `passby hub` runs with all its workers for a
+minute of such traffic, in real time. Then a Mosquitto with TLS, logins and otherwise default
+settings receives 1,000 uplinks, each with a retained status and 50 vehicles, while `passby collect`
+subscribes. CPU time and memory are read from /proc. The number of hubs is calculated from them, for
+half of the machine. The vehicles come in bursts, which cost a broker less than a steady flow.
 """
 
 import os

@@ -1,16 +1,17 @@
 """Live capture
 
-`passby node` with a microphone and a geophone, beside Mosquitto, hears two simulated minutes at 20
-kHz in real time: from a file, from PortAudio (a PulseAudio null sink), and from pyserial (a pty),
-once clean and once with a byte in 10,000 changed, dropped or doubled. Passes are held against
-`passby replay` of the file, those of the serial ports by their absolute time. Delay runs from a
-vote's time to its arrival at a subscriber. CPU and memory include the PortAudio process, and
-resident memory counts shared libraries in each process. Proportional memory shares them out, here
-among four nodes. Anonymous memory is the part that the kernel cannot drop and read again; the rest
-has differed by 4 MB between runs of much the same code.
+`passby node` runs beside Mosquitto with a microphone and a geophone, for two simulated minutes at
+20 kHz in real time. The sound comes from a file, from PortAudio (a PulseAudio null sink), or from
+pyserial (a pty). The serial data is sent once clean, and once with one byte in 10,000 changed,
+dropped or doubled. Passes are compared with `passby replay` of the file; for serial ports, by their
+absolute time. Delay runs from a vote's time to its arrival at a subscriber.
 
-A pass at the detector's threshold comes and goes with where its FFT frames fall, which a device
-does not repeat. The baseline for that is the file itself, from twelve starts within one frame.
+CPU and memory include the PortAudio process. Resident memory counts shared libraries in each
+process, and varies by about 4 MB between runs. Proportional memory divides them, here among four
+nodes. Anonymous memory is the part that the kernel cannot drop and read again.
+
+Whether a pass at the detector's threshold is found depends on where the FFT frames start, which a
+device does not repeat. So the baseline is the file itself, from twelve starts within one frame.
 """
 
 import json

@@ -1,14 +1,14 @@
-"""Classing real clips from a road that the model never heard
+"""Classifying real clips from another site
 
-`passby train` with no flags on IDMT-Traffic's training split (5,873 clips of car, truck, motorcycle
-and background), then `passby classify` on 1,219 clips of its test split, whose cars, trucks and
-background come from another site. Baselines: `--recipe paper`, and the mean, spread and change of
-20 librosa MFCCs at 16 kHz in scikit-learn's SVC, the most accurate of eight such set-ups.
-Calibration error is the gap between confidence and accuracy, averaged over ten bins.
+`passby train` runs with no options on IDMT-Traffic's training split: 5,873 clips of car, truck,
+motorcycle and background. `passby classify` then gets 1,219 clips of the test split, whose cars,
+trucks and background come from another site. **Half of these clips are background, which raises the
+accuracy. More than half of the trucks are missed.**
 
-Settings were chosen on held-out days and sites of the training split. The test split was scored
-for seven variants along the way, and weighed in two choices (no augmentation, more weight on the
-filter bank), so its figures are a little kind.
+The baselines are `--recipe paper`, and scikit-learn's SVC on the mean, spread and change of 20
+librosa MFCCs at 16 kHz. Calibration error is the gap between confidence and accuracy, averaged over
+ten bins. Most settings were chosen within the training split, but the test split influenced two, so
+these figures are slightly optimistic.
 """
 
 import json
@@ -56,6 +56,7 @@ def measure() -> Iterator[Figure]:
     for what, target, values in (
         ("Accuracy", "0.94 (at least 0.91)", [each.accuracy for each in results]),
         ("Macro-F1", "0.85", [each.macro_f1 for each in results]),
+        ("Truck recall", "", [each.classes["truck"].recall for each in results]),
         ("Truck F1", "", [each.classes["truck"].f1 for each in results]),
     ):
         baseline = f"paper {values[1]:.3f}, MFCC {values[2]:.3f}"

@@ -1,11 +1,13 @@
-"""The commands that no other section times
+"""Other commands
 
 CPU time and peak memory of whole processes, once each, on a small input and a large one. A usual
-input is 300 clips or stills, eight nodes, a day's store or a tally of 300 taps; the large one is
-ten times that, except for `compare`, which trains 13 recipes, and a site, which ends at 64 nodes.
-Long lists repeat their files. A baseline is a floor, not a rival: a script that only decodes the
-listed files, `cp` of the store, or a Python that only imports click and pydantic. `record` and
-`check` listen for one second to a recording, and `devices` asks a PulseAudio null sink.
+input is 300 clips or stills, eight nodes, a day's store or a tally of 300 taps. The large input is
+ten times that, except for `compare`, which trains 13 recipes, and a site, which has at most 64
+nodes. Long lists repeat their files. `record` and `check` listen to a recording for one second, and
+`devices` lists a PulseAudio null sink.
+
+Each baseline is the least possible cost: a script that only decodes the listed files, `cp` of the
+store, or a Python that only imports click and pydantic.
 """
 
 import sys

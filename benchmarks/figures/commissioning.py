@@ -1,8 +1,8 @@
-"""Finding mistakes of installation
+"""Finding installation mistakes
 
-Eight nodes, and the first 100 vehicles of each scene: one-way and two-way, simulated and voiced
-with real clips. Each mistake is made at every node in turn. It counts as found only if the check
-names that mistake at those nodes, and nothing else. Simulated microphones differ by up to 4 dB.
+Eight nodes, and the first 100 vehicles of each scene: one-way and two-way, assembled and simulated.
+Each mistake is made at every node in turn. It counts as found only if the check names that mistake
+at those nodes, and nothing else. Simulated microphones differ by up to 4 dB.
 """
 
 from collections import defaultdict
@@ -43,7 +43,7 @@ def _cases(simulation: Simulation) -> Iterator[_Case]:
     votes = [vote for vote in heard_votes(simulation) if vote.time.timestamp() < end_s]
     for share in 0.5, 0.75, 1:
         yield (
-            "A sound site: nothing said",
+            "No false alarm on a healthy site",
             site,
             [v for v in votes if v.time.timestamp() < share * end_s],
             [],

@@ -1,8 +1,8 @@
 """Congestion in synthetic weather
 
-The paper's four experiments, on real stills with synthetic fog, rain and snow laid over them. Fair
-stills are those not marked as rain. A mixed set has each of them once: a quarter untouched, and a
-quarter in each weather. UCSD is tested by its three folds, and Singapore on its fifth.
+The paper's four experiments, on real stills with synthetic fog, rain and snow added. "Fair" stills
+are those not marked as rain. A "mixed" set has each of them once: a quarter unchanged, and a
+quarter in each weather. UCSD is tested on its three folds, and Singapore on its fifth.
 """
 
 import tempfile

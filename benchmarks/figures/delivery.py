@@ -1,12 +1,14 @@
-"""Delivery through faults.
+"""Delivery through faults
 
-Eight node processes, `passby hub` and a Mosquitto with default settings, on loopback. A seeded
-fault comes about every 0.6 s: kill -9 of a node, the hub or the broker, a broker outage of up to
-4 s, or a node killed and restarted during such an outage. A trigger in each outbox copies every
-vote that enters it, and the copies are held against the hub's store. The run is made with
-`passby node` playing simulated traffic, and again with stand-ins that vote 20 times a second
-through the same sender. The baseline for the backlog is the usual MQTT way: each node hands its
-votes to `mosquitto_pub` at QoS 1, for a connected subscriber, and trusts the broker.
+Eight node processes, `passby hub` and a Mosquitto with default settings run on one machine. A
+seeded fault comes about every 0.6 s: kill -9 of a node, the hub or the broker, a broker outage of
+up to 4 s, or a node killed and restarted during such an outage. A trigger in each outbox copies
+every vote that enters it, and the copies are compared with the hub's store. One run uses
+`passby node` on simulated traffic. The other uses test nodes that send 20 votes a second through
+the same code.
+
+The baseline for the backlog is the usual way with MQTT: each node gives its votes to
+`mosquitto_pub` at QoS 1, for a connected subscriber, and relies on the broker to keep them.
 """
 
 import random

@@ -1,15 +1,15 @@
-"""Finding vehicles at one node, and nothing else
+"""Lone vehicles, other sounds and the geophone
 
-Scenes are real Tampere car passes laid over pink noise 20 dB below, at 400 an hour and at least
-3 s apart; a match is within 1 s. Other sounds are clips from ESC-50, played over the same noise
-as loud as a car. Votes come from the starter model. The baseline is the detector with no gate.
+Scenes are real Tampere car passes over pink noise 20 dB below them, at 400 an hour. A match is
+within 1 s. **Passes are at least 3 s apart, which makes counting much easier than on the real road
+above.** Other sounds are clips from ESC-50, played as loud as a car over the same noise. The
+baseline is the detector with no gate.
 
-The shipped gate was trained on every Tampere recordist and on half the kinds of sound, so each
-figure says whether it had heard its clips. "Held out" figures use a gate trained again without
-them. The starter model is the shipped one throughout. There are only 70 passes, so all recordists
-had a part in choosing settings, though on other scenes. The new kinds' clips had none, but were
-scored for four gates along the way. The geophone's settings were chosen on the nine files that they
-are measured on.
+The shipped gate was trained on every Tampere recordist and on half the kinds of other sound. "Held
+out" rows use a gate trained again without the clips under test. All rows use the shipped starter
+model, which was also trained on every recordist. There are only 70 passes, so all of them helped to
+choose settings, and the new kinds of sound helped to choose the gate. The geophone's settings were
+chosen on the nine files that they are measured on.
 """
 
 import csv
@@ -45,7 +45,7 @@ def measure() -> Iterator[Figure]:
     held_out = train_gate([each for each in all_examples() if each.group not in left_out])
 
     for what, recordists, graph in (
-        ("all, heard", EVERYONE, None),
+        ("all, trained on", EVERYONE, None),
         ("three, held out", TEST, held_out),
     ):
         scenes = [node_scene(seed, recordists) for seed in SEEDS]

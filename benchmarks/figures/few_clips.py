@@ -1,14 +1,16 @@
 """Learning from a few hundred clips
 
-The default recipe with no flags, beside `--recipe paper` and librosa MFCCs in scikit-learn's SVC.
+The default recipe with no options, beside `--recipe paper` and librosa MFCCs in scikit-learn's SVC.
 
-Simulated: single passes at one site with their level intact, one in eight heavy;
-the mean of three training sets, each tested on 1,600 other passes.
 Tampere: buses against cars, with each of five sets of recordists held out in turn. Twelve of the
-thirteen recordists recorded one class only, each with a recorder and gain of their own, so this is
-a test on other microphones, and harder than a taught site.
-Geophone: the 47 xTech passes that have both channels, light against all else, with each vehicle
-held out in turn. Every truck is from one site, so the figures say little beyond "it runs".
+thirteen recordists recorded one class only, each with their own recorder and gain. So this is a
+test on other microphones, and harder than a taught site.
+
+By vehicle: the 47 xTech passes that have both channels, light against all others, with each vehicle
+held out in turn. Every truck is from one site, so these figures show little more than that it runs.
+
+Simulated: single passes at one site with their true level, one in eight heavy. Each figure is the
+mean of three training sets, each tested on 1,600 other passes.
 """
 
 from collections.abc import Callable, Iterator, Sequence

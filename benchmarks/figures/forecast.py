@@ -1,10 +1,11 @@
 """Flow forecasts
 
-Agencies' counts, one step ahead unless stated, over every observed step from the date given.
-Settings were chosen on periods before those dates. MAE is in vehicles a step. The default recipe
-learns as it goes; `paper` is trained once. Trees are scikit-learn's boosted trees on four lags,
-yesterday, last week and the calendar, refitted four times during the test, with or without a
-weekly profile, whichever did better.
+Road agencies' counts, one step ahead unless stated, over every observed step from the date given.
+Settings were chosen on periods before those dates. MAE is the mean absolute error, in vehicles a
+step, and MAPE is the same in percent. The default recipe keeps learning during the test; `paper` is
+trained once. "Trees" are scikit-learn's boosted trees on four lags, yesterday, last week and the
+calendar. They are refitted four times during the test, with or without a weekly profile, whichever
+does better.
 """
 
 from collections.abc import Iterator
@@ -64,7 +65,7 @@ def _accuracy(name: str, counts: Counts, first: int) -> Iterator[Figure]:
         **naive_forecasts(counts, first),
     }
     rivals = {rival: expected for rival, expected in rivals.items() if not np.isnan(expected).all()}
-    target = "no worse than trees and paper" + ("; under 7.06" if name.startswith("PeMS") else "")
+    target = "no worse than trees and paper"
     others = ", ".join(f"{rival} {mae(expected, actual):.2f}" for rival, expected in rivals.items())
     yield Figure(f"{name}: MAE", "real", f"{mae(ours.expected, actual):.2f}", target, others)
     if name.startswith("I-94"):

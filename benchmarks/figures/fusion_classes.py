@@ -1,8 +1,11 @@
 """Classes from eight nodes
 
-Each node is taught four classes from 30 simulated minutes, and the site then hears 40 minutes of
-another seed at 500 vehicles an hour. Accuracy is among the vehicles counted. A random voter is
-sure of a random class.
+Each node is taught four classes from 30 simulated minutes. The site then hears 40 minutes of
+another seed, at 500 vehicles an hour. Accuracy is among the vehicles counted. A node that votes at
+random gives full confidence to a random class.
+
+Simulated nodes make their class errors almost independently, so combining them removes most errors.
+Real nodes may share their errors, and would then gain much less.
 """
 
 import tempfile
@@ -38,7 +41,7 @@ def measure() -> Iterator[Figure]:
         for post in simulation.posts
     )
     cases = {
-        "All nodes sound": votes,
+        "All nodes healthy": votes,
         "Two nodes vote at random times": with_random_voters(votes, ("n3", "n8"), 0),
         "Two nodes vote random classes": with_random_voters(votes, ("n3", "n8"), 0, in_time=True),
         "One clock 0.5 s off": with_clock_offset(votes, "n4", 0.5),

@@ -1,8 +1,8 @@
 """Fusion at the hub: delay, corrections and cost
 
-Simulated votes reach a updater on a real store 0.5 s after their node could cast them, and the
-updater advances four times a second. Delay counts from when the vehicle truly passed the last node.
-Rates are of CPU time on one core. The long runs repeat ten minutes of 1,200 vehicles an hour.
+Each simulated vote reaches a real store 0.5 s after its node could send it, and the hub fuses four
+times a second. Delay counts from when the vehicle truly passed the last node. Rates are of CPU time
+on one core. The long runs repeat ten minutes of 1,200 vehicles an hour.
 """
 
 import math
@@ -45,7 +45,7 @@ def measure() -> Iterator[Figure]:
     yield _backlog(dense.site, list(_repeated(votes, math.ceil(100_000 / len(votes)))))
     short_mb, long_mb = (_peak_mb(dense.site, list(_repeated(votes, n))) for n in (1, 10))
     measured = f"{short_mb:.1f} MB, {long_mb:.1f} MB"
-    yield Figure("The updater's peak memory over 10 and 100 minutes", "simulated", measured, "flat")
+    yield Figure("Peak memory of fusion over 10 and 100 minutes", "simulated", measured, "flat")
 
 
 def _live(name: str, simulation: Simulation, votes: Sequence[Vote]) -> Iterator[Figure]:

@@ -1,8 +1,8 @@
-"""Where counting breaks down
+"""Where counting fails
 
-Ten minutes for each row, on eight nodes 15 m apart unless it says otherwise, with the starter
-model. The count is the vehicles found over those that passed. A match is within 1 s and in the
-right direction. Marked is the share of the time that is marked as crowded.
+Ten minutes for each row, with the starter model, on eight nodes 15 m apart unless the row says
+otherwise. "Count" is the vehicles found, as a share of those that passed. A match is within 1 s and
+in the right direction. "Marked" is the share of the time that the hub marks as crowded.
 """
 
 from collections.abc import Iterator

@@ -1,8 +1,8 @@
 """A node's day
 
-The daemon hears 24 hours of two channels at 20 kHz (ten simulated minutes at 500 vehicles an hour,
-repeated) as fast as it can, in blocks of 2 s. No hub answers, so every vote stays in the outbox.
-Resident memory is read after each hour of signal; it includes up to 10 MB of queued blocks.
+The node hears 24 hours of two channels at 20 kHz as fast as it can, in blocks of 2 s. The sound is
+ten simulated minutes at 500 vehicles an hour, repeated. No hub answers, so every vote stays in the
+outbox. Resident memory is read after each hour of sound; it includes up to 10 MB of queued blocks.
 """
 
 import os

@@ -1,9 +1,10 @@
 """The simulator and the demo
 
-`passby simulate` writes eight two-channel nodes at 20 kHz and 500 vehicles an hour; the baseline
-only writes as many samples of Gaussian noise. Likeness is the difference between the median
-spectra of simulated and of Tampere passes, in octaves from 32 Hz to 2 kHz at equal level. The
-simulator's spectra were set from these clips, so it shows fit, not prediction.
+Likeness is the difference between the median spectra of simulated passes and of real Tampere
+passes, in octaves from 32 Hz to 2 kHz at equal level. The simulator's spectra were set from these
+clips, so this does not show likeness to other roads. For speed, `passby simulate` writes eight
+two-channel nodes at 20 kHz and 500 vehicles an hour; the baseline only writes as many samples of
+Gaussian noise.
 """
 
 import json
@@ -60,7 +61,7 @@ def _likeness() -> Iterator[Figure]:
         real = _octaves_db(excerpt_of({"microphone": read_clip(p)})["microphone"] for p in paths)
         made = _octaves_db(simulated_clip(label, seed)["microphone"] for seed in range(100))
         worst_db = np.abs(np.median(made, axis=0) - np.median(real, axis=0)).max()
-        spread = f"real clips stray by {real.std(axis=0).mean():.1f} dB"
+        spread = f"real clips vary by {real.std(axis=0).mean():.1f} dB"
         yield Figure(f"Likeness, {label}: worst octave", "real", f"{worst_db:.1f} dB", "", spread)
 
 

@@ -1,8 +1,8 @@
 """The starter model, on vehicles that it was not trained on
 
-Each clip is classed as if the listener had found it. No IDMT-Traffic clip was trained on; its
-training split was used to check which real vehicles were dropped, and these figures are from its
-test split. The simulated clips are new seeds of the simulator that supplied part of its training.
+Each clip is classified as if the detector had found it. The real clips are from IDMT-Traffic's test
+split. The model was trained on no IDMT-Traffic clip, but its design was checked on the training
+split. The simulated clips are new seeds of the simulator that made part of its training data.
 """
 
 from collections import Counter, defaultdict

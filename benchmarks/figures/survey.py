@@ -1,7 +1,8 @@
 """One-board survey
 
-`passby survey` on two recordings of 15 minutes that start 45 minutes apart, assembled from the
-Tampere car passes of the test recordists at 400 vehicles an hour. Three pairs of seeds.
+`passby survey` on two recordings of 15 minutes that start 45 minutes apart, for three pairs of
+seeds. They are assembled from Tampere car passes, at 400 vehicles an hour and at least 3 s apart.
+The shipped models were trained on these clips. On the real road above, the count is much lower.
 """
 
 import json

@@ -1,8 +1,11 @@
 """A simulated site, taught and then replayed
 
-Eight nodes and 500 vehicles an hour, in four classes. `passby train` gets 30 minutes and their
-truth; the site is then replayed on two other seeds of 30 minutes each. A vehicle is counted if it
-is found within 1 s and in the right direction.
+Eight nodes and 500 vehicles an hour, in four classes. `passby train` gets 30 minutes with their
+true labels. The site is then replayed on two other seeds of 30 minutes each. A vehicle is counted
+if it is found within 1 s and in the right direction.
+
+Simulated nodes make their class errors almost independently, so combining them removes most errors.
+Real nodes may share their errors, and would then gain much less.
 """
 
 import tempfile

@@ -1,11 +1,14 @@
 """Teaching a site from a faulty tally
 
 Eight simulated nodes and 500 vehicles an hour, in four classes. Taps are late by 1 +/- 0.4 s, 10%
-are missed, and 5% get a random class. Each node trains and tests as a running one does, on packed
-band energies, with a fifth of the labels held out; one that refuses keeps the starter, which knows
-only light and heavy. The site is then scored on 30 minutes of each of two other days: a vehicle
-is right if it is found within 1 s, in its direction and class. A shorter tally is the start of a
-longer one. Settings were chosen on other seeds.
+are missed, and 5% get a random class. Each node trains and tests as a running node does, with a
+fifth of the labels held out. A node that rejects its new model keeps the starter, which knows only
+light and heavy. The site is then scored on 30 minutes of each of two other days. A vehicle is right
+if it is found within 1 s, with its direction and class. A shorter tally is the start of a longer
+one. Settings were chosen on other seeds.
+
+Simulated nodes make their class errors almost independently, so combining them removes most errors.
+Real nodes may share their errors, and would then gain much less.
 """
 
 import tempfile
@@ -97,7 +100,7 @@ def measure() -> Iterator[Figure]:
     for minutes in _MINUTES:
         labels, models = taught.teach([tap for tap in taps if tap.time_s < 60 * minutes])
         yield Figure(
-            f"Right after {minutes} min: {labels} labels, {len(models)} of 8 models taken",
+            f"Share right after {minutes} min: {labels} labels, {len(models)} of 8 models accepted",
             "simulated",
             f"{fmean(day.right(models) for day in others):.3f}",
             "0.93" if minutes == _TARGET_MINUTES else "",
@@ -105,7 +108,7 @@ def measure() -> Iterator[Figure]:
     half_hour = [tap for tap in taps if tap.time_s < 60 * _TARGET_MINUTES]
     taken = sum(len(taught.teach(shuffled(half_hour, seed))[1]) for seed in range(_SHUFFLES))
     yield Figure(
-        "Models taken from 30 min of shuffled labels",
+        "Models accepted from 30 min of shuffled labels",
         "simulated",
         f"{taken} of {8 * _SHUFFLES}",
         "0",

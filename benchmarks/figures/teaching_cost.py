@@ -1,8 +1,8 @@
-"""What a lesson costs a running node
+"""What training costs a running node
 
-A `passby node` with an empty disk plays a simulated recording, fetches the band energies of
-simulated clips over Mosquitto as a new board would, and trains. The trainer is a process of its
-own; its memory is sampled every 0.1 s, and its CPU time includes its start.
+A `passby node` with an empty disk plays a simulated recording. It fetches the band energies of
+simulated clips over Mosquitto, as a new board would, and trains. Training runs in its own process,
+whose memory is sampled every 0.1 s, and whose CPU time includes its start.
 """
 
 import os

@@ -1,9 +1,10 @@
 """Routes and abnormal tracks
 
-Training is on the even-numbered tracks and testing on the odd ones. l1 and l2 get the same
-shortlist and the same gamma as p = 1/2. Nearest neighbour is the Euclidean distance between the
-same resampled shapes. Routes are withheld a quarter at a time, so each is withheld once. Times are
-of CPU on one core. Lasso is scikit-learn's, on the whole dictionary, timed on 30 tracks and scaled.
+Training is on the even-numbered tracks and testing on the odd ones. The l1 and l2 baselines get the
+same shortlist and the same gamma as the default, p = 1/2. Nearest neighbour is the Euclidean
+distance between the same resampled shapes. Routes are withheld a quarter at a time, so each is
+withheld once. Times are of CPU on one core. Lasso is scikit-learn's, on the whole dictionary, timed
+on 30 tracks and scaled.
 """
 
 import tempfile

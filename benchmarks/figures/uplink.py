@@ -1,12 +1,13 @@
-"""The uplink.
+"""The uplink
 
-Two Mosquittos with default settings, the centre's with TLS and logins. For the outage, a hub with
-three nodes fuses 72 hours of votes while the centre's broker is down, and is killed twice: while
-it fuses, and while it sends. `passby collect` starts only after the second kill, so the broker has
-acknowledged messages that nobody received.
-For the volume, eight-node hubs run with every duty for an hour
-of a quickened clock, through a relay that counts TLS bytes both ways. To those are added,
-by calculation, 104 bytes of TCP/IP headers for each chunk and 200 for a ping each minute.
+Two Mosquittos with default settings; the centre's has TLS and logins. For the outage, a hub with
+three nodes fuses 72 hours of votes while the centre's broker is down. The hub is killed twice:
+while it fuses, and while it sends. `passby collect` starts only after the second kill, so the
+broker has acknowledged messages that nobody received.
+
+For the volume, eight-node hubs run with all their workers for an hour of a fast clock, through a
+relay that counts TLS bytes both ways. By calculation, 104 bytes of TCP/IP headers are added for
+each chunk, and 200 for a ping each minute.
 """
 
 import socket

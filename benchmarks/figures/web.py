@@ -1,9 +1,9 @@
 """The live page and API, with a year in the store
 
-`passby hub` runs on a made-up year of 5 million vehicles, with Mosquitto. Each path is asked for
-ten times over loopback, the first time included. For fusion, the votes of a vehicle that has left
-the site are put in the store, and the clock runs until an MQTT subscriber has it; the hub looks
-for votes four times a second. All times are on the wall clock.
+`passby hub` runs on a simulated year of 5 million vehicles, with Mosquitto. Each path is requested
+ten times from the same machine, the first time included. For fusion, the votes of a vehicle that
+has left the site are put in the store, and the clock runs until an MQTT subscriber has the vehicle.
+The hub looks for votes four times a second. All times are elapsed time, not CPU time.
 """
 
 import itertools

@@ -1,0 +1,51 @@
+"""The pages of docs/figures: which benchmark goes where, and how a section is written."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import astuple
+
+from testkit.harness import ROOT, Figure
+
+# Pages and their sections, in order. Those with real data come first.
+PAGES = {
+    "counting": ("road", "detection", "survey"),
+    "classes": ("classification", "few_clips", "starter", "taught_site", "teaching"),
+    "forecasts": ("forecast",),
+    "congestion": ("congestion", "congestion_weather"),
+    "tracks": ("tracks", "alerts", "alerts_live"),
+    "reports": ("reports", "tables", "web"),
+    "speed": ("commands", "replay", "many_clips"),
+    "simulator": ("simulator",),
+    "fusion": (
+        *("fusion_traffic", "fusion_motorway", "commissioning"),
+        *("fusion_limits", "fusion_classes", "fusion_hub"),
+    ),
+    "operation": (
+        *("services", "capture", "node_day", "teaching_cost"),
+        *("delivery", "uplink", "capacity"),
+    ),
+}
+PAGE_OF = {name: page for page, names in PAGES.items() for name in names}
+_DATA_ORDER = "real", "assembled", "simulated"
+
+
+def section(name: str, docstring: str, figures: Iterable[Figure]) -> str:
+    title, _, method = docstring.strip().partition("\n\n")
+    ordered = sorted(figures, key=lambda figure: _DATA_ORDER.index(figure.data))
+    return "\n".join(
+        [
+            f"## {title}\n\n{method}\n\n`python -m benchmarks {name}`\n",
+            "| Figure | Data | Measured | Target | Baseline |\n|---|---|---|---|---|",
+            *(f"| {' | '.join(astuple(figure))} |" for figure in ordered),
+        ]
+    )
+
+
+def write_section(name: str, text: str) -> None:
+    """Keep the page's heading and its other sections."""
+    page = PAGE_OF[name]
+    path = ROOT / "docs" / "figures" / f"{page}.md"
+    head, *pieces = re.split(r"^<!-- (\w+) -->\n", path.read_text(), flags=re.MULTILINE)
+    sections = dict(zip(pieces[::2], pieces[1::2], strict=True)) | {name: text}
+    body = [f"<!-- {key} -->\n{sections[key].strip()}" for key in PAGES[page] if key in sections]
+    path.write_text("\n\n".join([head.strip(), *body]) + "\n")
