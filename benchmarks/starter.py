@@ -113,7 +113,7 @@ def _simulated(random: Generator, sites: int = 80) -> Iterator[Example]:
 
 
 def _other_sounds(random: Generator, stagings: int = 2, made: int = 25) -> Iterator[Example]:
-    """Engines are left to the gate, lest motorcycles be dropped with them."""
+    """Engines are left to the gate, so that motorcycles are not dropped with them."""
     rows = [row for row in _shippable() if row["sound"] not in ("chainsaw", "helicopter")]
     for row in rows * stagings:
         yield from _heard([clip_at(row["path"])], BACKGROUND, row["group"], random)

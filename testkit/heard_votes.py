@@ -20,7 +20,7 @@ def hear(simulation: Simulation) -> dict[str, list[Pass]]:
 
 
 def heard_votes(simulation: Simulation, models: Mapping[str, Model] | None = None) -> list[Vote]:
-    """With no models, the starter serves."""
+    """With no models, the starter model is used."""
     votes = []
     for node, passes in hear(simulation).items():
         voter = Voter(node, models[node] if models else Model.starter(), run_id=node)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from testkit.scoring import Sighting
+from testkit.scoring import CountedVehicle
 
 TOLERANCE_S = 0.8  # chosen on other seeds and recordists than the benchmarks use
 
@@ -14,7 +14,7 @@ def line_fit(
     positions_m: Mapping[str, float],
     speeds_kmh: tuple[float, float] = (25, 130),
     least_fit: float = 0.24,
-) -> list[Sighting]:
+) -> list[CountedVehicle]:
     """Take the line that fits the most passes, remove those passes, and repeat.
 
     Both mappings are by node. A vehicle's time is when it crosses the middle of the site.
@@ -35,7 +35,7 @@ def line_fit(
         if np.ptp(along_m[on_line]):  # nodes that face each other give no speed
             pace, time_s = np.polyfit(along_m[on_line], heard_s[best, on_line], 1).tolist()
             direction = "forward" if pace > 0 else "backward"
-            vehicles.append(Sighting(time_s, None, 3.6 / abs(pace), direction))
+            vehicles.append(CountedVehicle(time_s, None, 3.6 / abs(pace), direction))
     return sorted(vehicles, key=lambda vehicle: vehicle.offset_s)
 
 

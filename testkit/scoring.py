@@ -6,14 +6,14 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 
-class Sighting(NamedTuple):
+class CountedVehicle(NamedTuple):
     offset_s: float
     label: str | None = None
     speed_kmh: float | None = None
     direction: str | None = None
 
     @classmethod
-    def of(cls, thing: Any) -> "Sighting":
+    def of(cls, thing: Any) -> "CountedVehicle":
         """From a time, a JSON or CSV row, or a trip, vote or vehicle of a replay from 1970."""
         if isinstance(thing, int | float):
             return cls(thing)
@@ -30,8 +30,8 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    truth: list[Sighting]
-    found: list[Sighting]
+    truth: list[CountedVehicle]
+    found: list[CountedVehicle]
     pairs: list[tuple[int, int]]  # an index into each
 
     @property
@@ -69,7 +69,7 @@ def score(
     truth: Sequence[Any], found: Sequence[Any], tolerance_s: float = 1.0, *, direction: bool = False
 ) -> Score:
     """Make as many pairs as the tolerance allows, and among those the closest in time."""
-    true, seen = list(map(Sighting.of, truth)), list(map(Sighting.of, found))
+    true, seen = list(map(CountedVehicle.of, truth)), list(map(CountedVehicle.of, found))
     pairs: list[tuple[int, int]] = []
     for way in {each.direction for each in true} if direction else {None}:
         left, right = (

@@ -44,7 +44,7 @@ def _on_lists(folder: Path) -> Iterator[Figure]:
         floor = cost_of(sys.executable, "-m", "benchmarks.baselines.just_decoding", listed)
         cost = cost_of(*PASSBY, *words.split(), listed, *options)
         what = f"`{words}`, {count:,} {'clips' if files == clips else 'stills'}"
-        return Figure(what, "real", _told(cost), baseline=f"decoding {_told(floor)}")
+        return Figure(what, "real", _cost_text(cost), baseline=f"decoding {_cost_text(floor)}")
 
     listed, model = folder / "list.csv", folder / "model.onnx"
     clips, stills = DATA / "idmt" / "train.csv", DATA / "congestion" / "singapore" / "stills.csv"
@@ -94,7 +94,7 @@ def _setting_up(folder: Path, start: Cost) -> Iterator[Figure]:
     with SoundCard(folder) as card:
         settings = (f"{key}={value}" for key, value in card.environment.items())
         devices = cost_of("env", *settings, *PASSBY, "devices")
-    yield Figure("`devices`", "simulated", _told(devices), baseline=_told(start))
+    yield Figure("`devices`", "simulated", _cost_text(devices), baseline=_cost_text(start))
     with Mosquitto() as broker:
         recording = min((DATA / "tampere" / "car").iterdir())
         node = f'[[nodes]]\nid = "n1"\nposition_m = 0\nmicrophone = {{ file = "{recording}" }}\n'
@@ -106,8 +106,8 @@ def _setting_up(folder: Path, start: Cost) -> Iterator[Figure]:
 
 def _timed(floor: Cost, size: str, command: str, *arguments: object) -> Figure:
     cost = cost_of(*PASSBY, command, *arguments)
-    return Figure(f"`{command}`, {size}", "simulated", _told(cost), baseline=_told(floor))
+    return Figure(f"`{command}`, {size}", "simulated", _cost_text(cost), baseline=_cost_text(floor))
 
 
-def _told(cost: Cost) -> str:
+def _cost_text(cost: Cost) -> str:
     return f"{cost.cpu_s:.2f} s, {cost.peak_mb:.0f} MB"

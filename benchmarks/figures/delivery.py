@@ -72,7 +72,7 @@ def _through_faults(
                 for node in site.nodes
             ]
             wait_until(lambda: count(store, "votes"))
-            _inflict_faults(random.Random(seed), broker, hub, nodes)
+            _inject_faults(random.Random(seed), broker, hub, nodes)
         _drain(site, outboxes)
         cast = [vote for outbox in outboxes for vote in _votes(outbox, "audit")]
         stored = Counter(_votes(store, "votes"))
@@ -87,7 +87,7 @@ def _through_faults(
     )
 
 
-def _inflict_faults(
+def _inject_faults(
     chance: random.Random, broker: Mosquitto, hub: Process, nodes: list[Process]
 ) -> None:
     for _ in range(FAULTS):
@@ -113,7 +113,7 @@ def _votes(db: sqlite3.Connection, table: str) -> list[tuple[str, str, str]]:
     votes = (
         Vote.model_validate_json(text) for (text,) in db.execute(f"SELECT payload FROM {table}")
     )
-    # The hub has its own say on whether a clock was set.
+    # The hub decides for itself whether a clock was set.
     return [(vote.node, vote.id, vote.model_dump_json(exclude={"clock_set"})) for vote in votes]
 
 

@@ -24,7 +24,7 @@ from roadside.messages.vote import Vote
 from roadside.site import load_site
 from testkit.harness import Figure
 from testkit.heard_votes import heard_votes
-from testkit.scoring import Sighting, score
+from testkit.scoring import CountedVehicle, score
 from testkit.vote_faults import with_clock_offset, with_random_voters
 
 _TRAINING_SEED, _TEST_SEED = 201, 202
@@ -35,7 +35,10 @@ def measure() -> Iterator[Figure]:
     votes = heard_votes(simulation, _taught_models())
     best_node = max(
         score(
-            [Sighting(trip.time_at(post.position_m), trip.label) for trip in simulation.truth],
+            [
+                CountedVehicle(trip.time_at(post.position_m), trip.label)
+                for trip in simulation.truth
+            ],
             [vote for vote in votes if vote.node == post.id],
         ).class_accuracy
         for post in simulation.posts

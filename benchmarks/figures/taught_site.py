@@ -19,7 +19,7 @@ from passby.simulator import Simulation
 from passby.simulator.writing import write_simulation
 from roadside.site import load_site
 from testkit.harness import PASSBY, Figure, cost_of
-from testkit.scoring import Score, Sighting, score
+from testkit.scoring import CountedVehicle, Score, score
 
 _DURATION_S = 1800
 _TRAINING_SEED, _TEST_SEEDS = 1, (2, 3)
@@ -55,7 +55,10 @@ def _replay(simulation: Simulation, folder: Path) -> tuple[Score, list[Score]]:
     votes = site_votes(site, folder / "models")
     nodes = [
         score(
-            [Sighting(trip.time_at(node.position_m), trip.label) for trip in simulation.truth],
+            [
+                CountedVehicle(trip.time_at(node.position_m), trip.label)
+                for trip in simulation.truth
+            ],
             [vote for vote in votes if vote.node == node.id],
         )
         for node in site.nodes

@@ -62,7 +62,7 @@ class _Day:
         self.vehicles = fuse(self.simulation.site, self.votes)
 
     def teach(self, taps: Sequence[Tap]) -> tuple[int, Models]:
-        """How many vehicles were labelled, and the models that were taken."""
+        """How many vehicles were labelled, and the models that were accepted."""
         labels, models = TrainingLabels([match(taps, self.vehicles)]), {}
         for post in self.simulation.posts:
             passes = [

@@ -107,7 +107,7 @@ class _Relay:
 
 
 @contextmanager
-def _quickened_clocks() -> Iterator[None]:
+def _fast_clocks() -> Iterator[None]:
     real, epoch_s, start_s = time.monotonic, time.time(), time.monotonic()
     with (
         patch("time.time", lambda: epoch_s + QUICKENING * (real() - start_s)),
@@ -120,7 +120,7 @@ def _volume(folder: Path, local: Mosquitto, far: Mosquitto) -> Iterator[Figure]:
     choices = {"made": "", "bins": "bins_only = true"}
     relays = {site_id: _Relay(far.port) for site_id in choices}
     with ExitStack() as stack:
-        stack.enter_context(_quickened_clocks())
+        stack.enter_context(_fast_clocks())
         stack.enter_context(collecting(folder / "centre.db", far.broker))
         stores = []
         for site_id, choice in choices.items():

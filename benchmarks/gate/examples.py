@@ -25,7 +25,7 @@ HERTZ = frequencies_hz(SCENE, RATE_HZ)
 
 
 @dataclass(frozen=True)
-class Example:
+class GateExample:
     shape: Samples
     is_vehicle: bool
     group: str  # the recordist, or the recording that the clip was cut from
@@ -94,7 +94,7 @@ def _showers() -> list[Samples]:
     return [clip_at(row["path"]) for row in listed("not_vehicles") if row["sound"] == "rain"]
 
 
-def real_vehicles(random: Generator, stagings: int = 56) -> Iterator[Example]:
+def real_vehicles(random: Generator, stagings: int = 56) -> Iterator[GateExample]:
     rows = [r for r in listed("tampere") if pass_clip(DATA / r["path"])]
     for row in rows:
         company = [other["path"] for other in rows if other["group"] == row["group"]]
@@ -121,27 +121,29 @@ def _disturbed(clip: Samples, random: Generator) -> Samples:
     return clip + gain * np.resize(other, len(clip))
 
 
-def _passing(clips: list[Samples], group: str, random: Generator) -> Iterator[Example]:
+def _passing(clips: list[Samples], group: str, random: Generator) -> Iterator[GateExample]:
     passes, peak_s = staged(clips, random)
     return (
-        Example(shape_of(each), True, group) for each in passes if abs(each.time_s - peak_s) < 0.7
+        GateExample(shape_of(each), True, group)
+        for each in passes
+        if abs(each.time_s - peak_s) < 0.7
     )
 
 
-def other_engines(random: Generator, count: int = 900) -> Iterator[Example]:
+def other_engines(random: Generator, count: int = 900) -> Iterator[GateExample]:
     """Steady sounds driven past, so that the rise and fall counts for more than a car's timbre."""
     for _ in range(count):
         roar = noises.hum(random) + random.uniform(0, 1) * noises.hum(random)
         yield from _passing([roar * noises.spreading(random, 0.25, 1.1)], MADE, random)
 
 
-def motorcycles(random: Generator, count: int = 900) -> Iterator[Example]:
+def motorcycles(random: Generator, count: int = 900) -> Iterator[GateExample]:
     for _ in range(count):
         riders = [noises.motorcycle(random) for _ in range(random.integers(1, 3))]
         yield from _passing(riders, MADE, random)
 
 
-def simulated_vehicles(random: Generator, sites: int = 80) -> Iterator[Example]:
+def simulated_vehicles(random: Generator, sites: int = 80) -> Iterator[GateExample]:
     for index in range(sites):
         slowest_kmh = random.uniform(10, 90)
         speeds_kmh = (slowest_kmh, slowest_kmh + 30)
@@ -152,10 +154,10 @@ def simulated_vehicles(random: Generator, sites: int = 80) -> Iterator[Example]:
         for heard in every_peak(
             through_any_microphone(resample(sound.samples, sound.rate_hz), random)
         ):
-            yield Example(shape_of(heard), True, MADE)
+            yield GateExample(shape_of(heard), True, MADE)
 
 
-def other_sounds(random: Generator, stagings: int = 28, made: int = 500) -> Iterator[Example]:
+def other_sounds(random: Generator, stagings: int = 28, made: int = 500) -> Iterator[GateExample]:
     rows = [row for row in listed("not_vehicles") if row["may_ship_model"] == "yes"]
     sounds = [(row["group"], clip_at(row["path"])) for row in rows] * stagings
     sounds += [(MADE, kind(random)) for kind in noises.KINDS for _ in range(made)]
@@ -163,7 +165,7 @@ def other_sounds(random: Generator, stagings: int = 28, made: int = 500) -> Iter
         if random.random() < 0.5:
             clip = _transformed(clip, random)
         for heard in staged([clip], random)[0]:
-            yield Example(shape_of(heard), False, group)
+            yield GateExample(shape_of(heard), False, group)
 
 
 def _transformed(clip: Samples, random: Generator) -> Samples:
@@ -178,7 +180,7 @@ def _transformed(clip: Samples, random: Generator) -> Samples:
     return np.fft.irfft(np.fft.rfft(clip) * dullness) * noises.gusting(random)
 
 
-def all_examples() -> list[Example]:
+def all_examples() -> list[GateExample]:
     random = np.random.default_rng(0)
     sources = (real_vehicles, motorcycles, other_engines, simulated_vehicles, other_sounds)
     return [example for source in sources for example in source(random)]

@@ -1,4 +1,4 @@
-"""The gate's small neural network, which parts the examples better than an SVM or trees."""
+"""The gate's small neural network, which separates the examples better than an SVM or trees."""
 
 import warnings
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.gate.examples import Example
+from benchmarks.gate.examples import GateExample
 from edge_node.classification.model_file import open_session
 from edge_node.classification.training.export import IR_VERSION, OPSET
 
@@ -23,7 +23,7 @@ def _network(seed: int) -> MLPClassifier:
     )
 
 
-def train_gate(examples: Sequence[Example]) -> bytes:
+def train_gate(examples: Sequence[GateExample]) -> bytes:
     shapes = np.array([example.shape for example in examples])
     centre, spread = shapes.mean(axis=0), shapes.std(axis=0)
     scaled = (shapes - centre) / spread

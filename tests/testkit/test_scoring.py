@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from testkit.scoring import Sighting, score
+from testkit.scoring import CountedVehicle, score
 
 times = st.lists(st.floats(0, 12), max_size=12)
 
@@ -26,10 +26,10 @@ def test_figures_from_csv_and_json_rows():
         {"offset_s": "20", "label": "car", "speed_kmh": "60", "direction": "backward"},
     ]
     found = [
-        Sighting(5.5, "car", 53, "forward"),
+        CountedVehicle(5.5, "car", 53, "forward"),
         {"offset_s": 9.1, "label": "car", "speed_kmh": None, "direction": "forward"},
-        Sighting(20, "car", 60, "forward"),
-        Sighting(30, "car", 60, None),
+        CountedVehicle(20, "car", 60, "forward"),
+        CountedVehicle(30, "car", 60, None),
     ]
     scored = score(truth, found, direction=True)
     assert (scored.precision, scored.recall, scored.f1) == (2 / 4, 2 / 3, 4 / 7)
