@@ -1,17 +1,15 @@
 """What a running hub offers its duties."""
 
-import queue
 import sqlite3
 import threading
 import time
-from contextlib import AbstractContextManager
 
 from central_hub.store.database import SITE_OUTBOX, UPLINK_OUTBOX, open_store, transaction
 from roadside.messages.alert import Alert
 from roadside.messages.bin import Bin
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.message import Message
-from roadside.mqtt.link import Link, M
+from roadside.mqtt.link import Link
 from roadside.site import Site
 from roadside.site.broker import hub_login
 
@@ -50,10 +48,6 @@ class Hub:
             if self.is_for_centre(type(message)):
                 UPLINK_OUTBOX.put(self.db, self.site.id, message, slot)
         self.posted.set()
-
-    def subscribe(self, kind: type[M]) -> AbstractContextManager["queue.Queue[M]"]:
-        """`with hub.subscribe(Kind) as inbox:` gives a queue of them, from the site's broker."""
-        return self.link.inbox(kind)
 
     def is_for_centre(self, kind: type[Message]) -> bool:
         uplink = self.site.uplink

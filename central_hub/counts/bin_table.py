@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from central_hub.counts.coverage import seconds_within
-from central_hub.counts.local_time import Ints
 from central_hub.counts.traffic import HEADINGS, Heading, ObservedTraffic
-from roadside.arrays import Floats
+from roadside.arrays import Floats, Ints
 
 FREE_HEADWAY_S = 5.0  # a closer vehicle may be held up; speed studies take 4 to 6 s
 WHOLE = 0.95  # the coverage from which a count stands for its whole bin

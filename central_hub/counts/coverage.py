@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from central_hub.fusion.detections import SAME_PLACE_M
 from central_hub.fusion.listeners import fewest_to_count, listeners_of
-from roadside.arrays import Floats
+from roadside.arrays import Floats, Ints
 from roadside.site import Node, Site
 
 Interval = tuple[float, float]  # start and end, in epoch seconds
@@ -26,7 +26,7 @@ def merge_intervals(spans: ArrayLike = (), least: int = 1) -> Intervals:
     return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
 
 
-def seconds_within(spans: Intervals, edges_s: NDArray[np.int64]) -> Floats:
+def seconds_within(spans: Intervals, edges_s: Ints) -> Floats:
     """How much of each bin the joined spans hold."""
     if not len(spans):
         return np.zeros(len(edges_s) - 1)

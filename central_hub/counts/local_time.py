@@ -4,9 +4,8 @@ import math
 from datetime import datetime, tzinfo
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+from roadside.arrays import Ints
 
 QUARTER_S = 900  # every zone's offset, and every clock change, is a whole number of these
 HOUR_S = 3600

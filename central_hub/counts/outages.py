@@ -3,8 +3,8 @@
 import numpy as np
 
 from central_hub.counts.coverage import Intervals, merge_intervals
-from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, Ints
-from roadside.arrays import Floats
+from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S
+from roadside.arrays import Floats, Ints
 
 _SHORTEST_GAP_S = 2 * QUARTER_S
 # Chance does not hold back this many vehicles: a silence that lacks them is a gap.

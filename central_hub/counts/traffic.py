@@ -38,9 +38,7 @@ class ObservedTraffic:
     labels: Sequence[str]
     vehicles: Vehicles  # in order of time; a speed that is not known is NaN
     observed: Intervals  # joined, as are those below
-    crowded: Intervals = field(
-        default_factory=merge_intervals
-    )  # by ear, even if no vehicle was found
+    crowded: Intervals = field(default_factory=merge_intervals)  # by sound, even with no vehicle
     jams: Intervals = field(default_factory=merge_intervals)  # by camera
     no_jams: Intervals = field(default_factory=merge_intervals)
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first

@@ -53,9 +53,7 @@ def _post(
             if time.monotonic() > trim_s:
                 trim_s = time.monotonic() + _TRIM_S
                 if discarded := outbox.trim(hub.db):
-                    log.warning(
-                        "a full outbox discarded %d messages for %s", discarded, link.address
-                    )
+                    log.warning("full outbox for %s: %d messages lost", link.address, discarded)
             wake.wait(_BUSY_S if piece or (connected and full) else _IDLE_S)
             wake.clear()
     finally:

@@ -65,9 +65,8 @@ def keep_status(hub: Hub, intake: Intake, duties: Workers) -> None:
         for node in hub.site.nodes:
             status, heard_s = intake.statuses.get(node.id, (None, 0.0))
             error_s = intake.dating.errors_s.get(node.id, 0.0)
-            nodes[node.id] = judge(
-                status, time.monotonic() - heard_s, error_s, findings.get(node.id)
-            )
+            age_s = time.monotonic() - heard_s
+            nodes[node.id] = judge(status, age_s, error_s, findings.get(node.id))
         last_s = last_vehicle_s(hub.db, now_s)
         hub.status = HubStatus(
             online=True,

@@ -4,13 +4,12 @@ An *origin* is the last step that a forecast may know about; its *target* is the
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.profiles import Calendar, LikeDays, usual_levels
 from central_hub.forecast.regression import running_regression
 from central_hub.forecast.smoothing import at, delayed, fading_mean, held, last_seen, to_level
-from roadside.arrays import Floats, Indices
+from roadside.arrays import Flags, Floats, Indices
 
 _BASE_PROFILES = ("weekday", "kind", "weekday, smooth")
 _OTHER_PROFILES = ("yesterday", "kind, fast", "weekday, slow", "kind, smooth")
@@ -108,7 +107,7 @@ class Adaptive:
         bias = fading_mean(np.clip(errors, -limit, limit), _BIAS_STEPS)
         return bias * _weight(usual_error, abs(bias))
 
-    def _without_profile(self, origins: Indices, needed: NDArray[np.bool_]) -> Floats:
+    def _without_profile(self, origins: Indices, needed: Flags) -> Floats:
         """The last level, moved by its trend or drawn back to its recent mean."""
         last = held(self._levels)
         changes = [last - delayed(last, lag) for lag in (1, 2)]
@@ -123,15 +122,9 @@ class Adaptive:
         self, predictors: Floats, outcomes: Floats, prior: Floats, origins: Indices
     ) -> Floats:
         predictors[np.isnan(predictors)] = 0
-        counts = self._counts
-        return running_regression(
-            predictors,
-            outcomes,
-            prior,
-            counts.hours,
-            np.maximum(origins + 1, 0),
-            counts.steps_per_day,
-        )
+        hours, per_day = self._counts.hours, self._counts.steps_per_day
+        known_rows = np.maximum(origins + 1, 0)
+        return running_regression(predictors, outcomes, prior, hours, known_rows, per_day)
 
 
 def _weight(error: Floats, rival_error: Floats) -> Floats:

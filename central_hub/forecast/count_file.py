@@ -7,18 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts.count_columns import (
-    count_column,
-    may_be_counts,
-    named_as_counts,
-    read_count_column,
-)
+from central_hub.counts import count_columns
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S
 from central_hub.counts.outages import last_before_gaps
 from central_hub.forecast.counts import Counts
-from central_hub.forecast.hour_columns import a_row_for_each_hour
 from central_hub.forecast.smoothing import held
-from central_hub.forecast.time_columns import read_clock
+from central_hub.forecast.time_columns import a_row_for_each_hour, read_clock
 from roadside.arrays import Flags, Floats, Indices
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
@@ -109,7 +103,7 @@ def _grid_of_counts(rows: _Rows, choices: Choices) -> tuple[int, int] | None:
     """None if each row is one vehicle."""
     table, times_s = rows.tables[0], np.unique(rows.clock_s)
     grid = _even_grid(times_s)
-    has_counts = choices.column or named_as_counts(table)
+    has_counts = choices.column or count_columns.named_as_counts(table)
     if choices.bin_minutes:
         if choices.column or (grid and has_counts and 2 * len(times_s) > len(rows.clock_s)):
             raise UserError(
@@ -122,7 +116,7 @@ def _grid_of_counts(rows: _Rows, choices: Choices) -> tuple[int, int] | None:
     usual_s = _commonest(waits_s)
     # Vehicles keep no beat, though dense traffic fills every second of a logger's clock.
     keeps_a_beat = usual_s >= 10 and np.mean(waits_s == usual_s) > _NEARLY_ALL
-    if has_counts or (keeps_a_beat and may_be_counts(table, rows.time_columns)):
+    if has_counts or (keeps_a_beat and count_columns.may_be_counts(table, rows.time_columns)):
         cause = "has counts, but not at even steps of whole minutes that divide a day"
         raise UserError(table.path, cause, "If each row is one vehicle, give --bin-minutes alone")
     return None
@@ -164,8 +158,13 @@ def _place(rows: _Rows, clock_s: Floats, step_s: int) -> tuple[Indices, int, Flo
 def _counts_by_step(
     rows: _Rows, steps: Indices, step_s: int, title: str | None
 ) -> tuple[Floats, str]:
-    title = title or rows.tables[0].titles[count_column(rows.tables[0], rows.time_columns)]
-    columns = [read_count_column(table, table.column_titled(title)) for table in rows.tables]
+    title = (
+        title
+        or rows.tables[0].titles[count_columns.count_column(rows.tables[0], rows.time_columns)]
+    )
+    columns = [
+        count_columns.read_count_column(table, table.column_titled(title)) for table in rows.tables
+    ]
     counts = np.concatenate(columns)[rows.kept]
     filled = np.flatnonzero(~np.isnan(counts))
     observed, firsts = np.unique(steps[filled], return_index=True)

@@ -8,8 +8,6 @@ from central_hub.forecast.forecasting import Forecasts
 from central_hub.forecast.smoothing import delayed, held
 from roadside.arrays import Floats
 
-_WEEK_S = 7 * DAY_S
-
 
 def mae(expected: Floats, actual: Floats) -> float:
     """Mean absolute error, over the steps that have a forecast."""
@@ -26,9 +24,8 @@ def _mean(errors: Floats) -> float:
 
 
 def coverage(forecasts: Forecasts) -> float:
-    return float(
-        np.mean((forecasts.low <= forecasts.actual) & (forecasts.actual <= forecasts.high))
-    )
+    inside = (forecasts.low <= forecasts.actual) & (forecasts.actual <= forecasts.high)
+    return float(inside.mean())
 
 
 def naive_forecasts(counts: Counts, first: int) -> dict[str, Floats]:
@@ -36,7 +33,7 @@ def naive_forecasts(counts: Counts, first: int) -> dict[str, Floats]:
     steps = first + np.flatnonzero(~np.isnan(counts.values[first:]))
     clock_s = counts.clock_s
     by_clock = dict(zip(clock_s.tolist(), counts.values.tolist(), strict=True))
-    last_week = [by_clock.get(time_s - _WEEK_S, np.nan) for time_s in clock_s[steps].tolist()]
+    last_week = [by_clock.get(time_s - 7 * DAY_S, np.nan) for time_s in clock_s[steps].tolist()]
     return {
         "last value": delayed(held(counts.values), 1)[steps],
         "same time last week": np.array(last_week),

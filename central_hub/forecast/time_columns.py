@@ -3,24 +3,15 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+import pyarrow as pa
+
 from central_hub.counts.count_columns import is_count_name
 from roadside.errors import UserError
+from roadside.tables import times
+from roadside.tables.layout import hours_among
 from roadside.tables.table import Table
-from roadside.tables.times import EPOCH_STAMP, ClockReadings
-
-_DATE = (
-    r"(?:\pL+,? )?(?:\d{1,4}[-/. ]\w+[-/. ]\d{1,4}|\pL+ \d\d?,? \d{4}|(?:19|20)\d\d[01]\d[0-3]\d)"
-)
-_CLOCK = r"\d\d?:\d\d.*"
-_STAMP = rf"{_DATE}[ T,_]+{_CLOCK}"
-_MIDNIGHT = r"[^:]*[ T]00?:00[:0.]*Z?"
-# 240131, 2024013108 or 202401310815. Only its title tells such a column from a number.
-_PACKED = r"(20\d\d|\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)?(?:\d\d)?)?"
-# 8, 0815, 8.15, 8h15 or 8 PM, alone or at the start of a range.
-_UNTIL = " ?[-\N{EN DASH}] ?"
-_HOUR_MINUTE = r"(\d\d?)(?:[:.h]?(\d\d))? ?h? ?([ap]m)?"
-_LOOSE_CLOCK = f"(?i){_HOUR_MINUTE}(?:{_UNTIL}{_HOUR_MINUTE})?"
-_RANGE = rf"(?i)\d\d?:\d\d ?(?:[ap]m)?{_UNTIL}{_CLOCK}"
+from roadside.tables.times import ClockReadings
 
 _DATE_NAME = "date|datum|fecha|data|datetime|time|timestamp|epoch|ts"
 _TIME_NAME = "time|hour|hr|hh|heure|stunde|zeit|uhrzeit|hora|ora|uur|tijd|tid|aika"
@@ -35,19 +26,21 @@ _DATE_PARTS = {
 def read_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, list[str]]:
     """The time of each row, and the columns that it was read from."""
     # A column that never changes, such as the day a counter was installed, is not the time.
-    stamps = [name for name in _columns(table, _STAMP) if not table.is_constant(name)]
-    if stamps and table.share_matching(stamps[0], _MIDNIGHT) < 1:
+    stamps = [name for name in _columns(table, times.DATE_AND_CLOCK) if not table.is_constant(name)]
+    if stamps and table.share_matching(stamps[0], times.MIDNIGHT) < 1:
         return _read(table, stamps[:1], date_order)
 
-    if dates := sorted(_columns(table, f"{_DATE}|{_STAMP}"), key=table.is_constant):
+    if dates := sorted(
+        _columns(table, f"{times.DATE}|{times.DATE_AND_CLOCK}"), key=table.is_constant
+    ):
         names = dates[:1]
     elif names := _date_parts(table):
         date_order = "ymd"
-    elif names := _columns(table, EPOCH_STAMP, _DATE_NAME)[:1]:
+    elif names := _columns(table, times.EPOCH_STAMP, _DATE_NAME)[:1]:
         return _read(table, names, date_order)
-    elif names := _columns(table, _PACKED, _DATE_NAME)[:1]:
-        table = table.respelled(names[0], _unpacked)
-        if table.share_matching(names[0], _STAMP):
+    elif names := _columns(table, times.PACKED, _DATE_NAME)[:1]:
+        table = table.respelled(names[0], times.unpacked)
+        if table.share_matching(names[0], times.DATE_AND_CLOCK):
             return _read(table, names, date_order)
     else:
         remedy = "Give each row a date, like 2024-01-31 08:15; a spreadsheet's day number is none"
@@ -59,15 +52,15 @@ def read_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, lis
 def _with_time_of_day(
     table: Table, dates: list[str], date_order: str | None
 ) -> tuple[ClockReadings, list[str]]:
-    times = _columns(table, _CLOCK)
-    if times and not table.share_matching(times[0], _RANGE):
-        return _read(table, [*dates, times[0]], date_order)
-    times = times or list(filter(_is_clock, _columns(table, _LOOSE_CLOCK, _TIME_NAME)))
-    if not times:
+    clocks = _columns(table, times.CLOCK)
+    if clocks and not table.share_matching(clocks[0], times.CLOCK_RANGE):
+        return _read(table, [*dates, clocks[0]], date_order)
+    clocks = clocks or list(filter(_is_clock, _columns(table, times.LOOSE_CLOCK, _TIME_NAME)))
+    if not clocks:
         return _read(table, dates, date_order)
-    digits = 4 if table.share_matching(times[0], r"\d{3,4}") else 0  # 15 is 00:15 if 100 is 01:00
-    table = table.respelled(times[0], lambda text: _plain_clock(text.zfill(digits)))
-    readings, names = _read(table, [*dates, times[0]], date_order)
+    digits = 4 if table.share_matching(clocks[0], r"\d{3,4}") else 0  # 15 is 00:15 if 100 is 01:00
+    table = table.respelled(clocks[0], lambda text: times.plain_clock(text.zfill(digits)))
+    readings, names = _read(table, [*dates, clocks[0]], date_order)
     for name in filter(_is_clock, _columns(table, r"[0-5]?\d", _MINUTE_NAME)):
         if name not in names:
             clock_s = readings.clock_s + 60 * table.numbers(name)
@@ -96,13 +89,21 @@ def _is_clock(name: str) -> bool:
     return not (is_count_name(name) or re.search("per_|peak|travel|speed", name))
 
 
-def _unpacked(text: str) -> str:
-    if not (found := re.fullmatch(_PACKED, text)):
-        return text
-    year, month, day, hour, minute = found.groups()
-    return f"{year}-{month}-{day}" + (f" {hour}:{minute or '00'}" if hour else "")
-
-
-def _plain_clock(text: str) -> str:
-    found = re.fullmatch(_LOOSE_CLOCK, text)
-    return f"{found[1]}:{found[2] or '00'}{found[3] or ''}" if found else text
+def a_row_for_each_hour(table: Table) -> Table:
+    """24 columns of hours become `hour` and `count`. Any other table is returned unchanged."""
+    hours = list(table.titles)[hours_among(list(table.titles.values()))]
+    if not hours:
+        return table
+    rows, hour_of_row = np.divmod(np.arange(24 * len(table)), 24)
+    counts = pa.chunked_array([chunk for name in hours for chunk in table.columns[name].chunks])
+    columns = {
+        "hour": pa.chunked_array([[f"{hour}:00" for hour in range(24)]]).take(hour_of_row),
+        "count": counts.take(hour_of_row * len(table) + rows),
+    }
+    for name, cells in table.columns.items():
+        if name not in hours and not is_count_name(name):
+            columns.setdefault(name, cells.take(rows))
+    titles = {name: table.titles.get(name, name) for name in columns}
+    return replace(
+        table, titles=titles, columns=columns, line_of=lambda row: table.line_of(row // 24)
+    )

@@ -66,10 +66,8 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
     yield "start", [report.local(start_s).isoformat() for start_s in bins.edges_s[:-1].tolist()]
     yield "coverage", bins.coverage.tolist()
     directions = bins.directions if bins.directions.keys() != {"unknown"} else {}
-    for prefix, flows in [
-        ("", bins.road),
-        *((f"{way}_", each) for way, each in directions.items()),
-    ]:
+    by_prefix = {"": bins.road} | {f"{way}_": flows for way, flows in directions.items()}
+    for prefix, flows in by_prefix.items():
         yield f"{prefix}count", counts(flows.count)
         for label, code in labels:
             yield f"{prefix}class_{label}", counts(flows.classes[:, code])

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from central_hub.counts.bin_table import BinTable, Flows, streams_of
-from central_hub.counts.local_time import DAY_S, QUARTER_S, Ints, bin_edges
+from central_hub.counts.local_time import DAY_S, QUARTER_S, bin_edges
 from central_hub.counts.traffic import Heading, ObservedTraffic
 from central_hub.reports.period import ALL_TIME, Period
 from central_hub.reports.volumes import Volumes
-from roadside.arrays import Floats
+from roadside.arrays import Floats, Ints
 from roadside.errors import UserError
 
 if TYPE_CHECKING:

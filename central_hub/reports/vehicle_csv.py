@@ -8,15 +8,14 @@ import numpy as np
 from central_hub.counts.bin_table import FASTEST_KMH
 from central_hub.counts.count_columns import named_as_counts
 from central_hub.counts.outages import observed_spans
-from central_hub.counts.traffic import HEADINGS, VEHICLE, ObservedTraffic
+from central_hub.counts.traffic import VEHICLE, ObservedTraffic
+from central_hub.counts.vehicle_columns import read_headings, read_labels
 from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, UNKNOWN
 from roadside.tables.reading import read_table
 from roadside.tables.table import Table
 
-MOST_LABELS = 50
-_LONGEST_LABEL = 100
 _YEAR_2200_S = 7_258_118_400
 _KM_PER_MILE = 1.609344
 _TIME_NAMES = ("time", "timestamp", "datetime", "date_time")
@@ -38,7 +37,7 @@ def read_vehicles(path: Path, zone: tzinfo) -> ObservedTraffic:
     vehicles = np.zeros(len(table), VEHICLE)
     vehicles["time_s"] = times_s
     vehicles["speed_kmh"] = _speeds_kmh(table)
-    vehicles["heading"] = _headings(table)
+    vehicles["heading"] = read_headings(table)
     labels, vehicles["label"] = _labels(table)
     if (np.diff(times_s) < 0).any():
         vehicles = vehicles.take(np.argsort(times_s))
@@ -62,23 +61,9 @@ def _speeds_kmh(table: Table) -> Floats | float:
     return speeds_kmh
 
 
-def _headings(table: Table) -> np.ndarray | int:
-    if "direction" not in table:
-        return HEADINGS.index("unknown")
-    names, rows = table.categories("direction", blanks=True)
-    codes: dict[str, int] = {heading: code for code, heading in enumerate(HEADINGS)}
-    headings = np.array([codes.get(name or "unknown", -1) for name in names], np.int8)[rows]
-    table.refuse("direction", headings < 0, "is not known", "Write forward, backward or nothing")
-    return headings
-
-
 def _labels(table: Table) -> tuple[list[str], np.ndarray | int]:
     if not (column := table.first_of(*_LABEL_NAMES)):
         return [UNKNOWN], 0
-    names, rows = table.categories(column, blanks=True)
-    fault = f"is beyond the limit of {MOST_LABELS} different labels"
-    table.refuse(column, rows >= MOST_LABELS, fault, "Check that this column holds classes")
-    too_long = np.array([len(name) > _LONGEST_LABEL for name in names])[rows]
-    table.refuse(column, too_long, f"is over {_LONGEST_LABEL} characters long", "Shorten it")
+    names, rows = read_labels(table, column, blanks=True)
     labels, codes = np.unique([name or UNKNOWN for name in names], return_inverse=True)
     return labels.tolist(), codes.astype(np.uint16)[rows]

@@ -10,8 +10,8 @@ from datetime import date, tzinfo
 import numpy as np
 
 from central_hub.counts.bin_table import WHOLE, BinTable, ratio, rounded
-from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, Ints, offsets_s
-from roadside.arrays import Floats
+from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, offsets_s
+from roadside.arrays import Floats, Ints
 
 USABLE = 0.5  # the coverage from which a quarter's count is scaled up to the whole quarter
 _THURSDAY = 3  # the weekday of 1970-01-01
@@ -41,10 +41,6 @@ class DailyTraffic:
     vehicles: float
     whole_days: int  # 0 if it is pieced together from parts of days
     is_aadt: bool
-
-    @property
-    def name(self) -> str:
-        return "AADT" if self.is_aadt else "average daily traffic, unadjusted"
 
 
 class Volumes:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from central_hub.counts.bin_table import rounded
 from central_hub.reports.report import Report
-from central_hub.reports.volumes import PeakHour
 from roadside.labels import HEAVY, ROLL_UP
 
 MOST_LISTED_BINS = 200  # two days; of a longer report, the days are listed
@@ -36,14 +35,14 @@ def headlines(report: Report) -> list[Headline]:
     if daily := volumes.daily_traffic:
         days = f"from {daily.whole_days:,} whole day{'s' * (daily.whole_days > 1)}"
         detail = days if daily.whole_days else "from parts of days"
-        lines.append(
-            Headline(daily.name[0].upper() + daily.name[1:], _whole(daily.vehicles), detail)
-        )
+        name = "AADT" if daily.is_aadt else "Average daily traffic, unadjusted"
+        lines.append(Headline(name, _whole(daily.vehicles), detail))
     else:
         lines.append(Headline("Average daily traffic", None, "needs every time of day observed"))
     if peak := volumes.peak_hour:
         when = f"from {report.local(peak.start_s):%a %F %H:%M %Z}"
-        lines.append(Headline("Peak hour", _whole(peak.count), when + _doubt(peak)))
+        doubt = f", {_LESS_CERTAIN}" if peak.less_certain else ""
+        lines.append(Headline("Peak hour", _whole(peak.count), when + doubt))
         lines.append(Headline("Peak hour factor", f"{peak.factor:.3f}", "1 is an even flow"))
     else:
         lines.append(Headline("Peak hour", None, "needs a whole hour observed, with traffic"))
@@ -55,9 +54,8 @@ def headlines(report: Report) -> list[Headline]:
         heavy = sum(count for label, count in road.classes.items() if ROLL_UP.get(label) == HEAVY)
         lines.append(Headline("Heavy vehicles", _share(heavy / known), f"of {known:,} classified"))
     if doubtful := report.bins.less_certain.sum():
-        lines.append(
-            Headline("Less certain bins", f"{doubtful:,}", "crowded or jammed: may be low")
-        )
+        detail = "crowded or jammed: may be low"
+        lines.append(Headline("Less certain bins", f"{doubtful:,}", detail))
     return lines
 
 
@@ -115,10 +113,6 @@ def _days(report: Report) -> Listing:
 
 def _note(is_gap: bool, less_certain: bool) -> str:
     return _NOT_OBSERVED if is_gap else _LESS_CERTAIN if less_certain else ""
-
-
-def _doubt(peak: PeakHour) -> str:
-    return f", {_LESS_CERTAIN}" if peak.less_certain else ""
 
 
 def _whole(value: float | None) -> str | None:

@@ -37,14 +37,9 @@ def seen_between(
     """When a camera saw a jam, or else a road with none. The spans may overlap."""
     return db.execute(
         "SELECT max(start_s, :from), min(start_s + duration_s, :to) FROM congestion"
-        " WHERE start_s >= :earliest AND start_s < :to AND start_s + duration_s > :from"
+        " WHERE start_s >= :from - :longest AND start_s < :to AND start_s + duration_s > :from"
         " AND congested = :congested",
-        {
-            "from": start_s,
-            "to": end_s,
-            "earliest": start_s - LONGEST_SPELL_S,
-            "congested": congested,
-        },
+        {"from": start_s, "to": end_s, "longest": LONGEST_SPELL_S, "congested": congested},
     ).fetchall()
 
 

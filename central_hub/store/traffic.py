@@ -40,9 +40,8 @@ def read_traffic(
         db.execute("RELEASE one_view")
     vehicles = np.frombuffer(content, VEHICLE)
     vehicles["label"] = np.concatenate(codes)
-    return ObservedTraffic(list(labels), vehicles, observed, crowded, jams, no_jams).within(
-        start_s, end_s
-    )
+    traffic = ObservedTraffic(list(labels), vehicles, observed, crowded, jams, no_jams)
+    return traffic.within(start_s, end_s)
 
 
 def pack_hour(db: sqlite3.Connection, hour: int) -> None:

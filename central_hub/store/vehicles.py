@@ -4,6 +4,7 @@ import json
 import sqlite3
 
 from central_hub.fusion.corrections import Entry
+from central_hub.store.pages import changes_after
 from roadside.messages.vehicle import Vehicle
 
 
@@ -57,9 +58,6 @@ def vehicles_since(
     db: sqlite3.Connection, change: int, limit: int = -1
 ) -> tuple[int, list[Vehicle]]:
     """The next cursor, and the vehicles that are new, corrected or withdrawn since this one."""
-    rows = db.execute(
-        "SELECT change, payload FROM vehicles WHERE change > ? ORDER BY change LIMIT ?",
-        (change, limit),
-    ).fetchall()
+    rows = changes_after(db, "vehicles", change, limit)
     vehicles = [Vehicle.model_validate_json(payload) for _, payload in rows]
     return rows[-1][0] if rows else change, vehicles

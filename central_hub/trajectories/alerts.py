@@ -7,14 +7,8 @@ only if it still shows with each node left out in turn.
 from collections.abc import Callable, Collection, Iterable
 
 from central_hub.fusion.listeners import listeners_of
-from central_hub.trajectories.manoeuvres import (
-    CRUISING_KMH,
-    Sign,
-    Trace,
-    hard_braking,
-    stop,
-    wrong_way,
-)
+from central_hub.trajectories import manoeuvres
+from central_hub.trajectories.manoeuvres import CRUISING_KMH, Sign, Trace
 from central_hub.trajectories.normal_driving import LEAST_TRACES, Habits
 from roadside.messages.alert import Alert
 from roadside.messages.hub_status import HubStatus
@@ -63,12 +57,14 @@ class AlertDetector:
             # The passes of a queue can be strung together backwards, but only at a crawl.
             is_queue = vehicle.crowded and (vehicle.speed_kmh or 0) < CRUISING_KMH
             trace = None if is_queue else self._trace(vehicle, sick)
-            return wrong_way(trace) if trace else None
+            return manoeuvres.wrong_way(trace) if trace else None
         trace = self._clear_trace(vehicle, sick)
         if trace is None:
             return None
         if not (self.habits and self.habits.slows_down):
-            sign = _proven(lambda each: stop(each) or hard_braking(each), trace)
+            sign = _proven(
+                lambda each: manoeuvres.stop(each) or manoeuvres.hard_braking(each), trace
+            )
             if sign:
                 return sign
         return _proven(self.habits.unusual, trace) if self.habits else None

@@ -88,13 +88,9 @@ def stop(trace: Trace) -> Sign | None:
 def hard_braking(trace: Trace) -> Sign | None:
     """It was fast up to one node, and slow from another close behind."""
     last = len(trace.nodes) - 1
+    speed_kmh = trace.speed_kmh
     drops = [
-        (
-            trace.speed_kmh(end, min(end + 2, last)),
-            trace.speed_kmh(max(start - 2, 0), start),
-            start,
-            end,
-        )
+        (speed_kmh(end, min(end + 2, last)), speed_kmh(max(start - 2, 0), start), start, end)
         for start in range(1, last)
         for end in range(start, min(start + 2, last))
         if abs(trace.positions_m[end] - trace.positions_m[start]) <= BRAKING_M

@@ -40,9 +40,7 @@ def plot_routes(
         axes.annotate(verdict.track, points[-1], xytext=(3, 3), textcoords="offset points", size=8)
     title = f"{len(model.routes)} routes"
     if verdicts:
-        title += (
-            f"; {len(flagged)} of {len(verdicts)} tracks flagged, in black with a dot at the end"
-        )
+        title += f"; {len(flagged)} of {len(verdicts)} tracks flagged (black; a dot marks the end)"
     axes.set_title(title)
     handles = axes.lines[: min(len(model.routes), _NAMED_ROUTES)]
     figure.legend(handles, model.routes[: len(handles)], loc="outside right upper", fontsize=8)

@@ -1,8 +1,7 @@
 """What routes are given, and how they read a request and answer it."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
@@ -10,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from central_hub.hub import Hub
-from roadside.mqtt.link import M
+from roadside.messages.node_status import NodeStatus
 
 
 class Backend:
@@ -18,21 +17,12 @@ class Backend:
 
     def __init__(self, hub: Hub, subscriptions: ExitStack) -> None:
         self.hub, self.site = hub, hub.site
-        self._subscriptions = subscriptions
-        self._latest: dict[type, dict[str, Any]] = {}
+        self.node_statuses: dict[str, NodeStatus | None] = {n.id: None for n in hub.site.nodes}
+        subscriptions.callback(hub.link.subscribe(NodeStatus, self._keep_status))
 
-    def latest(self, kind: type[M]) -> Mapping[str, M | None]:
-        """Kept up to date with each node's last such message; the hub's own is under ""."""
-        if kind not in self._latest:
-            senders = ("", *(node.id for node in self.site.nodes))
-            latest = self._latest[kind] = dict.fromkeys(senders)
-
-            def keep(message: M) -> None:
-                if (sender := getattr(message, "node", "")) in latest:
-                    latest[sender] = message
-
-            self._subscriptions.callback(self.hub.link.subscribe(kind, keep))
-        return self._latest[kind]
+    def _keep_status(self, status: NodeStatus) -> None:
+        if status.node in self.node_statuses:
+            self.node_statuses[status.node] = status
 
 
 class Query(BaseModel):

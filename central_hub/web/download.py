@@ -35,9 +35,8 @@ class Download:
         yield table_text(("time", "label", "speed_kmh", "direction"), ()).encode()
         start_s, end_s = self.period
         for day_s in range(int(start_s), int(end_s), DAY_S):
-            yield _vehicle_rows(
-                read_traffic(db(), self.site, day_s, min(day_s + DAY_S, end_s))
-            ).encode()
+            traffic = read_traffic(db(), self.site, day_s, min(day_s + DAY_S, end_s))
+            yield _vehicle_rows(traffic).encode()
 
     def _report(self, traffic: ObservedTraffic) -> str:
         from central_hub.reports.exports import as_csv  # most hubs are never asked for one

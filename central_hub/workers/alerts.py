@@ -5,13 +5,7 @@ import time
 from collections.abc import Collection
 
 from central_hub.hub import Hub
-from central_hub.store.alerts import (
-    alert_by_id,
-    judged_change,
-    mark_judged,
-    put_alert,
-    sample_vehicles,
-)
+from central_hub.store import alerts
 from central_hub.store.database import transaction
 from central_hub.store.totals import latest_change
 from central_hub.store.vehicles import vehicles_since
@@ -33,10 +27,10 @@ def run(hub: Hub) -> None:
             continue
         sick = faulty_nodes(hub.status)
         with transaction(hub.db):
-            alerts = alerting.advance(sick)
-            for alert in alerts:
+            changed = alerting.advance(sick)
+            for alert in changed:
                 hub.publish(alert)
-        if alerts:
+        if changed:
             hub.posted.set()  # again, now that the sender can see them
         alerting.learn_if_due(time.time(), sick)
 
@@ -48,26 +42,26 @@ class AlertUpdater:
 
     @property
     def is_behind(self) -> bool:
-        return latest_change(self._db) > judged_change(self._db)
+        return latest_change(self._db) > alerts.judged_change(self._db)
 
     def learn_if_due(self, now_s: float, sick: Collection[str]) -> None:
         """Often while the site is new, and then after every so many vehicles."""
         change = latest_change(self._db)
         if change >= self._learn_at_change:
-            vehicles = sample_vehicles(self._db, now_s - _LEARNT_S, now_s, _LEARNT)
+            vehicles = alerts.sample_vehicles(self._db, now_s - _LEARNT_S, now_s, _LEARNT)
             self._judge.learn(vehicles, sick)
             self._learn_at_change = change + max(len(vehicles), LEAST_TRACES) // 2
 
     def advance(self, sick: Collection[str]) -> list[Alert]:
         """The new, corrected and withdrawn alerts. Call it within a transaction."""
-        change, vehicles = vehicles_since(self._db, judged_change(self._db), _JUDGED_AT_ONCE)
+        change, vehicles = vehicles_since(self._db, alerts.judged_change(self._db), _JUDGED_AT_ONCE)
         changed = []
         for vehicle in vehicles:
-            former = alert_by_id(self._db, vehicle.id)
+            former = alerts.alert_by_id(self._db, vehicle.id)
             if alert := _revised(former, self._judge.alert_for(vehicle, sick)):
-                put_alert(self._db, alert)
+                alerts.put_alert(self._db, alert)
                 changed.append(alert)
-        mark_judged(self._db, change)
+        alerts.mark_judged(self._db, change)
         return changed
 
 

@@ -26,10 +26,22 @@ _STAMP = (
     r"(?i)^(?P<date>[^:]*?)(?:(?:^|[ T,_]+)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?P<fraction>[.,]\d+)?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>(?:Z|UTC|GMT)?(?:[-+]\d\d(?::?\d\d)?)?))?$"
 )
-_DATE = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?"
-    r"(?:(\d{4})(\d\d)(\d\d)|(\d{1,4}|[a-z]{3,9})\W+(\d\d?|[a-z]{3,9})\W+(\d{1,4})\.?)"
+_MONTH = f"(?:{'|'.join(name[:3] for name in _MONTH_NAMES.split())})[a-z]*"
+# Patterns of whole cells, for Python and Arrow alike. They both find columns and parse them.
+DATE = (
+    r"(?i:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?(?:((?:19|20)\d\d)([01]\d)([0-3]\d)"
+    rf"|(\d{{1,4}}|{_MONTH})[^\w:]+(\d\d?|[a-z]{{3,9}})[^\w:]+(\d{{1,4}})\.?))"
 )
+CLOCK = r"\d\d?:\d\d.*"
+DATE_AND_CLOCK = rf"{DATE}[ T,_]+{CLOCK}"
+MIDNIGHT = r"[^:]*[ T]00?:00[:0.]*Z?"
+# 240131, 2024013108 or 202401310815. Only its title tells such a column from a number.
+PACKED = r"(20\d\d|\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)?(?:\d\d)?)?"
+# 8, 0815, 8.15, 8h15 or 8 PM, alone or at the start of a range.
+_UNTIL = " ?[-\N{EN DASH}] ?"
+_HOUR_MINUTE = r"(\d\d?)(?:[:.h]?(\d\d))? ?h? ?([ap]m)?"
+LOOSE_CLOCK = f"(?i){_HOUR_MINUTE}(?:{_UNTIL}{_HOUR_MINUTE})?"
+CLOCK_RANGE = rf"(?i)\d\d?:\d\d ?(?:[ap]m)?{_UNTIL}{CLOCK}"
 _REMEDY = "Write it like 2024-01-31 08:15:00, or delete the row"
 _ZONE_STEP_S = 900  # clocks change on a quarter hour everywhere
 
@@ -88,6 +100,20 @@ def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> 
     return ClockReadings(days * float(DAY_S) + np.nan_to_num(seconds), offset_s)
 
 
+def unpacked(text: str) -> str:
+    """A `PACKED` cell in ISO 8601."""
+    if not (found := re.fullmatch(PACKED, text)):
+        return text
+    year, month, day, hour, minute = found.groups()
+    return f"{year}-{month}-{day}" + (f" {hour}:{minute or '00'}" if hour else "")
+
+
+def plain_clock(text: str) -> str:
+    """The start of a `LOOSE_CLOCK` cell, written as a `CLOCK`."""
+    found = re.fullmatch(LOOSE_CLOCK, text)
+    return f"{found[1]}:{found[2] or '00'}{found[3] or ''}" if found else text
+
+
 def _seconds_of_day(parts: pa.StructArray) -> Floats:
     """NaN where there is only a date."""
     clocks, rows = distinct(parts.field("clock"))
@@ -139,7 +165,7 @@ def _days(dates: list[str], order: str | None) -> list[int]:
 
 
 def _day(row: int, text: str, order: str) -> int:
-    found = _DATE.fullmatch(text.strip().lower())
+    found = re.fullmatch(DATE, text.strip().lower())
     if not found:
         raise BadCell(row, "is not a date and time" if text else "has no date", _REMEDY)
     fields = [field for field in found.groups() if field]

@@ -14,12 +14,11 @@ from starlette.routing import BaseRoute, Route
 from central_hub.web.backend import Backend
 from central_hub.web.metrics import families, site_samples
 from central_hub.web.series import last_hour
-from roadside.messages.node_status import NodeStatus
 
 
 class _SiteCollector(Collector):
     def __init__(self, backend: Backend) -> None:
-        self._hub, self._reports = backend.hub, backend.latest(NodeStatus)
+        self._hub, self._reports = backend.hub, backend.node_statuses
 
     def collect(self) -> Iterable[Metric]:
         hub = self._hub

@@ -1,4 +1,4 @@
-"""What the site is, and how it is."""
+"""The site's layout, its health, and its congestion level now."""
 
 import time
 
@@ -6,15 +6,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from central_hub.store.congestion import congestion_now
 from central_hub.store.pages import last_cursor
 from central_hub.web.backend import Backend, json_response
 from roadside.messages.message import utc
-from roadside.messages.node_status import NodeStatus
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
     hub, site = backend.hub, backend.site
-    reports = backend.latest(NodeStatus)
+    reports = backend.node_statuses
     started = utc(time.time())
     nodes = sorted(site.nodes, key=lambda node: node.position_m)
 
@@ -40,4 +40,11 @@ def routes(backend: Backend) -> list[BaseRoute]:
             }
         )
 
-    return [Route("/api/site", describe), Route("/api/status", status)]
+    def congestion(request: Request) -> Response:
+        return json_response(congestion_now(hub.db, site, time.time()))
+
+    return [
+        Route("/api/site", describe),
+        Route("/api/status", status),
+        Route("/api/congestion", congestion),
+    ]

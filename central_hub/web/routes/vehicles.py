@@ -27,9 +27,8 @@ def routes(backend: Backend) -> list[BaseRoute]:
         if vehicle is None:
             return refusal(404, "There is no vehicle with that id")
         time_s, passed_s = vehicle.time.timestamp(), (0.0, *vehicle.passed_s)
-        around = votes_between(
-            db, time_s + min(passed_s) - _AROUND_S, time_s + max(passed_s) + _AROUND_S
-        )
+        first_s, last_s = time_s + min(passed_s), time_s + max(passed_s)
+        around = votes_between(db, first_s - _AROUND_S, last_s + _AROUND_S)
         own = set(zip(vehicle.nodes, vehicle.votes, strict=False))
         return json_response(
             {
