@@ -6,7 +6,7 @@ import time
 from contextlib import closing, nullcontext
 
 import central_hub.workers
-from central_hub.delivery.publishing import post_to_centre, post_to_site
+from central_hub.delivery.publishing import publish_to_centre, publish_to_site
 from central_hub.delivery.status import is_disk_low, keep_status
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
@@ -37,18 +37,18 @@ def run_hub(site: Site, stop: threading.Event) -> None:
         intake.subscribe(),
         hub.link,
         hub.uplink or nullcontext(),
-        Workers(stop) as duties,
+        Workers(stop) as workers,
     ):
-        duties.start("intake", intake.run)
-        duties.start("post", lambda: post_to_site(hub))
-        duties.start("uplink", lambda: post_to_centre(hub))
-        duties.start("status", lambda: keep_status(hub, intake, duties))
-        duties.start_all(central_hub.workers, hub)
-        log.info("the hub of %s keeps its record in %s", site.id, store_path(site))
+        workers.start("intake", intake.run)
+        workers.start("post", lambda: publish_to_site(hub))
+        workers.start("uplink", lambda: publish_to_centre(hub))
+        workers.start("status", lambda: keep_status(hub, intake, workers))
+        workers.start_all(central_hub.workers, hub)
+        log.info("the hub of %s stores its data in %s", site.id, store_path(site))
         notify("READY=1")
         while not stop.wait(_WATCH_S):
             idle_s = time.monotonic() - min(intake.advanced_s, hub.fused_s)
-            # A restart frees no disk, and a running hub can say what is wrong.
+            # A restart frees no disk, and a running hub can report the fault.
             if idle_s < _STALLED_S or is_disk_low(hub):
                 watchdog.feed()
         notify("STOPPING=1")

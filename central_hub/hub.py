@@ -1,4 +1,4 @@
-"""What a running hub offers its duties."""
+"""What the workers of a running hub share."""
 
 import sqlite3
 import threading
@@ -25,7 +25,7 @@ class Hub:
         if site.uplink:
             self.uplink = Link(site.uplink, site.id, login, will, _UPLINK_KEEPALIVE_S)
         self.status = HubStatus(online=True)  # the latest; `nodes` holds each node's health
-        self.posted = threading.Event()  # wakes the thread that sends the site's outbox
+        self.queued = threading.Event()  # wakes the thread that sends the site's outbox
         self.is_receiving_backlog = False
         self.fused_s = time.monotonic()  # when fusion last ran, for the watchdog
         self._thread = threading.local()
@@ -40,14 +40,14 @@ class Hub:
     def publish(self, message: Message, slot: str | None = None) -> None:
         """Queue a message on disk, within `transaction(hub.db)` if one is open.
 
-        It takes the place of a waiting one with the same topic and `slot`. Unless it is meant
+        It replaces a waiting message with the same topic and `slot`. Unless it is meant
         for a node, it goes to the control centre too.
         """
         with transaction(self.db):
             SITE_OUTBOX.put(self.db, self.site.id, message, slot)
             if self.is_for_centre(type(message)):
                 UPLINK_OUTBOX.put(self.db, self.site.id, message, slot)
-        self.posted.set()
+        self.queued.set()
 
     def is_for_centre(self, kind: type[Message]) -> bool:
         uplink = self.site.uplink

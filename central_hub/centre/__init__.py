@@ -1,1 +1,1 @@
-"""The control centre's side of many hubs: how they are, and a complete copy of their counts."""
+"""The control centre's side of many hubs: their health, and a complete copy of their counts."""

@@ -27,7 +27,7 @@ _ASK_S = (5.0, 900.0)  # between checks: soon after a loss, and at the longest
 _GATHER_S = 0.2
 _MOST_WAITING = 100_000
 
-Heard = Vehicle | Bin | Totals | HubStatus
+Received = Vehicle | Bin | Totals | HubStatus
 log = logging.getLogger(__name__)
 
 
@@ -45,8 +45,8 @@ def collect(path: Path, link: Link, stop: threading.Event) -> None:
     """Run until `stop` is set. What a failing disk loses is asked for again, like all else."""
     with closing(open_copy(path)) as db:
         collector = _Collector(db, link)
-        with link, Workers(stop) as duties:
-            duties.start("collecting", lambda: collector.run(stop))
+        with link, Workers(stop) as workers:
+            workers.start("collecting", lambda: collector.run(stop))
             stop.wait()
 
 
@@ -54,11 +54,11 @@ class _Collector:
     def __init__(self, db: sqlite3.Connection, link: Link) -> None:
         self._db, self._link = db, link
         self._checks: dict[str, _Check] = {}  # for each hub that is online
-        self._heard: queue.Queue[tuple[str, Heard]] = queue.Queue(_MOST_WAITING)
-        link.watch(Vehicle, self._hear)
-        link.watch(Bin, self._hear)
-        link.watch(Totals, self._hear)
-        link.watch(HubStatus, self._hear)
+        self._received: queue.Queue[tuple[str, Received]] = queue.Queue(_MOST_WAITING)
+        link.watch(Vehicle, self._receive)
+        link.watch(Bin, self._receive)
+        link.watch(Totals, self._receive)
+        link.watch(HubStatus, self._receive)
 
     def run(self, stop: threading.Event) -> None:
         connection = self._link.connections
@@ -67,8 +67,8 @@ class _Collector:
                 connection = self._link.connections
                 self._checks = {site_id: _Check() for site_id in self._checks}
             with transaction(self._db):
-                for _ in range(self._heard.qsize()):
-                    site_id, message = self._heard.get()
+                for _ in range(self._received.qsize()):
+                    site_id, message = self._received.get()
                     try:
                         self._take(site_id, message)
                     except (OverflowError, ValueError) as error:
@@ -79,10 +79,10 @@ class _Collector:
                     check.postpone()
                     check.wait_s = min(2 * check.wait_s, _ASK_S[1])
 
-    def _hear(self, site_id: str, message: Heard) -> None:
-        self._heard.put_nowait((site_id, message))
+    def _receive(self, site_id: str, message: Received) -> None:
+        self._received.put_nowait((site_id, message))
 
-    def _take(self, site_id: str, message: Heard) -> None:
+    def _take(self, site_id: str, message: Received) -> None:
         match message:
             case HubStatus(online=True):
                 self._checks.setdefault(site_id, _Check())

@@ -12,8 +12,8 @@ from central_hub.counts.coverage import seconds_within
 from central_hub.counts.traffic import HEADINGS, Heading, ObservedTraffic
 from roadside.arrays import Floats, Ints
 
-FREE_HEADWAY_S = 5.0  # a closer vehicle may be held up; speed studies take 4 to 6 s
-WHOLE = 0.95  # the coverage from which a count stands for its whole bin
+FREE_HEADWAY_S = 5.0  # a closer vehicle may be slowed by the one ahead; speed studies take 4 to 6 s
+WHOLE = 0.95  # the coverage from which a count is taken as complete
 FASTEST_KMH = 1000.0
 
 
@@ -146,7 +146,7 @@ class BinTable:
             heading: Flows([stream], traffic.labels, edges_s) for heading, stream in streams.items()
         }
         self.coverage = (seconds_within(traffic.observed, edges_s) / np.diff(edges_s)).round(4)
-        # A vehicle is never dropped, even if its node's word of listening has yet to come.
+        # A vehicle is never dropped, even if its node has not yet reported that it listened.
         self.is_gap = (self.coverage == 0) & (self.road.count == 0)
         crowded_s = traffic.vehicles["time_s"][traffic.vehicles["crowded"]]
         self.crowded = np.diff(np.searchsorted(crowded_s, edges_s)) > 0

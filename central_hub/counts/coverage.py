@@ -13,12 +13,12 @@ from roadside.site import Node, Site
 Interval = tuple[float, float]  # start and end, in epoch seconds
 Intervals = Floats  # a row for each
 
-_SEAM_S = 0.25  # spans this close are one, as for the listener
+_SEAM_S = 0.25  # intervals this close are one; a node reports no shorter gap
 
 
-def merge_intervals(spans: ArrayLike = (), least: int = 1) -> Intervals:
-    """The time that at least so many of them hold, as separate spans in order."""
-    rows = np.asarray(spans, float).reshape(-1, 2)
+def merge_intervals(intervals: ArrayLike = (), least: int = 1) -> Intervals:
+    """The time covered by at least `least` of them, as separate intervals in order."""
+    rows = np.asarray(intervals, float).reshape(-1, 2)
     starts_s = np.sort(rows[:, 0])[least - 1 :]
     ends_s = np.sort(rows[:, 1])[: len(starts_s)]
     starts_s, ends_s = starts_s[starts_s < ends_s], ends_s[starts_s < ends_s]
@@ -26,12 +26,12 @@ def merge_intervals(spans: ArrayLike = (), least: int = 1) -> Intervals:
     return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
 
 
-def seconds_within(spans: Intervals, edges_s: Ints) -> Floats:
-    """How much of each bin the joined spans hold."""
-    if not len(spans):
+def seconds_within(intervals: Intervals, edges_s: Ints) -> Floats:
+    """How much of each bin the merged intervals cover."""
+    if not len(intervals):
         return np.zeros(len(edges_s) - 1)
-    totals_s = np.r_[0, np.cumsum(spans[:, 1] - spans[:, 0])]
-    return np.diff(np.interp(edges_s, spans.ravel(), np.repeat(totals_s, 2)[1:-1]))
+    totals_s = np.r_[0, np.cumsum(intervals[:, 1] - intervals[:, 0])]
+    return np.diff(np.interp(edges_s, intervals.ravel(), np.repeat(totals_s, 2)[1:-1]))
 
 
 def observed_intervals(site: Site, listening: Mapping[str, Sequence[Interval]]) -> Intervals:
@@ -46,9 +46,9 @@ def observed_intervals(site: Site, listening: Mapping[str, Sequence[Interval]]) 
 
 
 def _places(nodes: Iterable[Node]) -> dict[str, str]:
-    """Facing nodes go by the first one's id, as no track starts between them.
+    """Facing nodes take the first one's id, as no track starts between them.
 
-    A site that is all at one place needs no track, so there each node stands for itself.
+    A site that is all at one place needs no track, so there each node counts separately.
     """
     firsts: list[Node] = []
     places = {}

@@ -20,7 +20,7 @@ _DIRECTIONS: tuple[Direction, ...] = ("forward", "backward")
 
 def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowObserved]:
     """The whole road, each direction and each type. What only `former` had becomes 0."""
-    revisions = [each for each in (bin_, former) if each and _says_something(each)]
+    revisions = [each for each in (bin_, former) if each and _has_data(each)]
     if not revisions:
         return []
     types: Counter[VehicleType] = Counter()
@@ -35,7 +35,7 @@ def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowO
     return entities
 
 
-def _says_something(bin_: Bin) -> bool:
+def _has_data(bin_: Bin) -> bool:
     return bin_.count is not None or bin_.congested is not None
 
 
@@ -51,7 +51,7 @@ def _entity(
         location=Point(coordinates=(place.longitude, place.latitude)) if place else None,
         lane_direction=way,
         vehicle_type=kind,
-        # The model has no word for coverage, so a part of a count would pass for low traffic.
+        # FIWARE has no field for coverage, so a partial count would look like low traffic.
         intensity=flow.count if bin_.coverage >= WHOLE else None,
         average_vehicle_speed=flow.mean_speed_kmh,
         average_headway_time=flow.mean_headway_s,

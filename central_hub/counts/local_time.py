@@ -13,7 +13,7 @@ DAY_S = 86_400
 
 
 def offsets_s(times_s: Ints, zone: tzinfo) -> Ints:
-    """The clock's lead on UTC at each of these rising times. No clock changes twice in a day."""
+    """The UTC offset at each of these ascending times. No clock changes twice in a day."""
 
     def ask(moments_s: Ints) -> Ints:
         clocks = (datetime.fromtimestamp(moment_s, zone) for moment_s in moments_s.tolist())
@@ -30,7 +30,7 @@ def offsets_s(times_s: Ints, zone: tzinfo) -> Ints:
 def bin_edges(start_s: float, end_s: float, width_s: int, zone: tzinfo) -> Ints:
     """The edges of the bins that hold the period. `width_s` divides a day.
 
-    An hour that the clock repeats has bins of its own; a longer bin, such as a day, takes it in.
+    An hour that the clock repeats has bins of its own; a longer bin, such as a day, includes it.
     """
     step_s, margin_s = math.gcd(width_s, QUARTER_S), width_s + 3 * HOUR_S
     steps = np.arange((start_s - margin_s) // step_s, (end_s + margin_s) // step_s, dtype=np.int64)

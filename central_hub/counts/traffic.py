@@ -37,7 +37,7 @@ def pack(rows: Iterable[Row]) -> tuple[list[str], Vehicles]:
 class ObservedTraffic:
     labels: Sequence[str]
     vehicles: Vehicles  # in order of time; a speed that is not known is NaN
-    observed: Intervals  # joined, as are those below
+    observed: Intervals  # merged, as are those below
     crowded: Intervals = field(default_factory=merge_intervals)  # by sound, even with no vehicle
     jams: Intervals = field(default_factory=merge_intervals)  # by camera
     no_jams: Intervals = field(default_factory=merge_intervals)
@@ -45,7 +45,7 @@ class ObservedTraffic:
 
     @classmethod
     def of(cls, rows: Iterable[Row], observed: ArrayLike) -> Self:
-        """Both may come in any order, and the spans may overlap."""
+        """Both may come in any order, and the intervals may overlap."""
         labels, vehicles = pack(sorted(rows, key=lambda row: row[0]))
         return cls(labels, vehicles, merge_intervals(observed))
 

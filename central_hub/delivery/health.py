@@ -1,4 +1,4 @@
-"""Judges each node from its own status and from what fusion has found. No I/O."""
+"""Each node's health, from its own status and from what fusion has found. No I/O."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from central_hub.fusion.calibration import Finding
 from roadside.messages.hub_status import Fault, NodeHealth, Reason
 from roadside.messages.node_status import STATUS_EVERY_S, NodeStatus
 
-SILENT_S = 4.5 * STATUS_EVERY_S  # a node that misses four reports is hung, will or no will
+SILENT_S = 4.5 * STATUS_EVERY_S  # a node that misses four reports hangs, even with no MQTT will
 _SENSOR_REASONS: dict[str, Reason] = {
     "flat": "flat_line",
     "clipping": "clipping",
@@ -15,7 +15,7 @@ _SENSOR_REASONS: dict[str, Reason] = {
 }
 
 
-def judge(
+def node_health(
     status: NodeStatus | None, age_s: float, clock_error_s: float, finding: Finding | None
 ) -> NodeHealth:
     """`clock_error_s` is how far the node's clock is known to be ahead of the hub's."""

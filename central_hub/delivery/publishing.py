@@ -19,17 +19,17 @@ _TRIM_S = 600.0
 log = logging.getLogger(__name__)
 
 
-def post_to_site(hub: Hub) -> None:
-    _post(hub, SITE_OUTBOX, hub.link, list(KINDS), hub.posted)
+def publish_to_site(hub: Hub) -> None:
+    _publish(hub, SITE_OUTBOX, hub.link, list(KINDS), hub.queued)
 
 
-def post_to_centre(hub: Hub) -> None:
+def publish_to_centre(hub: Hub) -> None:
     if hub.uplink:
         records = [record for record, kind in KINDS.items() if hub.is_for_centre(kind)]
-        _post(hub, UPLINK_OUTBOX, hub.uplink, records, threading.Event())
+        _publish(hub, UPLINK_OUTBOX, hub.uplink, records, threading.Event())
 
 
-def _post(
+def _publish(
     hub: Hub, outbox: Outbox, link: Link, records: list[Record], wake: threading.Event
 ) -> None:
     sender, answers = Sender(outbox, hub.db, link, _WINDOW), Answers(hub.db, records)

@@ -1,4 +1,4 @@
-"""Answers a subscriber's requests, a piece at a time, so that today's traffic is not held up."""
+"""Answers a subscriber's requests, a piece at a time, so that today's traffic is not delayed."""
 
 import math
 import sqlite3
@@ -31,7 +31,7 @@ class Answers:
             self._waiting.append(request)
 
     def next_piece(self) -> Sequence[Message]:
-        """At most an hour of the record; empty if nothing is owed."""
+        """At most an hour of the record; empty if no request is waiting."""
         while not (piece := next(self._pieces, ())) and self._waiting:
             self._pieces = self._answer(self._waiting.popleft())
         return piece
@@ -50,8 +50,8 @@ class Answers:
                     yield [KINDS[record].model_validate_json(text) for text in texts]
 
     def _totals(self, start_s: float, end_s: float) -> Totals:
-        span_s = end_s - start_s
-        step_s = HOUR_S if span_s <= DAY_S else DAY_S if span_s <= BLOCK_S else BLOCK_S
+        length_s = end_s - start_s
+        step_s = HOUR_S if length_s <= DAY_S else DAY_S if length_s <= BLOCK_S else BLOCK_S
         self._forget_changed_blocks()
         sums = {
             record: {

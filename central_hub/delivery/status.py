@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 
-from central_hub.delivery.health import judge
+from central_hub.delivery.health import node_health
 from central_hub.fusion.calibration import Finding
 from central_hub.fusion.windows import Fuser
 from central_hub.hub import Hub
@@ -31,27 +31,27 @@ LOW_DISK_BYTES = 200_000_000  # a day or two of a busy site
 _LOOK_S = 1.0
 
 
-class _Announcer:
+class _StatusPublisher:
     """Publishes a status at each change of health, and otherwise every so often."""
 
     def __init__(self, link: Link, every_s: float) -> None:
         self._link, self._every_s = link, every_s
         self._due_s = 0.0
-        self._gist: object = None
+        self._summary: object = None
 
     def offer(self, status: HubStatus) -> None:
         parts = {"": status.faults} | {name: node.faults for name, node in status.nodes.items()}
         reasons = {name: [fault.reason for fault in faults] for name, faults in parts.items()}
-        gist = reasons, status.clock_synchronised, self._link.connections
-        if gist != self._gist or time.monotonic() >= self._due_s:
-            self._gist, self._due_s = gist, time.monotonic() + self._every_s
+        summary = reasons, status.clock_synchronised, self._link.connections
+        if summary != self._summary or time.monotonic() >= self._due_s:
+            self._summary, self._due_s = summary, time.monotonic() + self._every_s
             self._link.publish(status)
 
 
-def keep_status(hub: Hub, intake: Intake, duties: Workers) -> None:
-    announcers = [_Announcer(hub.link, STATUS_EVERY_S)]
+def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
+    publishers = [_StatusPublisher(hub.link, STATUS_EVERY_S)]
     if hub.uplink:
-        announcers.append(_Announcer(hub.uplink, UPLINK_STATUS_EVERY_S))
+        publishers.append(_StatusPublisher(hub.uplink, UPLINK_STATUS_EVERY_S))
     software = version("passby")
     read_s = -math.inf
     while True:
@@ -64,9 +64,9 @@ def keep_status(hub: Hub, intake: Intake, duties: Workers) -> None:
         nodes = {}
         for node in hub.site.nodes:
             status, heard_s = intake.statuses.get(node.id, (None, 0.0))
-            error_s = intake.dating.errors_s.get(node.id, 0.0)
+            error_s = intake.clock_mapper.errors_s.get(node.id, 0.0)
             age_s = time.monotonic() - heard_s
-            nodes[node.id] = judge(status, age_s, error_s, findings.get(node.id))
+            nodes[node.id] = node_health(status, age_s, error_s, findings.get(node.id))
         last_s = last_vehicle_s(hub.db, now_s)
         hub.status = HubStatus(
             online=True,
@@ -74,14 +74,14 @@ def keep_status(hub: Hub, intake: Intake, duties: Workers) -> None:
             software=software,
             clock_synchronised=is_synchronised(),
             nodes=nodes,
-            faults=tuple(_faults(hub, duties)),
+            faults=tuple(_faults(hub, workers)),
             coverage=coverage,
             last_vehicle=last_s and utc(last_s),
             dropped=hub.link.dropped + (hub.uplink.dropped if hub.uplink else 0),
             uplink_backlog=backlog,
         )
-        for announcer in announcers:
-            announcer.offer(hub.status)
+        for publisher in publishers:
+            publisher.offer(hub.status)
         if hub.stop.wait(_LOOK_S):
             return
 
@@ -92,14 +92,14 @@ def is_disk_low(hub: Hub) -> bool:
 
 def _coverage(hub: Hub, now_s: float) -> float:
     end_s = now_s - UNREPORTED_S
-    spans = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
-    return round(sum(until_s - from_s for from_s, until_s in spans) / DAY_S, 3)
+    intervals = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
+    return round(sum(until_s - from_s for from_s, until_s in intervals) / DAY_S, 3)
 
 
-def _faults(hub: Hub, duties: Workers) -> Iterator[Fault]:
+def _faults(hub: Hub, workers: Workers) -> Iterator[Fault]:
     if is_disk_low(hub):
         yield Fault(reason="disk", detail=f"under {LOW_DISK_BYTES // 10**6} MB is free")
-    for name, cause in duties.failing.items():
+    for name, cause in workers.failing.items():
         yield Fault(reason="duty", detail=f"{name}: {cause}"[:300])
     if problem := hub.link.problem:
         yield Fault(reason="broker", detail=str(problem))

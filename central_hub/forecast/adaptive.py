@@ -1,4 +1,4 @@
-"""The default recipe: the usual level for the time, plus what recent departures from it foretell.
+"""The default recipe: the usual level for the time, corrected by recent departures from it.
 
 An *origin* is the last step that a forecast may know about; its *target* is the step it is for.
 """
@@ -6,7 +6,7 @@ An *origin* is the last step that a forecast may know about; its *target* is the
 import numpy as np
 
 from central_hub.forecast.counts import Counts
-from central_hub.forecast.profiles import Calendar, LikeDays, usual_levels
+from central_hub.forecast.profiles import Calendar, SimilarDays, usual_levels
 from central_hub.forecast.regression import running_regression
 from central_hub.forecast.smoothing import at, delayed, fading_mean, held, last_seen, to_level
 from roadside.arrays import Flags, Floats, Indices
@@ -18,7 +18,7 @@ _PERSISTENCE = (0.5, 0.1, 0.2)
 _PERSISTENCE_PER_STEP = 0.8
 # Until each weekday has been seen, a profile may be worse than none. The two are then blended by
 # their errors over the last hours.
-_YOUNG_DAYS = 8
+_WARM_UP_DAYS = 8
 _BLEND_HOURS = 6
 # A bias is taken over this many steps, none counting for more than so many usual errors.
 _BIAS_STEPS, _BIAS_CLIP = 12, 4
@@ -34,22 +34,22 @@ class Adaptive:
         self._profiles = [usual[name] - self._base for name in _BASE_PROFILES + _OTHER_PROFILES]
         self._departures = self._levels - self._base
         self._spread = fading_mean(abs(self._departures), 7 * counts.steps_per_day) + 1e-3
-        self._like_days = LikeDays(calendar, self._spread)
+        self._similar_days = SimilarDays(calendar, self._spread)
         self._recent, self._recent_shares = self._describe_departures()
 
     def levels(self, origins: Indices) -> Floats:
         """Every step's level as forecast at its origin; NaN if nothing was known then."""
         seen = np.cumsum(~np.isnan(self._levels))
-        young = at(seen, origins) < _YOUNG_DAYS * self._counts.steps_per_day
+        is_new = at(seen, origins) < _WARM_UP_DAYS * self._counts.steps_per_day
         seasonal = self._base + self._departure(origins)
         seasonal += self._base * np.nan_to_num(at(self._bias(seasonal), origins))
-        plain = self._without_profile(origins, young | np.isnan(seasonal))
+        plain = self._without_profile(origins, is_new | np.isnan(seasonal))
         errors = abs(self._levels - [seasonal, plain])
         errors[:, np.isnan(seasonal)] = np.nan
         memory_steps = _BLEND_HOURS * self._counts.steps_per_hour
         lately = [at(fading_mean(each, memory_steps, 1e-3), origins) for each in errors]
         blend = plain + (seasonal - plain) * _weight(*lately)
-        return np.where(np.isnan(seasonal), plain, np.where(young, blend, seasonal))
+        return np.where(np.isnan(seasonal), plain, np.where(is_new, blend, seasonal))
 
     def _describe_departures(self) -> tuple[list[Floats], list[Floats]]:
         """At each origin: departures as they are, and as shares of the usual level."""
@@ -88,8 +88,8 @@ class Adaptive:
                 base - at(base, origins),
                 *self._profiles,
                 *(at(profile, origins) + unseen for profile in self._profiles),
-                *(self._like_days.levels(safe, targets) - base),
-                *(self._like_days.levels(safe, safe) - base[safe] + unseen),
+                *(self._similar_days.levels(safe, targets) - base),
+                *(self._similar_days.levels(safe, safe) - base[safe] + unseen),
             ]
         )
         prior = np.zeros(predictors.shape[1])
@@ -97,7 +97,7 @@ class Adaptive:
         return self._regress(predictors, self._departures, prior, origins)
 
     def _bias(self, forecasts: Floats) -> Floats:
-        """The share by which forecasts have lately fallen short, beyond what chance explains.
+        """The share by which forecasts were recently too low, beyond what chance explains.
 
         It follows a sudden shift of level at once, even on a road that has never had one.
         """
@@ -127,6 +127,6 @@ class Adaptive:
         return running_regression(predictors, outcomes, prior, hours, known_rows, per_day)
 
 
-def _weight(error: Floats, rival_error: Floats) -> Floats:
-    """A half when the two err alike, and nearly all when the rival errs twice as much."""
-    return rival_error**4 / (error**4 + rival_error**4 + 1e-30)
+def _weight(error: Floats, other_error: Floats) -> Floats:
+    """A half when the errors are equal, and nearly 1 when the other error is twice as large."""
+    return other_error**4 / (error**4 + other_error**4 + 1e-30)

@@ -9,7 +9,7 @@ import numpy as np
 
 from central_hub.counts import count_columns
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S
-from central_hub.counts.outages import last_before_gaps
+from central_hub.counts.outages import last_before_outages
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.smoothing import held
 from central_hub.forecast.time_columns import a_row_for_each_hour, read_clock
@@ -25,7 +25,7 @@ _NEARLY_ALL = 0.8
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user settles when a file is ambiguous."""
+    """What the user decides when a file is ambiguous."""
 
     column: str | None = None
     date_order: str | None = None
@@ -114,9 +114,9 @@ def _grid_of_counts(rows: _Rows, choices: Choices) -> tuple[int, int] | None:
         return grid
     waits_s = np.diff(times_s).round()
     usual_s = _commonest(waits_s)
-    # Vehicles keep no beat, though dense traffic fills every second of a logger's clock.
-    keeps_a_beat = usual_s >= 10 and np.mean(waits_s == usual_s) > _NEARLY_ALL
-    if has_counts or (keeps_a_beat and count_columns.may_be_counts(table, rows.time_columns)):
+    # Vehicles are not evenly spaced, though dense traffic fills every second of a logger's clock.
+    is_regular = usual_s >= 10 and np.mean(waits_s == usual_s) > _NEARLY_ALL
+    if has_counts or (is_regular and count_columns.may_be_counts(table, rows.time_columns)):
         cause = "has counts, but not at even steps of whole minutes that divide a day"
         raise UserError(table.path, cause, "If each row is one vehicle, give --bin-minutes alone")
     return None
@@ -149,7 +149,7 @@ def _place(rows: _Rows, clock_s: Floats, step_s: int) -> tuple[Indices, int, Flo
     if steps.max() >= MAX_STEPS:
         farthest = int(abs(steps - np.median(steps)).argmax())
         cause = f"its date stretches the counts over more than {MAX_STEPS:,} steps"
-        raise rows.error(farthest, cause, "Mend the date, or cut the file shorter")
+        raise rows.error(farthest, cause, "Correct the date, or shorten the file")
     by_step = np.full(steps.max() + 1, np.nan)
     by_step[steps] = offsets_s
     return steps, int(times_s.min()), held(by_step)
@@ -197,7 +197,7 @@ def _vehicles_by_step(rows: _Rows, steps: Indices) -> Floats:
     is_vehicle = np.concatenate([_is_vehicle(table) for table in rows.tables])[rows.kept]
     values = np.bincount(steps, is_vehicle).astype(float)
     times_s, steps = np.sort(rows.clock_s - np.nan_to_num(rows.offsets_s)), np.sort(steps)
-    for last in last_before_gaps(times_s):
+    for last in last_before_outages(times_s):
         values[steps[last] : steps[last + 1] + 1] = np.nan
     values[[0, -1]] = np.nan
     return values

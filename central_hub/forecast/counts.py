@@ -19,7 +19,7 @@ class Counts:
     start_s: int
     step_s: int  # divides a day
     values: Floats  # NaN where nothing was observed
-    offsets_s: Indices  # the local clock's lead on UTC at each step
+    offsets_s: Indices  # the UTC offset at each step
     zone: tzinfo | None  # gives the offsets of steps to come
 
     def __len__(self) -> int:

@@ -14,7 +14,7 @@ from central_hub.forecast.smoothing import to_counts
 from roadside.arrays import Floats, Indices
 
 MIN_COUNTS = 2
-# Older counts have all but faded from every profile and fit.
+# Older counts have almost no weight in any profile or fit.
 _HISTORY_DAYS = 730
 _HISTORY_STEPS = 50_000
 
@@ -68,9 +68,9 @@ def _first_useful_step(counts: Counts, known: int) -> int:
 
 def _recipe(name: str, counts: Counts, known: int) -> Callable[[Indices], Floats]:
     if name == "paper":
-        from central_hub.forecast.paper import Paper  # scikit-learn takes a second to import
+        from central_hub.forecast.paper import PaperSvr  # scikit-learn takes a second to import
 
-        return Paper(counts, known).levels
+        return PaperSvr(counts, known).levels
     return Adaptive(counts).levels
 
 

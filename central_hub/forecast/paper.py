@@ -12,10 +12,10 @@ _LAGS = 4
 _MAX_WINDOWS = 4000
 _PENALTY = 10.0
 _TUBE = 0.05
-_REHEARSED_ORIGINS = 500  # before the end of training; their errors set the intervals
+_CALIBRATION_ORIGINS = 500  # before the end of training; their errors set the intervals
 
 
-class Paper:
+class PaperSvr:
     def __init__(self, counts: Counts, known: int) -> None:
         """Trained once, on the first `known` steps. A gap takes the count before it."""
         past = counts.values[:known]
@@ -27,7 +27,7 @@ class Paper:
         targets = (seen[_LAGS:] if len(seen) > _LAGS else seen)[-_MAX_WINDOWS:]
         windows = self._lags[np.maximum(targets - 1, 0)]
         self._svr = SVR(C=_PENALTY, epsilon=_TUBE).fit(windows, values[targets])
-        self._first_origin = seen[-_REHEARSED_ORIGINS:][0]
+        self._first_origin = seen[-_CALIBRATION_ORIGINS:][0]
 
     def levels(self, origins: Indices) -> Floats:
         """Further steps are reached by feeding forecasts back in."""

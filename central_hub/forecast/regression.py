@@ -2,7 +2,7 @@
 
 It is robust (Huber weights) and forgets slowly. Each hour of the day has its own coefficients,
 drawn towards those of the whole day, which are drawn towards a prior: with little history the
-prior speaks. The constants were chosen on validation periods of five agencies' counts.
+prior decides. The constants were chosen on validation periods of five agencies' counts.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ def running_regression(
     known_rows: Indices,
     rows_per_day: int,
 ) -> Floats:
-    """Predict each row from a fit to the first `known_rows` of it. NaN outcomes teach nothing."""
+    """Predict each row from a fit to the first `known_rows` of it. NaN outcomes are skipped."""
     fit = _Fit(prior)
     predictions = np.empty(len(outcomes))
     start = learnt = 0

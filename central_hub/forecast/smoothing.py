@@ -1,4 +1,4 @@
-"""Views of a series with gaps that look only backwards."""
+"""Causal filters for a series with gaps: each value uses only the past."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from roadside.arrays import Floats, Indices
 
 # Counts to this power vary about equally by day and by night; 0.3 to 0.5 validate alike.
 _POWER = 0.4
-_FORGOTTEN = 0.005
+_LEAST_WEIGHT = 0.005
 
 
 def to_level(counts: Floats) -> Floats:
@@ -38,7 +38,7 @@ def held(series: Floats) -> Floats:
 def fading_sum(series: Floats, memory_steps: float) -> Floats:
     """Exponentially weighted, along the last axis. Each pass doubles how far back it reaches."""
     total, reach = series.copy(), 1
-    while (weight := float(np.exp(-reach / memory_steps))) > _FORGOTTEN:
+    while (weight := float(np.exp(-reach / memory_steps))) > _LEAST_WEIGHT:
         total[..., reach:] += weight * total[..., :-reach]
         reach *= 2
     return total

@@ -30,10 +30,8 @@ def read_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, lis
     if stamps and table.share_matching(stamps[0], times.MIDNIGHT) < 1:
         return _read(table, stamps[:1], date_order)
 
-    if dates := sorted(
-        _columns(table, f"{times.DATE}|{times.DATE_AND_CLOCK}"), key=table.is_constant
-    ):
-        names = dates[:1]
+    if dates := _columns(table, f"{times.DATE}|{times.DATE_AND_CLOCK}"):
+        names = [min(dates, key=table.is_constant)]
     elif names := _date_parts(table):
         date_order = "ymd"
     elif names := _columns(table, times.EPOCH_STAMP, _DATE_NAME)[:1]:

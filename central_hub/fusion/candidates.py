@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from central_hub.fusion.detections import SAME_PLACE_M, Road
+from central_hub.fusion.detections import SAME_PLACE_M, Detections
 from roadside.arrays import Flags, Floats, Indices
 
 SLOWEST_S_PER_M = 3.6 / 8  # a margin below 10 km/h
@@ -60,32 +60,32 @@ class Tracks:
         return Tracks(*map(np.concatenate, columns))
 
 
-def find_candidates(road: Road, least_hits: int) -> Tracks:
-    alone = least_hits == 1 or road.length_m < SAME_PLACE_M
-    peaks, hits = _follow(road, *_seeds(road, alone))
-    tracks = fit_curves(road, *_distinct(peaks, hits, least_hits))
-    return fit_curves(road, *_distinct(tracks.peaks, tracks.hits, least_hits))
+def find_candidates(batch: Detections, least_hits: int) -> Tracks:
+    alone = least_hits == 1 or batch.length_m < SAME_PLACE_M
+    peaks, hits = _follow(batch, *_seeds(batch, alone))
+    tracks = fit_curves(batch, *_distinct(peaks, hits, least_hits))
+    return fit_curves(batch, *_distinct(tracks.peaks, tracks.hits, least_hits))
 
 
-def fit_curves(road: Road, peaks: Indices, hits: Flags) -> Tracks:
+def fit_curves(batch: Detections, peaks: Indices, hits: Flags) -> Tracks:
     """Fit curves to the peaks that are hits, and find the peaks that lie on those curves."""
-    degree = min(2 + int(road.length_m / 100), 10)
-    half_m = max(road.length_m, SAME_PLACE_M) / 2
-    basis = legvander(road.places_m / half_m, degree)
+    degree = min(2 + int(batch.length_m / 100), 10)
+    half_m = max(batch.length_m, SAME_PLACE_M) / 2
+    basis = legvander(batch.places_m / half_m, degree)
     squares = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
     diagonal = np.arange(degree + 1)
-    start_s = road.times_s[peaks[np.arange(len(peaks)), hits.argmax(axis=1)]][:, None]
-    heard_s = np.where(hits, road.times_s[peaks] - start_s, 0)
+    start_s = batch.times_s[peaks[np.arange(len(peaks)), hits.argmax(axis=1)]][:, None]
+    heard_s = np.where(hits, batch.times_s[peaks] - start_s, 0)
     transit_s = np.ptp(heard_s, axis=1, keepdims=True)
     covered_m = np.ptp(
-        np.where(hits, road.places_m, road.places_m[hits.argmax(axis=1), None]), axis=1
+        np.where(hits, batch.places_m, batch.places_m[hits.argmax(axis=1), None]), axis=1
     )
     blurs = (JITTER_M * transit_s / np.maximum(covered_m, SAME_PLACE_M)[:, None]) ** 2
-    weights = precisions = hits / (road.variances[peaks] + blurs)
+    weights = precisions = hits / (batch.variances[peaks] + blurs)
 
     # Each term's prior variance. The place in time is free, and the slowness nearly so.
     spreads = np.ones((len(peaks), degree + 1))
-    spreads[:, 1] = (0.1 * half_m) ** 2 * (1 if road.length_m >= SAME_PLACE_M else 1e-6)
+    spreads[:, 1] = (0.1 * half_m) ** 2 * (1 if batch.length_m >= SAME_PLACE_M else 1e-6)
     bends = (BEND * (transit_s + 1) / (diagonal[2:] - 1) ** 1.5) ** 2
     spreads[:, 0], spreads[:, 2:] = 1e8, 9 * bends
     for _ in range(2):  # reweighting gives the errors and the bends their heavy tails
@@ -101,29 +101,31 @@ def fit_curves(road: Road, peaks: Indices, hits: Flags) -> Tracks:
     cost = (BEND_TAIL + 1) / 2 * np.log1p(terms[:, 2:] ** 2 / (BEND_TAIL * bends)).sum(axis=1)
     cost += np.linalg.slogdet(normal)[1] / 2 + np.log(spreads[:, 1:]).sum(axis=1) / 2
     cost += SLOW_COST * np.log1p((slowness / SLOW_S_PER_M) ** 2)
-    nearest = road.nearest(np.arange(len(road.nodes)), times_s)
-    variances = road.variances[nearest] + blurs
-    on_curve = (road.times_s[nearest] - times_s) ** 2 < GATE_SIGMAS**2 * variances
+    nearest = batch.nearest(np.arange(len(batch.nodes)), times_s)
+    variances = batch.variances[nearest] + blurs
+    on_curve = (batch.times_s[nearest] - times_s) ** 2 < GATE_SIGMAS**2 * variances
     middle_s = start_s[:, 0] + terms @ legvander(0.0, degree)[0]
     return Tracks(nearest, on_curve, times_s, variances, middle_s, slowness, cost)
 
 
-def _seeds(road: Road, alone: bool) -> tuple[Indices, Indices]:
+def _seeds(batch: Detections, alone: bool) -> tuple[Indices, Indices]:
     """Pairs of peaks, the second further along. With `alone`, each peak pairs with itself too."""
-    heard = np.flatnonzero(road.counts)
+    heard = np.flatnonzero(batch.counts)
     leading, further = SEED_NODES
     starts = np.append(heard[:leading], heard[leading :: 1 + len(heard) // further])
-    strong = road.is_vote | road.is_peak & (road.odds > SEED_ODDS)
-    first = np.flatnonzero(strong & np.isin(road.node_of, starts))
-    lone = np.flatnonzero(road.is_vote & alone)
+    strong = batch.is_vote | batch.is_peak & (batch.odds > SEED_ODDS)
+    first = np.flatnonzero(strong & np.isin(batch.node_of, starts))
+    lone = np.flatnonzero(batch.is_vote & alone)
     firsts, seconds = [lone], [lone]
-    beyond = road.places_m[heard].searchsorted(road.places_m + SAME_PLACE_M)
+    beyond = batch.places_m[heard].searchsorted(batch.places_m + SAME_PLACE_M)
     for skipped in range(SEED_NEIGHBOURS):
-        first = first[beyond[road.node_of[first]] + skipped < len(heard)]
-        nodes = heard[beyond[road.node_of[first]] + skipped]
-        times_s = road.times_s[first]
-        reach_s = SLOWEST_S_PER_M * (road.places_m[nodes] - road.places_m[road.node_of[first]])
-        low, level, high = (road.next_after(nodes, times_s + side * reach_s) for side in (-1, 0, 1))
+        first = first[beyond[batch.node_of[first]] + skipped < len(heard)]
+        nodes = heard[beyond[batch.node_of[first]] + skipped]
+        times_s = batch.times_s[first]
+        reach_s = SLOWEST_S_PER_M * (batch.places_m[nodes] - batch.places_m[batch.node_of[first]])
+        low, level, high = (
+            batch.next_after(nodes, times_s + side * reach_s) for side in (-1, 0, 1)
+        )
         low, high = np.maximum(low, level - SEED_PARTNERS), np.minimum(high, level + SEED_PARTNERS)
         counts = high - low
         firsts.append(first.repeat(counts))
@@ -132,37 +134,39 @@ def _seeds(road: Road, alone: bool) -> tuple[Indices, Indices]:
     return first[strong[second]], second[strong[second]]
 
 
-def _follow(road: Road, first: Indices, second: Indices) -> tuple[Indices, Flags]:
+def _follow(batch: Detections, first: Indices, second: Indices) -> tuple[Indices, Flags]:
     # In order of their second node, the tracks under way at any node are the first so many.
-    order = road.node_of[second].argsort(kind="stable")
+    order = batch.node_of[second].argsort(kind="stable")
     first, second = first[order], second[order]
-    rows, reached = np.arange(len(first)), road.node_of[second]
-    peaks = np.zeros((len(road.nodes), len(first)), np.intp)
+    rows, reached = np.arange(len(first)), batch.node_of[second]
+    peaks = np.zeros((len(batch.nodes), len(first)), np.intp)
     hits = np.zeros(peaks.shape, np.bool_)
     for seed in first, second:
-        peaks[road.node_of[seed], rows], hits[road.node_of[seed], rows] = seed, True
+        peaks[batch.node_of[seed], rows], hits[batch.node_of[seed], rows] = seed, True
 
-    apart_m = np.maximum(road.places_m[reached] - road.places_m[road.node_of[first]], SAME_PLACE_M)
+    apart_m = np.maximum(
+        batch.places_m[reached] - batch.places_m[batch.node_of[first]], SAME_PLACE_M
+    )
     state = np.stack(
         [
-            road.times_s[second],
-            (road.times_s[second] - road.times_s[first]) / apart_m,
-            road.variances[second],
-            road.variances[second] / apart_m,
-            (road.variances[first] + road.variances[second]) / apart_m**2,
+            batch.times_s[second],
+            (batch.times_s[second] - batch.times_s[first]) / apart_m,
+            batch.variances[second],
+            batch.variances[second] / apart_m,
+            (batch.variances[first] + batch.variances[second]) / apart_m**2,
         ]
     )
-    for node in range(1, len(road.nodes)):
+    for node in range(1, len(batch.nodes)):
         under_way = reached.searchsorted(node)
         time_s, slowness, time_variance, covariance, slowness_variance = state[:, :under_way]
-        step_m = road.places_m[node] - road.places_m[node - 1]
+        step_m = batch.places_m[node] - batch.places_m[node - 1]
         slowness_variance += DRIFT_PER_M * step_m * slowness**2
         time_s += step_m * slowness
         time_variance += step_m * (2 * covariance + step_m * slowness_variance)
         covariance += step_m * slowness_variance
-        peak = peaks[node, :under_way] = road.nearest(node, time_s)
-        error_s = road.times_s[peak] - time_s
-        variance = time_variance + road.variances[peak] + (JITTER_M * slowness) ** 2
+        peak = peaks[node, :under_way] = batch.nearest(node, time_s)
+        error_s = batch.times_s[peak] - time_s
+        variance = time_variance + batch.variances[peak] + (JITTER_M * slowness) ** 2
         hit = hits[node, :under_way] = error_s**2 < FOLLOW_SIGMAS**2 * variance
         gain = hit / variance
         time_s += gain * time_variance * error_s

@@ -3,7 +3,7 @@
 A pass stays within 3 dB of its peak while the vehicle covers twice its distance from the node,
 so width and speed give that distance. A far vehicle is also fainter for its speed, in the air and
 in the ground. Where passes do not narrow with speed, as between echoing walls, distance is in
-doubt, and only a vehicle that is plainly fainter is left out.
+doubt, and only a vehicle that is clearly fainter is left out.
 """
 
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ import numpy as np
 from roadside.messages.vote import Vote
 
 NEAR_M = 18.0  # a truck in the far lane of the site's own road seems no further than this
-LEAST_NEAR, MOST_NEAR = 3, 30  # vehicles that set the standard
-LEAST_TO_JUDGE, LAWFUL_SLOPE = 8, 0.6
+LEAST_NEAR, MOST_NEAR = 3, 30  # vehicles that set the reference
+LEAST_FOR_SLOPE, FREE_FIELD_SLOPE = 8, 0.6
 # Chosen on validation scenes: what counts as a point against a vehicle, and the most points.
 DISTANCE_RATIO, MOST_FOR_DOUBTFUL_DISTANCE = 1.4, 2.0
 FAINTER_DB, MOST_FOR_FAINTNESS = 5.0, 2.3
@@ -45,26 +45,26 @@ def signature_of(votes: Sequence[Vote], speed_kmh: float | None) -> Signature | 
 
 
 @dataclass(frozen=True)
-class Standard:
+class Reference:
     """The usual vehicle on the site's own road."""
 
     usual: Signature
-    lawful: bool  # whether passes there narrow with speed, as they do in the open
+    free_field: bool  # whether passes there narrow with speed, as they do in the open
 
     def is_far(self, heard: Signature) -> bool:
         usual = self.usual
         decades = log10(heard.speed_kmh / usual.speed_kmh)
         further = log(heard.distance_m / usual.distance_m, DISTANCE_RATIO)
-        if not self.lawful:
+        if not self.free_field:
             decades, further = min(decades, 0), min(further, MOST_FOR_DOUBTFUL_DISTANCE)
         fainter_db = usual.level_db - heard.level_db + SOUND_DB_PER_DECADE * decades
         if heard.ground_db is not None and usual.ground_db is not None:
-            stiller_db = usual.ground_db - heard.ground_db + GROUND_DB_PER_DECADE * decades
-            fainter_db = max(fainter_db, stiller_db)
+            weaker_db = usual.ground_db - heard.ground_db + GROUND_DB_PER_DECADE * decades
+            fainter_db = max(fainter_db, weaker_db)
         return further + min(fainter_db / FAINTER_DB, MOST_FOR_FAINTNESS) > FAR_POINTS
 
 
-def standard_of(near: Sequence[Signature]) -> Standard | None:
+def reference_of(near: Sequence[Signature]) -> Reference | None:
     if len(near) < LEAST_NEAR:
         return None
     grounds_db = [each.ground_db for each in near if each.ground_db is not None]
@@ -72,4 +72,6 @@ def standard_of(near: Sequence[Signature]) -> Standard | None:
     usual = Signature(speed_kmh, distance_m, level_db, median(grounds_db) if grounds_db else None)
     # If widths ignore speed, distances grow in proportion to it.
     (spread, shared), _ = np.cov(np.log([each[:2] for each in near]), rowvar=False)
-    return Standard(usual, lawful=len(near) >= LEAST_TO_JUDGE and shared < LAWFUL_SLOPE * spread)
+    return Reference(
+        usual, free_field=len(near) >= LEAST_FOR_SLOPE and shared < FREE_FIELD_SLOPE * spread
+    )

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from roadside.labels import ROLL_UP, UNKNOWN
 
-Opinion = tuple[Mapping[str, float], float]  # probabilities, and their weight
+ClassEstimate = tuple[Mapping[str, float], float]  # probabilities, and their weight
 
 LEAST_CONFIDENCE = 0.5
 # Added to every probability, so that a node that is sure and wrong cannot outvote the others.
@@ -18,9 +18,9 @@ DOUBT_PER_OTHER, LEAST_DOUBT, MOST_DOUBT = 0.02, 0.005, 0.1
 INDEPENDENCE = 0.7
 
 
-def fuse_classes(opinions: Sequence[Opinion]) -> tuple[str, float | None]:
+def fuse_classes(estimates: Sequence[ClassEstimate]) -> tuple[str, float | None]:
     """The label, and the chance that it is right. If no class is likely, its roll-up may be."""
-    chances = _pool([opinion for opinion in opinions if all(opinion)])
+    chances = _pool([estimate for estimate in estimates if all(estimate)])
     rolled_up: dict[str, float] = {}
     for label, chance in chances.items():
         if group := ROLL_UP.get(label):
@@ -33,7 +33,7 @@ def fuse_classes(opinions: Sequence[Opinion]) -> tuple[str, float | None]:
 
 
 def _finest(label_sets: set[frozenset[str]]) -> set[str]:
-    """A roll-up yields to its classes, unless one node has both: there it stands for the rest."""
+    """A roll-up is replaced by its classes. If one node has both, it means the other classes."""
     named, beside = set[str](), set[str]()
     for labels in label_sets:
         named |= labels
@@ -45,13 +45,13 @@ def _roll_ups(labels: Iterable[str]) -> set[str]:
     return {ROLL_UP[label] for label in labels if ROLL_UP.get(label, label) != label}
 
 
-def _pool(opinions: Sequence[Opinion]) -> dict[str, float]:
-    if not opinions:
+def _pool(estimates: Sequence[ClassEstimate]) -> dict[str, float]:
+    if not estimates:
         return {}
-    total = sum(weight for _, weight in opinions)
+    total = sum(weight for _, weight in estimates)
     doubt = min(LEAST_DOUBT + DOUBT_PER_OTHER * max(total - 1, 0), MOST_DOUBT)
-    scores = dict.fromkeys(sorted(_finest({frozenset(known) for known, _ in opinions})), 0.0)
-    for probabilities, weight in opinions:
+    scores = dict.fromkeys(sorted(_finest({frozenset(known) for known, _ in estimates})), 0.0)
+    for probabilities, weight in estimates:
         neutral = 1 / len(probabilities)
         for label in scores:
             known = label if label in probabilities else ROLL_UP.get(label, label)

@@ -1,4 +1,4 @@
-"""What must be said, and when, to turn the vehicles already published into those just fused.
+"""The messages, and their times, that turn the published vehicles into those just fused.
 
 A vehicle keeps the id of the published one with which it has the most peaks in common.
 """
@@ -11,7 +11,7 @@ from central_hub.fusion.passages import Passage
 from roadside.messages.vehicle import Vehicle
 
 PUBLISH_AFTER_S = 3.2  # for the last node's vote, which is due 2.5 s after the pass
-CORRECT_AFTER_S = 15.0  # for later votes' envelopes, so that one correction says it all
+CORRECT_AFTER_S = 15.0  # for later votes' envelopes, so that one correction is enough
 
 
 class Entry(NamedTuple):
@@ -25,13 +25,13 @@ class Entry(NamedTuple):
 class Change(NamedTuple):
     entry: Entry
     due_s: float
-    is_news: bool = True  # or else only the books change
+    is_published: bool = True  # or else only the store changes
 
 
 def correct(
     stored: Sequence[Entry], passages: Sequence[Passage], start_s: int, end_s: int
 ) -> Iterator[Change]:
-    """`stored` reaches beyond the span, since a late vote can move a vehicle out of it."""
+    """`stored` reaches beyond the window, since a late vote can move a vehicle out of it."""
     common = _peaks_in_common(stored, passages)
     formers: dict[int, int] = {}
     for new, old in sorted(common, key=lambda at: (stored[at[1]].vehicle.withdrawn, -common[at])):
@@ -52,14 +52,14 @@ def correct(
     used_ids = {entry.vehicle.id for entry in stored}
     for new, passage in enumerate(passages):
         entry = Entry(passage.vehicle, passage.own_peaks, passage.first_s)
-        ripe_s = passage.left_s + PUBLISH_AFTER_S
+        publish_s = passage.left_s + PUBLISH_AFTER_S
         if new in formers:
             absorbed = [stored[old].vehicle.id for old in gone if common[new, old]]
-            yield from _revise(stored[formers[new]], entry, absorbed, ripe_s)
+            yield from _revise(stored[formers[new]], entry, absorbed, publish_s)
         else:
             while entry.vehicle.id in used_ids:  # its first peak once began another vehicle
                 entry = _with(entry, id=entry.vehicle.id + "x")
-            yield Change(entry, ripe_s)
+            yield Change(entry, publish_s)
 
 
 def _peaks_in_common(
@@ -78,16 +78,18 @@ def _peaks_in_common(
 
 
 def _revise(
-    former: Entry, entry: Entry, absorbed: Sequence[str], ripe_s: float
+    former: Entry, entry: Entry, absorbed: Sequence[str], publish_s: float
 ) -> Iterator[Change]:
     was = former.vehicle
     supersedes = tuple(dict.fromkeys((*was.supersedes, *absorbed)))
     entry = _with(entry, id=was.id, revision=was.revision, supersedes=supersedes)
     if entry.vehicle != was:
         turned = entry.vehicle.direction != was.direction  # a wrong-way alert cannot wait
-        yield Change(_with(entry, revision=was.revision + 1), ripe_s if turned else _settled_s(was))
+        yield Change(
+            _with(entry, revision=was.revision + 1), publish_s if turned else _settled_s(was)
+        )
     elif entry != former:
-        yield Change(entry, _settled_s(was), is_news=False)
+        yield Change(entry, _settled_s(was), is_published=False)
 
 
 def _settled_s(vehicle: Vehicle) -> float:

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from central_hub.fusion.detections import USUAL_WIDTH_S, Road
+from central_hub.fusion.detections import USUAL_WIDTH_S, Detections
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.selection import FREE, Choice
+from central_hub.fusion.selection import FREE, Assignment
 
 # Set so that count F1 is about 0.9 at the limit, on validation scenes of each kind.
 CROWDED_SHARE = 0.85  # of the time
 CRAWL_KMH = 20.0  # below it, cars sink under the noise
-PASS_S, PASS_M = 2.0, 28.0  # a pass fills a node's ear this long, or while it covers this far
+PASS_S, PASS_M = 2.0, 28.0  # a pass masks others this long, or while it covers this far
 ONCOMING_EXTRA = 0.6  # vehicles that meet hide each other, as those in a lane cannot
-STRAY_PER_S = 5.0  # a stray vote fills this times the square of its width beyond the usual
+CLUTTER_FILL_PER_S = 5.0  # a clutter vote fills this times the square of its width beyond the usual
 
 
-def is_crowded(road: Road, choice: Choice, passages: Sequence[Passage], span_s: float) -> bool:
+def is_crowded(
+    batch: Detections, choice: Assignment, passages: Sequence[Passage], window_s: float
+) -> bool:
     """A queue yields few vehicles, but long passes that no track explains, so those count too."""
     speeds_kmh = [passage.vehicle.speed_kmh for passage in passages if passage.vehicle.speed_kmh]
     if len(speeds_kmh) > 1 and sorted(speeds_kmh)[len(speeds_kmh) // 2] < CRAWL_KMH:
@@ -25,8 +27,8 @@ def is_crowded(road: Road, choice: Choice, passages: Sequence[Passage], span_s: 
     for vehicle in (passage.vehicle for passage in passages):
         ways_s[vehicle.direction] += max(PASS_S, PASS_M * 3.6 / (vehicle.speed_kmh or np.inf))
     filled_s = sum(ways_s.values()) + ONCOMING_EXTRA * min(ways_s["forward"], ways_s["backward"])
-    strays = np.flatnonzero(road.is_vote & (choice.owners == FREE) & (road.cast_s < span_s))
-    widths_s = np.array([vote.width_s or USUAL_WIDTH_S for vote in road.votes_of(strays)])
-    fills_s = STRAY_PER_S * np.maximum(widths_s - USUAL_WIDTH_S, 0) ** 2
-    strays_s = np.bincount(road.node_of[strays], fills_s, len(road.nodes))
-    return bool(filled_s + np.median(strays_s[road.counts > 0]) > CROWDED_SHARE * span_s)
+    clutter = np.flatnonzero(batch.is_vote & (choice.owners == FREE) & (batch.cast_s < window_s))
+    widths_s = np.array([vote.width_s or USUAL_WIDTH_S for vote in batch.votes_of(clutter)])
+    fills_s = CLUTTER_FILL_PER_S * np.maximum(widths_s - USUAL_WIDTH_S, 0) ** 2
+    clutter_s = np.bincount(batch.node_of[clutter], fills_s, len(batch.nodes))
+    return bool(filled_s + np.median(clutter_s[batch.counts > 0]) > CROWDED_SHARE * window_s)

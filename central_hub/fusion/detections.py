@@ -1,4 +1,4 @@
-"""The peaks of some minutes, laid out along the road as arrays.
+"""The detections (peaks) of one window, laid out along the road as arrays.
 
 A peak is a vote, or a shoulder in a vote's envelope. Nodes are numbered by position. Peaks are
 numbered by node and then by time, with a blank before and after each node's, so that every node
@@ -22,7 +22,7 @@ USUAL_WIDTH_S = 1.5
 
 # Searched for together on validation scenes, as docs/fusion.md describes.
 JITTER_S, JITTER_WIDTHS = 0.08, 0.05  # how well a vote is timed: any, plus a share of its width
-STRAYS_PER_S = 0.025  # a sound node's votes for no vehicle
+CLUTTER_PER_S = 0.025  # a healthy node's votes for no vehicle
 SHOULDER_JITTER_S = 0.23
 SHOULDER_APART_S = 0.75  # nearer to a vote, it is that vote
 # The log odds of a shoulder being a pass: at a bulge of 0.5 dB, and how they change.
@@ -32,7 +32,7 @@ ODDS_PER_DB_PER_S = -0.27  # on a steep flank
 ODDS_PER_LOG_SHOULDERS_PER_VOTE = -0.7  # ragged sound has shoulders everywhere
 
 
-class Road:
+class Detections:
     def __init__(
         self,
         positions_m: Mapping[str, float],
@@ -54,7 +54,7 @@ class Road:
         self.votes = [vote for cast in by_node for vote in cast]
         self.counts = np.array([len(cast) for cast in by_node])
         lasted_s = max(60.0, (votes[-1].time - votes[0].time).total_seconds())
-        self.hearing, strays_per_s = self._weigh_nodes(lasted_s)
+        self.p_detection, clutter_per_s = self._weigh_nodes(lasted_s)
         nodes = np.arange(len(self.nodes)).repeat(self.counts)
         cast_s = np.array([vote.time.timestamp() for vote in self.votes]) - origin_s
         axis_s = NODE_STRIDE_S * nodes + cast_s.round(3)
@@ -82,7 +82,7 @@ class Road:
         self._carriers = column(np.arange(len(self.votes)), shoulders.carriers).astype(np.intp)
         self.variances = column(JITTER_S**2 + (JITTER_WIDTHS * widths_s) ** 2, SHOULDER_JITTER_S**2)
         # The log odds, in each second of its timing, that a vehicle made the peak.
-        self.odds = column(-np.log(strays_per_s[nodes]), _odds_of(shoulders, len(self.votes)))
+        self.odds = column(-np.log(clutter_per_s[nodes]), _odds_of(shoulders, len(self.votes)))
 
     def nearest(self, nodes: Indices | int, times_s: Floats) -> Indices:
         return self._borders_s.searchsorted(self._zeros_s[nodes] + times_s)
@@ -105,19 +105,19 @@ class Road:
         return self._levels.at(self._zeros_s + times_s)
 
     def key(self, peak: int) -> str:
-        """Names a peak alike in every span."""
+        """Names a peak alike in every window."""
         return f"{self.nodes[self.node_of[peak]]}@{self.origin_s + self.cast_s[peak]:.2f}"
 
     def _weigh_nodes(self, lasted_s: float) -> tuple[Floats, Floats]:
-        """A node that is silent or chatters beside its neighbours counts for little at once,
+        """A node that is silent or votes too often counts for little at once,
         before anything has been learnt of it."""
         usual = np.median(self.counts[self.counts > 0])
-        hearing = np.array([finding.hearing for finding in self.findings])
-        strays_per_s = np.array([finding.strays_per_s for finding in self.findings])
+        p_detection = np.array([finding.p_detection for finding in self.findings])
+        clutter_per_s = np.array([finding.clutter_per_s for finding in self.findings])
         excess_per_s = (self.counts - 1.5 * usual) / lasted_s
         return (
-            np.minimum(hearing, (self.counts + 2) / (usual + 2)),
-            STRAYS_PER_S + np.maximum(excess_per_s, strays_per_s),
+            np.minimum(p_detection, (self.counts + 2) / (usual + 2)),
+            CLUTTER_PER_S + np.maximum(excess_per_s, clutter_per_s),
         )
 
 

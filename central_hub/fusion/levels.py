@@ -49,7 +49,7 @@ class Levels:
         frames = np.arange(len(carriers)) - (lengths.cumsum() - lengths)[carriers]
         times_s = (axis_s + starts_s)[carriers] + frames * ENVELOPE_STEP_S
         levels_db = np.fromiter(chain.from_iterable(envelopes), float, len(carriers))
-        # Envelopes overlap. The earlier one stands, and a lone level yields to any envelope.
+        # Envelopes overlap. The earlier one is kept, and any envelope replaces a lone level.
         reached_s = np.maximum.accumulate(np.where(lengths[carriers] > 1, times_s, -np.inf))
         new = np.flatnonzero(times_s > np.append(-np.inf, reached_s[:-1]) + ENVELOPE_STEP_S / 2)
         new = new[times_s[new].argsort(kind="stable")]

@@ -9,5 +9,5 @@ def listeners_of(site: Site) -> list[Node]:
 
 
 def fewest_to_count(listener_count: int) -> int:
-    """One node cannot show that a sound travelled, so only the smallest sites take its word."""
+    """One node cannot show that a sound travelled, so only the smallest sites count by one."""
     return 1 if listener_count <= 2 else 2

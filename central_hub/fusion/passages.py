@@ -9,8 +9,8 @@ import numpy as np
 from central_hub.fusion.candidates import FASTEST_S_PER_M
 from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
-from central_hub.fusion.detections import SAME_PLACE_M, Road
-from central_hub.fusion.selection import Choice
+from central_hub.fusion.detections import SAME_PLACE_M, Detections
+from central_hub.fusion.selection import Assignment
 from roadside.arrays import Indices
 from roadside.labels import UNKNOWN
 from roadside.messages.message import utc
@@ -20,7 +20,7 @@ from roadside.messages.vote import Vote
 MIXED_S = 1.3  # two vehicles this close at a node make one pass
 # What a vote says of the class, against one for a pass heard alone.
 MIXED_WEIGHT = 0.3  # the vehicle made the peak, with another close by
-BORROWED_WEIGHT = 0.03  # another vehicle made it
+MASKED_WEIGHT = 0.03  # another vehicle made it
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Passage:
     vehicle: Vehicle
     row: int  # in the choice
     own_peaks: tuple[str, ...]  # no other vehicle owns these
-    first_s: float  # the time of the earliest of them, which decides the vehicle's span
+    first_s: float  # the time of the earliest of them, which decides the vehicle's window
     left_s: float  # when it passed the last node
     signature: Signature | None
 
@@ -36,34 +36,36 @@ class Passage:
         return replace(self, vehicle=self.vehicle.model_copy(update={"crowded": True}))
 
 
-def describe(road: Road, choice: Choice, rows: Indices) -> Iterator[Passage]:
+def describe(batch: Detections, choice: Assignment, rows: Indices) -> Iterator[Passage]:
     """The vehicles among those rows of the choice."""
     tracks, owns = choice.tracks, choice.owns
-    company = (np.abs(tracks.times_s[:, None] - tracks.times_s[None]) < MIXED_S).sum(axis=1) > 1
-    cast = owns & road.is_vote[tracks.peaks]
-    mixed = company | ~cast
-    weights = np.where(cast, np.where(company, MIXED_WEIGHT, 1), BORROWED_WEIGHT)
-    weights *= [finding.trust for finding in road.findings]
+    has_neighbour = (np.abs(tracks.times_s[:, None] - tracks.times_s[None]) < MIXED_S).sum(
+        axis=1
+    ) > 1
+    cast = owns & batch.is_vote[tracks.peaks]
+    mixed = has_neighbour | ~cast
+    weights = np.where(cast, np.where(has_neighbour, MIXED_WEIGHT, 1), MASKED_WEIGHT)
+    weights *= [finding.class_weight for finding in batch.findings]
     for row in rows.tolist():
         slowness, middle_s = float(tracks.slowness[row]), float(tracks.middle_s[row])
         nodes = np.flatnonzero(tracks.hits[row])
-        moved = road.places_m[nodes[-1]] - road.places_m[nodes[0]] >= SAME_PLACE_M
+        moved = batch.places_m[nodes[-1]] - batch.places_m[nodes[0]] >= SAME_PLACE_M
         if moved and abs(slowness) < FASTEST_S_PER_M:
             continue
         if moved and slowness < 0:
             nodes = nodes[::-1]
         peaks, own = tracks.peaks[row, nodes], tracks.peaks[row, owns[row]]
-        votes = road.votes_of(peaks)
-        earliest = own[road.cast_s[own].argmin()]
+        votes = batch.votes_of(peaks)
+        earliest = own[batch.cast_s[own].argmin()]
         label, confidence = fuse_classes(
             list(zip(map(_probabilities, votes), weights[row, nodes].tolist(), strict=True))
         )
-        time = utc(road.origin_s + middle_s)
+        time = utc(batch.origin_s + middle_s)
         offset_s = votes[0].offset_s
         if offset_s is not None:
             offset_s = round(offset_s + (time - votes[0].time).total_seconds(), 3)
         vehicle = Vehicle(
-            id=hashlib.blake2s(road.key(earliest).encode(), digest_size=8).hexdigest(),
+            id=hashlib.blake2s(batch.key(earliest).encode(), digest_size=8).hexdigest(),
             time=time,
             offset_s=offset_s,
             label=label,
@@ -72,16 +74,16 @@ def describe(road: Road, choice: Choice, rows: Indices) -> Iterator[Passage]:
             direction=("forward" if slowness > 0 else "backward") if moved else None,
             nodes=tuple(vote.node for vote in votes),
             votes=tuple(vote.id for vote in votes),
-            passed_s=(road.times_s[peaks] - middle_s).round(3).tolist(),
-            mixed=tuple(road.nodes[node] for node in nodes[mixed[row, nodes]]),
+            passed_s=(batch.times_s[peaks] - middle_s).round(3).tolist(),
+            mixed=tuple(batch.nodes[node] for node in nodes[mixed[row, nodes]]),
         )
-        own_votes = road.votes_of(tracks.peaks[row, cast[row]])
+        own_votes = batch.votes_of(tracks.peaks[row, cast[row]])
         yield Passage(
             vehicle=vehicle,
             row=row,
-            own_peaks=tuple(map(road.key, own.tolist())),
-            first_s=road.origin_s + float(road.cast_s[earliest]),
-            left_s=road.origin_s + float(tracks.times_s[row].max()),
+            own_peaks=tuple(map(batch.key, own.tolist())),
+            first_s=batch.origin_s + float(batch.cast_s[earliest]),
+            left_s=batch.origin_s + float(tracks.times_s[row].max()),
             signature=signature_of(own_votes or votes, vehicle.speed_kmh),
         )
 

@@ -1,11 +1,11 @@
-"""Fusion in fixed spans of event time, so that the order of delivery cannot matter.
+"""Fusion in fixed windows of event time, so that the order of delivery cannot matter.
 
-A vehicle belongs to the span of its earliest vote. A span's vehicles are a function of
+A vehicle belongs to the window of its earliest vote. A window's vehicles are a function of
 
-- the votes of the span, and of its `reach_s` into the next;
-- the summaries of the spans before it: which peaks they took, and what they learnt.
+- the votes of the window, and of its `reach_s` into the next;
+- the summaries of the windows before it: which peaks they took, and what they learnt.
 
-A replay fuses each span once, in order. The hub fuses one again whenever any of that changes.
+A replay fuses each window once, in order. The hub fuses one again whenever any of that changes.
 """
 
 from bisect import bisect_left, bisect_right
@@ -18,38 +18,38 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from central_hub.fusion.calibration import Finding, Record, calibrate
+from central_hub.fusion.calibration import Finding, NodeRecord, calibrate
 from central_hub.fusion.candidates import SLOWEST_S_PER_M
-from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, standard_of
+from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, reference_of
 from central_hub.fusion.crowding import is_crowded
-from central_hub.fusion.detections import Road
+from central_hub.fusion.detections import Detections
 from central_hub.fusion.listeners import listeners_of
 from central_hub.fusion.passages import Passage, describe
-from central_hub.fusion.records import take_records
+from central_hub.fusion.records import node_records
 from central_hub.fusion.selection import choose_tracks
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import Site
 
-SHORTEST_SPAN_S = 120  # some fifteen vehicles to learn from, and milliseconds to fuse again
-REMEMBERED_SPANS = 15  # of those that hold votes: half an hour, or longer on a quiet road
-REMEMBERED_S = 6 * 3600
-LOOK_BACK_S = 3.0  # a peak just before a span can hide a pass in it
+SHORTEST_WINDOW_S = 120  # some fifteen vehicles to learn from, and milliseconds to fuse again
+HISTORY_WINDOWS = 15  # of those that hold votes: half an hour, or longer on a quiet road
+HISTORY_S = 6 * 3600
+LOOK_BACK_S = 3.0  # a peak just before a window can hide a pass in it
 
 
 class Summary(BaseModel):
-    """What a span hands to those after it."""
+    """What a window passes on to later windows."""
 
     version: Literal[1] = 1
     taken: tuple[str, ...] = ()  # peaks past its end that its vehicles own
     near: tuple[Signature, ...] = ()  # the latest vehicles that were surely on the site's road
-    records: dict[str, Record] = {}
+    records: dict[str, NodeRecord] = {}
     crowded_until_s: float | None = None  # its end, if it was crowded
 
 
 def window_length_s(site: Site) -> int:
-    return SHORTEST_SPAN_S * ceil(_reach_s(site) / SHORTEST_SPAN_S)
+    return SHORTEST_WINDOW_S * ceil(_reach_s(site) / SHORTEST_WINDOW_S)
 
 
 def _reach_s(site: Site) -> float:
@@ -62,33 +62,33 @@ def _reach_s(site: Site) -> float:
 class Fuser:
     def __init__(self, site: Site) -> None:
         self._one_way = site.one_way
-        self._nodes = listeners_of(site) or site.nodes  # a site of cameras still needs spans
+        self._nodes = listeners_of(site) or site.nodes  # a site of cameras still needs windows
         self._node_ids = {node.id for node in self._nodes}
         self._moves = sorted({place.until for node in self._nodes for place in node.formerly})
-        self.reach_s, self.span_s = _reach_s(site), window_length_s(site)
-        self.hold_s = self.span_s + self.reach_s  # a vehicle further ahead has a wrong date
+        self.reach_s, self.window_s = _reach_s(site), window_length_s(site)
+        self.hold_s = self.window_s + self.reach_s  # a vehicle further ahead has a wrong date
 
     def start_of(self, epoch_s: float) -> int:
-        return int(epoch_s // self.span_s) * self.span_s
+        return int(epoch_s // self.window_s) * self.window_s
 
-    def window(self, start_s: int) -> tuple[float, float]:
-        """The times of the votes that the span reads, the second excluded."""
-        return start_s - LOOK_BACK_S, start_s + self.span_s + self.reach_s
+    def vote_interval(self, start_s: int) -> tuple[float, float]:
+        """The times of the votes that the window reads, the second excluded."""
+        return start_s - LOOK_BACK_S, start_s + self.window_s + self.reach_s
 
     def findings(self, start_s: int, history: Sequence[Summary]) -> dict[str, Finding]:
         records = [summary.records for summary in history]
-        return calibrate(self._positions_m(utc(start_s)), records, self.span_s)
+        return calibrate(self._positions_m(utc(start_s)), records, self.window_s)
 
-    def fuse_span(
+    def fuse_window(
         self, start_s: int, votes: Sequence[Vote], history: Sequence[Summary]
     ) -> tuple[list[Passage], Summary]:
-        """`votes` fill the span's window. `history` holds the remembered spans, oldest first."""
+        """`votes` are those of `vote_interval`. `history` is of earlier windows, oldest first."""
         summary = history[-1] if history else Summary()
         findings = self.findings(start_s, history)
         if not history:
-            # With no past, a first look at the span itself finds the gross faults. Finer findings
+            # With no past, a first look at the window itself finds the gross faults. Finer findings
             # would change with each vote, and revise every vehicle already published.
-            first_look = self.findings(start_s, [self.fuse_span(start_s, votes, [summary])[1]])
+            first_look = self.findings(start_s, [self.fuse_window(start_s, votes, [summary])[1]])
             findings |= {node: found for node, found in first_look.items() if found.is_fault}
         known = sorted(
             (vote for vote in votes if vote.node in self._node_ids),
@@ -97,34 +97,34 @@ class Fuser:
         passages: list[Passage] = []
         for _, group in groupby(known, lambda vote: bisect_right(self._moves, vote.time)):
             unmoved = list(group)
-            road = Road(self._positions_m(unmoved[-1].time), unmoved, findings, start_s)
-            found, summary = self._fuse_road(road, summary)
+            batch = Detections(self._positions_m(unmoved[-1].time), unmoved, findings, start_s)
+            found, summary = self._fuse_detections(batch, summary)
             passages += found
         return passages, summary if known else Summary()
 
-    def _fuse_road(self, road: Road, before: Summary) -> tuple[list[Passage], Summary]:
-        taken, spoken_for = road.cast_s < 0, set(before.taken)
-        for peak in np.flatnonzero(~taken & (road.cast_s < self.reach_s)).tolist():
-            taken[peak] = road.key(peak) in spoken_for
-        choice = choose_tracks(road, taken, self._one_way)
-        firsts_s = np.where(choice.owns, road.cast_s[choice.tracks.peaks], np.inf).min(axis=1)
-        rows = np.flatnonzero(firsts_s < self.span_s)
-        handed_on = np.flatnonzero(np.isin(choice.owners, rows) & (road.cast_s >= self.span_s))
+    def _fuse_detections(self, batch: Detections, before: Summary) -> tuple[list[Passage], Summary]:
+        taken, taken_keys = batch.cast_s < 0, set(before.taken)
+        for peak in np.flatnonzero(~taken & (batch.cast_s < self.reach_s)).tolist():
+            taken[peak] = batch.key(peak) in taken_keys
+        choice = choose_tracks(batch, taken, self._one_way)
+        firsts_s = np.where(choice.owns, batch.cast_s[choice.tracks.peaks], np.inf).min(axis=1)
+        rows = np.flatnonzero(firsts_s < self.window_s)
+        taken_later = np.flatnonzero(np.isin(choice.owners, rows) & (batch.cast_s >= self.window_s))
 
-        passages = sorted(describe(road, choice, rows), key=lambda passage: passage.vehicle.time)
+        passages = sorted(describe(batch, choice, rows), key=lambda passage: passage.vehicle.time)
         clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
         near = (*before.near, *(each for each in clear if each and each.distance_m < NEAR_M))
-        if standard := standard_of(before.near if len(before.near) == MOST_NEAR else near):
-            passages = [p for p in passages if not (p.signature and standard.is_far(p.signature))]
-        crowded = is_crowded(road, choice, passages, self.span_s)
+        if reference := reference_of(before.near if len(before.near) == MOST_NEAR else near):
+            passages = [p for p in passages if not (p.signature and reference.is_far(p.signature))]
+        crowded = is_crowded(batch, choice, passages, self.window_s)
         # A jam is taken to go on, so that its vehicles are marked when first published.
-        if crowded or before.crowded_until_s == road.origin_s:
+        if crowded or before.crowded_until_s == batch.origin_s:
             passages = [passage.marked_crowded() for passage in passages]
         return passages, Summary(
-            crowded_until_s=road.origin_s + self.span_s if crowded else None,
-            taken=tuple(map(road.key, handed_on.tolist())),
+            crowded_until_s=batch.origin_s + self.window_s if crowded else None,
+            taken=tuple(map(batch.key, taken_later.tolist())),
             near=near[-MOST_NEAR:],
-            records=take_records(road, choice, passages, self.span_s),
+            records=node_records(batch, choice, passages, self.window_s),
         )
 
     def _positions_m(self, time: datetime) -> dict[str, float]:
@@ -139,9 +139,9 @@ def fuse(site: Site, votes: Iterable[Vote]) -> list[Vehicle]:
     vehicles: list[Vehicle] = []
     history: list[tuple[int, Summary]] = []
     for start_s, _ in groupby(times_s, fuser.start_of):
-        history = [row for row in history[-REMEMBERED_SPANS:] if row[0] >= start_s - REMEMBERED_S]
-        first, last = (bisect_left(times_s, edge_s) for edge_s in fuser.window(start_s))
-        passages, summary = fuser.fuse_span(start_s, ordered[first:last], [s for _, s in history])
+        history = [row for row in history[-HISTORY_WINDOWS:] if row[0] >= start_s - HISTORY_S]
+        first, last = (bisect_left(times_s, edge_s) for edge_s in fuser.vote_interval(start_s))
+        passages, summary = fuser.fuse_window(start_s, ordered[first:last], [s for _, s in history])
         history.append((start_s, summary))
         vehicles += [passage.vehicle for passage in passages]
     return sorted(vehicles, key=lambda vehicle: vehicle.time)

@@ -1,1 +1,1 @@
-"""Receiving, dating and storing what the nodes send."""
+"""Receives what the nodes send, corrects its times, and stores it."""

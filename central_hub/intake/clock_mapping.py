@@ -1,9 +1,9 @@
 """Which date each node's boot clock stands for. No I/O.
 
 A vote carries its moment on the node's boot clock, which never steps. Once the hub knows when
-that clock read zero, it can put right a vote that was dated by a wrong system clock:
+that clock read zero, it can correct a vote that was dated by a wrong system clock:
 
-    the node's clock        the hub's           votes are dated by    for good
+    the node's clock        the hub's           votes are dated by    final
     agrees with the hub's   any                 the node              if both are synchronised
     differs, synchronised   not synchronised    the node              no
     differs, otherwise      any                 the hub               no
@@ -19,7 +19,7 @@ from roadside.messages.vote import Vote
 
 DRIFT = 100e-6  # between two crystals of 50 ppm
 LEAST_STEP_S = 0.1  # time services slew smaller errors away
-# A status may be a while on its way, so one alone proves only a gross error.
+# A status may be delayed, so one alone proves only a gross error.
 _GROSS_ERROR_S = 6 * STATUS_EVERY_S
 _WATCHED_S = 1.5 * STATUS_EVERY_S
 _ERROR_S = 1.0
@@ -66,7 +66,7 @@ class ClockMapper:
         self._past: dict[str, Anchor] = {}  # the boot that a node's backlog has reached
 
     def learn_from_status(self, status: NodeStatus, hub: HubClock) -> Anchor | None:
-        """`hub` is as the status arrived, and that not from the broker's memory."""
+        """`hub` is read on arrival of the status, which must not be a retained message."""
         if status.boot is None or status.monotonic_s is None or status.time is None:
             return None
         comparison = self._compare(status.node, status.boot, status.monotonic_s, hub.monotonic_s)
@@ -86,15 +86,19 @@ class ClockMapper:
         )
         return anchor
 
-    def learn_from_span(self, span: Listening) -> Anchor | None:
+    def learn_from_listening(self, interval: Listening) -> Anchor | None:
         """For a boot that ended before the hub could hear of it live."""
-        if span.boot is None or span.monotonic_s is None or not span.clock_set:
+        if interval.boot is None or interval.monotonic_s is None or not interval.clock_set:
             return None
-        known = self._anchor(span)
-        if known and (known is self._live.get(span.node) or known.monotonic_s >= span.monotonic_s):
+        known = self._anchor(interval)
+        if known and (
+            known is self._live.get(interval.node) or known.monotonic_s >= interval.monotonic_s
+        ):
             return None
-        epoch_s = span.time.timestamp() - span.monotonic_s
-        anchor = self._past[span.node] = Anchor(span.node, span.boot, epoch_s, span.monotonic_s)
+        epoch_s = interval.time.timestamp() - interval.monotonic_s
+        anchor = self._past[interval.node] = Anchor(
+            interval.node, interval.boot, epoch_s, interval.monotonic_s
+        )
         return anchor
 
     def date(self, message: Dated) -> Dated:

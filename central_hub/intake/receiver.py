@@ -1,4 +1,4 @@
-"""Takes in all that the nodes send. A vote is dated, then stored, and only then acknowledged."""
+"""Receives all that the nodes send. A vote is dated, then stored, and only then acknowledged."""
 
 import math
 import queue
@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from central_hub.hub import Hub
 from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockMapper, HubClock
 from central_hub.store.database import transaction
-from central_hub.store.dates import end_doubt, redate
+from central_hub.store.dates import confirm_dates, redate
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
 from roadside.messages.ack import Ack
@@ -20,7 +20,7 @@ from roadside.messages.vote import Vote
 from roadside.system.clock import is_synchronised
 
 _GATHER_S = 0.5  # one flush of the disk serves all that came in this time
-_HURRY = 50  # this many at once is a backlog, whose senders are waiting for acks
+_BACKLOG_SIZE = 50  # this many at once is a backlog, whose senders are waiting for acks
 _MOST_WAITING = 10_000
 _LONGEST_CLOCK_S = 1e10  # Linux counts nanoseconds in 63 bits
 
@@ -28,14 +28,14 @@ _LONGEST_CLOCK_S = 1e10  # Linux counts nanoseconds in 63 bits
 class Intake:
     def __init__(self, hub: Hub) -> None:
         self.statuses: dict[str, tuple[NodeStatus, float]] = {}  # with when each came
-        self.dating = ClockMapper()
+        self.clock_mapper = ClockMapper()
         self.advanced_s = time.monotonic()
         self._hub = hub
         self._nodes = {node.id for node in hub.site.nodes}
         self._waiting: queue.Queue[Vote | Listening] = queue.Queue(_MOST_WAITING)
         self._clock_readings: dict[str, tuple[NodeStatus, HubClock]] = {}
         self._applied: dict[tuple[str, str], Anchor] = {}
-        self._hurry = threading.Event()
+        self._has_backlog = threading.Event()
 
     def subscribe(self) -> ExitStack:
         link, subscriptions = self._hub.link, ExitStack()
@@ -47,14 +47,14 @@ class Intake:
 
     def run(self) -> None:
         hub = self._hub
-        greeted = 0
+        connection = 0
         while not hub.stop.is_set():
-            if greeted != hub.link.connections:
-                greeted = hub.link.connections
+            if connection != hub.link.connections:
+                connection = hub.link.connections
                 for node in self._nodes:
                     hub.link.publish(Ack(node=node, ids=()))
-            hub.is_receiving_backlog = self._hurry.wait(_GATHER_S)
-            self._hurry.clear()
+            hub.is_receiving_backlog = self._has_backlog.wait(_GATHER_S)
+            self._has_backlog.clear()
             self._read_clocks()
             if batch := [self._waiting.get() for _ in range(self._waiting.qsize())]:
                 self._store(batch)
@@ -62,21 +62,21 @@ class Intake:
             self.advanced_s = time.monotonic()
 
     def _take(self, message: Vote | Listening) -> None:
-        if self._admit(message):
+        if self._accept(message):
             self._waiting.put_nowait(message)
-            if self._waiting.qsize() >= _HURRY:
-                self._hurry.set()
+            if self._waiting.qsize() >= _BACKLOG_SIZE:
+                self._has_backlog.set()
 
     def _take_status(self, status: NodeStatus) -> None:
-        if self._admit(status):
+        if self._accept(status):
             self.statuses[status.node] = status, time.monotonic()
 
     def _take_clock(self, status: NodeStatus) -> None:
-        if not self._objection(status):
+        if not self._reason_to_drop(status):
             clock = HubClock(time.monotonic(), time.time(), is_synchronised())
             self._clock_readings[status.node] = status, clock
 
-    def _objection(self, message: Vote | Listening | NodeStatus) -> str | None:
+    def _reason_to_drop(self, message: Vote | Listening | NodeStatus) -> str | None:
         if message.node not in self._nodes:
             return "no such node in the site file"
         time_s = message.time.timestamp() if message.time else 0
@@ -84,19 +84,19 @@ class Intake:
             return "no clock can show its time"
         return None
 
-    def _admit(self, message: Vote | Listening | NodeStatus) -> bool:
-        if objection := self._objection(message):
-            self._hub.link.drop(message.topic(self._hub.site.id), objection)
-        return not objection
+    def _accept(self, message: Vote | Listening | NodeStatus) -> bool:
+        if reason := self._reason_to_drop(message):
+            self._hub.link.drop(message.topic(self._hub.site.id), reason)
+        return not reason
 
     def _store(self, batch: list[Vote | Listening]) -> None:
-        spans = [message for message in batch if isinstance(message, Listening)]
+        intervals = [message for message in batch if isinstance(message, Listening)]
         votes = [message for message in batch if isinstance(message, Vote)]
-        for span in spans:
-            self._apply(self.dating.learn_from_span(span))
+        for interval in intervals:
+            self._apply(self.clock_mapper.learn_from_listening(interval))
         with transaction(self._hub.db):
-            add_votes(self._hub.db, map(self.dating.date, votes))
-            add_listening(self._hub.db, map(self.dating.date, spans))
+            add_votes(self._hub.db, map(self.clock_mapper.date, votes))
+            add_listening(self._hub.db, map(self.clock_mapper.date, intervals))
 
     def _acknowledge(self, batch: list[Vote | Listening]) -> None:
         ids = defaultdict(list)
@@ -108,7 +108,7 @@ class Intake:
     def _read_clocks(self) -> None:
         while self._clock_readings:
             _, (status, clock) = self._clock_readings.popitem()
-            self._apply(self.dating.learn_from_status(status, clock))
+            self._apply(self.clock_mapper.learn_from_status(status, clock))
 
     def _apply(self, anchor: Anchor | None) -> None:
         if anchor is None:
@@ -122,5 +122,5 @@ class Intake:
         with transaction(self._hub.db):
             redate(self._hub.db, anchor.node, anchor.boot, anchor.epoch_s, from_s, anchor.corrects)
             if anchor.certain:
-                end_doubt(self._hub.db, anchor.node, anchor.boot)
+                confirm_dates(self._hub.db, anchor.node, anchor.boot)
         self._applied[anchor.node, anchor.boot] = anchor

@@ -28,7 +28,7 @@ def parse_period(start: str | None, end: str | None, zone: tzinfo) -> Period:
     if end:
         end_s = (_parse(end, zone) + timedelta(days=len(end) <= _DATE_LENGTH)).timestamp()
     if start_s >= end_s:
-        raise UserError(f"{start} to {end}", "does not end after it starts", "Swap or mend them")
+        raise UserError(f"{start} to {end}", "does not end after it starts", "Swap or correct them")
     return Period(start_s, end_s)
 
 

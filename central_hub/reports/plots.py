@@ -38,7 +38,7 @@ def over_time(report: Report) -> Plot:
     bins, width_s = report.bins, report.bin_minutes * 60
     if widths_s and length_s / width_s > _MOST_BARS:
         width_s = next((width for width in widths_s if length_s / width <= _MOST_BARS), DAY_S)
-        bins = report.tally(width_s)
+        bins = report.bins_of(width_s)
     edges = np.interp(bins.edges_s, bins.edges_s[[0, -1]], [0, 100])
     top, y_ticks = _scale(bins.road.count.max())
     heights = bins.road.count * 100 / top
@@ -76,7 +76,7 @@ def speeds(report: Report) -> Plot | None:
     if not len(report.speeds_kmh):
         return None
     counts = np.bincount((report.speeds_kmh / _SPEED_STEP_KMH).astype(np.intp))
-    # A stray speed must not squeeze the rest: the last bar takes the fastest thousandth.
+    # An outlier must not stretch the axis: the last bar takes the fastest thousandth.
     shown = int(np.searchsorted(counts.cumsum(), 0.999 * counts.sum())) + 1
     right_kmh, x_ticks = _scale(shown * _SPEED_STEP_KMH)
     counts = np.r_[counts[: shown - 1], counts[shown - 1 :].sum()]

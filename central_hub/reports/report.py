@@ -1,4 +1,4 @@
-"""Everything that is said of one period."""
+"""All the figures of one period."""
 
 import math
 from datetime import datetime, tzinfo
@@ -34,14 +34,14 @@ class Report:
         self.traffic = traffic.within(period.start_s, period.end_s)
         self._start_s, self._end_s = self._bounds(period)
         self._streams = streams_of(self.traffic)
-        self.bins = self.tally(bin_minutes * 60)
+        self.bins = self.bins_of(bin_minutes * 60)
         self.start_s, self.end_s = self.bins.edges_s[[0, -1]].tolist()
         days_s = bin_edges(self._start_s, self._end_s, DAY_S, zone)
         quarters_s = np.arange(days_s[0], days_s[-1] + 1, QUARTER_S)
         self.volumes = Volumes(BinTable(self.traffic, self._streams, quarters_s), zone)
         self.whole = BinTable(self.traffic, self._streams, self.bins.edges_s[[0, -1]])
 
-    def tally(self, width_s: int) -> BinTable:
+    def bins_of(self, width_s: int) -> BinTable:
         edges_s: Ints = bin_edges(self._start_s, self._end_s, width_s, self.zone)
         return BinTable(self.traffic, self._streams, edges_s)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from central_hub.counts.bin_table import FASTEST_KMH
 from central_hub.counts.count_columns import named_as_counts
-from central_hub.counts.outages import observed_spans
+from central_hub.counts.outages import observed_between_outages
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic
 from central_hub.counts.vehicle_columns import read_headings, read_labels
 from roadside.arrays import Floats
@@ -28,7 +28,7 @@ def read_vehicles(path: Path, zone: tzinfo) -> ObservedTraffic:
     time_name = next(name for name in _TIME_NAMES if name in table)
     times_s = table.times(time_name, zone)
     wrong = (times_s < 0) | (times_s > _YEAR_2200_S)
-    table.refuse(time_name, wrong, "is not from 1970 to 2199", "Mend it")
+    table.refuse(time_name, wrong, "is not from 1970 to 2199", "Correct it")
     for name in named_as_counts(table):
         # A radar may number its vehicles, but they do not all pass on the minute.
         if name == "count" or not (times_s % 60).any():
@@ -41,7 +41,7 @@ def read_vehicles(path: Path, zone: tzinfo) -> ObservedTraffic:
     labels, vehicles["label"] = _labels(table)
     if (np.diff(times_s) < 0).any():
         vehicles = vehicles.take(np.argsort(times_s))
-    observed = observed_spans(np.ascontiguousarray(vehicles["time_s"]))
+    observed = observed_between_outages(np.ascontiguousarray(vehicles["time_s"]))
     if BACKGROUND in labels:
         vehicles = vehicles[vehicles["label"] != labels.index(BACKGROUND)]
     return ObservedTraffic(labels, vehicles, observed)
@@ -57,7 +57,9 @@ def _speeds_kmh(table: Table) -> Floats | float:
     if name == "speed_mph":
         speeds_kmh *= _KM_PER_MILE
     wrong = (speeds_kmh < 0) | (speeds_kmh > FASTEST_KMH)
-    table.refuse(name, wrong, f"is not from 0 to {FASTEST_KMH:g} km/h", "Mend it or leave it empty")
+    table.refuse(
+        name, wrong, f"is not from 0 to {FASTEST_KMH:g} km/h", "Correct it or leave it empty"
+    )
     return speeds_kmh
 
 

@@ -1,6 +1,6 @@
 """Peak hour, daily profile and daily traffic, all from quarter hours on the local clock.
 
-A quarter that was partly observed never passes for a quiet one. The peak hour takes only whole
+A quarter that was partly observed must not look like a quiet one. The peak hour takes only whole
 quarters. The profile and the days scale a quarter up by its coverage, or leave it out.
 """
 
@@ -39,7 +39,7 @@ class Day:
 @dataclass(frozen=True)
 class DailyTraffic:
     vehicles: float
-    whole_days: int  # 0 if it is pieced together from parts of days
+    whole_days: int  # 0 if it is estimated from parts of days
     is_aadt: bool
 
 

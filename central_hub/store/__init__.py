@@ -1,1 +1,1 @@
-"""The hub's record. Each subject has a file in schema/, and its SQL in one module."""
+"""The hub's database. Each subject has a file in schema/, and its SQL in one module."""

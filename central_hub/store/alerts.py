@@ -1,4 +1,4 @@
-"""Alerts: the latest revision of each, kept for good."""
+"""Alerts: the latest revision of each, kept permanently."""
 
 import sqlite3
 
@@ -19,7 +19,7 @@ def alert_by_id(db: sqlite3.Connection, vehicle_id: str) -> Alert | None:
 def alerts_between(
     db: sqlite3.Connection, start_s: float, end_s: float, limit: int = -1
 ) -> list[Alert]:
-    """Those that stand, newest first."""
+    """Those that are not withdrawn, newest first."""
     rows = db.execute(
         "SELECT payload FROM alerts WHERE time_s >= ? AND time_s < ? AND NOT withdrawn"
         " ORDER BY time_s DESC LIMIT ?",
@@ -28,11 +28,11 @@ def alerts_between(
     return [Alert.model_validate_json(payload) for (payload,) in rows]
 
 
-def judged_change(db: sqlite3.Connection) -> int:
+def checked_change(db: sqlite3.Connection) -> int:
     return db.execute("SELECT max(change) FROM alerts_progress").fetchone()[0] or 0
 
 
-def mark_judged(db: sqlite3.Connection, change: int) -> None:
+def mark_checked(db: sqlite3.Connection, change: int) -> None:
     db.execute("REPLACE INTO alerts_progress VALUES (1, ?)", (change,))
 
 

@@ -1,4 +1,4 @@
-"""Bins: the latest revision of each, kept for good. A period with no bin is a gap."""
+"""Bins: the latest revision of each, kept permanently. A period with no bin is a gap."""
 
 import json
 import math
@@ -45,11 +45,11 @@ def edges_around(db: sqlite3.Connection, at_s: int, usual: tuple[int, int]) -> t
     return max(usual[0], end_s), min(usual[1], next_s or usual[1])
 
 
-def mark_stale(db: sqlite3.Connection, spans: Iterable[tuple[float, float]]) -> None:
-    """Have the bins of these periods counted again. A vehicle's change does so by a trigger."""
+def mark_stale(db: sqlite3.Connection, intervals: Iterable[tuple[float, float]]) -> None:
+    """Mark these periods to be counted again. A trigger does the same when a vehicle changes."""
     minutes = {
         minute
-        for start_s, end_s in spans
+        for start_s, end_s in intervals
         for minute in range(math.floor(start_s / 60), math.ceil(end_s / 60))
     }
     db.executemany("INSERT OR IGNORE INTO stale_minutes VALUES (?)", zip(minutes))

@@ -1,4 +1,4 @@
-"""Each camera's spells of one level, kept for good and dated by the hub's clock."""
+"""Each camera's spells (intervals at one level), dated by the hub's clock. None is deleted."""
 
 import sqlite3
 
@@ -34,7 +34,7 @@ def add_report(db: sqlite3.Connection, report: CameraReport, arrived_s: float) -
 def seen_between(
     db: sqlite3.Connection, start_s: float, end_s: float, *, congested: bool
 ) -> list[Interval]:
-    """When a camera saw a jam, or else a road with none. The spans may overlap."""
+    """When a camera saw a jam, or else a road with none. The intervals may overlap."""
     return db.execute(
         "SELECT max(start_s, :from), min(start_s + duration_s, :to) FROM congestion"
         " WHERE start_s >= :from - :longest AND start_s < :to AND start_s + duration_s > :from"

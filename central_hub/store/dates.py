@@ -1,4 +1,4 @@
-"""Re-dating stored votes and listening spans whose date is in doubt."""
+"""Re-dating stored votes and listening intervals whose date may be wrong."""
 
 import sqlite3
 from collections.abc import Callable
@@ -46,7 +46,7 @@ def redate(
         )
 
 
-def end_doubt(db: sqlite3.Connection, node: str, boot: str) -> None:
+def confirm_dates(db: sqlite3.Connection, node: str, boot: str) -> None:
     values = {"node": node, "boot": boot}
     for table in _TABLES:
         db.execute(f"UPDATE {table} SET doubtful_boot = NULL WHERE {_IN_DOUBT}", values)

@@ -16,9 +16,9 @@ def add_lesson(
     passes: Iterable[tuple[str, str, int, str]],
     fallbacks: Mapping[str, str],
     latest_tally: str,
-    spans_s: Iterable[tuple[float, float]],
+    intervals_s: Iterable[tuple[float, float]],
 ) -> str:
-    """Each pass is its node, vote, time and label. The spans are those of the tallies."""
+    """Each pass is its node, vote, time and label. The intervals are those of the tallies."""
     lesson = secrets.token_hex(6)
     with transaction(db):
         db.execute(
@@ -27,7 +27,7 @@ def add_lesson(
         )
         rows = ((lesson, *row) for row in passes)
         db.executemany("INSERT OR IGNORE INTO lesson_passes VALUES (?, ?, ?, ?, ?)", rows)
-        db.executemany("INSERT OR IGNORE INTO taught_spans VALUES (?, ?)", spans_s)
+        db.executemany("INSERT OR IGNORE INTO taught_spans VALUES (?, ?)", intervals_s)
     return lesson
 
 
@@ -49,7 +49,7 @@ def withdraw_since(db: sqlite3.Connection, lesson: str) -> None:
 
 
 def lesson_order(db: sqlite3.Connection) -> list[str]:
-    """Those that stand, oldest first."""
+    """Those that are not withdrawn, oldest first."""
     rows = db.execute("SELECT id FROM lessons WHERE NOT withdrawn ORDER BY number")
     return [lesson for (lesson,) in rows]
 
@@ -75,12 +75,12 @@ def lesson_for(db: sqlite3.Connection, lesson: str | None, node: str) -> Lesson:
     )
 
 
-def taught_spans(db: sqlite3.Connection) -> list[tuple[float, float]]:
+def taught_intervals(db: sqlite3.Connection) -> list[tuple[float, float]]:
     return db.execute("SELECT start_s, end_s FROM taught_spans").fetchall()
 
 
 def uncopied_votes(db: sqlite3.Connection, lesson: str | None, node: str) -> tuple[str, ...]:
-    """A message's worth of the lesson's passes that the node has yet to hand in."""
+    """One message of the lesson's passes that the node has not yet sent."""
     rows = db.execute(
         "SELECT vote FROM lesson_passes p WHERE lesson = ? AND node = ? AND NOT EXISTS"
         " (SELECT 1 FROM labelled_energies e WHERE e.node = p.node AND e.vote = p.vote) LIMIT ?",
@@ -90,7 +90,7 @@ def uncopied_votes(db: sqlite3.Connection, lesson: str | None, node: str) -> tup
 
 
 def keep_energies(db: sqlite3.Connection, node: str, energies: Energies) -> int:
-    """Only those of labelled passes. Says how many were new."""
+    """Only those of labelled passes. Returns how many were new."""
     with transaction(db):
         return db.executemany(
             "INSERT OR IGNORE INTO labelled_energies SELECT node, vote, ? FROM lesson_passes"

@@ -1,4 +1,4 @@
-"""When each node was listening, by its own account, which reaches the hub as its votes do."""
+"""When each node was listening, as the node itself reports it."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -9,9 +9,12 @@ from roadside.messages.listening import LONGEST_SPAN_S, Listening
 from roadside.storage.database import transaction
 
 
-def add_listening(db: sqlite3.Connection, spans: Iterable[Listening]) -> None:
-    """A span only ever grows, so a late or repeated report changes nothing."""
-    rows = ((span.node, span.span, *date_columns(span), span.duration_s) for span in spans)
+def add_listening(db: sqlite3.Connection, intervals: Iterable[Listening]) -> None:
+    """An interval only ever grows, so a late or repeated report changes nothing."""
+    rows = (
+        (interval.node, interval.span, *date_columns(interval), interval.duration_s)
+        for interval in intervals
+    )
     with transaction(db):
         db.executemany(
             "INSERT INTO listening (node, id, time_s, doubtful_boot, monotonic_s, duration_s)"
@@ -25,7 +28,7 @@ def add_listening(db: sqlite3.Connection, spans: Iterable[Listening]) -> None:
 def listening_between(
     db: sqlite3.Connection, start_s: float, end_s: float
 ) -> dict[str, list[Interval]]:
-    """For each node that listened at all: its spans, cut to the period. They may overlap."""
+    """For each node that listened at all: its intervals, cut to the period. They may overlap."""
     rows = db.execute(
         "SELECT node, time_s, time_s + duration_s FROM listening"
         " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? ORDER BY time_s",
@@ -38,10 +41,12 @@ def listening_between(
 
 
 def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]]:
-    """The next cursor, and each span that came, grew or, being re-dated, went."""
+    """The next cursor, and each new or longer interval. A re-dated one is given at both times."""
     rows = db.execute(
         "SELECT seq, duration_s, time_s, former_time_s FROM listening WHERE seq > ? ORDER BY seq",
         (seq,),
     ).fetchall()
-    spans = [(at_s, at_s + for_s) for _, for_s, *both in rows for at_s in both if at_s is not None]
-    return rows[-1][0] if rows else seq, spans
+    intervals = [
+        (at_s, at_s + for_s) for _, for_s, *both in rows for at_s in both if at_s is not None
+    ]
+    return rows[-1][0] if rows else seq, intervals

@@ -1,7 +1,7 @@
-"""The record in pages, as stored JSON.
+"""Vehicles and bins in pages, as stored JSON.
 
 A row takes a new, higher `change` whenever it is written, and SQLite has one writer at a time.
-So whoever reads on from the last number they saw meets the latest revision of everything.
+So a reader that continues from its last number gets the latest revision of everything.
 """
 
 import sqlite3

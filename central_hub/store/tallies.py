@@ -1,4 +1,4 @@
-"""Tallies: what a person saw go by."""
+"""Tallies: manual counts."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from central_hub.counts.tally import Tap
 from central_hub.store.database import transaction
 from roadside.errors import UserError
 
-# A person sets a tally aside. The nodes refuse one whose labels do not go with the sound.
+# A person sets a tally aside. The nodes refuse one whose labels do not match the sound.
 Standing: TypeAlias = Literal["used", "set aside", "refused"]
 
 
@@ -19,7 +19,7 @@ class Tally(NamedTuple):
 
 
 def put_taps(db: sqlite3.Connection, tally: str, taps: Iterable[tuple[int, Tap, bool]]) -> None:
-    """Each has its number in the tally, and whether it was undone. Order and repeats are free."""
+    """Each has its number in the tally, and whether it was undone. Any order will do."""
     with transaction(db):
         db.executemany(
             "INSERT INTO taps VALUES (?, ?, ?, ?, ?, ?)"

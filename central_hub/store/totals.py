@@ -1,4 +1,4 @@
-"""The record as the centre sees it: vehicles and bins, each with a time and a revision."""
+"""What the centre compares its copy with: vehicles and bins, each with a time and a revision."""
 
 import math
 import sqlite3

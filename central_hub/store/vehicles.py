@@ -1,4 +1,4 @@
-"""Vehicles: the latest revision of each, kept for good."""
+"""Vehicles: the latest revision of each, kept permanently."""
 
 import json
 import sqlite3

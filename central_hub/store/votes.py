@@ -9,7 +9,7 @@ from roadside.storage.database import transaction
 
 
 def add_votes(db: sqlite3.Connection, votes: Iterable[Vote]) -> int:
-    """Store those not stored before, and say how many they were."""
+    """Store those not stored before, and return how many they were."""
     rows = ((vote.node, vote.id, *date_columns(vote), vote.model_dump_json()) for vote in votes)
     with transaction(db):
         return db.executemany(
@@ -35,7 +35,7 @@ def latest_votes(db: sqlite3.Connection, count: int) -> list[Vote]:
 
 
 def changes_since(db: sqlite3.Connection, seq: int, limit: int = -1) -> tuple[int, list[float]]:
-    """The next cursor, and each time at which a vote came or, being re-dated, went."""
+    """The next cursor, and the time of each new vote. A re-dated one gives both its times."""
     rows = db.execute(
         "SELECT seq, time_s, former_time_s FROM votes WHERE seq > ? ORDER BY seq LIMIT ?",
         (seq, limit),

@@ -1,10 +1,10 @@
-"""The ledger's books: which spans are to be fused again, and what each has handed on."""
+"""Which fusion windows must be fused again, and the summary of each. Their table is `spans`."""
 
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from central_hub.fusion.windows import REMEMBERED_S, REMEMBERED_SPANS, Summary
+from central_hub.fusion.windows import HISTORY_S, HISTORY_WINDOWS, Summary
 
 
 class FusionProgress(NamedTuple):
@@ -18,7 +18,7 @@ def read_progress(db: sqlite3.Connection) -> FusionProgress:
 
 
 def touch(db: sqlite3.Connection, starts_s: Iterable[int], progress: FusionProgress) -> None:
-    """Note that the votes up to `progress.seq` fall in the windows of these spans."""
+    """Note that the votes up to `progress.seq` fall within reach of these windows."""
     db.execute("INSERT OR REPLACE INTO ledger VALUES (1, ?, ?, ?)", progress)
     db.executemany(
         "INSERT INTO spans (start_s, touched_s) VALUES (?, ?)"
@@ -28,7 +28,7 @@ def touch(db: sqlite3.Connection, starts_s: Iterable[int], progress: FusionProgr
 
 
 def next_due(db: sqlite3.Connection, from_s: float, now_s: float, hold_s: float) -> int | None:
-    """The earliest span to be fused. A wait longer than `hold_s` means the clock stepped back."""
+    """The earliest window to be fused. A wait longer than `hold_s` means the clock stepped back."""
     return db.execute(
         "SELECT min(start_s) FROM spans INDEXED BY spans_open WHERE (stale OR due_s IS NOT NULL)"
         " AND start_s >= ? AND (stale OR due_s <= ? OR due_s > ?)",
@@ -40,7 +40,7 @@ def history_before(db: sqlite3.Connection, start_s: int) -> list[Summary]:
     rows = db.execute(
         "SELECT summary FROM spans WHERE start_s >= ? AND start_s < ? AND summary IS NOT NULL"
         " ORDER BY start_s DESC LIMIT ?",
-        (start_s - REMEMBERED_S, start_s, REMEMBERED_SPANS),
+        (start_s - HISTORY_S, start_s, HISTORY_WINDOWS),
     ).fetchall()
     return [Summary.model_validate_json(summary) for (summary,) in reversed(rows)]
 
@@ -48,7 +48,7 @@ def history_before(db: sqlite3.Connection, start_s: int) -> list[Summary]:
 def settle(
     db: sqlite3.Connection, start_s: int, summary: Summary | None, due_s: float | None
 ) -> None:
-    """If the summary has changed, the spans that remember it become stale."""
+    """If the summary has changed, the later windows that use it become stale."""
     text = summary and summary.model_dump_json()
     [(former,)] = db.execute("SELECT summary FROM spans WHERE start_s = ?", (start_s,))
     db.execute(
@@ -59,11 +59,11 @@ def settle(
         db.execute(
             "UPDATE spans SET stale = 1 WHERE start_s IN (SELECT start_s FROM spans"
             " WHERE start_s > ? AND start_s <= ? AND summary IS NOT NULL ORDER BY start_s LIMIT ?)",
-            (start_s, start_s + REMEMBERED_S, REMEMBERED_SPANS),
+            (start_s, start_s + HISTORY_S, HISTORY_WINDOWS),
         )
 
 
-def pass_over(db: sqlite3.Connection, start_s: int) -> None:
+def skip(db: sqlite3.Connection, start_s: int) -> None:
     db.execute("UPDATE spans SET stale = 0, due_s = NULL WHERE start_s = ?", (start_s,))
 
 
@@ -73,7 +73,7 @@ def any_sealed(db: sqlite3.Connection, first_s: int, last_s: int) -> bool:
 
 
 def seal_oldest(db: sqlite3.Connection, touched_before_s: float, before_s: float) -> list[int]:
-    """Close a few spans for good, so that their votes can go."""
+    """Close a few windows permanently, so that their votes can be deleted."""
     rows = db.execute(
         "UPDATE spans SET sealed = 1, summary = NULL, touched_s = NULL WHERE start_s IN"
         " (SELECT start_s FROM spans WHERE touched_s < ? AND +start_s < ? AND NOT stale LIMIT 10)"
@@ -88,8 +88,8 @@ def is_crowded(db: sqlite3.Connection, start_s: int) -> bool:
 
 
 def crowded_between(
-    db: sqlite3.Connection, span_s: int, start_s: float, end_s: float
+    db: sqlite3.Connection, window_s: int, start_s: float, end_s: float
 ) -> list[tuple[int, int]]:
-    """From when until when counting was unreliable, even if no vehicle was found to say so."""
+    """The windows in which counting was unreliable, even those with no vehicle."""
     query = "SELECT start_s FROM spans WHERE crowded AND start_s > ? AND start_s < ? ORDER BY 1"
-    return [(at_s, at_s + span_s) for (at_s,) in db.execute(query, (start_s - span_s, end_s))]
+    return [(at_s, at_s + window_s) for (at_s,) in db.execute(query, (start_s - window_s, end_s))]

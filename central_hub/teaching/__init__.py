@@ -1,1 +1,1 @@
-"""From what a person saw go by to labels for the nodes, and to a verdict on the site."""
+"""Uses tallies (manual counts) to label the nodes' passes, and to check the site's counts."""

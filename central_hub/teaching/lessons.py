@@ -15,26 +15,26 @@ from central_hub.teaching.training_labels import TrainingLabels
 from roadside.errors import UserError
 from roadside.messages.message import utc
 
-BREAK_S = 600  # with no tap for so long, nobody was watching. The tally page agrees
+BREAK_S = 600  # with no tap for so long, nobody was watching. As in tally/taps.js
 EDGE_S = 2.0  # around the first and the last tap's vehicle
 
 
-def sittings(taps: Sequence[Tap]) -> list[Sequence[Tap]]:
+def split_at_breaks(taps: Sequence[Tap]) -> list[Sequence[Tap]]:
     """The taps, which are in order of time, cut at each break."""
     cuts = [at for at in range(1, len(taps)) if taps[at].time_s - taps[at - 1].time_s > BREAK_S]
     return [taps[start:end] for start, end in pairwise([0, *cuts, len(taps)])]
 
 
 def match_stored(db: sqlite3.Connection, taps: Sequence[Tap]) -> list[Matching]:
-    """Each sitting, against the vehicles as they stand now."""
+    """Match each run of taps between breaks with the stored vehicles."""
     reach_s = LONGEST_LAG_S + EDGE_S
     return [
         match(own, vehicles_between(db, own[0].time_s - reach_s, own[-1].time_s + reach_s))
-        for own in sittings(taps)
+        for own in split_at_breaks(taps)
     ]
 
 
-def watched_span(matching: Matching) -> tuple[float, float]:
+def watched_interval(matching: Matching) -> tuple[float, float]:
     """From when to when the person watched, in the vehicles' time."""
     times_s = [matching.vehicles[pair.vehicle].time.timestamp() for pair in matching.pairs()]
     times_s += [matching.taps[end].time_s - matching.lag_s for end in (0, -1)]
@@ -44,7 +44,7 @@ def watched_span(matching: Matching) -> tuple[float, float]:
 def add_tally(db: sqlite3.Connection, taps: Sequence[Tap]) -> None:
     """It is named by its content, so adding it twice adds it once."""
     if not any(matching.links for matching in match_stored(db, taps)):
-        cause = f"does not follow the vehicles counted from {utc(taps[0].time_s):%F %T} UTC"
+        cause = f"does not match the vehicles counted from {utc(taps[0].time_s):%F %T} UTC"
         remedy = f"Check its date and time zone: times must be right to {LONGEST_LAG_S:g} s"
         raise UserError("the tally", cause, remedy)
     tally = sha256(repr(taps).encode()).hexdigest()[:8]
@@ -60,23 +60,25 @@ def tallies_in_use(db: sqlite3.Connection) -> list[Tally]:
 
 
 def teach(db: sqlite3.Connection) -> str:
-    """Make a lesson of all the tallies in use. A running hub hands it out."""
+    """Make a lesson of all the tallies in use. A running hub sends it to the nodes."""
     matched = [
         (tally.id, matching)
         for tally in tallies_in_use(db)
         for matching in match_stored(db, tally.taps)
         if matching.links
     ]
-    syllabus = TrainingLabels(matching for _, matching in matched)
-    syllabus.require_two_classes("the tally")
-    spans_s = [watched_span(matching) for _, matching in matched]
-    return lessons.add_lesson(db, syllabus.passes(), syllabus.fallbacks, matched[-1][0], spans_s)
+    training = TrainingLabels(matching for _, matching in matched)
+    training.require_two_classes("the tally")
+    intervals_s = [watched_interval(matching) for _, matching in matched]
+    return lessons.add_lesson(
+        db, training.passes(), training.fallbacks, matched[-1][0], intervals_s
+    )
 
 
 def raise_if_refused(db: sqlite3.Connection, lesson: str) -> None:
     tally = lessons.latest_tally_of(db, lesson)
     if any((each.id, each.standing) == (tally, "refused") for each in read_tallies(db)):
-        cause = "was refused by the nodes: its labels do not go with the sound"
+        cause = "was refused by the nodes: its labels do not match the sound"
         raise UserError(f"tally {tally}", cause, "Check its labels and its clock, or tally again")
 
 
@@ -88,5 +90,5 @@ def roll_back(db: sqlite3.Connection) -> None:
         }
         standing = [lesson for lesson in lessons.lesson_order(db) if lesson in served]
         if not standing:
-            raise UserError("the nodes", "serve no model that this hub taught", "Train them first")
+            raise UserError("the nodes", "use no model that this hub taught", "Train them first")
         lessons.withdraw_since(db, standing[-1])

@@ -17,17 +17,17 @@ from central_hub.teaching.pairing import pair_chances
 from roadside.arrays import Floats, Indices
 from roadside.messages.vehicle import Vehicle
 
-LONGEST_LAG_S = 60.0  # a video camera's clock may be this far out
-USUAL_LAG_S = (-0.5, 2.5)  # from an exact list to a slow thumb
+LONGEST_LAG_S = 60.0  # a video camera's clock may be wrong by this much
+USUAL_LAG_S = (-0.5, 2.5)  # from an exact list to a person who taps late
 PLACES_M = np.arange(-60.0, 61.0, 10.0)  # from the middle of the site
-# How many more taps an unusual lag, or a place off the middle, must line up to be believed.
+# How many more taps an unusual lag, or a place off the middle, must line up to be accepted.
 UNUSUAL_LAG_TAPS, OFF_MIDDLE_TAPS = 4.0, 2.0
 # How far from chance towards all taps the best lag must come. Another day's taps reach 0.1.
 LEAST_AGREEMENT = 0.25
 USUAL_SPREAD_S, SPREAD_LIMITS_S = 0.5, (0.25, 1.0)
-TAPPED_SHARE, STRAY_SHARE = 0.9, 0.1  # of vehicles that get a tap, and of taps with no vehicle
+TAPPED_SHARE, EXTRA_TAP_SHARE = 0.9, 0.1  # of vehicles that get a tap, and of taps with no vehicle
 WRONG_DIRECTION_SHARE = 0.03
-SURE = 0.8
+LEAST_CHANCE = 0.8
 
 _STEP_S = 0.1
 _SEARCHED_TAPS = 1000
@@ -51,13 +51,15 @@ class Matching:
     lag_s: float = 0.0
 
     def labels(self) -> dict[int, str]:
-        """By vehicle, the labels that are sure. Doubt between two taps of one class is no doubt."""
+        """By vehicle, the nearly certain labels. Taps of one class add up their chances."""
         chances: dict[tuple[int, str], float] = defaultdict(float)
         for link in self.links:
             tap = self.taps[link.tap]
             if not opposed(tap, self.vehicles[link.vehicle]):
                 chances[link.vehicle, tap.label] += link.chance
-        return {vehicle: label for (vehicle, label), chance in chances.items() if chance >= SURE}
+        return {
+            vehicle: label for (vehicle, label), chance in chances.items() if chance >= LEAST_CHANCE
+        }
 
     def pairs(self) -> list[TapMatch]:
         """One to one, the likeliest first."""
@@ -88,7 +90,7 @@ def match(taps: Sequence[Tap], vehicles: Sequence[Vehicle]) -> Matching:
     tapped_headings = np.array([_HEADINGS[tap.direction] for tap in taps])
     # The mean interval of random arrivals, from the median, which a break does not move.
     interval_s = max(np.median(np.diff(np.sort(tapped_s))) / np.log(2), 1) if len(taps) > 1 else 10
-    odds = TAPPED_SHARE / (1 - TAPPED_SHARE) * interval_s / STRAY_SHARE
+    odds = TAPPED_SHARE / (1 - TAPPED_SHARE) * interval_s / EXTRA_TAP_SHARE
     spread_s = USUAL_SPREAD_S
     for _ in range(_FITS):
         tap, vehicle = _within(tapped_s - lag_s, seen_s, 3 * max(spread_s, USUAL_SPREAD_S))

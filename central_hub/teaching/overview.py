@@ -1,4 +1,4 @@
-"""How teaching stands, in words and numbers that the page and the commands both show."""
+"""The state of teaching, in words and numbers that the page and the commands both show."""
 
 import sqlite3
 from collections import Counter
@@ -63,11 +63,11 @@ def tally_rows(db: sqlite3.Connection, site: Site) -> tuple[list[TallyRow], list
         rows.append(TallyRow(tally.id, start, minutes, len(tally.taps), matched, tally.standing))
         if tally.standing == "used":
             used += matchings
-    syllabus = TrainingLabels(used)
+    training = TrainingLabels(used)
     counts = Counter(dict.fromkeys(site.teaching.classes, 0))
-    counts.update(syllabus.counts)
+    counts.update(training.counts)
     return rows, [
-        ClassRow(label, count, max(FEWEST_IN_CLASS - count, 0), syllabus.taught_as(label))
+        ClassRow(label, count, max(FEWEST_IN_CLASS - count, 0), training.taught_as(label))
         for label, count in counts.items()
     ]
 

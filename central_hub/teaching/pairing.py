@@ -1,7 +1,7 @@
 """The chance of each pair, over all ways to give every tap and vehicle one partner at most.
 
-A sweep over the taps and one back sum those ways. All that the past means for a tap is which of
-the vehicles still in reach are taken, and those are few.
+The forward-backward algorithm sums those ways. The state at a tap is which of the vehicles still
+in reach are taken, and those are few.
 """
 
 from collections import Counter, defaultdict

@@ -34,7 +34,7 @@ def read_taps(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> l
         remedy = "Give --start" if start_s is None else "Add offset_s, in seconds from the start"
         raise UserError(path, f"has no column {column}", remedy)
     times_s = table.times(column, zone) if start_s is None else start_s + table.numbers(column)
-    table.refuse(column, abs(times_s) > 1e10, "is centuries away", "Mend it")
+    table.refuse(column, abs(times_s) > 1e10, "is centuries away", "Correct it")
     _, rows, uses = np.unique(times_s, return_inverse=True, return_counts=True)
     fault = f"is shared by over {MOST_AT_ONCE} rows"
     table.refuse(column, uses[rows] > MOST_AT_ONCE, fault, "Give each vehicle's time to the second")

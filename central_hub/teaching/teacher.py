@@ -1,4 +1,4 @@
-"""The hub's side of teaching. Its state is in the store, so any loss or restart mends itself."""
+"""The hub's side of teaching. Its state is in the store, so it survives any loss or restart."""
 
 import logging
 import time
@@ -17,7 +17,7 @@ class Teacher:
         self._hub = hub
         self._nodes = {node.id for node in hub.site.nodes}
         self._progress = lessons.read_progress(hub.db)
-        self._orders: object = None
+        self._sent: object = None
         self._due_s = 0.0
 
     def take(self, message: Progress | PassesToHub) -> None:
@@ -31,13 +31,13 @@ class Teacher:
                 self._withdraw_if_refused()
             self._progress[message.node] = message
 
-    def remind(self) -> None:
-        """Tell each node that is behind what it lacks: at once on a change, then now and again."""
+    def send_missing(self) -> None:
+        """Send each node what it lacks: at once on a change, and then every `REPEAT_S`."""
         db = self._hub.db
-        orders = lesson, withdrawn = lessons.current_lesson(db), lessons.withdrawn_lessons(db)
-        if not (lesson or withdrawn) or (orders == self._orders and time.monotonic() < self._due_s):
+        current = lesson, withdrawn = lessons.current_lesson(db), lessons.withdrawn_lessons(db)
+        if not (lesson or withdrawn) or (current == self._sent and time.monotonic() < self._due_s):
             return
-        self._orders, self._due_s = orders, time.monotonic() + REPEAT_S
+        self._sent, self._due_s = current, time.monotonic() + REPEAT_S
         for node in self._nodes & self._progress.keys():
             progress = self._progress[node]
             serves_withdrawn = progress.serving and progress.serving.lesson in withdrawn
@@ -60,7 +60,7 @@ class Teacher:
             self._hub.link.publish(PassesToNode(node=node, wanted=wanted))
 
     def _withdraw_if_refused(self) -> None:
-        """Labels add up, so a tally of nonsense would spoil every later lesson."""
+        """Labels add up, so a wrong tally would harm every later lesson."""
         db = self._hub.db
         lesson, progress = lessons.current_lesson(db), lessons.read_progress(db)
         outcomes = [progress[node].outcome for node in self._nodes & progress.keys()]
@@ -69,6 +69,6 @@ class Teacher:
         )
         if lesson and 2 * refusals > len(outcomes):
             tally = lessons.latest_tally_of(db, lesson)
-            log.warning("tally %s is refused: its labels do not go with the sound", tally)
+            log.warning("tally %s is refused: its labels do not match the sound", tally)
             set_standing(db, tally, "refused")
             lessons.withdraw_since(db, lesson)

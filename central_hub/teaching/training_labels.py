@@ -11,7 +11,7 @@ from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
 from roadside.messages.teaching import MOST_LABELS
 from roadside.messages.vehicle import Vehicle
 
-# With fewer, a class is mostly other classes' slips of the thumb, and cannot be tested.
+# With fewer, a class is mostly wrong taps for other classes, and cannot be tested.
 FEWEST_IN_CLASS = 8
 FEWEST_IN_GROUP = 4
 
@@ -62,7 +62,7 @@ class TrainingLabels:
                     yield LabelledPass(node, vote, int(vehicle.time.timestamp()), label)
 
     def _chosen(self) -> list[tuple[Vehicle, str]]:
-        """Past the limit, the oldest of the commonest classes give way."""
+        """Past the limit, the oldest of the commonest classes are left out."""
         newest_first = sorted(self._vehicles, key=lambda pair: pair[0].time, reverse=True)
         by_class = (
             [pair for pair in newest_first if pair[1] == label]

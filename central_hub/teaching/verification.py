@@ -1,4 +1,4 @@
-"""The site's vehicles held against a tally. Intervals are 95%."""
+"""Compares the site's vehicles with a tally. Confidence intervals are 95%."""
 
 import math
 import sqlite3
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.tally import Tap
-from central_hub.store.lessons import taught_spans
-from central_hub.teaching.lessons import EDGE_S, match_stored, tallies_in_use, watched_span
+from central_hub.store.lessons import taught_intervals
+from central_hub.teaching.lessons import EDGE_S, match_stored, tallies_in_use, watched_interval
 from central_hub.teaching.matching import Matching, opposed
 from roadside.errors import UserError
 from roadside.labels import ROLL_UP, UNKNOWN
@@ -80,16 +80,16 @@ def latest_visit(db: sqlite3.Connection) -> list[list[Tap]]:
 def verify(
     db: sqlite3.Connection, tallies: Sequence[list[Tap]], tolerances: Tolerances, by_group: bool
 ) -> Verification:
-    taught_s = [(start_s - EDGE_S, end_s + EDGE_S) for start_s, end_s in taught_spans(db)]
+    taught_s = [(start_s - EDGE_S, end_s + EDGE_S) for start_s, end_s in taught_intervals(db)]
     scored_s: dict[str, list[tuple[float, float]]] = {"forward": [], "backward": []}
     sightings: list[Sighting] = []
     for taps in tallies:
         ways = {tap.direction for tap in taps}
         watched = [way for way in scored_s if way in ways or None in ways]
         for matching in match_stored(db, taps):
-            barred_s = taught_s + [span for way in watched for span in scored_s[way]]
-            sightings += _sightings(matching, watched, barred_s)
-            start_s, end_s = watched_span(matching)
+            excluded_s = taught_s + [interval for way in watched for interval in scored_s[way]]
+            sightings += _sightings(matching, watched, excluded_s)
+            start_s, end_s = watched_interval(matching)
             for way in watched:
                 scored_s[way].append((start_s - EDGE_S, end_s + EDGE_S))
     tallied = sum(each.tap is not None for each in sightings)
@@ -101,12 +101,12 @@ def verify(
 
 
 def _sightings(
-    matching: Matching, watched: Sequence[str], barred_s: Iterable[tuple[float, float]]
+    matching: Matching, watched: Sequence[str], excluded_s: Iterable[tuple[float, float]]
 ) -> Iterator[Sighting]:
-    """All that passed while the person watched, in the directions watched, at times not barred."""
-    edges_s = merge_intervals(list(barred_s)).ravel().tolist()
+    """All that passed in the time and directions watched, outside the excluded intervals."""
+    edges_s = merge_intervals(list(excluded_s)).ravel().tolist()
     partners = {pair.vehicle: pair.tap for pair in matching.pairs()}
-    start_s, end_s = watched_span(matching)
+    start_s, end_s = watched_interval(matching)
     timed = [
         (matching.taps[tap].time_s - matching.lag_s, Sighting(matching.taps[tap], None))
         for tap in set(range(len(matching.taps))) - set(partners.values())
@@ -184,7 +184,7 @@ def _check(name: str, estimate: Estimate, tolerance: float) -> Check:
 
 
 def _count_error(tallied: int, missed: int, extra: int) -> Estimate:
-    """Misses and extras are Poisson counts. One more of each keeps a clean run from certainty."""
+    """Misses and extras are Poisson counts. Adding one of each keeps the margin above zero."""
     error, margin = (extra - missed) / tallied, _Z * math.sqrt(extra + missed + 2) / tallied
     return Estimate(error, max(error - margin, -1), error + margin)
 

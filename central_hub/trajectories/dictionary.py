@@ -40,8 +40,10 @@ class Dictionary:
     nonzeros: int | None = None
 
     def explain(self, shapes: Floats) -> Explanation:
-        """One of its own shapes is explained by the others, or none could ever look strange."""
-        middle = self.shapes.mean(axis=(0, 1))  # map coordinates would swamp the squares
+        """One of its own shapes is explained by the others, or none could be an outlier."""
+        middle = self.shapes.mean(
+            axis=(0, 1)
+        )  # map coordinates would cost the squares their precision
         terms = _terms(self.shapes - middle)
         parts = []
         for first in range(0, len(shapes), _BATCH):
@@ -77,11 +79,11 @@ class Dictionary:
             x = SOLVERS[self.solver](columns, targets, GAMMA)
 
         routes = self.routes[atoms]
-        fellows = routes[:, :, None] == routes[:, None]
-        residuals = np.linalg.norm((fellows * x[:, None]) @ columns - targets[:, None], axis=2)
+        same_route = routes[:, :, None] == routes[:, None]
+        residuals = np.linalg.norm((same_route * x[:, None]) @ columns - targets[:, None], axis=2)
         best = residuals.argmin(axis=1)
         # A blend cannot reach beyond its route, as negative coefficients could.
-        shares = fellows[rows, best] * (np.abs(x) / lengths + 1e-9)
+        shares = same_route[rows, best] * (np.abs(x) / lengths + 1e-9)
         shares /= shares.sum(axis=1, keepdims=True)
         missed = (shares[:, None] @ offsets)[:, 0]
         distances = np.sqrt(np.vecdot(missed, missed) / self.shapes.shape[1])

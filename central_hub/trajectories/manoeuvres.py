@@ -21,7 +21,7 @@ BRAKED_SHARE = 0.4  # of its speed is left after that distance
 _LEAST_STEP_S = 0.05
 
 
-class Sign(NamedTuple):
+class Manoeuvre(NamedTuple):
     kind: Kind
     between: tuple[str, str]
     detail: str
@@ -63,14 +63,14 @@ class Trace:
         return float(3.6 * abs(self.positions_m[last] - self.positions_m[first]) / took_s)
 
 
-def wrong_way(trace: Trace) -> Sign | None:
+def wrong_way(trace: Trace) -> Manoeuvre | None:
     if len(trace.nodes) < 2 or trace.positions_m[-1] > trace.positions_m[0]:
         return None
     detail = f"drove against the traffic at {trace.speed_kmh(0, -1):.0f} km/h"
-    return Sign("wrong_way", (trace.nodes[0], trace.nodes[-1]), detail)
+    return Manoeuvre("wrong_way", (trace.nodes[0], trace.nodes[-1]), detail)
 
 
-def stop(trace: Trace) -> Sign | None:
+def stop(trace: Trace) -> Manoeuvre | None:
     """It lost time in one step, and drove on."""
     if len(trace.nodes) < 3:
         return None
@@ -82,10 +82,12 @@ def stop(trace: Trace) -> Sign | None:
     crawl_s = 3.6 / STOP_KMH * min(steps_m[at], BRAKING_M)
     if lost_s < STOP_LOSS_S or steps_s[at] < crawl_s or usual_s_per_m > 3.6 / CRUISING_KMH:
         return None
-    return Sign("stop", (trace.nodes[at], trace.nodes[at + 1]), f"stopped, losing {lost_s:.0f} s")
+    return Manoeuvre(
+        "stop", (trace.nodes[at], trace.nodes[at + 1]), f"stopped, losing {lost_s:.0f} s"
+    )
 
 
-def hard_braking(trace: Trace) -> Sign | None:
+def hard_braking(trace: Trace) -> Manoeuvre | None:
     """It was fast up to one node, and slow from another close behind."""
     last = len(trace.nodes) - 1
     speed_kmh = trace.speed_kmh
@@ -101,4 +103,4 @@ def hard_braking(trace: Trace) -> Sign | None:
     if before < CRUISING_KMH or after > BRAKED_SHARE * before:
         return None
     between = trace.nodes[start - (start == end)], trace.nodes[end + (start == end)]
-    return Sign("hard_braking", between, f"braked from {before:.0f} to {after:.0f} km/h")
+    return Manoeuvre("hard_braking", between, f"braked from {before:.0f} to {after:.0f} km/h")

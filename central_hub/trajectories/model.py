@@ -74,10 +74,10 @@ class RouteModel(BaseModel):
         return Dictionary(shapes, routes, self.along, self.solver, self.nonzeros)
 
     def classify(self, tracks: Trajectories) -> list[RoutePrediction]:
-        verdicts = {name: RoutePrediction(name) for name in tracks.names}
+        predictions = {name: RoutePrediction(name) for name in tracks.names}
         tracks = tracks.where(tracks.counts > 1)
         if not tracks.names:
-            return list(verdicts.values())
+            return list(predictions.values())
         motions = motions_of(tracks)
         explanation = self.dictionary.explain(motions.shapes)
         durations = np.array([example.duration for example in self.examples])
@@ -86,8 +86,8 @@ class RouteModel(BaseModel):
         rows = zip(tracks.names, explanation.routes.tolist(), scores, reasons, strict=True)
         for name, route, score, reason in rows:
             why = REASONS[reason] if score > 1 else None
-            verdicts[name] = RoutePrediction(name, self.routes[route], score > 1, score, why)
-        return list(verdicts.values())
+            predictions[name] = RoutePrediction(name, self.routes[route], score > 1, score, why)
+        return list(predictions.values())
 
 
 def departures(motions: Motions, explanation: Explanation, known_durations: Floats) -> Floats:

@@ -6,34 +6,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from central_hub.trajectories.dictionary import Dictionary
-from central_hub.trajectories.manoeuvres import Sign, Trace, hard_braking, stop
+from central_hub.trajectories.manoeuvres import Manoeuvre, Trace, hard_braking, stop
 from roadside.arrays import Floats
 
-LEAST_TRACES = 200  # fewer say too little of how far normal driving strays
+LEAST_TRACES = 200  # fewer say too little of how much normal driving varies
 _STRETCHES = 4  # over shorter ones, speed is lost in the scatter of the times
-_HABIT_SHARE = 0.25  # so many vehicles stop at a signal, or brake for a bend
+_COMMON_SHARE = 0.25  # so many vehicles stop at a signal, or brake for a bend
 # Chosen on simulated sound, for well under one alert in a thousand normal vehicles.
 _OUTLYING_SHARE = 0.02
 _MARGIN = 2.0
 _LEAST_LIMIT = 0.15  # in log speed
 
 
-class Habits:
+class NormalDriving:
     def __init__(self, traces: Sequence[Trace]) -> None:
-        signs = [stop(trace) or hard_braking(trace) for trace in traces]
-        kinds = Counter(sign.kind for sign in signs if sign)
-        self.slows_down = kinds.total() > _HABIT_SHARE * len(traces)
+        manoeuvres = [stop(trace) or hard_braking(trace) for trace in traces]
+        kinds = Counter(found.kind for found in manoeuvres if found)
+        self.slows_down = kinds.total() > _COMMON_SHARE * len(traces)
         usual = [
-            trace for trace, sign in zip(traces, signs, strict=True) if self.slows_down or not sign
+            trace
+            for trace, found in zip(traces, manoeuvres, strict=True)
+            if self.slows_down or not found
         ]
         shapes = np.array([_shape(trace) for trace in usual])
         distances = _dictionary(shapes).explain(shapes).distances
         edge = float(np.quantile(distances, 1 - _OUTLYING_SHARE))
         self._limit = max(_MARGIN * edge, _LEAST_LIMIT)
-        # Or one odd vehicle would excuse the next.
+        # Outliers are left out, or one would make the next look normal.
         self._dictionary = _dictionary(shapes[distances <= self._limit])
 
-    def unusual(self, trace: Trace) -> Sign | None:
+    def unusual(self, trace: Trace) -> Manoeuvre | None:
         if len(trace.nodes) < 2:
             return None
         shape = _shape(trace)
@@ -45,7 +47,7 @@ class Habits:
             return None
         first, last = trace.speed_kmh(0, 1), trace.speed_kmh(-2, -1)
         detail = f"came at {first:.0f} km/h and left at {last:.0f}, unlike any other here"
-        return Sign("unusual", (trace.nodes[0], trace.nodes[-1]), detail)
+        return Manoeuvre("unusual", (trace.nodes[0], trace.nodes[-1]), detail)
 
 
 def _dictionary(shapes: Floats) -> Dictionary:
@@ -53,9 +55,9 @@ def _dictionary(shapes: Floats) -> Dictionary:
 
 
 def _shape(trace: Trace) -> Floats:
-    """Log speed against the way gone. The two directions lie far apart, and are learnt apart."""
-    gone_m = np.abs(trace.positions_m - trace.positions_m[0])
-    times_s = np.interp(np.linspace(0, gone_m[-1], _STRETCHES + 1), gone_m, trace.times_s)
-    speeds = gone_m[-1] / _STRETCHES / np.maximum(np.diff(times_s), 0.01)
+    """Log speed against distance. The two directions lie far apart, so each is learnt alone."""
+    travelled_m = np.abs(trace.positions_m - trace.positions_m[0])
+    times_s = np.interp(np.linspace(0, travelled_m[-1], _STRETCHES + 1), travelled_m, trace.times_s)
+    speeds = travelled_m[-1] / _STRETCHES / np.maximum(np.diff(times_s), 0.01)
     heading = np.sign(trace.positions_m[-1] - trace.positions_m[0])
     return np.column_stack([heading * np.arange(_STRETCHES), np.log(speeds)])

@@ -24,23 +24,25 @@ _plain_text = matplotlib.rc_context({"text.parse_math": False})  # a label may h
 
 @_plain_text
 def plot_routes(
-    path: Path, model: RouteModel, tracks: Trajectories, verdicts: Sequence[RoutePrediction] = ()
+    path: Path, model: RouteModel, tracks: Trajectories, predictions: Sequence[RoutePrediction] = ()
 ) -> None:
     figure = Figure(figsize=(11, 8), layout="constrained")
     axes = figure.add_subplot()
     _draw_routes(axes, model)
-    flagged = [pair for pair in zip(verdicts, tracks.paths(), strict=False) if pair[0].abnormal]
+    flagged = [pair for pair in zip(predictions, tracks.paths(), strict=False) if pair[0].abnormal]
     flagged.sort(key=lambda pair: -(pair[0].score or 0))
     if flagged:
         lines = [points for _, points in flagged]
         axes.add_collection(LineCollection(lines, colors="k", linewidths=0.8))
         axes.plot(*np.array([line[-1] for line in lines]).T, "k.")
         axes.autoscale()
-    for verdict, points in flagged[:_NAMED_TRACKS]:
-        axes.annotate(verdict.track, points[-1], xytext=(3, 3), textcoords="offset points", size=8)
+    for prediction, points in flagged[:_NAMED_TRACKS]:
+        axes.annotate(
+            prediction.track, points[-1], xytext=(3, 3), textcoords="offset points", size=8
+        )
     title = f"{len(model.routes)} routes"
-    if verdicts:
-        title += f"; {len(flagged)} of {len(verdicts)} tracks flagged (black; a dot marks the end)"
+    if predictions:
+        title += f"; {len(flagged)} of {len(predictions)} tracks flagged (black, dot at the end)"
     axes.set_title(title)
     handles = axes.lines[: min(len(model.routes), _NAMED_ROUTES)]
     figure.legend(handles, model.routes[: len(handles)], loc="outside right upper", fontsize=8)
@@ -63,10 +65,10 @@ def plot_explanation(path: Path, model: RouteModel, track: Trajectories) -> None
         bars.bar(np.arange(len(x)) + 1, x, color=list(map(_colour, routes)))
         bars.set_title(f"{penalty}, nonzero coefficients: {np.count_nonzero(x)}")
         bars.set_xticks(range(1, len(x) + 1, 3))
-        rivals, firsts = np.unique(routes, return_index=True)
+        near_routes, firsts = np.unique(routes, return_index=True)
         left = figure.add_subplot(grid[row, 2], xlim=(0, 1.05))
-        names = [model.routes[route] for route in rivals]
-        left.barh(names, explanation.residuals[0, firsts], color=list(map(_colour, rivals)))
+        names = [model.routes[route] for route in near_routes]
+        left.barh(names, explanation.residuals[0, firsts], color=list(map(_colour, near_routes)))
         left.set_title(f"{model.routes[explanation.routes[0]]} fits best")
     bars.set_xlabel("known tracks, nearest first")
     left.set_xlabel("residual; any other route leaves 1")

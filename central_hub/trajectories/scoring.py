@@ -13,7 +13,7 @@ from roadside.errors import UserError
 
 @dataclass(frozen=True)
 class Flagging:
-    """A figure is None if it has no tracks to go by."""
+    """A figure is None if it has no tracks to measure."""
 
     abnormal_count: int
     caught: float | None
@@ -24,17 +24,17 @@ class Flagging:
 def split_by_truth(
     model: RouteModel, tracks: Trajectories
 ) -> tuple[list[str], list[RoutePrediction], list[RoutePrediction]]:
-    """The routes and verdicts of the tracks on known routes, and the other labels' verdicts."""
+    """The routes and predictions of the tracks on known routes, and the others' predictions."""
     routes = {route.casefold(): route for route in model.routes}
     truths, normal, abnormal = [], [], []
-    for label, verdict in zip(tracks.labels, model.classify(tracks), strict=True):
-        if not (label and verdict.label):
+    for label, prediction in zip(tracks.labels, model.classify(tracks), strict=True):
+        if not (label and prediction.label):
             continue
         if route := routes.get(label.casefold()):
             truths.append(route)
-            normal.append(verdict)
+            normal.append(prediction)
         else:
-            abnormal.append(verdict)
+            abnormal.append(prediction)
     if not normal:
         remedy = f"Give it a label column with routes such as {model.routes[0]!r}"
         raise UserError(tracks.path, "has no track labelled with a route of the model", remedy)
@@ -42,7 +42,7 @@ def split_by_truth(
 
 
 def score_flags(normal: Sequence[RoutePrediction], abnormal: Sequence[RoutePrediction]) -> Flagging:
-    scores = ([verdict.score or 0.0 for verdict in group] for group in (normal, abnormal))
+    scores = ([prediction.score or 0.0 for prediction in group] for group in (normal, abnormal))
     auc = roc_auc(*scores) if normal and abnormal else None
     return Flagging(len(abnormal), _flagged(abnormal), _flagged(normal), auc)
 
@@ -54,5 +54,9 @@ def roc_auc(normal: ArrayLike, abnormal: ArrayLike) -> float:
     return float(below.mean() / 2 / len(ordered))
 
 
-def _flagged(verdicts: Sequence[RoutePrediction]) -> float | None:
-    return sum(verdict.abnormal for verdict in verdicts) / len(verdicts) if verdicts else None
+def _flagged(predictions: Sequence[RoutePrediction]) -> float | None:
+    return (
+        sum(prediction.abnormal for prediction in predictions) / len(predictions)
+        if predictions
+        else None
+    )

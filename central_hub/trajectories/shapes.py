@@ -24,14 +24,16 @@ def motions_of(tracks: Trajectories) -> Motions:
     samples = _resample(tracks.frames, tracks.points, tracks.counts, _MOMENTS * _SAMPLES_A_MOMENT)
     means = samples.reshape(count, _MOMENTS, _SAMPLES_A_MOMENT, 2).mean(axis=2)
     smooth = np.hstack([samples[:, :1], means, samples[:, -1:]])
-    gone = _gone(smooth)
-    shapes = _resample(gone.ravel(), smooth.reshape(-1, 2), np.full(count, gone.shape[1]), POINTS)
-    left_out = np.maximum(gone[:, -1] - _gone(shapes)[:, -1], 0)
-    wanders = left_out / np.maximum(gone[:, -1], 1e-12)
+    travelled = _travelled(smooth)
+    shapes = _resample(
+        travelled.ravel(), smooth.reshape(-1, 2), np.full(count, travelled.shape[1]), POINTS
+    )
+    left_out = np.maximum(travelled[:, -1] - _travelled(shapes)[:, -1], 0)
+    wanders = left_out / np.maximum(travelled[:, -1], 1e-12)
     return Motions(shapes, wanders, tracks.frames[ends] - tracks.frames[ends - tracks.counts + 1])
 
 
-def _gone(paths: Floats) -> Floats:
+def _travelled(paths: Floats) -> Floats:
     steps = np.diff(paths, axis=1, prepend=paths[:, :1])
     return np.hypot(steps[..., 0], steps[..., 1]).cumsum(axis=1)
 
@@ -40,9 +42,9 @@ def _resample(progress: Floats, points: Floats, counts: Indices, length: int) ->
     """At even steps of each track's progress. Track n is laid from 2n to 2n + 1 on one axis."""
     lasts = counts.cumsum() - 1
     starts = progress[lasts - counts + 1]
-    spans = np.maximum(progress[lasts] - starts, 1e-12)
+    lengths = np.maximum(progress[lasts] - starts, 1e-12)
     origins = 2.0 * np.arange(len(counts))
-    axis = origins.repeat(counts) + (progress - starts.repeat(counts)) / spans.repeat(counts)
+    axis = origins.repeat(counts) + (progress - starts.repeat(counts)) / lengths.repeat(counts)
     axis[lasts] = origins + 1  # even if it never moved
     wanted = origins[:, None] + np.linspace(0, 1, length)
     return np.dstack([np.interp(wanted, axis, values) for values in points.T])

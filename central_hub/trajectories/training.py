@@ -1,4 +1,4 @@
-"""Learns routes, and how far normal tracks stray from them, by leaving out one at a time."""
+"""Learns routes, and how far normal tracks deviate from them, by leaving out one at a time."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from roadside.errors import UserError
 
 ABNORMAL = "abnormal"  # as a label
 LEAST_TRACKS, MOST_TRACKS = 5, 20_000
-_COMPARED = 2000  # tracks, wherever each is held against every other
+_COMPARED = 2000  # tracks, wherever each is compared with every other
 
 # Chosen on the even-numbered tracks of CROSS, I-5 and VMT.
 _ALONG, _OTHER_ALONGS = 0.2, (0.5, 0.05)
@@ -49,13 +49,17 @@ def train_routes(
     else:
         labels = list(map(str, tracks.labels))
     names, routes = np.unique(labels, return_inverse=True)
-    along = max((_ALONG, *_OTHER_ALONGS), key=lambda a: _parting(shapes[sample], routes[sample], a))
+    along = max(
+        (_ALONG, *_OTHER_ALONGS), key=lambda a: _separation(shapes[sample], routes[sample], a)
+    )
     explanation = Dictionary(shapes, routes, along, solver, nonzeros).explain(shapes)
 
-    strays = departures(motions, explanation, motions.durations)
+    deviations = departures(motions, explanation, motions.durations)
     floors = 1e-4 * np.ptp(shapes, axis=(0, 1)).max() + 1e-12, _LEAST_WANDER, _LEAST_PACE
-    limits = np.maximum(np.quantile(strays, 0.9, axis=0) * _LIMITS_IN_NINTH_DECILES, floors)
-    limits *= max(np.quantile((strays / limits).max(axis=1), 1 - false_flags, method="higher"), 1)
+    limits = np.maximum(np.quantile(deviations, 0.9, axis=0) * _LIMITS_IN_NINTH_DECILES, floors)
+    limits *= max(
+        np.quantile((deviations / limits).max(axis=1), 1 - false_flags, method="higher"), 1
+    )
     rows = zip(labels, motions.durations.tolist(), shapes.tolist(), strict=True)
     model = RouteModel(
         kind="tracks",
@@ -93,8 +97,8 @@ def _clustered(shapes: Floats, sample: Indices, count: int | None) -> list[int]:
     return routes.tolist()
 
 
-def _parting(shapes: Floats, routes: Indices, along: float) -> float:
-    """How well the nearest distance would show up a track whose whole route was unknown."""
+def _separation(shapes: Floats, routes: Indices, along: float) -> float:
+    """How well the nearest distance would reveal a track whose whole route was unknown."""
     distances = distances_among(shapes, along)
     np.fill_diagonal(distances, np.inf)
     to_other_routes = np.where(routes[:, None] == routes, np.inf, distances)

@@ -1,4 +1,4 @@
-"""Who may ask. Every request passes here first.
+"""Access control. Every request passes here first.
 
 - Whatever a page of another site makes a browser send is refused, except following a link.
 - With no token, the Host must be this machine. Otherwise a site could point its own name at

@@ -11,7 +11,7 @@ from roadside.messages.node_status import NodeStatus, SensorStatus
 # A name that ends in _total is a counter, and any other a gauge.
 HELP = {
     "hub_info": "The hub's version.",
-    "hub_status_timestamp_seconds": "When the hub last judged itself and its nodes.",
+    "hub_status_timestamp_seconds": "When the hub last checked itself and its nodes.",
     "hub_broker_connected": "Whether the hub is connected to the site's broker.",
     "hub_clock_synchronised": "Whether a time service keeps the hub's clock right.",
     "hub_fault": "Present while the hub has this fault.",
@@ -26,9 +26,9 @@ HELP = {
     "node_info": "The node's version and model.",
     "node_uptime_seconds": "How long the node's daemon has run.",
     "node_clock_synchronised": "Whether a time service keeps the node's clock right.",
-    "node_votes_total": "Votes cast.",
+    "node_votes_total": "Votes made.",
     "node_backlog_messages": "Messages that the hub has not yet stored.",
-    "node_discarded_messages_total": "Messages that gave way in a full outbox.",
+    "node_discarded_messages_total": "Messages deleted from a full outbox.",
     "sensor_ok": "Whether the sensor works and does not clip.",
     "sensor_level_decibels": "The level over the last second, relative to full scale.",
     "sensor_floor_decibels": "The noise between vehicles, relative to full scale.",

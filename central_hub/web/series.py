@@ -17,11 +17,11 @@ from roadside.arrays import Ints
 from roadside.messages.forecast import Forecast
 from roadside.messages.node_status import UNREPORTED_S
 
-Span = Literal["hour", "day", "week", "month", "year"]
+ChartLength = Literal["hour", "day", "week", "month", "year"]
 Step = dict[str, Any]
 
-_FEWEST_STEPS = 12  # a young record starts at the left, unless its bars would be too wide
-_MOST_AHEAD = 1 / 3  # of the span; more forecast would crowd out the counts
+_FEWEST_STEPS = 12  # a short record starts at the left, unless its bars would be too wide
+_MOST_AHEAD = 1 / 3  # of the chart; more forecast would leave too little room
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ChartPeriod:
     mean_speed_kmh: float | None = None
 
 
-def series(hub: Hub, span: Span, now_s: float) -> tuple[int, list[Step]]:
+def series(hub: Hub, length: ChartLength, now_s: float) -> tuple[int, list[Step]]:
     """The length of a step, and the steps. Those to come hold only the forecast."""
     length_s, step_s = {
         "hour": (HOUR_S, 60),
@@ -43,7 +43,7 @@ def series(hub: Hub, span: Span, now_s: float) -> tuple[int, list[Step]]:
         "week": (7 * DAY_S, HOUR_S),
         "month": (31 * DAY_S, DAY_S),
         "year": (365 * DAY_S, DAY_S),
-    }[span]
+    }[length]
     since_s = min(record_start_s(hub.db) or now_s, now_s - _FEWEST_STEPS * step_s)
     edges_s = bin_edges(max(now_s - length_s, since_s), now_s, step_s, hub.site.time_zone)
     periods = (_from_bins if step_s == DAY_S else _from_vehicles)(hub, edges_s, now_s)
@@ -66,10 +66,10 @@ def last_hour(hub: Hub, now_s: float) -> ChartPeriod:
 
 def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPeriod]:
     traffic = read_traffic(hub.db, hub.site, int(edges_s[0]), int(edges_s[-1]))
-    tally = BinTable(traffic, streams_of(traffic), edges_s)
-    classes, speeds_kmh = tally.road.classes.tolist(), rounded(tally.road.mean_speed_kmh)
+    table = BinTable(traffic, streams_of(traffic), edges_s)
+    classes, speeds_kmh = table.road.classes.tolist(), rounded(table.road.mean_speed_kmh)
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
-        observed_s = float(tally.coverage[at]) * (end_s - start_s)
+        observed_s = float(table.coverage[at]) * (end_s - start_s)
         reported_s = min(end_s, now_s - UNREPORTED_S)
         period = _period(start_s, reported_s, sum(classes[at]), observed_s)
         labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}

@@ -25,8 +25,8 @@ from roadside.errors import UserError
 
 MOST_BODY_BYTES = 1 << 20
 _MOST_CONNECTIONS = 200
-_FAREWELL_S = 1
-_FORESEEN = (HTTPException, ValidationError, UserError, sqlite3.Error)
+_SHUTDOWN_S = 1
+_EXPECTED_ERRORS = (HTTPException, ValidationError, UserError, sqlite3.Error)
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +41,12 @@ def serve(hub: Hub) -> None:
             lifespan="off",
             ws="none",
             log_config=None,
-            log_level="error",  # its warnings are about what strangers send
+            log_level="error",  # its warnings are about bad requests from any client
             access_log=False,
             proxy_headers=False,
             server_header=False,
             limit_concurrency=_MOST_CONNECTIONS,
-            timeout_graceful_shutdown=_FAREWELL_S,
+            timeout_graceful_shutdown=_SHUTDOWN_S,
         )
         log.info("the live page is at %s", url)
         _Server(config, hub.stop).run([listener])
@@ -70,7 +70,7 @@ def _application(backend: Backend, token: bytes | None) -> Starlette:
             Middleware(Guard, backend.site.id, token),
             Middleware(GZipMiddleware, compresslevel=1),
         ],
-        exception_handlers=dict.fromkeys(_FORESEEN, _explain),
+        exception_handlers=dict.fromkeys(_EXPECTED_ERRORS, _explain),
         max_body_size=MOST_BODY_BYTES,
     )
 

@@ -15,58 +15,62 @@ from roadside.messages.alert import Alert
 from roadside.site import Site
 
 EVERY_S = 0.2  # a wrong-way alert is due 5 s after the last node, and fusion takes 3.5
-_JUDGED_AT_ONCE = 50  # the store is locked meanwhile
-_LEARNT, _LEARNT_S = 2000, 7 * 86_400  # vehicles, from days and nights of every kind
+_CHECKED_AT_ONCE = 50  # the store is locked meanwhile
+_TRAINING_VEHICLES, _TRAINING_S = 2000, 7 * 86_400  # from every time of the week
 
 
 def run(hub: Hub) -> None:
-    alerting = AlertUpdater(hub.site, hub.db)
-    alerting.learn_if_due(time.time(), ())
+    updater = AlertUpdater(hub.site, hub.db)
+    updater.learn_if_due(time.time(), ())
     while not hub.stop.wait(EVERY_S):
-        if not alerting.is_behind:
+        if not updater.is_behind:
             continue
-        sick = faulty_nodes(hub.status)
+        faulty = faulty_nodes(hub.status)
         with transaction(hub.db):
-            changed = alerting.advance(sick)
+            changed = updater.advance(faulty)
             for alert in changed:
                 hub.publish(alert)
         if changed:
-            hub.posted.set()  # again, now that the sender can see them
-        alerting.learn_if_due(time.time(), sick)
+            hub.queued.set()  # again, now that the sender can see them
+        updater.learn_if_due(time.time(), faulty)
 
 
 class AlertUpdater:
     def __init__(self, site: Site, db: sqlite3.Connection) -> None:
-        self._db, self._judge = db, AlertDetector(site)
+        self._db, self._detector = db, AlertDetector(site)
         self._learn_at_change = 0
 
     @property
     def is_behind(self) -> bool:
-        return latest_change(self._db) > alerts.judged_change(self._db)
+        return latest_change(self._db) > alerts.checked_change(self._db)
 
-    def learn_if_due(self, now_s: float, sick: Collection[str]) -> None:
+    def learn_if_due(self, now_s: float, faulty: Collection[str]) -> None:
         """Often while the site is new, and then after every so many vehicles."""
         change = latest_change(self._db)
         if change >= self._learn_at_change:
-            vehicles = alerts.sample_vehicles(self._db, now_s - _LEARNT_S, now_s, _LEARNT)
-            self._judge.learn(vehicles, sick)
+            vehicles = alerts.sample_vehicles(
+                self._db, now_s - _TRAINING_S, now_s, _TRAINING_VEHICLES
+            )
+            self._detector.learn(vehicles, faulty)
             self._learn_at_change = change + max(len(vehicles), LEAST_TRACES) // 2
 
-    def advance(self, sick: Collection[str]) -> list[Alert]:
+    def advance(self, faulty: Collection[str]) -> list[Alert]:
         """The new, corrected and withdrawn alerts. Call it within a transaction."""
-        change, vehicles = vehicles_since(self._db, alerts.judged_change(self._db), _JUDGED_AT_ONCE)
+        change, vehicles = vehicles_since(
+            self._db, alerts.checked_change(self._db), _CHECKED_AT_ONCE
+        )
         changed = []
         for vehicle in vehicles:
             former = alerts.alert_by_id(self._db, vehicle.id)
-            if alert := _revised(former, self._judge.alert_for(vehicle, sick)):
+            if alert := _revised(former, self._detector.alert_for(vehicle, faulty)):
                 alerts.put_alert(self._db, alert)
                 changed.append(alert)
-        alerts.mark_judged(self._db, change)
+        alerts.mark_checked(self._db, change)
         return changed
 
 
 def _revised(former: Alert | None, alert: Alert | None) -> Alert | None:
-    """What must be said to turn the former alert into this one, if anything."""
+    """The message that turns the former alert into this one, if they differ."""
     if former is None:
         return alert
     alert = alert or former.model_copy(update={"withdrawn": True})

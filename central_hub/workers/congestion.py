@@ -24,7 +24,7 @@ def run(hub: Hub) -> None:
 
     published = None
     with ExitStack() as subscription:
-        # Spells are dated by their report's arrival, which for a retained one says nothing.
+        # Spells are dated by their report's arrival, which is wrong for a retained report.
         subscription.callback(hub.link.subscribe(CameraReport, take, retained=False))
         while not hub.stop.is_set():
             with suppress(Empty):

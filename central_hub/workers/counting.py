@@ -23,9 +23,9 @@ _FUSE_S = 0.25
 _YIELD_S = 0.05  # between pieces of a backlog, so that the intake can use the store
 _DRAIN_S = 1.0  # fusing a backlog while it arrives would slow it, and cause many corrections
 # The work of one call. Either is done in about a tenth of a second.
-VOTES_TAKEN_UP = 20_000
+VOTES_READ = 20_000
 VOTES_FUSED = 1_000
-LEAST_SPAN_COST = 50  # in votes
+LEAST_WINDOW_COST = 50  # in votes
 LONGEST_TICK_S = 3600  # a longer time between votes may be a step of the clock
 
 
@@ -39,7 +39,7 @@ def run(hub: Hub) -> None:
             for vehicle in vehicles:
                 hub.publish(vehicle)
         if vehicles:
-            hub.posted.set()  # again, now that the sender can see them
+            hub.queued.set()  # again, now that the sender can see them
         hub.fused_s = time.monotonic()
 
 
@@ -54,7 +54,7 @@ class VehicleUpdater:
         """The new, corrected and withdrawn vehicles, in the order in which to publish them."""
         changed: dict[str, Vehicle] = {}
         with transaction(self._db):
-            self._take_up_votes(now_epoch_s)
+            self._mark_new_votes(now_epoch_s)
             # The present comes first, so that a backlog does not delay the traffic of now.
             for from_s in now_epoch_s - self._hold_s - CORRECT_AFTER_S, -math.inf:
                 work = 0
@@ -62,7 +62,7 @@ class VehicleUpdater:
                     start_s = windows.next_due(self._db, from_s, now_epoch_s, self._hold_s)
                     if start_s is None:
                         break
-                    work += LEAST_SPAN_COST + self._fuse(start_s, now_epoch_s, changed)
+                    work += LEAST_WINDOW_COST + self._fuse(start_s, now_epoch_s, changed)
         return sorted(changed.values(), key=lambda vehicle: (not vehicle.withdrawn, vehicle.time))
 
     def is_behind(self, now_epoch_s: float) -> bool:
@@ -71,9 +71,9 @@ class VehicleUpdater:
         due = windows.next_due(self._db, -math.inf, now_epoch_s, self._hold_s)
         return bool(times_s) or due is not None
 
-    def _take_up_votes(self, now_s: float) -> None:
+    def _mark_new_votes(self, now_s: float) -> None:
         before = windows.read_progress(self._db)
-        seq, times_s = changes_since(self._db, before.seq, VOTES_TAKEN_UP)
+        seq, times_s = changes_since(self._db, before.seq, VOTES_READ)
         if not times_s:
             return
         run_s = before.run_s + min(max(now_s - before.clock_s, 0), LONGEST_TICK_S)
@@ -81,29 +81,29 @@ class VehicleUpdater:
         starts_s = {self._fuser.start_of(at_s + shift) for at_s in times_s for shift in shifts_s}
         windows.touch(self._db, starts_s, windows.FusionProgress(seq, now_s, run_s))
         for start_s in windows.seal_oldest(self._db, run_s - self._keep_s, now_s - self._keep_s):
-            delete_votes(self._db, start_s, start_s + self._fuser.span_s)
+            delete_votes(self._db, start_s, start_s + self._fuser.window_s)
 
     def _fuse(self, start_s: int, now_s: float, changed: dict[str, Vehicle]) -> int:
-        """Bring one span up to date, and say how many votes that took."""
-        db, span_s = self._db, self._fuser.span_s
-        end_s = start_s + span_s
-        if windows.any_sealed(db, start_s - span_s, end_s):
-            windows.pass_over(db, start_s)
+        """Bring one window up to date, and return how many votes that took."""
+        db, window_s = self._db, self._fuser.window_s
+        end_s = start_s + window_s
+        if windows.any_sealed(db, start_s - window_s, end_s):
+            windows.skip(db, start_s)
             return 0
-        votes = votes_between(db, *self._fuser.window(start_s))
+        votes = votes_between(db, *self._fuser.vote_interval(start_s))
         passages: list[Passage] = []
         summary = None
         if any(start_s <= vote.time.timestamp() < end_s for vote in votes):
             history = windows.history_before(db, start_s)
-            passages, summary = self._fuser.fuse_span(start_s, votes, history)
+            passages, summary = self._fuser.fuse_window(start_s, votes, history)
         stored = entries_between(db, start_s - self._hold_s, end_s + self._hold_s)
         held_s = []
-        for entry, due_s, is_news in correct(stored, passages, start_s, end_s):
+        for entry, due_s, is_published in correct(stored, passages, start_s, end_s):
             if now_s < due_s <= now_s + self._hold_s:
                 held_s.append(due_s)
                 continue
             put_entry(db, entry)
-            if is_news:
+            if is_published:
                 changed[entry.vehicle.id] = entry.vehicle
         was_crowded = windows.is_crowded(db, start_s)
         windows.settle(db, start_s, summary, min(held_s, default=None))

@@ -25,7 +25,7 @@ from roadside.site import Site
 
 _EVERY_S = 2.0
 _YIELD_S = 0.1  # between pieces of a backlog, so that fusion can use the store
-PATIENCE_S = DAY_S  # a bin waits this long for a silent node before it is final
+LONGEST_WAIT_S = DAY_S  # a bin waits this long for a silent node before it is final
 OPEN_EVERY_S = 60.0  # each revision crosses a paid link
 ENDED_EVERY_S = 10.0  # nodes report their listening this often
 _LONGEST_FILL_S = 7 * DAY_S  # a longer absence may be a step of the clock, and gets no empty bins
@@ -33,11 +33,11 @@ _BINS_AT_ONCE = 20  # some tens of milliseconds, for which the store is locked
 
 
 def run(hub: Hub) -> None:
-    binning = BinUpdater(hub.site, hub.db)
-    while not hub.stop.wait(_YIELD_S if binning.is_behind else _EVERY_S):
+    updater = BinUpdater(hub.site, hub.db)
+    while not hub.stop.wait(_YIELD_S if updater.is_behind else _EVERY_S):
         now_s = time.time()
         with transaction(hub.db):
-            for bin_, former in binning.advance(now_s):
+            for bin_, former in updater.advance(now_s):
                 slot = f"{bin_.start.timestamp():.0f}"
                 hub.publish(bin_, slot)
                 if bin_.end.timestamp() <= now_s:
@@ -55,7 +55,7 @@ class BinUpdater:
         self.is_behind = False
         self._site, self._db = site, db
         self._fuser = Fuser(site)
-        self._revised_s: dict[int, float] = {}  # by start, for the bins revised of late
+        self._revised_s: dict[int, float] = {}  # by start, for the bins revised recently
 
     def advance(self, now_s: float) -> list[Revision]:
         """Count stale bins again, the latest first, and give those that came out different."""
@@ -66,7 +66,7 @@ class BinUpdater:
             if 0 <= now_s - at_s < OPEN_EVERY_S
         }
         with transaction(db):
-            self._take_up(now_s)
+            self._mark_changes(now_s)
             settled_s = self._settled_s(now_s)
             bins.mark_settled(db, settled_s)
             before_s, counted = math.inf, 0
@@ -75,8 +75,8 @@ class BinUpdater:
             ):
                 start_s, end_s = bins.edges_around(db, at_s, self._usual_edges(at_s))
                 before_s = start_s
-                rest_s = OPEN_EVERY_S if now_s < end_s + ENDED_EVERY_S else ENDED_EVERY_S
-                if now_s - self._revised_s.get(start_s, -math.inf) >= rest_s:
+                pause_s = OPEN_EVERY_S if now_s < end_s + ENDED_EVERY_S else ENDED_EVERY_S
+                if now_s - self._revised_s.get(start_s, -math.inf) >= pause_s:
                     counted += 1
                     if revision := self._recount(start_s, end_s, now_s, settled_s):
                         revisions.append(revision)
@@ -87,8 +87,8 @@ class BinUpdater:
         edges_s = bin_edges(at_s, at_s, self._site.hub.bin_minutes * 60, self._site.time_zone)
         return int(edges_s[0]), int(edges_s[1])
 
-    def _take_up(self, now_s: float) -> None:
-        """New listening makes a bin stale, and so does the passing of time: a gap gets its bin."""
+    def _mark_changes(self, now_s: float) -> None:
+        """New listening makes a bin stale. So does passing time, so that a gap also gets a bin."""
         minute = int(now_s // 60)
         former = bins.read_progress(self._db)
         former_seq, former_minute = former or (0, minute)
@@ -101,7 +101,7 @@ class BinUpdater:
 
     def _settled_s(self, now_s: float) -> float:
         """Up to when nothing more is expected. A node reports listening after its votes."""
-        since_s = now_s - PATIENCE_S
+        since_s = now_s - LONGEST_WAIT_S
         by_node = listening.listening_between(self._db, since_s, now_s)
         listeners = (node.id for node in listeners_of(self._site))
         reported_s = min(

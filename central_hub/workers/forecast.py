@@ -10,13 +10,13 @@ from central_hub.store.forecast import save_forecast, site_counts
 from roadside.messages.forecast import Forecast, ForecastStep
 
 _SETTLE_S = 30  # after a bin's end, for its last vehicles to be fused and counted
-_LEAST_REST_S = 300  # with very short bins, so that a small board is not kept busy
+_LEAST_PAUSE_S = 300  # with very short bins, so that a small board is not kept busy
 _HISTORY_STEPS = 20_160  # thirty weeks of quarter hours, or two of minutes
 _CHECK_S = 5.0
 
 
 def run(hub: Hub) -> None:
-    every_s = max(60 * hub.site.hub.bin_minutes, _LEAST_REST_S)
+    every_s = max(60 * hub.site.hub.bin_minutes, _LEAST_PAUSE_S)
     start_s = end_s = 0
     while not hub.stop.is_set():
         settled_s = time.time() - _SETTLE_S

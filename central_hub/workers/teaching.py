@@ -1,4 +1,4 @@
-"""Hands lessons to the nodes, and keeps a copy of their labelled passes."""
+"""Sends lessons to the nodes, and keeps a copy of their labelled passes."""
 
 from contextlib import ExitStack, suppress
 from queue import Empty, Queue
@@ -8,7 +8,7 @@ from central_hub.teaching.teacher import Teacher
 from roadside.messages.teaching import PassesToHub, Progress
 
 _POLL_S = 0.5
-_WAITING = 256  # what overflows is said again
+_WAITING = 256  # a message that does not fit is sent again
 
 
 def run(hub: Hub) -> None:
@@ -20,4 +20,4 @@ def run(hub: Hub) -> None:
         while not hub.stop.is_set():
             with suppress(Empty):
                 teacher.take(inbox.get(timeout=_POLL_S))
-            teacher.remind()
+            teacher.send_missing()

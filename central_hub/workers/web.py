@@ -1,4 +1,4 @@
-"""Serves the live page. A busy port or a bad token file fails this duty alone."""
+"""Serves the live page. A busy port or a bad token file stops only this worker."""
 
 from central_hub.web.server import serve
 

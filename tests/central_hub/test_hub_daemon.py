@@ -106,7 +106,7 @@ def test_bad_messages_are_counted_and_dropped_and_a_duplicate_is_stored_once(bro
         assert count(db, "votes") == 1
 
 
-def test_status_gives_the_reason_why_each_node_is_sick(broker, tmp_path):
+def test_status_gives_the_reason_why_each_node_is_faulty(broker, tmp_path):
     site, _ = write_site(tmp_path, broker.toml, nodes=6)
     reports = {
         "n1": {"sensors": {"microphone": SensorStatus(state="ok")}},
@@ -149,7 +149,9 @@ def test_vehicles_heard_on_a_cold_boot_move_to_their_true_time(broker, tmp_path)
         wait_until(lambda: counted_s(db) == pytest.approx(true_s, abs=0.05, rel=0))
 
 
-def test_the_command_tells_systemd_refuses_a_twin_and_leaves_a_will(broker, tmp_path, passby):
+def test_the_command_tells_systemd_refuses_a_second_copy_and_leaves_a_will(
+    broker, tmp_path, passby
+):
     site, site_file = write_site(tmp_path, broker.toml)
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(tmp_path / "notify"))

@@ -148,7 +148,7 @@ def test_a_site_is_taught_verified_given_a_new_board_and_rolled_back(visit, monk
 def test_a_shuffled_tally_is_refused_and_spoils_no_later_lesson(visit):
     with hub_thread(visit.site) as db, visit.node(0, WHOLE_S):
         add_tally(db, shuffled(visit.taps(db, 0, WHOLE_S), 1))
-        with pytest.raises(UserError, match="do not go with the sound"):
+        with pytest.raises(UserError, match="do not match the sound"):
             visit.run(teach_command)
         assert read_progress(db)["n1"].model == "starter.onnx"
         with pytest.raises(UserError, match="has no tally in use"):

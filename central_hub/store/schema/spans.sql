@@ -1,3 +1,4 @@
+-- A row of `spans` is one fusion window. `ledger` is how far fusion has read the votes.
 CREATE TABLE IF NOT EXISTS spans (
     start_s INTEGER PRIMARY KEY,
     stale INTEGER NOT NULL DEFAULT 1,  -- something it depends on has changed

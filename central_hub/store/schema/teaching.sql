@@ -24,7 +24,7 @@ CREATE TABLE IF NOT EXISTS lesson_passes (
     label TEXT NOT NULL,
     PRIMARY KEY (lesson, node, vote)
 ) WITHOUT ROWID;
--- What any lesson has drawn on, which verification must leave out.
+-- The intervals that any lesson has used. Verification must leave them out.
 CREATE TABLE IF NOT EXISTS taught_spans (start_s REAL, end_s REAL, PRIMARY KEY (start_s, end_s));
 
 CREATE TABLE IF NOT EXISTS labelled_energies (

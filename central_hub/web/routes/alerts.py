@@ -1,4 +1,4 @@
-"""The alerts that stand, newest first."""
+"""The alerts that are not withdrawn, newest first."""
 
 import time
 

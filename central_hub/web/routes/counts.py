@@ -9,12 +9,12 @@ from starlette.routing import BaseRoute, Route
 
 from central_hub.store.forecast import latest_forecast
 from central_hub.web.backend import Backend, Query, json_response, read_query
-from central_hub.web.series import Span, last_hour, series
+from central_hub.web.series import ChartLength, last_hour, series
 from roadside.labels import HEAVY, ROLL_UP
 
 
 class Chart(Query):
-    span: Span = "day"
+    span: ChartLength = "day"
 
 
 def routes(backend: Backend) -> list[BaseRoute]:

@@ -1,7 +1,7 @@
 """Reports and tables for a run of days.
 
 A long one is made by a process of its own. In this one it would hold the interpreter's lock
-against fusion, and a lack of memory would end the hub.
+and delay fusion, and a lack of memory would end the hub.
 """
 
 import asyncio
@@ -44,18 +44,18 @@ class Days(Query):
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
-    site, turn = backend.site, asyncio.Lock()
+    site, lock = backend.site, asyncio.Lock()
 
     async def download(file: File, request: Request) -> Response:
         days = read_query(request, Days)
         wanted = Download(site, file, parse_period(str(days.first), str(days.last), site.time_zone))
         is_short, is_page = days.count <= _SHORT_DAYS, file.endswith(".html")
-        if not is_short and turn.locked():
+        if not is_short and lock.locked():
             return refusal(503, "Another long download is under way. Try again when it is over")
         disposition = "inline" if is_page else "attachment"
         name = f"{site.id}_{days.first}_{days.last}_{file}"
         return StreamingResponse(
-            wanted.pieces(lambda: backend.hub.db) if is_short else _made_apart(wanted, turn),
+            wanted.pieces(lambda: backend.hub.db) if is_short else _from_subprocess(wanted, lock),
             media_type="text/html" if is_page else "text/csv",
             headers={
                 "Content-Disposition": f'{disposition}; filename="{name}"',
@@ -66,21 +66,21 @@ def routes(backend: Backend) -> list[BaseRoute]:
     return [Route(f"/download/{file}", partial(download, file)) for file in get_args(File)]
 
 
-async def _made_apart(wanted: Download, turn: asyncio.Lock) -> AsyncIterator[bytes]:
+async def _from_subprocess(wanted: Download, lock: asyncio.Lock) -> AsyncIterator[bytes]:
     program = sys.executable, "-P", "-m", Download.__module__
-    async with turn:
-        maker = await asyncio.create_subprocess_exec(
+    async with lock:
+        process = await asyncio.create_subprocess_exec(
             *program, stdin=PIPE, stdout=PIPE, limit=_PIECE_BYTES
         )
-        assert maker.stdin and maker.stdout
+        assert process.stdin and process.stdout
         try:
-            maker.stdin.write(pickle.dumps(wanted))
-            maker.stdin.close()
-            while piece := await maker.stdout.read(_PIECE_BYTES):
+            process.stdin.write(pickle.dumps(wanted))
+            process.stdin.close()
+            while piece := await process.stdout.read(_PIECE_BYTES):
                 yield piece
-            if status := await maker.wait():
-                # This breaks the connection, so that a part cannot pass for the whole.
-                raise ChildProcessError(f"the maker of {wanted.file} ended with status {status}")
+            if status := await process.wait():
+                # This breaks the connection, so that a partial file cannot look complete.
+                raise ChildProcessError(f"the process for {wanted.file} ended with status {status}")
         finally:
-            if maker.returncode is None:
-                maker.kill()
+            if process.returncode is None:
+                process.kill()

@@ -12,8 +12,8 @@ from central_hub.store.votes import votes_between
 from central_hub.web.backend import Backend, json_response, refusal
 
 _LATEST = 30  # enough to fill a wall screen
-_AHEAD_S = 60  # anything later was dated by a wrong clock, and would stay on top for good
-_AROUND_S = 6.0  # takes in the vehicles before and after, and a node's clock offset
+_AHEAD_S = 60  # anything later was dated by a wrong clock, and would always stay on top
+_AROUND_S = 6.0  # includes the vehicles before and after, and a node's clock offset
 
 
 def routes(backend: Backend) -> list[BaseRoute]:

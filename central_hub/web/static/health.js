@@ -10,14 +10,14 @@ const REASONS = {
   disk: ["Disk", "Free some space, or replace the card."],
   deaf: ["Deaf", "Check the microphone and its windscreen."],
   unreliable: ["Unreliable", "Check its gain, or train it again."],
-  offset: ["Out of step", "Check its clock and its position."],
+  offset: ["Time offset", "Check its clock and its position."],
   certificate: ["Certificate", "Renew it."],
   broker: ["No broker", ""],
   uplink: ["No uplink", ""],
   duty: ["Task failing", ""],
 };
 
-const STALE_MS = 15000; // the hub judges its nodes every second
+const STALE_MS = 15000; // the hub checks its nodes every second
 
 export const isStale = ({ time, started, hub }) => Date.parse(time) - Date.parse(hub.time ?? started) > STALE_MS;
 

@@ -9,7 +9,7 @@ from testkit.certificates import secure_mosquitto
 from testkit.hubs import hub_thread, write_site
 
 
-def test_fleet_shows_well_sick_silent_and_dead_sites(passby):
+def test_fleet_shows_healthy_faulty_silent_and_dead_sites(passby):
     deaf = NodeHealth(online=True, faults=(Fault(reason="deaf", detail=""),))
     well = HubStatus(
         online=True,

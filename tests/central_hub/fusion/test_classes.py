@@ -37,7 +37,7 @@ def test_doubt_within_a_group_gives_the_group():
     assert label_of({"car": 0.04, "bus": 0.32, "truck": 0.32, "container_truck": 0.32}) == "heavy"
 
 
-def test_doubt_or_no_opinion_gives_unknown():
+def test_doubt_or_no_estimate_gives_unknown():
     assert fuse_classes([({"van": 0.4, "tram": 0.3, "car": 0.3}, 1.0)]) == ("unknown", None)
     assert fuse_classes([({}, 1.0)]) == ("unknown", None)
 
@@ -46,6 +46,6 @@ LABELS = st.sampled_from(["car", "bus", "truck", "light", "heavy", "tram"])
 
 
 @given(st.lists(st.tuples(st.dictionaries(LABELS, st.floats(0, 1)), st.floats(0, 1)), max_size=64))
-def test_any_opinions_give_a_confidence_unless_unknown(opinions):
+def test_any_estimates_give_a_confidence_unless_unknown(opinions):
     label, confidence = fuse_classes(opinions)
     assert confidence is None if label == "unknown" else 0.5 <= confidence <= 1

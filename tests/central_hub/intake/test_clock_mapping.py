@@ -2,7 +2,7 @@ import pytest
 
 from central_hub.intake.clock_mapping import Anchor, ClockMapper, HubClock
 from central_hub.store.database import open_store
-from central_hub.store.dates import end_doubt, redate
+from central_hub.store.dates import confirm_dates, redate
 from central_hub.store.listening import add_listening, changes_since, listening_between
 from central_hub.store.votes import add_votes, votes_between
 from roadside.messages.listening import Listening
@@ -14,7 +14,7 @@ from testkit.made_votes import site_at
 TRUE_S = 1_800_000_000
 
 
-def watch(dating, node_s, hub_s, node_synchronised, hub_synchronised, delays_s=(0, 0, 0)):
+def watch(clock_mapper, node_s, hub_s, node_synchronised, hub_synchronised, delays_s=(0, 0, 0)):
     """Statuses from a node and a hub whose clocks read `node_s` and `hub_s` at the node's boot."""
     clock = ClockStatus(synchronised=node_synchronised)
     for at_s, delay_s in zip((100, 110, 120), delays_s, strict=False):
@@ -22,7 +22,7 @@ def watch(dating, node_s, hub_s, node_synchronised, hub_synchronised, delays_s=(
             node="n1", online=True, time=utc(node_s + at_s), boot="b", monotonic_s=at_s, clock=clock
         )
         hub = HubClock(7 + at_s + delay_s, hub_s + at_s + delay_s, hub_synchronised)
-        anchor = dating.learn_from_status(status, hub)
+        anchor = clock_mapper.learn_from_status(status, hub)
     return anchor
 
 
@@ -47,12 +47,12 @@ def test_a_slow_status_is_not_taken_for_a_wrong_clock(delays_s):
     assert watch(ClockMapper(), TRUE_S, TRUE_S, False, True, delays_s).epoch_s == TRUE_S
 
 
-def test_a_backlog_from_an_earlier_boot_is_dated_by_its_own_spans():
-    dating = ClockMapper()
-    watch(dating, TRUE_S, TRUE_S, True, True)
+def test_a_backlog_from_an_earlier_boot_is_dated_by_its_own_listening():
+    clock_mapper = ClockMapper()
+    watch(clock_mapper, TRUE_S, TRUE_S, True, True)
     when = {"time": utc(TRUE_S - 900), "monotonic_s": 100, "boot": "a"}
-    dating.learn_from_span(Listening(id="1", node="n1", span="1", duration_s=10, **when))
-    vote = dating.date(a_vote(time=utc(40), monotonic_s=40, boot="a", clock_set=False))
+    clock_mapper.learn_from_listening(Listening(id="1", node="n1", span="1", duration_s=10, **when))
+    vote = clock_mapper.date(a_vote(time=utc(40), monotonic_s=40, boot="a", clock_set=False))
     assert vote.time == utc(TRUE_S - 960)
 
 
@@ -72,7 +72,7 @@ def test_only_what_is_in_doubt_and_beyond_drift_is_redated(tmp_path):
     add_listening(db, [Listening(id="1", node="n1", span="1", **when, **cold)])
     anchor = Anchor("n1", "b", epoch_s=5.125, monotonic_s=100_000)
     redate(db, "n1", "b", anchor.epoch_s, 0, anchor.corrects)
-    end_doubt(db, "n1", "b")
+    confirm_dates(db, "n1", "b")
     anchor = Anchor("n1", "b", epoch_s=TRUE_S, monotonic_s=100_000)
     redate(db, "n1", "b", anchor.epoch_s, 0, anchor.corrects)
     times_s = {vote.id: vote.time.timestamp() for vote in votes_between(db, 0, 2e9)}

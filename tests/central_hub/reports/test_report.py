@@ -51,7 +51,7 @@ def test_a_local_day_has_its_true_hours(zone, day, hours, first):
     assert whole_day["count"] == 60 * hours
 
 
-def test_gaps_and_parts_of_bins_do_not_pass_for_low_traffic():
+def test_gaps_and_parts_of_bins_do_not_look_like_low_traffic():
     holes = (MONDAY + 8 * 3600, 300), (MONDAY + DAY + 9 * 3600 + 120, 6 * 3600)
     edges_s = [MONDAY, *(at for start, length in holes for at in (start, start + length))]
     report = report_of(steady(np.reshape([*edges_s, MONDAY + 3 * DAY], (-1, 2))))

@@ -52,7 +52,7 @@ def test_a_quiet_night_is_zero_and_an_outage_is_a_gap(report_of):
     assert counts["02T07:00"] is counts["03T14:15"] is None
 
 
-def test_a_count_that_plainly_starts_within_a_quarter_covers_only_part(report_of):
+def test_a_count_that_clearly_starts_within_a_quarter_covers_only_part(report_of):
     report = report_of(times_only(range(450, 2 * HOUR, 5)))
     assert [bin_["coverage"] for bin_ in report["bins"]] == [0.5, *[1] * 7]
 

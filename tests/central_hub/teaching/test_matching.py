@@ -70,19 +70,19 @@ def matched(labels, **fields):
 
 
 def test_scarce_classes_fall_back_to_their_group_or_are_left_out():
-    syllabus = TrainingLabels(
+    training = TrainingLabels(
         [matched(["car"] * 9 + ["bus", "truck"] * 3 + ["motorcycle", "tram"])]
     )
-    taught = {label: syllabus.taught_as(label) for label in syllabus.counts}
+    taught = {label: training.taught_as(label) for label in training.counts}
     assert taught == {"car": "car", "bus": "heavy", "truck": "heavy"} | dict.fromkeys(
         ("motorcycle", "tram")
     )
-    assert len(list(syllabus.passes())) == 15
+    assert len(list(training.passes())) == 15
 
 
 def test_disputed_vehicles_and_shared_passes_teach_nothing():
-    syllabus = TrainingLabels([matched(["car"] * 10), matched(["car"] * 9 + ["bus"])])
-    assert syllabus.counts == {"car": 9}
+    training = TrainingLabels([matched(["car"] * 10), matched(["car"] * 9 + ["bus"])])
+    assert training.counts == {"car": 9}
     assert not list(TrainingLabels([matched(["car"] * 10, mixed=("n1",))]).passes())
 
 

@@ -98,13 +98,13 @@ def test_a_tally_in_the_wrong_time_zone_fails_and_says_so(road):
     assert "time zone" not in road.run(verify, road.file()).stdout
 
 
-def test_groups_can_be_judged_alone(road):
+def test_groups_can_be_scored_alone(road):
     road.count([{"car": "light", "bus": "heavy"}[label] for label in LABELS])
     assert road.verify(road.file())["failed"] == ["classed"]
     assert road.verify(road.file(), "--groups")["passed"]
 
 
-def test_a_direction_that_was_not_tallied_is_not_judged(road):
+def test_a_direction_that_was_not_tallied_is_not_scored(road):
     road.count()
     road.count(LABELS, [at_s + 2.5 for at_s in TIMES_S], direction="backward")
     assert road.verify(road.file())["counted"] == 200

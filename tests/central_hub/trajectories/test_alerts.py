@@ -42,10 +42,10 @@ def normal(count=300, profile=1):
     return [driven(row, id=str(number)) for number, row in enumerate(speeds)]
 
 
-def kind(vehicle, learnt=(), site=SITE, sick=()):
-    judge = AlertDetector(site)
-    judge.learn(learnt)
-    alert = judge.alert_for(vehicle, sick)
+def kind(vehicle, learnt=(), site=SITE, faulty=()):
+    detector = AlertDetector(site)
+    detector.learn(learnt)
+    alert = detector.alert_for(vehicle, faulty)
     return alert and alert.kind
 
 
@@ -69,7 +69,7 @@ def test_oncoming_traffic_gentle_braking_and_jams_raise_nothing():
     assert kind(driven(STOPPING, crowded=True)) is None
 
 
-def test_what_is_unusual_is_learnt_and_one_such_vehicle_excuses_no_other():
+def test_what_is_unusual_is_learnt_and_one_such_vehicle_does_not_make_the_next_normal():
     assert kind(driven(150)) is None
     assert kind(driven(150), [*normal(), driven(149)]) == "unusual"
     assert kind(driven(55), normal()) is None
@@ -84,16 +84,16 @@ def test_what_one_node_alone_shows_is_no_alert(speeds):
     assert kind(driven(speeds), normal()) is None
 
 
-def test_nodes_known_to_be_sick_are_not_heard():
+def test_nodes_known_to_be_faulty_are_ignored():
     late = NodeHealth(online=True, faults=(Fault(reason="clock", detail=""),))
     nodes = dict.fromkeys(NODES, NodeHealth(online=True)) | {"n7": late, "n8": late}
     vehicle = driven((50, 50, 50, 50, 50, 4, 50))
     assert kind(vehicle) == "stop"
-    assert kind(vehicle, sick=faulty_nodes(HubStatus(online=True, nodes=nodes))) is None
+    assert kind(vehicle, faulty=faulty_nodes(HubStatus(online=True, nodes=nodes))) is None
     assert not faulty_nodes(HubStatus(online=True, nodes=dict.fromkeys(NODES, late)))
 
 
-def test_a_wrong_clock_and_a_chattering_node_raise_nothing_through_fusion():
+def test_a_wrong_clock_and_a_node_with_clutter_raise_nothing_through_fusion():
     votes = make_votes(SITE, make_traffic(900, 600, seed=1))
     votes = with_random_voters(with_clock_offset(votes, "n8", 6), {"n3"}, seed=1)
     vehicles = fuse(SITE, votes)

@@ -81,7 +81,7 @@ def test_routes_are_found_without_labels(read, route_count):
     assert len(pairs) == len(model.routes) == len(ROUTES)
 
 
-def test_pixels_and_map_metres_give_the_same_verdicts(read):
+def test_pixels_and_map_metres_give_the_same_predictions(read):
     def scores(scale, shift):
         moved = ([(n, f, p * scale + shift) for n, f, p in traffic(seed)] for seed in (1, 2))
         known, new = map(read, moved)
@@ -99,7 +99,7 @@ def test_motchallenge_boxes_in_order_of_frame_are_the_same_tracks(read, tmp_path
     assert read_tracks(boxes).points == pytest.approx(read(tracks).points)
 
 
-def test_blank_places_and_repeated_rows_are_passed_over(tmp_path):
+def test_blank_places_and_repeated_rows_are_skipped(tmp_path):
     (tmp_path / "a.csv").write_text(
         "track,frame,x,y\na,0,1,1\na,1,,\nA,0,NaN,NaN\na,2,3,3\na,2,3,3"
     )
@@ -107,7 +107,7 @@ def test_blank_places_and_repeated_rows_are_passed_over(tmp_path):
     assert (tracks.names, tracks.counts.tolist()) == (["a", "A"], [2, 0])
 
 
-def test_a_single_point_gets_no_verdict_and_a_parked_vehicle_is_abnormal(read):
+def test_a_single_point_gets_no_prediction_and_a_parked_vehicle_is_abnormal(read):
     model = train_routes(read(traffic(1))).model
     point, parked = model.classify(read([("", [0], [(5, 5)]), ("", [0, 9], [(5, 5), (5, 5)])]))
     assert (point.label, point.score, point.abnormal, parked.abnormal) == (None, None, False, True)

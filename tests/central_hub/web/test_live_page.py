@@ -21,7 +21,7 @@ def browser():
         yield running
 
 
-def test_a_sick_node_shows_with_its_reason_and_recovers(browser, serve):
+def test_a_faulty_node_shows_with_its_reason_and_recovers(browser, serve):
     with serve(nodes=3) as served, visiting(browser, served.url) as page:
         served.report("n1")
         served.report("n2", "flat", MARKUP)
@@ -34,7 +34,7 @@ def test_a_sick_node_shows_with_its_reason_and_recovers(browser, serve):
         expect(page.locator("dialog")).to_contain_text("site.onnx")
         served.report("n2")
         served.report("n3")
-        expect(page.locator("#verdict")).to_have_text("All 3 nodes well")
+        expect(page.locator("#verdict")).to_have_text("All 3 nodes healthy")
         expect(page.locator("#faults")).to_be_hidden()
 
 

@@ -34,9 +34,9 @@ class Hub:
 
     def deliver(self, votes, now_s):
         add_votes(self.db, votes)
-        ledger = VehicleUpdater(self.site, self.db)  # as after a restart
-        while ledger.is_behind(now_s):
-            for vehicle in ledger.advance(now_s):
+        updater = VehicleUpdater(self.site, self.db)  # as after a restart
+        while updater.is_behind(now_s):
+            for vehicle in updater.advance(now_s):
                 if vehicle.id in self.latest:
                     assert vehicle.revision > self.latest[vehicle.id].revision
                 self.latest[vehicle.id] = vehicle
@@ -89,7 +89,7 @@ def test_live_vehicles_are_published_once_and_soon(tmp_path):
             assert now_s - vehicle.time.timestamp() - 52.5 * 3.6 / vehicle.speed_kmh < 4
 
 
-def test_late_votes_correct_a_vehicle_under_its_id_even_across_spans(tmp_path):
+def test_late_votes_correct_a_vehicle_under_its_id_even_across_windows(tmp_path):
     hub = Hub(tmp_path)
     votes = make_votes(hub.site, [MadeVehicle(122.0)], start_s=START_S)
     hub.deliver(votes[2:], START_S + 200)
@@ -130,7 +130,7 @@ def test_a_jam_is_marked(tmp_path):
     assert [vehicle.crowded for vehicle in hub.stored] == [False, *[True] * 21, False]
 
 
-def test_wild_dates_do_no_harm(tmp_path):
+def test_absurd_dates_do_no_harm(tmp_path):
     hub = Hub(tmp_path)
     votes = make_votes(hub.site, make_traffic(100, 500, seed=2), start_s=START_S)
     wild = [
@@ -145,24 +145,24 @@ def test_wild_dates_do_no_harm(tmp_path):
 def test_a_rollback_loses_nothing(tmp_path):
     hub = Hub(tmp_path)
     add_votes(hub.db, make_votes(hub.site, [MadeVehicle(20)]))
-    ledger = VehicleUpdater(hub.site, hub.db)
+    updater = VehicleUpdater(hub.site, hub.db)
     with pytest.raises(OSError), transaction(hub.db):
-        lost = ledger.advance(100)
+        lost = updater.advance(100)
         raise OSError
-    assert ledger.advance(100) == lost != []
-    assert ledger.advance(101) == []
+    assert updater.advance(100) == lost != []
+    assert updater.advance(101) == []
 
 
 def test_the_present_goes_before_a_backlog(tmp_path):
     hub = Hub(tmp_path)
     add_votes(hub.db, make_votes(hub.site, make_traffic(3000, 500, seed=3)))
     add_votes(hub.db, make_votes(hub.site, [MadeVehicle(0)], start_s=START_S))
-    ledger = VehicleUpdater(hub.site, hub.db)
-    assert ledger.advance(START_S + 10)[-1].time.timestamp() == pytest.approx(START_S, abs=1)
-    assert ledger.is_behind(START_S + 10)
+    updater = VehicleUpdater(hub.site, hub.db)
+    assert updater.advance(START_S + 10)[-1].time.timestamp() == pytest.approx(START_S, abs=1)
+    assert updater.is_behind(START_S + 10)
 
 
-def test_old_votes_go_and_their_vehicles_stay(tmp_path):
+def test_old_votes_are_deleted_and_their_vehicles_stay(tmp_path):
     hub = Hub(tmp_path, hub={"keep_votes_days": 1})
     hours = [make_votes(hub.site, [MadeVehicle(20)], start_s=3600 * hour) for hour in range(30)]
     for hour, votes in enumerate(hours):

@@ -12,7 +12,7 @@ from central_hub.store.database import open_store
 from central_hub.store.pages import changes_after, last_cursor
 from central_hub.store.traffic import read_traffic
 from central_hub.store.votes import add_votes
-from central_hub.workers.counts import PATIENCE_S, BinUpdater
+from central_hub.workers.counts import LONGEST_WAIT_S, BinUpdater
 from roadside.messages.bin import Bin
 from roadside.messages.fiware import TrafficFlowObserved
 from testkit.brokers import Mosquitto, wait_until
@@ -80,7 +80,7 @@ def test_one_node_alone_observes_the_road_only_where_fusion_can_count_by_it(tmp_
     assert bin_.count == (0 if fuse(site, votes) else None)
 
 
-def test_a_crowded_span_shows_even_with_no_vehicle(site, db):
+def test_a_crowded_window_shows_even_with_no_vehicle(site, db):
     store_listening(db, "n1", NOON, NOON + 1800)
     db.execute("INSERT INTO spans (start_s, stale, crowded) VALUES (?, 0, 1)", (NOON + 120,))
     assert [bin_.crowded for bin_ in revised(site, db)] == [True, False]
@@ -104,10 +104,10 @@ def test_a_bin_is_final_once_every_node_has_reported_or_after_a_day(site, db):
     store_listening(db, "n1", NOON, NOON + 2700)
     store_listening(db, "n2", NOON, NOON + 1200)
     assert [bin_.final for bin_ in revised(site, db)] == [True, False, False]
-    revised(site, db, NOON + 3000 + PATIENCE_S)
+    revised(site, db, NOON + 3000 + LONGEST_WAIT_S)
     assert all(bin_.final for bin_ in bins_between(db, NOON, NOON + 2700))
     store_vehicle(db, NOON + 1000)
-    [late] = revised(site, db, NOON + 3001 + PATIENCE_S)
+    [late] = revised(site, db, NOON + 3001 + LONGEST_WAIT_S)
     assert (late.final, late.count, late.revision) == (True, 1, 3)
 
 

@@ -1,4 +1,4 @@
-// Stacked bars by class. Time that was not observed is hatched, so it cannot pass for a quiet road.
+// Stacked bars by class. Time that was not observed is hatched, so it cannot look like a quiet road.
 import { site } from "../hub.js";
 import { ALL_CLASSES, ALL_OBSERVED, classColour, day, minute } from "../words.js";
 

@@ -1,4 +1,4 @@
-// Counts over time: the choice of span, the legend, and the figures under the pointer.
+// Counts over time: the choice of period, the legend, and the figures under the pointer.
 import { card, el, show } from "../dom.js";
 import { ask, poll } from "../hub.js";
 import { ALL_OBSERVED, className, day, minute, percent, whole } from "../words.js";
@@ -10,7 +10,7 @@ const DAY_S = 86400;
 const TICK_MS = 5000;
 const LONG_SPAN_TICKS = 12;
 
-// The address holds the span, so that a wall screen comes back as it was set.
+// The address holds the period, so that a wall screen comes back as it was set.
 const chosen = () => SPANS.find((span) => location.hash === `#${span}`) ?? "hour";
 const path = () => `/api/counts?span=${chosen()}`;
 

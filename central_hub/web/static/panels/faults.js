@@ -1,4 +1,4 @@
-// Under the road: which nodes are sick, and why. Those with the same fault share a line.
+// Under the road: which nodes are faulty, and why. Those with the same fault share a line.
 import { el, show } from "../dom.js";
 import { MARKS, nodeHealth } from "../health.js";
 import { site } from "../hub.js";

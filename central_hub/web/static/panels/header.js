@@ -1,4 +1,4 @@
-// The verdict on the whole site, and banners for what is wrong with the hub itself.
+// The health of the whole site, and banners for what is wrong with the hub itself.
 import { setNotices } from "../dom.js";
 import { explain, isStale, lacksBroker, nodeHealth } from "../health.js";
 import { site } from "../hub.js";
@@ -12,7 +12,7 @@ let started;
 function outage(status, refusal) {
   const since = status && Date.parse(status.time);
   const detail = status
-    ? `This page shows how things stood at ${clock(since)}, ${duration((nowMs() - since) / 1000)} ago.`
+    ? `This page shows the state at ${clock(since)}, ${duration((nowMs() - since) / 1000)} ago.`
     : "";
   return [["bad", refusal ? `The hub cannot answer: ${refusal}` : "The hub cannot be reached.", `${detail} Trying again.`]];
 }
@@ -20,23 +20,23 @@ function outage(status, refusal) {
 function hubNotices(status) {
   const level = lacksBroker(status) ? "bad" : "warn";
   return [
-    isStale(status) && ["bad", "The hub has stopped judging its nodes.", "Its log says why."],
+    isStale(status) && ["bad", "The hub has stopped checking its nodes.", "Its log says why."],
     ...status.hub.faults.map(explain).map(({ name, detail }) => [level, `Hub: ${name.toLowerCase()}.`, detail]),
   ].filter(Boolean);
 }
 
-function judge(status, reachable) {
+function siteHealth(status, reachable) {
   if (!reachable) return ["bad", "Hub unreachable"];
   if (lacksBroker(status)) return ["bad", "Broker unreachable"];
   if (isStale(status)) return ["bad", "Health not known"];
   const levels = site.nodes.map(({ id }) => nodeHealth(id, status, true).level);
-  const [sick, all] = [levels.filter((level) => level !== "good").length, levels.length];
+  const [faulty, all] = [levels.filter((level) => level !== "good").length, levels.length];
   if (levels.includes("idle")) return ["idle", "Starting"];
   const level = levels.includes("bad") ? "bad" : "warn";
-  if (sick && all === 1) return [level, "The node needs attention"];
-  if (sick) return [level, `${sick} of ${all} nodes ${sick > 1 ? "need" : "needs"} attention`];
+  if (faulty && all === 1) return [level, "The node needs attention"];
+  if (faulty) return [level, `${faulty} of ${all} nodes ${faulty > 1 ? "need" : "needs"} attention`];
   if (hubNotices(status).length) return ["warn", "The hub needs attention"];
-  return ["good", all === 1 ? "The node is well" : `All ${all} nodes well`];
+  return ["good", all === 1 ? "The node is healthy" : `All ${all} nodes healthy`];
 }
 
 document.getElementById("site").textContent = site.id;
@@ -44,7 +44,7 @@ document.getElementById("site").textContent = site.id;
 onStatus((status, reachable, refusal) => {
   // A hub that has started again may have other nodes, or a newer page.
   if (status && (started ??= status.started) !== status.started) location.reload();
-  const [level, words] = judge(status, reachable);
+  const [level, words] = siteHealth(status, reachable);
   verdict.className = level;
   if (verdict.textContent !== words) verdict.textContent = words;
   document.title = `${site.id}: ${words} · passby`;

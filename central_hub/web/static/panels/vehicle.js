@@ -39,6 +39,6 @@ export async function openVehicle({ id, time }) {
     const detail = await ask(`/api/vehicles/${encodeURIComponent(id)}`);
     show(body, summary(detail.vehicle), passagePlot(detail, body), el("div", { class: "scrolls" }, votesTable(detail)));
   } catch (error) {
-    show(body, el("p", { class: "notice bad" }, `The hub did not give this vehicle: ${error.message}`));
+    show(body, el("p", { class: "notice bad" }, `This vehicle could not be loaded: ${error.message}`));
   }
 }

@@ -1,4 +1,4 @@
-// The tally page: the pad, and below it how teaching stands.
+// The tally page: the pad, and below it the state of teaching.
 import { el, setNotices, show, table } from "../dom.js";
 import { ask, poll, Refusal } from "../hub.js";
 import { className, day, minute, percent } from "../words.js";
@@ -8,10 +8,10 @@ import { finish, send } from "./taps.js";
 
 const EVERY_MS = 2000;
 const LEVELS = { taken: "good", no_better: "idle", too_few: "warn", unrelated: "bad", failed: "bad" };
-const STANDINGS = { "set aside": "Set aside", refused: "Refused: its labels do not go with the sound" };
+const STANDINGS = { "set aside": "Set aside", refused: "Refused: its labels do not match the sound" };
 const byId = (id) => document.getElementById(id);
 
-async function order(action, body = {}) {
+async function command(action, body = {}) {
   try {
     if (!(await send())) throw new Error("taps are waiting");
     await ask(`/api/teaching/${action}`, body);
@@ -37,7 +37,7 @@ const nodeItem = ({ node, model, classes, score, verdict, state }) =>
 
 function tallyItem({ id, start, minutes, taps, matched, standing }) {
   const used = standing === "used";
-  const onclick = () => order("standing", { tally: id, standing: used ? "set aside" : "used" });
+  const onclick = () => command("standing", { tally: id, standing: used ? "set aside" : "used" });
   return el("li", { "data-tally": id, class: standing === "refused" && "bad" },
     el("div", {},
       el("p", {}, `${day(start)} ${minute(start)}, ${minutes} min`),
@@ -52,9 +52,9 @@ function draw({ buttons, classes, nodes, tallies, simulated }) {
   show(byId("nodes"), nodes.map(nodeItem));
   show(byId("tallies"), tallies.length ? tallies.map(tallyItem).reverse() : el("li", {}, "None yet"));
   const refused = tallies.at(-1)?.standing === "refused";
-  setNotices("tally", refused ? [["bad", "The nodes refused the last tally.", "Its labels do not go with the sound."]] : []);
+  setNotices("tally", refused ? [["bad", "The nodes refused the last tally.", "Its labels do not match the sound."]] : []);
 }
 
-byId("train").onclick = async () => (await order("train")) && finish();
-byId("roll-back").onclick = () => confirm("Put back the models from before the last training?") && order("roll-back");
+byId("train").onclick = async () => (await command("train")) && finish();
+byId("roll-back").onclick = () => confirm("Restore the models from before the last training?") && command("roll-back");
 poll("/api/teaching", EVERY_MS, draw);
