@@ -26,7 +26,7 @@ def is_count_name(name: str) -> bool:
     return bool(_COUNT_NAME.search(name)) and not _OTHER_NAME.search(name)
 
 
-def named_as_counts(table: Table) -> list[str]:
+def named_counts(table: Table) -> list[str]:
     return [n for n in table.titles if is_count_name(n) and table.share_matching(n, _NUMBER)]
 
 
@@ -37,13 +37,13 @@ def may_be_counts(table: Table, time_columns: Collection[str]) -> list[str]:
 
 def count_column(table: Table, time_columns: Collection[str]) -> str:
     """The only column that is named like a count, or the one that is the sum of the others."""
-    named, likely = named_as_counts(table), may_be_counts(table, time_columns)
+    named, likely = named_counts(table), may_be_counts(table, time_columns)
     if len(named) == 1 and _CLASS_NAME.search(named[0]):
         named = likely  # one class of vehicle is not the flow, if there may be others
     if len(named or likely) == 1:
         return (named or likely)[0]
     if len(named) > 2:
-        columns = np.array([read_count_column(table, name) for name in named])
+        columns = np.array([read_flows(table, name) for name in named])
         for name, values in zip(named, columns, strict=True):
             if np.mean(np.isclose(columns.sum(axis=0) - values, values, rtol=0.01)) > 0.5:
                 return name
@@ -56,7 +56,7 @@ def count_column(table: Table, time_columns: Collection[str]) -> str:
     raise UserError(table.path, "does not make clear which column is the count", remedy)
 
 
-def read_count_column(table: Table, name: str) -> Floats:
+def read_flows(table: Table, name: str) -> Floats:
     """Agencies mark a missing count by a blank or by a negative number."""
     values = table.numbers(name, blanks=True, counts=True)
     return np.where(values < 0, np.nan, values)

@@ -27,9 +27,8 @@ def observed_between_outages(times_s: Floats) -> Intervals:
         last_hour_s = run_s[np.searchsorted(run_s, run_s[-1] - HOUR_S) :]
         lead_s, tail_s = run_s[0] % QUARTER_S, QUARTER_S - run_s[-1] % QUARTER_S
         start_s = run_s[0] - (0 if _is_cut_short(first_hour_s, lead_s) else lead_s)
-        intervals.append(
-            (start_s, run_s[-1] + (0 if _is_cut_short(last_hour_s, tail_s) else tail_s))
-        )
+        end_s = run_s[-1] + (0 if _is_cut_short(last_hour_s, tail_s) else tail_s)
+        intervals.append((start_s, end_s))
     return merge_intervals(intervals)
 
 

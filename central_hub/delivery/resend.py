@@ -5,7 +5,7 @@ import sqlite3
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from central_hub.store import totals
+from central_hub.store import feeds
 from roadside.messages.bin import Bin
 from roadside.messages.message import Message, utc
 from roadside.messages.resend import BLOCK_S, DAY_S, HOUR_S, Record, Request, Totals
@@ -22,7 +22,7 @@ class Answers:
         self._pieces: Iterator[Sequence[Message]] = iter(())
         # Years of vehicles are summed once, and after that only the blocks that change.
         self._block_sums: dict[int, int] = {}
-        self._change = totals.latest_change(db)
+        self._change = feeds.latest_change(db)
 
     def take(self, request: Request) -> None:
         """May be called from another thread."""
@@ -44,9 +44,9 @@ class Answers:
             return
         for record in self._records:
             if request.want in (record, "all"):
-                for hour_s in totals.periods(self._db, record, start_s, end_s, HOUR_S):
+                for hour_s in feeds.periods(self._db, record, start_s, end_s, HOUR_S):
                     hour = max(hour_s, start_s), min(hour_s + HOUR_S, end_s)
-                    texts = totals.payloads(self._db, record, *hour)
+                    texts = feeds.payloads(self._db, record, *hour)
                     yield [KINDS[record].model_validate_json(text) for text in texts]
 
     def _totals(self, start_s: float, end_s: float) -> Totals:
@@ -56,23 +56,20 @@ class Answers:
         sums = {
             record: {
                 utc(period_s): self._sum(record, period_s, step_s)
-                for period_s in totals.periods(self._db, record, start_s, end_s, step_s)
+                for period_s in feeds.periods(self._db, record, start_s, end_s, step_s)
             }
             for record in self._records
         }
         return Totals(step_s=step_s, whole=-start_s == end_s == math.inf, sums=sums)
 
     def _sum(self, record: Record, start_s: int, step_s: int) -> int:
-        if (record, step_s) != ("vehicles", BLOCK_S):
-            return totals.revision_sum(self._db, record, start_s, start_s + step_s)
-        if start_s not in self._block_sums:
-            self._block_sums[start_s] = totals.revision_sum(
-                self._db, record, start_s, start_s + step_s
-            )
-        return self._block_sums[start_s]
+        cache = self._block_sums if (record, step_s) == ("vehicles", BLOCK_S) else {}
+        if start_s not in cache:
+            cache[start_s] = feeds.revision_sum(self._db, record, start_s, start_s + step_s)
+        return cache[start_s]
 
     def _forget_changed_blocks(self) -> None:
-        if changed := totals.vehicles_changed(self._db, self._change):
+        if changed := feeds.vehicles_changed(self._db, self._change):
             self._change, first_s, last_s = changed
             for start_s in list(self._block_sums):
                 if first_s - BLOCK_S < start_s <= last_s:

@@ -14,7 +14,7 @@ from central_hub.fusion.windows import Fuser
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
 from central_hub.store.database import UPLINK_OUTBOX
-from central_hub.store.totals import last_vehicle_s
+from central_hub.store.feeds import last_vehicle_s
 from central_hub.store.traffic import observed_between
 from central_hub.store.windows import history_before
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus

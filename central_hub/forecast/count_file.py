@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts import count_columns
+from central_hub.counts.count_columns import count_column, may_be_counts, named_counts, read_flows
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S
 from central_hub.counts.outages import last_before_outages
 from central_hub.forecast.counts import Counts
@@ -103,12 +103,11 @@ def _grid_of_counts(rows: _Rows, choices: Choices) -> tuple[int, int] | None:
     """None if each row is one vehicle."""
     table, times_s = rows.tables[0], np.unique(rows.clock_s)
     grid = _even_grid(times_s)
-    has_counts = choices.column or count_columns.named_as_counts(table)
+    has_counts = choices.column or named_counts(table)
     if choices.bin_minutes:
         if choices.column or (grid and has_counts and 2 * len(times_s) > len(rows.clock_s)):
-            raise UserError(
-                table.path, "has counts, not single vehicles", "Leave out --bin-minutes"
-            )
+            remedy = "Leave out --bin-minutes"
+            raise UserError(table.path, "has counts, not single vehicles", remedy)
         return None
     if grid:
         return grid
@@ -116,7 +115,7 @@ def _grid_of_counts(rows: _Rows, choices: Choices) -> tuple[int, int] | None:
     usual_s = _commonest(waits_s)
     # Vehicles are not evenly spaced, though dense traffic fills every second of a logger's clock.
     is_regular = usual_s >= 10 and np.mean(waits_s == usual_s) > _NEARLY_ALL
-    if has_counts or (is_regular and count_columns.may_be_counts(table, rows.time_columns)):
+    if has_counts or (is_regular and may_be_counts(table, rows.time_columns)):
         cause = "has counts, but not at even steps of whole minutes that divide a day"
         raise UserError(table.path, cause, "If each row is one vehicle, give --bin-minutes alone")
     return None
@@ -158,13 +157,8 @@ def _place(rows: _Rows, clock_s: Floats, step_s: int) -> tuple[Indices, int, Flo
 def _counts_by_step(
     rows: _Rows, steps: Indices, step_s: int, title: str | None
 ) -> tuple[Floats, str]:
-    title = (
-        title
-        or rows.tables[0].titles[count_columns.count_column(rows.tables[0], rows.time_columns)]
-    )
-    columns = [
-        count_columns.read_count_column(table, table.column_titled(title)) for table in rows.tables
-    ]
+    title = title or rows.tables[0].titles[count_column(rows.tables[0], rows.time_columns)]
+    columns = [read_flows(table, table.column_titled(title)) for table in rows.tables]
     counts = np.concatenate(columns)[rows.kept]
     filled = np.flatnonzero(~np.isnan(counts))
     observed, firsts = np.unique(steps[filled], return_index=True)

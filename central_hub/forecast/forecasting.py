@@ -28,10 +28,6 @@ class Forecasts:
     actual: Floats  # NaN for steps to come
 
 
-def history_steps(steps_per_day: int) -> int:
-    return min(_HISTORY_DAYS * steps_per_day, _HISTORY_STEPS)
-
-
 def forecast_ahead(counts: Counts, steps: int | None = None, recipe: str = "default") -> Forecasts:
     """The next hour's steps, or up to a day's. It takes `MIN_COUNTS` observed counts."""
     steps = steps or math.ceil(counts.steps_per_hour)
@@ -63,7 +59,7 @@ def backtest(counts: Counts, first: int, recipe: str = "default", distance: int 
 
 def _first_useful_step(counts: Counts, known: int) -> int:
     seen = np.flatnonzero(~np.isnan(counts.values[:known]))
-    return int(seen[-history_steps(counts.steps_per_day) :][0])
+    return int(seen[-min(_HISTORY_DAYS * counts.steps_per_day, _HISTORY_STEPS) :][0])
 
 
 def _recipe(name: str, counts: Counts, known: int) -> Callable[[Indices], Floats]:

@@ -38,9 +38,8 @@ class Calendar:
     def __init__(self, counts: Counts, levels: Floats) -> None:
         first_day = counts.clock_s.min() // DAY_S
         self.places = (counts.clock_s - first_day * DAY_S) // counts.step_s
-        self.days = np.full(
-            (self.places.max() // counts.steps_per_day + 1, counts.steps_per_day), np.nan
-        )
+        per_day = counts.steps_per_day
+        self.days = np.full((self.places.max() // per_day + 1, per_day), np.nan)
         # Of the hour that comes twice, keep the first.
         places, steps = np.unique(self.places, return_index=True)
         self.days.flat[places] = levels[steps]

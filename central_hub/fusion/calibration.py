@@ -8,11 +8,11 @@ import numpy as np
 
 from roadside.arrays import Flags, Floats
 
-HEALTHY_P_DETECTION = 0.95  # the share of clear passes that a healthy node votes on
+HEALTHY_P_DETECT = 0.95  # the share of clear passes that a healthy node votes on
 PRIOR_VEHICLES = 3  # a node is assumed healthy, as if it had been so for this many vehicles
 LEAST_VEHICLES = 10  # before any fault is reported
-DEAF_P_DETECTION = 0.25
-UNRELIABLE_WEIGHT = 0.4
+DEAF_P_DETECT = 0.25
+LEAST_WEIGHT = 0.4
 LEAST_OFFSET_S = 0.15  # below this an offset is lost in the scatter of the peaks
 
 
@@ -30,7 +30,7 @@ class NodeRecord(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    p_detection: float = HEALTHY_P_DETECTION
+    p_detect: float = HEALTHY_P_DETECT  # its probability of detection
     clutter_per_s: float = 0.0
     class_weight: float = 1.0  # the weight of its class probabilities
     clock_offset_s: float = 0.0  # positive if its clock is ahead
@@ -50,32 +50,24 @@ def calibrate(
     blank = NodeRecord()
     records = np.array([[window.get(node, blank) for node in positions_m] for window in history])
     clutter, chances, heard, timed, _, compared, agreed = records.sum(axis=0).T
-    p_detection = (heard + PRIOR_VEHICLES * HEALTHY_P_DETECTION) / (chances + PRIOR_VEHICLES)
+    p_detect = (heard + PRIOR_VEHICLES * HEALTHY_P_DETECT) / (chances + PRIOR_VEHICLES)
     clutter_per_s = clutter / (len(history) * window_s)
     agreement = (agreed + PRIOR_VEHICLES) / (compared + PRIOR_VEHICLES)
     # Full weight for agreeing nearly as often as the usual node, next to none for half as often.
     usual = np.median(agreement[compared >= np.median(compared)])
-    class_weight = np.interp(agreement / usual, (0.5, 0.85), (0.1, 1)) * np.minimum(
-        1, 2 * p_detection
-    )
+    weight = np.interp(agreement / usual, (0.5, 0.85), (0.1, 1)) * np.minimum(1, 2 * p_detect)
     lags_s = records[:, :, 3:5].prod(axis=2).sum(axis=0) / np.maximum(timed, 1)
     places_m = np.array(list(positions_m.values()))
     offsets_s = outlier_residuals(places_m, lags_s, timed >= LEAST_VEHICLES, LEAST_OFFSET_S)
     findings = {}
     for at, node in enumerate(positions_m):
         known = chances[at] >= LEAST_VEHICLES
-        deaf = (
-            known
-            and p_detection[at] < DEAF_P_DETECTION
-            and clutter[at] < DEAF_P_DETECTION * chances[at]
-        )
-        doubtful = class_weight[at] < UNRELIABLE_WEIGHT or clutter[at] > 2 * heard[at] + np.median(
-            clutter
-        )
+        deaf = known and p_detect[at] < DEAF_P_DETECT and clutter[at] < DEAF_P_DETECT * chances[at]
+        doubtful = weight[at] < LEAST_WEIGHT or clutter[at] > 2 * heard[at] + np.median(clutter)
         findings[node] = Finding(
-            p_detection=round(min(float(p_detection[at]), HEALTHY_P_DETECTION), 2),
+            p_detect=round(min(float(p_detect[at]), HEALTHY_P_DETECT), 2),
             clutter_per_s=round(float(clutter_per_s[at]), 2),
-            class_weight=round(float(class_weight[at]), 1),
+            class_weight=round(float(weight[at]), 1),
             clock_offset_s=round(float(offsets_s[at]), 2),
             deaf=bool(deaf),
             unreliable=bool(known and doubtful and not deaf),

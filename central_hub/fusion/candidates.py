@@ -123,9 +123,7 @@ def _seeds(batch: Detections, alone: bool) -> tuple[Indices, Indices]:
         nodes = heard[beyond[batch.node_of[first]] + skipped]
         times_s = batch.times_s[first]
         reach_s = SLOWEST_S_PER_M * (batch.places_m[nodes] - batch.places_m[batch.node_of[first]])
-        low, level, high = (
-            batch.next_after(nodes, times_s + side * reach_s) for side in (-1, 0, 1)
-        )
+        low, level, high = (batch.next_after(nodes, times_s + way * reach_s) for way in (-1, 0, 1))
         low, high = np.maximum(low, level - SEED_PARTNERS), np.minimum(high, level + SEED_PARTNERS)
         counts = high - low
         firsts.append(first.repeat(counts))
@@ -144,9 +142,8 @@ def _follow(batch: Detections, first: Indices, second: Indices) -> tuple[Indices
     for seed in first, second:
         peaks[batch.node_of[seed], rows], hits[batch.node_of[seed], rows] = seed, True
 
-    apart_m = np.maximum(
-        batch.places_m[reached] - batch.places_m[batch.node_of[first]], SAME_PLACE_M
-    )
+    first_m = batch.places_m[batch.node_of[first]]
+    apart_m = np.maximum(batch.places_m[reached] - first_m, SAME_PLACE_M)
     state = np.stack(
         [
             batch.times_s[second],

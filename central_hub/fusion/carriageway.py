@@ -72,6 +72,4 @@ def reference_of(near: Sequence[Signature]) -> Reference | None:
     usual = Signature(speed_kmh, distance_m, level_db, median(grounds_db) if grounds_db else None)
     # If widths ignore speed, distances grow in proportion to it.
     (spread, shared), _ = np.cov(np.log([each[:2] for each in near]), rowvar=False)
-    return Reference(
-        usual, free_field=len(near) >= LEAST_FOR_SLOPE and shared < FREE_FIELD_SLOPE * spread
-    )
+    return Reference(usual, len(near) >= LEAST_FOR_SLOPE and shared < FREE_FIELD_SLOPE * spread)

@@ -52,14 +52,14 @@ def correct(
     used_ids = {entry.vehicle.id for entry in stored}
     for new, passage in enumerate(passages):
         entry = Entry(passage.vehicle, passage.own_peaks, passage.first_s)
-        publish_s = passage.left_s + PUBLISH_AFTER_S
+        due_s = passage.left_s + PUBLISH_AFTER_S
         if new in formers:
             absorbed = [stored[old].vehicle.id for old in gone if common[new, old]]
-            yield from _revise(stored[formers[new]], entry, absorbed, publish_s)
+            yield from _revise(stored[formers[new]], entry, absorbed, due_s)
         else:
             while entry.vehicle.id in used_ids:  # its first peak once began another vehicle
                 entry = _with(entry, id=entry.vehicle.id + "x")
-            yield Change(entry, publish_s)
+            yield Change(entry, due_s)
 
 
 def _peaks_in_common(
@@ -77,17 +77,13 @@ def _peaks_in_common(
     )
 
 
-def _revise(
-    former: Entry, entry: Entry, absorbed: Sequence[str], publish_s: float
-) -> Iterator[Change]:
+def _revise(former: Entry, entry: Entry, absorbed: Sequence[str], due_s: float) -> Iterator[Change]:
     was = former.vehicle
     supersedes = tuple(dict.fromkeys((*was.supersedes, *absorbed)))
     entry = _with(entry, id=was.id, revision=was.revision, supersedes=supersedes)
     if entry.vehicle != was:
         turned = entry.vehicle.direction != was.direction  # a wrong-way alert cannot wait
-        yield Change(
-            _with(entry, revision=was.revision + 1), publish_s if turned else _settled_s(was)
-        )
+        yield Change(_with(entry, revision=was.revision + 1), due_s if turned else _settled_s(was))
     elif entry != former:
         yield Change(entry, _settled_s(was), is_published=False)
 

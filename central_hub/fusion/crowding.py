@@ -6,7 +6,7 @@ import numpy as np
 
 from central_hub.fusion.detections import USUAL_WIDTH_S, Detections
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.selection import FREE, Assignment
+from central_hub.fusion.selection import FREE, Selection
 
 # Set so that count F1 is about 0.9 at the limit, on validation scenes of each kind.
 CROWDED_SHARE = 0.85  # of the time
@@ -17,7 +17,7 @@ CLUTTER_FILL_PER_S = 5.0  # a clutter vote fills this times the square of its wi
 
 
 def is_crowded(
-    batch: Detections, choice: Assignment, passages: Sequence[Passage], window_s: float
+    batch: Detections, choice: Selection, passages: Sequence[Passage], window_s: float
 ) -> bool:
     """A queue yields few vehicles, but long passes that no track explains, so those count too."""
     speeds_kmh = [passage.vehicle.speed_kmh for passage in passages if passage.vehicle.speed_kmh]

@@ -54,7 +54,7 @@ class Detections:
         self.votes = [vote for cast in by_node for vote in cast]
         self.counts = np.array([len(cast) for cast in by_node])
         lasted_s = max(60.0, (votes[-1].time - votes[0].time).total_seconds())
-        self.p_detection, clutter_per_s = self._weigh_nodes(lasted_s)
+        self.p_detect, clutter_per_s = self._weigh_nodes(lasted_s)
         nodes = np.arange(len(self.nodes)).repeat(self.counts)
         cast_s = np.array([vote.time.timestamp() for vote in self.votes]) - origin_s
         axis_s = NODE_STRIDE_S * nodes + cast_s.round(3)
@@ -112,11 +112,11 @@ class Detections:
         """A node that is silent or votes too often counts for little at once,
         before anything has been learnt of it."""
         usual = np.median(self.counts[self.counts > 0])
-        p_detection = np.array([finding.p_detection for finding in self.findings])
+        p_detect = np.array([finding.p_detect for finding in self.findings])
         clutter_per_s = np.array([finding.clutter_per_s for finding in self.findings])
         excess_per_s = (self.counts - 1.5 * usual) / lasted_s
         return (
-            np.minimum(p_detection, (self.counts + 2) / (usual + 2)),
+            np.minimum(p_detect, (self.counts + 2) / (usual + 2)),
             CLUTTER_PER_S + np.maximum(excess_per_s, clutter_per_s),
         )
 

@@ -92,12 +92,9 @@ def _search(
             [batch.times_s[added], places_m, slowness[rows, taken], widths[added]]
         )
         scores = np.append(
-            scores - MISS_COST * batch.p_detection[node], scores[rows] + gains[rows, taken]
+            scores - MISS_COST * batch.p_detect[node], scores[rows] + gains[rows, taken]
         )
         best = (-scores).argsort(kind="stable")[:BEAM]
-        chains, ends, scores = (
-            np.vstack([chains, longer])[best],
-            np.vstack([ends, new_ends])[best],
-            scores[best],
-        )
+        chains, ends = np.vstack([chains, longer])[best], np.vstack([ends, new_ends])[best]
+        scores = scores[best]
     return float(scores[0]), chains[0]

@@ -10,7 +10,7 @@ from central_hub.fusion.candidates import FASTEST_S_PER_M
 from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
 from central_hub.fusion.detections import SAME_PLACE_M, Detections
-from central_hub.fusion.selection import Assignment
+from central_hub.fusion.selection import Selection
 from roadside.arrays import Indices
 from roadside.labels import UNKNOWN
 from roadside.messages.message import utc
@@ -36,15 +36,13 @@ class Passage:
         return replace(self, vehicle=self.vehicle.model_copy(update={"crowded": True}))
 
 
-def describe(batch: Detections, choice: Assignment, rows: Indices) -> Iterator[Passage]:
+def describe(batch: Detections, choice: Selection, rows: Indices) -> Iterator[Passage]:
     """The vehicles among those rows of the choice."""
     tracks, owns = choice.tracks, choice.owns
-    has_neighbour = (np.abs(tracks.times_s[:, None] - tracks.times_s[None]) < MIXED_S).sum(
-        axis=1
-    ) > 1
+    is_near = (np.abs(tracks.times_s[:, None] - tracks.times_s[None]) < MIXED_S).sum(axis=1) > 1
     cast = owns & batch.is_vote[tracks.peaks]
-    mixed = has_neighbour | ~cast
-    weights = np.where(cast, np.where(has_neighbour, MIXED_WEIGHT, 1), MASKED_WEIGHT)
+    mixed = is_near | ~cast
+    weights = np.where(cast, np.where(is_near, MIXED_WEIGHT, 1), MASKED_WEIGHT)
     weights *= [finding.class_weight for finding in batch.findings]
     for row in rows.tolist():
         slowness, middle_s = float(tracks.slowness[row]), float(tracks.middle_s[row])

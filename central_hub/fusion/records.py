@@ -8,7 +8,7 @@ import numpy as np
 from central_hub.fusion.calibration import NodeRecord
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.selection import FREE, Assignment, hidden_chance
+from central_hub.fusion.selection import FREE, Selection, hidden_chance
 from roadside.labels import ROLL_UP, UNKNOWN
 
 LEAST_MAJORITY = 3
@@ -16,7 +16,7 @@ STEADY_S = 0.4  # most of a wrong clock's lags lie this near their median; chanc
 
 
 def node_records(
-    batch: Detections, choice: Assignment, passages: Sequence[Passage], window_s: float
+    batch: Detections, choice: Selection, passages: Sequence[Passage], window_s: float
 ) -> dict[str, NodeRecord]:
     tracks = choice.tracks[np.array([passage.row for passage in passages], np.intp)]
     heard = tracks.hits & batch.is_vote[tracks.peaks]

@@ -18,13 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.fusion.candidates import (
-    FASTEST_S_PER_M,
-    JITTER_TAIL,
-    Tracks,
-    find_candidates,
-    fit_curves,
-)
+from central_hub.fusion import candidates
+from central_hub.fusion.candidates import FASTEST_S_PER_M, JITTER_TAIL, Tracks
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.erratic import find_erratic
 from central_hub.fusion.listeners import fewest_to_count
@@ -50,7 +45,7 @@ LEAST_MISS_SCORE = -1.5  # below it, a node missed a track, which may be part of
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Selection:
     tracks: Tracks
     owners: Indices  # of each peak: a row of `tracks`, FREE or TAKEN_BEFORE
 
@@ -66,10 +61,10 @@ class _Evidence(NamedTuple):
     misses: Floats  # the part of `base` from nodes with no peak on the track
 
 
-def choose_tracks(batch: Detections, taken: Flags, one_way: bool) -> Assignment:
+def choose_tracks(batch: Detections, taken: Flags, one_way: bool) -> Selection:
     """`taken` marks the peaks that earlier vehicles own."""
     least_hits = _least_hits(batch)
-    smooth = find_candidates(batch, least_hits)
+    smooth = candidates.find_candidates(batch, least_hits)
     evidence = _weigh(batch, smooth, one_way)
     owners = np.where(taken, TAKEN_BEFORE, FREE)
     rows, settled = _take_best(batch, smooth, evidence, owners, least_hits)
@@ -83,7 +78,7 @@ def choose_tracks(batch: Detections, taken: Flags, one_way: bool) -> Assignment:
         erratic.append(track)
     if erratic:
         rows, settled = _take_best(batch, smooth, evidence, owners, least_hits)
-    choice = Assignment(Tracks.joined([*erratic, smooth[rows]]), settled)
+    choice = Selection(Tracks.joined([*erratic, smooth[rows]]), settled)
     return replace(choice, tracks=_on_own_votes(batch, choice, len(erratic)))
 
 
@@ -96,18 +91,15 @@ def hidden_chance(batch: Detections, times_s: Floats) -> Floats:
 
 def _least_hits(batch: Detections) -> int:
     """Among many nodes, two agree by chance."""
-    working = int(np.count_nonzero(batch.p_detection > 0.4))
+    working = int(np.count_nonzero(batch.p_detect > 0.4))
     return fewest_to_count(len(batch.nodes)) if working <= 5 else max(3, working // 4)
 
 
 def _weigh(batch: Detections, tracks: Tracks, one_way: bool) -> _Evidence:
-    missed = np.log(
-        1 - batch.p_detection * (1 - HIDDEN_SHARE * hidden_chance(batch, tracks.times_s))
-    )
+    missed = np.log(1 - batch.p_detect * (1 - HIDDEN_SHARE * hidden_chance(batch, tracks.times_s)))
     errors = (batch.times_s[tracks.peaks] - tracks.times_s) ** 2 / tracks.variances
-    heard = batch.odds[tracks.peaks] + np.log(
-        batch.p_detection / np.sqrt(2 * np.pi * tracks.variances)
-    )
+    density = batch.p_detect / np.sqrt(2 * np.pi * tracks.variances)
+    heard = batch.odds[tracks.peaks] + np.log(density)
     heard -= (JITTER_TAIL + 1) / 2 * np.log1p(errors / JITTER_TAIL)
     votes = batch.is_vote[tracks.peaks] & tracks.hits
     # A shoulder does not undo a miss: it is there only because the pass was hidden.
@@ -147,7 +139,7 @@ def _take_best(
     return np.array(chosen, np.intp), owners
 
 
-def _on_own_votes(batch: Detections, choice: Assignment, first_smooth: int) -> Tracks:
+def _on_own_votes(batch: Detections, choice: Selection, first_smooth: int) -> Tracks:
     """Where a track's own votes suffice, they alone shape it. They are timed best, and shoulders
     are found too late for its first publication."""
     tracks = choice.tracks
@@ -155,7 +147,7 @@ def _on_own_votes(batch: Detections, choice: Assignment, first_smooth: int) -> T
     own = choice.owns & batch.is_vote[tracks.peaks]
     enough = (own.sum(axis=1) >= ENOUGH_VOTES) & (rows >= first_smooth)
     own, peaks = own[enough], tracks.peaks[enough]
-    refitted = fit_curves(batch, peaks, own)
+    refitted = candidates.fit_curves(batch, peaks, own)
     hits = own | refitted.hits & batch.is_vote[refitted.peaks]
     refitted = replace(refitted, peaks=np.where(own, peaks, refitted.peaks), hits=hits)
     order = np.append(rows[enough], rows[~enough]).argsort()

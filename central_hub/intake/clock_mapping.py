@@ -86,20 +86,17 @@ class ClockMapper:
         )
         return anchor
 
-    def learn_from_listening(self, interval: Listening) -> Anchor | None:
+    def learn_from_listening(self, report: Listening) -> Anchor | None:
         """For a boot that ended before the hub could hear of it live."""
-        if interval.boot is None or interval.monotonic_s is None or not interval.clock_set:
+        if report.boot is None or report.monotonic_s is None or not report.clock_set:
             return None
-        known = self._anchor(interval)
-        if known and (
-            known is self._live.get(interval.node) or known.monotonic_s >= interval.monotonic_s
-        ):
+        known = self._anchor(report)
+        is_live = known is self._live.get(report.node)
+        if known and (is_live or known.monotonic_s >= report.monotonic_s):
             return None
-        epoch_s = interval.time.timestamp() - interval.monotonic_s
-        anchor = self._past[interval.node] = Anchor(
-            interval.node, interval.boot, epoch_s, interval.monotonic_s
-        )
-        return anchor
+        epoch_s = report.time.timestamp() - report.monotonic_s
+        self._past[report.node] = Anchor(report.node, report.boot, epoch_s, report.monotonic_s)
+        return self._past[report.node]
 
     def date(self, message: Dated) -> Dated:
         """With the best date known, and with `clock_set` only if that will never change."""

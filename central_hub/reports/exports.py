@@ -7,7 +7,7 @@ import numpy as np
 
 from central_hub.counts.bin_table import iso_times, rounded
 from central_hub.reports.report import Report
-from central_hub.reports.volumes import PeakHour
+from central_hub.reports.volumes import Day, PeakHour
 
 
 def as_object(report: Report) -> dict[str, Any]:
@@ -27,17 +27,14 @@ def as_object(report: Report) -> dict[str, Any]:
         "whole_days": daily.whole_days if daily else 0,
         "is_aadt": bool(daily and daily.is_aadt),
         "daily_profile": volumes.profile,
-        "days": [
-            {
-                "date": day.date.isoformat(),
-                "count": day.count,
-                "coverage": day.coverage,
-                "peak_hour": _peak_hour(day.peak_hour),
-            }
-            for day in volumes.days
-        ],
+        "days": list(map(_day, volumes.days)),
         "bins": list(report.bins.rows()),
     }
+
+
+def _day(day: Day) -> dict[str, Any]:
+    figures = {"count": day.count, "coverage": day.coverage, "peak_hour": _peak_hour(day.peak_hour)}
+    return {"date": day.date.isoformat(), **figures}
 
 
 def _peak_hour(peak: PeakHour | None) -> dict[str, Any] | None:

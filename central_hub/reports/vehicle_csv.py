@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from central_hub.counts.bin_table import FASTEST_KMH
-from central_hub.counts.count_columns import named_as_counts
+from central_hub.counts.count_columns import named_counts
 from central_hub.counts.outages import observed_between_outages
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic
 from central_hub.counts.vehicle_columns import read_headings, read_labels
@@ -29,7 +29,7 @@ def read_vehicles(path: Path, zone: tzinfo) -> ObservedTraffic:
     times_s = table.times(time_name, zone)
     wrong = (times_s < 0) | (times_s > _YEAR_2200_S)
     table.refuse(time_name, wrong, "is not from 1970 to 2199", "Correct it")
-    for name in named_as_counts(table):
+    for name in named_counts(table):
         # A radar may number its vehicles, but they do not all pass on the minute.
         if name == "count" or not (times_s % 60).any():
             cause = f"has a count column, {table.titles[name]!r}"
@@ -57,9 +57,7 @@ def _speeds_kmh(table: Table) -> Floats | float:
     if name == "speed_mph":
         speeds_kmh *= _KM_PER_MILE
     wrong = (speeds_kmh < 0) | (speeds_kmh > FASTEST_KMH)
-    table.refuse(
-        name, wrong, f"is not from 0 to {FASTEST_KMH:g} km/h", "Correct it or leave it empty"
-    )
+    table.refuse(name, wrong, f"is not from 0 to {FASTEST_KMH:g} km/h", "Correct or delete it")
     return speeds_kmh
 
 

@@ -1,4 +1,4 @@
-"""Copies of the store, taken while the hub runs, and putting one back."""
+"""Backing up the store while the hub runs, and restoring it."""
 
 import os
 import shutil
@@ -28,7 +28,7 @@ def backups_of(site: Site) -> dict[int, Path]:
 
 
 def back_up_in_turn(site: Site) -> Path:
-    """Add a backup to the site's folder of them. Only then do the oldest go."""
+    """Add a backup to the site's backup folder. Only then are the oldest deleted."""
     number = max(backups_of(site), default=0) + 1
     path = backup_dir(site) / f"{site.id}@{number:06}-{_stamp()}.db"
     back_up(site, path)
@@ -38,7 +38,7 @@ def back_up_in_turn(site: Site) -> Path:
 
 
 def back_up(site: Site, path: Path) -> None:
-    """One moment of the store. The hub goes on writing meanwhile."""
+    """A consistent snapshot. The hub can write meanwhile."""
     if path.exists():
         raise UserError(path, "already exists", "Name a new file")
     with closing(open_store(site, create=False)) as db, _draft_in(path.parent, site) as draft:
@@ -48,7 +48,7 @@ def back_up(site: Site, path: Path) -> None:
 
 
 def restore(site: Site, backup: Path) -> Path | None:
-    """Say where the store that was there has been put, if there was one."""
+    """Returns the new path of the replaced store, if there was one."""
     store = store_path(site)
     backup.open("rb").close()
     if store.exists() and store.samefile(backup):
@@ -57,14 +57,14 @@ def restore(site: Site, backup: Path) -> Path | None:
         sole_copy(store.with_suffix(".lock"), f"the hub of {site.id}"),
         _draft_in(store.parent, site) as draft,
     ):
-        # With no log beside it the file is whole, and may lie where nothing can be written.
+        # With no log beside it the file is whole, and may be in a read-only folder.
         mode = "mode=ro" if Path(f"{backup}-wal").exists() else "immutable=1"
         with closing(sqlite3.connect(f"{backup.absolute().as_uri()}?{mode}", uri=True)) as db:
             _check_origin(db, backup, site)
             with _copy(db, backup, draft) as copy:
                 copy.execute("DROP TABLE IF EXISTS backup_of")
                 migrate(copy, backup, STORE_FORMAT)
-                _move_cursors_on(copy)
+                _advance_cursors(copy)
         if os.geteuid() == 0:  # under sudo, the hub's own user must still be able to write
             owner = store.parent.stat()
             for path in draft, store.with_suffix(".lock"):
@@ -77,16 +77,16 @@ def restore(site: Site, backup: Path) -> Path | None:
 def _check_origin(db: sqlite3.Connection, backup: Path, site: Site) -> None:
     try:
         if not version_of(db, backup, STORE_FORMAT):
-            raise UserError(backup, "is no backup of a hub's store", "Name another")
+            raise UserError(backup, "is not a backup of a hub's store", "Name another")
         marked = db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'backup_of'").fetchall()
         [(origin,)] = db.execute("SELECT * FROM backup_of") if marked else [[site.id]]
     except sqlite3.DatabaseError as error:
-        raise UserError(backup, f"is damaged or no backup ({error})", "Name another") from error
+        raise UserError(backup, f"is damaged or not a backup ({error})", "Name another") from error
     if origin != site.id:
         raise UserError(backup, f"is of site {origin!r}, not {site.id!r}", "Name another")
 
 
-def _move_cursors_on(db: sqlite3.Connection) -> None:
+def _advance_cursors(db: sqlite3.Connection) -> None:
     """Subscribers hold cursors from after the backup. New changes must be numbered above them."""
     for table in "vehicles", "bins":
         db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
@@ -94,7 +94,7 @@ def _move_cursors_on(db: sqlite3.Connection) -> None:
 
 
 def _set_aside(store: Path) -> Path | None:
-    """By a second name, so that the store is whole under one of them at every moment."""
+    """By a hard link, so that the store is complete under one name at every moment."""
     aside = None
     if store.exists():
         aside = store.with_name(f"{store.stem}@replaced-{_stamp()}-{os.urandom(2).hex()}.db")
@@ -129,9 +129,11 @@ def _copy(db: sqlite3.Connection, source: Path, draft: Path) -> Iterator[sqlite3
         with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
             db.backup(copy)
-            copy.execute("PRAGMA journal_mode = OFF")  # the copy has taken on the source's WAL
-            [(verdict,)] = copy.execute("PRAGMA quick_check(1)")
-            if verdict != "ok":
+            copy.execute(
+                "PRAGMA journal_mode = OFF"
+            )  # the copy has inherited the source's WAL mode
+            [(result,)] = copy.execute("PRAGMA quick_check(1)")
+            if result != "ok":
                 raise UserError(source, "is damaged", "Restore an earlier backup")
             yield copy
     except sqlite3.DatabaseError as error:

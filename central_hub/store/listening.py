@@ -11,10 +11,7 @@ from roadside.storage.database import transaction
 
 def add_listening(db: sqlite3.Connection, intervals: Iterable[Listening]) -> None:
     """An interval only ever grows, so a late or repeated report changes nothing."""
-    rows = (
-        (interval.node, interval.span, *date_columns(interval), interval.duration_s)
-        for interval in intervals
-    )
+    rows = ((each.node, each.span, *date_columns(each), each.duration_s) for each in intervals)
     with transaction(db):
         db.executemany(
             "INSERT INTO listening (node, id, time_s, doubtful_boot, monotonic_s, duration_s)"
@@ -46,7 +43,5 @@ def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]
         "SELECT seq, duration_s, time_s, former_time_s FROM listening WHERE seq > ? ORDER BY seq",
         (seq,),
     ).fetchall()
-    intervals = [
-        (at_s, at_s + for_s) for _, for_s, *both in rows for at_s in both if at_s is not None
-    ]
-    return rows[-1][0] if rows else seq, intervals
+    changed = [(t_s, t_s + for_s) for _, for_s, *both in rows for t_s in both if t_s is not None]
+    return rows[-1][0] if rows else seq, changed

@@ -4,7 +4,7 @@ import json
 import sqlite3
 
 from central_hub.fusion.corrections import Entry
-from central_hub.store.pages import changes_after
+from central_hub.store.feeds import changes_after
 from roadside.messages.vehicle import Vehicle
 
 

@@ -47,13 +47,14 @@ def history_before(db: sqlite3.Connection, start_s: int) -> list[Summary]:
 
 def settle(
     db: sqlite3.Connection, start_s: int, summary: Summary | None, due_s: float | None
-) -> None:
-    """If the summary has changed, the later windows that use it become stale."""
-    text = summary and summary.model_dump_json()
-    [(former,)] = db.execute("SELECT summary FROM spans WHERE start_s = ?", (start_s,))
+) -> bool:
+    """A changed summary makes later windows stale. Returns whether `crowded` has changed."""
+    text, crowded = summary and summary.model_dump_json(), bool(summary and summary.crowded_until_s)
+    query = "SELECT summary, crowded FROM spans WHERE start_s = ?"
+    [(former, was_crowded)] = db.execute(query, (start_s,))
     db.execute(
         "UPDATE spans SET stale = 0, due_s = ?, summary = ?, crowded = ? WHERE start_s = ?",
-        (due_s, text, bool(summary and summary.crowded_until_s), start_s),
+        (due_s, text, crowded, start_s),
     )
     if text != former:
         db.execute(
@@ -61,6 +62,7 @@ def settle(
             " WHERE start_s > ? AND start_s <= ? AND summary IS NOT NULL ORDER BY start_s LIMIT ?)",
             (start_s, start_s + HISTORY_S, HISTORY_WINDOWS),
         )
+    return crowded != was_crowded
 
 
 def skip(db: sqlite3.Connection, start_s: int) -> None:
@@ -81,10 +83,6 @@ def seal_oldest(db: sqlite3.Connection, touched_before_s: float, before_s: float
         (touched_before_s, before_s),
     )
     return [start_s for (start_s,) in rows]
-
-
-def is_crowded(db: sqlite3.Connection, start_s: int) -> bool:
-    return bool(db.execute("SELECT crowded FROM spans WHERE start_s = ?", (start_s,)).fetchone()[0])
 
 
 def crowded_between(

@@ -67,12 +67,10 @@ def teach(db: sqlite3.Connection) -> str:
         for matching in match_stored(db, tally.taps)
         if matching.links
     ]
-    training = TrainingLabels(matching for _, matching in matched)
-    training.require_two_classes("the tally")
+    labels = TrainingLabels(matching for _, matching in matched)
+    labels.require_two_classes("the tally")
     intervals_s = [watched_interval(matching) for _, matching in matched]
-    return lessons.add_lesson(
-        db, training.passes(), training.fallbacks, matched[-1][0], intervals_s
-    )
+    return lessons.add_lesson(db, labels.passes(), labels.fallbacks, matched[-1][0], intervals_s)
 
 
 def raise_if_refused(db: sqlite3.Connection, lesson: str) -> None:

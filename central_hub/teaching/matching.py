@@ -57,9 +57,7 @@ class Matching:
             tap = self.taps[link.tap]
             if not opposed(tap, self.vehicles[link.vehicle]):
                 chances[link.vehicle, tap.label] += link.chance
-        return {
-            vehicle: label for (vehicle, label), chance in chances.items() if chance >= LEAST_CHANCE
-        }
+        return {at: label for (at, label), chance in chances.items() if chance >= LEAST_CHANCE}
 
     def pairs(self) -> list[TapMatch]:
         """One to one, the likeliest first."""

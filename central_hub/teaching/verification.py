@@ -138,9 +138,7 @@ def _score(
     if classed := [_cell(Sighting(*pair), by_group) for pair in pairs if pair[0].label != UNKNOWN]:
         right = sum(seen == heard for seen, heard in classed)
         checks.append(_check("classed", _share(right, len(classed)), tolerances.classed))
-    if directed := [
-        (tap, vehicle) for tap, vehicle in pairs if tap.direction and vehicle.direction
-    ]:
+    if directed := [pair for pair in pairs if pair[0].direction and pair[1].direction]:
         right = sum(not opposed(*pair) for pair in directed)
         checks.append(_check("direction", _share(right, len(directed)), tolerances.direction))
     return Verification(

@@ -62,12 +62,9 @@ class AlertDetector:
         trace = self._clear_trace(vehicle, faulty)
         if trace is None:
             return None
-        if not (self.normal and self.normal.slows_down):
-            found = _confirmed(
-                lambda each: manoeuvres.stop(each) or manoeuvres.hard_braking(each), trace
-            )
-            if found:
-                return found
+        may_slow = self.normal and self.normal.slows_down
+        if not may_slow and (found := _confirmed(manoeuvres.stop_or_braking, trace)):
+            return found
         return _confirmed(self.normal.unusual, trace) if self.normal else None
 
     def _is_against_traffic(self, vehicle: Vehicle) -> bool:

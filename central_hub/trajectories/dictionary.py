@@ -41,9 +41,7 @@ class Dictionary:
 
     def explain(self, shapes: Floats) -> Explanation:
         """One of its own shapes is explained by the others, or none could be an outlier."""
-        middle = self.shapes.mean(
-            axis=(0, 1)
-        )  # map coordinates would cost the squares their precision
+        middle = self.shapes.mean(axis=(0, 1))  # squares of map coordinates would lose precision
         terms = _terms(self.shapes - middle)
         parts = []
         for first in range(0, len(shapes), _BATCH):

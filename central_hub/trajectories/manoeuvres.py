@@ -82,9 +82,8 @@ def stop(trace: Trace) -> Manoeuvre | None:
     crawl_s = 3.6 / STOP_KMH * min(steps_m[at], BRAKING_M)
     if lost_s < STOP_LOSS_S or steps_s[at] < crawl_s or usual_s_per_m > 3.6 / CRUISING_KMH:
         return None
-    return Manoeuvre(
-        "stop", (trace.nodes[at], trace.nodes[at + 1]), f"stopped, losing {lost_s:.0f} s"
-    )
+    between = trace.nodes[at], trace.nodes[at + 1]
+    return Manoeuvre("stop", between, f"stopped, losing {lost_s:.0f} s")
 
 
 def hard_braking(trace: Trace) -> Manoeuvre | None:
@@ -104,3 +103,7 @@ def hard_braking(trace: Trace) -> Manoeuvre | None:
         return None
     between = trace.nodes[start - (start == end)], trace.nodes[end + (start == end)]
     return Manoeuvre("hard_braking", between, f"braked from {before:.0f} to {after:.0f} km/h")
+
+
+def stop_or_braking(trace: Trace) -> Manoeuvre | None:
+    return stop(trace) or hard_braking(trace)

@@ -1,12 +1,11 @@
 """What is normal at one site, learnt from its own vehicles."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from central_hub.trajectories.dictionary import Dictionary
-from central_hub.trajectories.manoeuvres import Manoeuvre, Trace, hard_braking, stop
+from central_hub.trajectories.manoeuvres import Manoeuvre, Trace, stop_or_braking
 from roadside.arrays import Floats
 
 LEAST_TRACES = 200  # fewer say too little of how much normal driving varies
@@ -20,14 +19,9 @@ _LEAST_LIMIT = 0.15  # in log speed
 
 class NormalDriving:
     def __init__(self, traces: Sequence[Trace]) -> None:
-        manoeuvres = [stop(trace) or hard_braking(trace) for trace in traces]
-        kinds = Counter(found.kind for found in manoeuvres if found)
-        self.slows_down = kinds.total() > _COMMON_SHARE * len(traces)
-        usual = [
-            trace
-            for trace, found in zip(traces, manoeuvres, strict=True)
-            if self.slows_down or not found
-        ]
+        steady = [trace for trace in traces if not stop_or_braking(trace)]
+        self.slows_down = len(traces) - len(steady) > _COMMON_SHARE * len(traces)
+        usual = traces if self.slows_down else steady
         shapes = np.array([_shape(trace) for trace in usual])
         distances = _dictionary(shapes).explain(shapes).distances
         edge = float(np.quantile(distances, 1 - _OUTLYING_SHARE))
@@ -40,9 +34,8 @@ class NormalDriving:
             return None
         shape = _shape(trace)
         # Nearly every vehicle has a close match, and then needs no solving.
-        nearest = np.sqrt(
-            ((self._dictionary.shapes - shape) ** 2).sum(axis=(1, 2)).min() / len(shape)
-        )
+        squares = ((self._dictionary.shapes - shape) ** 2).sum(axis=(1, 2))
+        nearest = np.sqrt(squares.min() / len(shape))
         if nearest <= self._limit or self._dictionary.explain(shape[None]).distances <= self._limit:
             return None
         first, last = trace.speed_kmh(0, 1), trace.speed_kmh(-2, -1)

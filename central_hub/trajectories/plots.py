@@ -36,10 +36,8 @@ def plot_routes(
         axes.add_collection(LineCollection(lines, colors="k", linewidths=0.8))
         axes.plot(*np.array([line[-1] for line in lines]).T, "k.")
         axes.autoscale()
-    for prediction, points in flagged[:_NAMED_TRACKS]:
-        axes.annotate(
-            prediction.track, points[-1], xytext=(3, 3), textcoords="offset points", size=8
-        )
+    for each, points in flagged[:_NAMED_TRACKS]:
+        axes.annotate(each.track, points[-1], xytext=(3, 3), textcoords="offset points", size=8)
     title = f"{len(model.routes)} routes"
     if predictions:
         title += f"; {len(flagged)} of {len(predictions)} tracks flagged (black, dot at the end)"

@@ -42,7 +42,7 @@ def split_by_truth(
 
 
 def score_flags(normal: Sequence[RoutePrediction], abnormal: Sequence[RoutePrediction]) -> Flagging:
-    scores = ([prediction.score or 0.0 for prediction in group] for group in (normal, abnormal))
+    scores = ([each.score or 0.0 for each in group] for group in (normal, abnormal))
     auc = roc_auc(*scores) if normal and abnormal else None
     return Flagging(len(abnormal), _flagged(abnormal), _flagged(normal), auc)
 
@@ -55,8 +55,4 @@ def roc_auc(normal: ArrayLike, abnormal: ArrayLike) -> float:
 
 
 def _flagged(predictions: Sequence[RoutePrediction]) -> float | None:
-    return (
-        sum(prediction.abnormal for prediction in predictions) / len(predictions)
-        if predictions
-        else None
-    )
+    return sum(each.abnormal for each in predictions) / len(predictions) if predictions else None

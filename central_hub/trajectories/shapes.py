@@ -24,16 +24,14 @@ def motions_of(tracks: Trajectories) -> Motions:
     samples = _resample(tracks.frames, tracks.points, tracks.counts, _MOMENTS * _SAMPLES_A_MOMENT)
     means = samples.reshape(count, _MOMENTS, _SAMPLES_A_MOMENT, 2).mean(axis=2)
     smooth = np.hstack([samples[:, :1], means, samples[:, -1:]])
-    travelled = _travelled(smooth)
-    shapes = _resample(
-        travelled.ravel(), smooth.reshape(-1, 2), np.full(count, travelled.shape[1]), POINTS
-    )
-    left_out = np.maximum(travelled[:, -1] - _travelled(shapes)[:, -1], 0)
-    wanders = left_out / np.maximum(travelled[:, -1], 1e-12)
+    along = _distance_along(smooth)
+    shapes = _resample(along.ravel(), smooth.reshape(-1, 2), np.full(count, along.shape[1]), POINTS)
+    left_out = np.maximum(along[:, -1] - _distance_along(shapes)[:, -1], 0)
+    wanders = left_out / np.maximum(along[:, -1], 1e-12)
     return Motions(shapes, wanders, tracks.frames[ends] - tracks.frames[ends - tracks.counts + 1])
 
 
-def _travelled(paths: Floats) -> Floats:
+def _distance_along(paths: Floats) -> Floats:
     steps = np.diff(paths, axis=1, prepend=paths[:, :1])
     return np.hypot(steps[..., 0], steps[..., 1]).cumsum(axis=1)
 

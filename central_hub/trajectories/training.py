@@ -18,7 +18,8 @@ LEAST_TRACKS, MOST_TRACKS = 5, 20_000
 _COMPARED = 2000  # tracks, wherever each is compared with every other
 
 # Chosen on the even-numbered tracks of CROSS, I-5 and VMT.
-_ALONG, _OTHER_ALONGS = 0.2, (0.5, 0.05)
+_ALONG = 0.2
+_ALONGS = _ALONG, 0.5, 0.05  # the first wins a tie
 # The first limit for each reason is a multiple of the value that nine tracks in ten stay under.
 _LIMITS_IN_NINTH_DECILES = 1.0, 1.7, 2.5
 _LEAST_WANDER, _LEAST_PACE = 0.02, np.log(2)
@@ -49,17 +50,13 @@ def train_routes(
     else:
         labels = list(map(str, tracks.labels))
     names, routes = np.unique(labels, return_inverse=True)
-    along = max(
-        (_ALONG, *_OTHER_ALONGS), key=lambda a: _separation(shapes[sample], routes[sample], a)
-    )
+    along = max(_ALONGS, key=lambda a: _separation(shapes[sample], routes[sample], a))
     explanation = Dictionary(shapes, routes, along, solver, nonzeros).explain(shapes)
 
-    deviations = departures(motions, explanation, motions.durations)
+    errors = departures(motions, explanation, motions.durations)
     floors = 1e-4 * np.ptp(shapes, axis=(0, 1)).max() + 1e-12, _LEAST_WANDER, _LEAST_PACE
-    limits = np.maximum(np.quantile(deviations, 0.9, axis=0) * _LIMITS_IN_NINTH_DECILES, floors)
-    limits *= max(
-        np.quantile((deviations / limits).max(axis=1), 1 - false_flags, method="higher"), 1
-    )
+    limits = np.maximum(np.quantile(errors, 0.9, axis=0) * _LIMITS_IN_NINTH_DECILES, floors)
+    limits *= max(np.quantile((errors / limits).max(axis=1), 1 - false_flags, method="higher"), 1)
     rows = zip(labels, motions.durations.tolist(), shapes.tolist(), strict=True)
     model = RouteModel(
         kind="tracks",

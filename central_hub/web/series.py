@@ -10,8 +10,8 @@ import numpy as np
 from central_hub.counts.bin_table import BinTable, rounded, streams_of
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
 from central_hub.hub import Hub
+from central_hub.store.feeds import record_start_s, sum_of_bins
 from central_hub.store.forecast import latest_forecast
-from central_hub.store.pages import record_start_s, sum_of_bins
 from central_hub.store.traffic import read_traffic
 from roadside.arrays import Ints
 from roadside.messages.forecast import Forecast

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from central_hub.hub import Hub
 from central_hub.store import alerts
 from central_hub.store.database import transaction
-from central_hub.store.totals import latest_change
+from central_hub.store.feeds import latest_change
 from central_hub.store.vehicles import vehicles_since
 from central_hub.trajectories.alerts import AlertDetector, faulty_nodes
 from central_hub.trajectories.normal_driving import LEAST_TRACES
@@ -15,8 +15,8 @@ from roadside.messages.alert import Alert
 from roadside.site import Site
 
 EVERY_S = 0.2  # a wrong-way alert is due 5 s after the last node, and fusion takes 3.5
-_CHECKED_AT_ONCE = 50  # the store is locked meanwhile
-_TRAINING_VEHICLES, _TRAINING_S = 2000, 7 * 86_400  # from every time of the week
+_BATCH_SIZE = 50  # the store is locked meanwhile
+_SAMPLE_SIZE, _SAMPLE_S = 2000, 7 * 86_400  # from every time of the week
 
 
 def run(hub: Hub) -> None:
@@ -48,17 +48,13 @@ class AlertUpdater:
         """Often while the site is new, and then after every so many vehicles."""
         change = latest_change(self._db)
         if change >= self._learn_at_change:
-            vehicles = alerts.sample_vehicles(
-                self._db, now_s - _TRAINING_S, now_s, _TRAINING_VEHICLES
-            )
+            vehicles = alerts.sample_vehicles(self._db, now_s - _SAMPLE_S, now_s, _SAMPLE_SIZE)
             self._detector.learn(vehicles, faulty)
             self._learn_at_change = change + max(len(vehicles), LEAST_TRACES) // 2
 
     def advance(self, faulty: Collection[str]) -> list[Alert]:
         """The new, corrected and withdrawn alerts. Call it within a transaction."""
-        change, vehicles = vehicles_since(
-            self._db, alerts.checked_change(self._db), _CHECKED_AT_ONCE
-        )
+        change, vehicles = vehicles_since(self._db, alerts.checked_change(self._db), _BATCH_SIZE)
         changed = []
         for vehicle in vehicles:
             former = alerts.alert_by_id(self._db, vehicle.id)

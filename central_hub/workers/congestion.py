@@ -23,8 +23,8 @@ def run(hub: Hub) -> None:
             inbox.put_nowait((report, time.time()))
 
     published = None
+    # Spells are dated by their report's arrival, which is wrong for a retained report.
     with ExitStack() as subscription:
-        # Spells are dated by their report's arrival, which is wrong for a retained report.
         subscription.callback(hub.link.subscribe(CameraReport, take, retained=False))
         while not hub.stop.is_set():
             with suppress(Empty):

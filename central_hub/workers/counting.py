@@ -105,8 +105,6 @@ class VehicleUpdater:
             put_entry(db, entry)
             if is_published:
                 changed[entry.vehicle.id] = entry.vehicle
-        was_crowded = windows.is_crowded(db, start_s)
-        windows.settle(db, start_s, summary, min(held_s, default=None))
-        if windows.is_crowded(db, start_s) != was_crowded:
+        if windows.settle(db, start_s, summary, min(held_s, default=None)):
             mark_stale(db, [(start_s, end_s)])
         return len(votes)

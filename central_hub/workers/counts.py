@@ -103,14 +103,9 @@ class BinUpdater:
         """Up to when nothing more is expected. A node reports listening after its votes."""
         since_s = now_s - LONGEST_WAIT_S
         by_node = listening.listening_between(self._db, since_s, now_s)
-        listeners = (node.id for node in listeners_of(self._site))
-        reported_s = min(
-            (
-                max((end_s for _, end_s in by_node.get(node, ())), default=since_s)
-                for node in listeners
-            ),
-            default=since_s,
-        )
+        ends_s = {node: max(end_s for _, end_s in own) for node, own in by_node.items()}
+        listeners = listeners_of(self._site)
+        reported_s = min((ends_s.get(node.id, since_s) for node in listeners), default=since_s)
         unfused_s = windows.next_due(self._db, -math.inf, now_s, self._fuser.hold_s)
         return min(reported_s, now_s if unfused_s is None else unfused_s) - self._fuser.reach_s
 

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from central_hub.store.pages import changes_after, last_cursor
+from central_hub.store.feeds import changes_after, last_cursor
 from central_hub.web.backend import Backend, Query, read_query, refusal
 from roadside.messages.resend import Record
 

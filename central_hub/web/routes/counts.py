@@ -32,11 +32,8 @@ def routes(backend: Backend) -> list[BaseRoute]:
         share = heavy / sum(known.values()) if known else None
         return json_response(asdict(period) | {"heavy_share": share})
 
-    def forecast(request: Request) -> Response:
-        return json_response(latest_forecast(hub.db, time.time()))
-
     return [
         Route("/api/counts", counts),
         Route("/api/last-hour", hour),
-        Route("/api/forecast", forecast),
+        Route("/api/forecast", lambda _: json_response(latest_forecast(hub.db, time.time()))),
     ]

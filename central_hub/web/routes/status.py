@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from central_hub.store.congestion import congestion_now
-from central_hub.store.pages import last_cursor
+from central_hub.store.feeds import last_cursor
 from central_hub.web.backend import Backend, json_response
 from roadside.messages.message import utc
 
@@ -17,17 +17,13 @@ def routes(backend: Backend) -> list[BaseRoute]:
     reports = backend.node_statuses
     started = utc(time.time())
     nodes = sorted(site.nodes, key=lambda node: node.position_m)
-
-    def describe(request: Request) -> Response:
-        return json_response(
-            {
-                "id": site.id,
-                "time_zone": site.time_zone.key,
-                "one_way": site.one_way,
-                "bin_minutes": site.hub.bin_minutes,
-                "nodes": [node.model_dump(include={"id", "position_m", "side"}) for node in nodes],
-            }
-        )
+    layout = {
+        "id": site.id,
+        "time_zone": site.time_zone.key,
+        "one_way": site.one_way,
+        "bin_minutes": site.hub.bin_minutes,
+        "nodes": [node.model_dump(include={"id", "position_m", "side"}) for node in nodes],
+    }
 
     def status(request: Request) -> Response:
         return json_response(
@@ -44,7 +40,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
         return json_response(congestion_now(hub.db, site, time.time()))
 
     return [
-        Route("/api/site", describe),
+        Route("/api/site", lambda _: json_response(layout)),
         Route("/api/status", status),
         Route("/api/congestion", congestion),
     ]

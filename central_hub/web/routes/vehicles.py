@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from central_hub.store.pages import latest_vehicles
+from central_hub.store.feeds import latest_vehicles
 from central_hub.store.vehicles import vehicle_by_id
 from central_hub.store.votes import votes_between
 from central_hub.web.backend import Backend, json_response, refusal
@@ -30,19 +30,11 @@ def routes(backend: Backend) -> list[BaseRoute]:
         first_s, last_s = time_s + min(passed_s), time_s + max(passed_s)
         around = votes_between(db, first_s - _AROUND_S, last_s + _AROUND_S)
         own = set(zip(vehicle.nodes, vehicle.votes, strict=False))
+        votes = [vote for vote in around if (vote.node, vote.id) in own]
+        others = [{"node": v.node, "time": v.time} for v in around if (v.node, v.id) not in own]
+        places_m = {node.id: node.place_at(vehicle.time).position_m for node in backend.site.nodes}
         return json_response(
-            {
-                "vehicle": vehicle,
-                "votes": [vote for vote in around if (vote.node, vote.id) in own],
-                "other_votes": [
-                    {"node": vote.node, "time": vote.time}
-                    for vote in around
-                    if (vote.node, vote.id) not in own
-                ],
-                "positions_m": {
-                    node.id: node.place_at(vehicle.time).position_m for node in backend.site.nodes
-                },
-            }
+            {"vehicle": vehicle, "votes": votes, "other_votes": others, "positions_m": places_m}
         )
 
     return [Route("/api/latest", latest), Route("/api/vehicles/{id:path}", detail)]

@@ -9,7 +9,7 @@ import pytest
 from central_hub.fusion import fuse
 from central_hub.store.bins import bins_between
 from central_hub.store.database import open_store
-from central_hub.store.pages import changes_after, last_cursor
+from central_hub.store.feeds import changes_after, last_cursor
 from central_hub.store.traffic import read_traffic
 from central_hub.store.votes import add_votes
 from central_hub.workers.counts import LONGEST_WAIT_S, BinUpdater
