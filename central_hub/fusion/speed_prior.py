@@ -1,4 +1,4 @@
-"""The speeds that are common in the traffic, for sites too short to judge a track by its fit.
+"""The speeds that are common in the traffic, for sites too short to score a track by its fit.
 
 At two or three places nearly any peaks make a line. But true lines share a few speeds, while
 chance ones have all speeds alike. Each peak is shared among its tracks to find the common ones.

@@ -56,11 +56,11 @@ def test_two_sites_on_one_broker_each_publish_the_vehicles_of_their_own_replay(b
 def test_votes_and_listening_outlast_a_dead_broker_a_dead_hub_and_a_restart(broker, tmp_path):
     site, _ = write_site(tmp_path, broker.toml, nodes=1)
     broker.kill()
-    with delivering(site, "n1") as (_, courier):
+    with delivering(site, "n1") as (_, sender):
         for second in [*range(2000), *range(2100, 2105)]:
-            courier.listened(second, second + 1)
+            sender.listened(second, second + 1)
         for number in range(1500):
-            courier.send(a_vote(id=str(number), time=utc(number)))
+            sender.send(a_vote(id=str(number), time=utc(number)))
     broker.start()
     with delivering(site, "n1") as (link, _), closing(open_outbox(node_folder(site, "n1"))) as box:
         link.wait_until_connected()
@@ -177,11 +177,11 @@ def test_a_hub_that_cannot_write_says_so_and_loses_no_vote(broker, tmp_path):
     with (
         broker.collect(site.id, HubStatus) as statuses,
         hub_process(site_file, stderr=subprocess.DEVNULL) as hub,
-        delivering(site, "n1") as (_, courier),
+        delivering(site, "n1") as (_, sender),
     ):
         wait_until(lambda: statuses)
         resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
-        courier.send(a_vote())
+        sender.send(a_vote())
         wait_until(lambda: any("intake: disk" in fault.detail for fault in statuses[-1].faults))
         resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         with closing(open_store(site)) as db:

@@ -14,6 +14,6 @@ CREATE INDEX IF NOT EXISTS bins_provisional ON bins (end_s) WHERE NOT final;
 CREATE TABLE IF NOT EXISTS stale_minutes (minute INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS binning (
     only INTEGER PRIMARY KEY CHECK (only = 1),
-    listening_seq INTEGER NOT NULL,  -- of the last listening span taken up
+    listening_seq INTEGER NOT NULL,  -- of the last listening interval read
     minute INTEGER NOT NULL  -- of the hub's clock at that moment
 );

@@ -1,5 +1,5 @@
 CREATE TABLE IF NOT EXISTS listening (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- rises whenever the span grows or is re-dated
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- rises whenever the interval grows or is re-dated
     node TEXT NOT NULL,
     id TEXT NOT NULL,
     time_s REAL NOT NULL,

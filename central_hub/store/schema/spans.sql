@@ -13,7 +13,7 @@ CREATE INDEX IF NOT EXISTS spans_touched ON spans (touched_s) WHERE touched_s IS
 CREATE INDEX IF NOT EXISTS spans_crowded ON spans (start_s) WHERE crowded;
 CREATE TABLE IF NOT EXISTS ledger (
     only INTEGER PRIMARY KEY CHECK (only = 1),
-    seq INTEGER NOT NULL,  -- of the last vote taken up
+    seq INTEGER NOT NULL,  -- of the last vote read
     clock_s REAL NOT NULL,  -- the hub's clock at that moment
     run_s REAL NOT NULL  -- time spent counting, which no step of the clock can advance far
 );

@@ -31,6 +31,8 @@ def test_observed_time_is_when_fusion_counts(tmp_path, positions_m, working, cou
     site = with_cameras(heard, [5, 10])
     assert bool(fuse(site, [vote for vote in votes if vote.node in working])) == counts
     with closing(open_store(site)) as db:
-        spans = (Listening(id="a", span="a", node=n, time=utc(0), duration_s=100) for n in working)
-        add_listening(db, spans)
+        intervals = (
+            Listening(id="a", span="a", node=n, time=utc(0), duration_s=100) for n in working
+        )
+        add_listening(db, intervals)
         assert observed_between(db, site, 0, 100).tolist() == ([[0, 100]] if counts else [])

@@ -18,9 +18,9 @@ MONDAY = epoch("2026-06-01T00:00Z")
 DAY = 86_400
 
 
-def steady(spans, every_s=60):
-    times_s = [at for start, end in spans for at in np.arange(start + 1, end, every_s).tolist()]
-    return ObservedTraffic.of([(at, "car", "forward", 50.0, False) for at in times_s], spans)
+def steady(intervals, every_s=60):
+    times_s = [at for start, end in intervals for at in np.arange(start + 1, end, every_s).tolist()]
+    return ObservedTraffic.of([(at, "car", "forward", 50.0, False) for at in times_s], intervals)
 
 
 def report_of(traffic, zone=UTC, *more):

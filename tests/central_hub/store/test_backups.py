@@ -80,19 +80,19 @@ def altered(statement):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    ("damage", "cause"),
     [
         (cut_short, "damaged"),
         (overwritten, "damaged"),
-        (lambda path: path.write_text("time,label\n" * 50), "no backup"),
-        (lambda path: path.write_text(""), "no backup"),
+        (lambda path: path.write_text("time,label\n" * 50), "not a backup"),
+        (lambda path: path.write_text(""), "not a backup"),
         (altered("PRAGMA user_version = 2"), "newer"),
         (altered("UPDATE backup_of SET site = 'other'"), "of site 'other'"),
     ],
 )
-def test_a_bad_backup_is_refused_and_nothing_changes(site, spoil, cause):
+def test_a_bad_backup_is_refused_and_nothing_changes(site, damage, cause):
     backup, store = back_up_in_turn(site), store_path(site).read_bytes()
-    spoil(backup)
+    damage(backup)
     with pytest.raises(UserError, match=cause):
         restore(site, backup)
     assert store_path(site).read_bytes() == store

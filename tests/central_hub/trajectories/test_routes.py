@@ -53,9 +53,9 @@ def read(tmp_path):
 )
 def test_parallel_and_opposite_lanes_are_told_apart(read, options):
     tracks = read(traffic(2, each=10))
-    verdicts = train_routes(read(traffic(1)), **options).model.classify(tracks)
-    assert [verdict.label for verdict in verdicts] == tracks.labels
-    assert sum(verdict.abnormal for verdict in verdicts) <= 4
+    predictions = train_routes(read(traffic(1)), **options).model.classify(tracks)
+    assert [each.label for each in predictions] == tracks.labels
+    assert sum(each.abnormal for each in predictions) <= 4
 
 
 def test_a_withheld_lane_between_two_known_ones_is_flagged(read):
@@ -69,8 +69,8 @@ def test_swerving_and_crawling_are_flagged_even_in_the_training_file(read):
     crawling = "", *drive(ROUTES["near"], random, frames=400)
     astray = "", *drive([(0, 160), (300, 160)], random)
     tracks = read([swerving, crawling, astray, *[("", *each[1:]) for each in traffic(1)]])
-    verdicts = train_routes(tracks).model.classify(tracks)
-    assert [verdict.reason for verdict in verdicts[:3]] == ["wander", "pace", "route"]
+    predictions = train_routes(tracks).model.classify(tracks)
+    assert [each.reason for each in predictions[:3]] == ["wander", "pace", "route"]
 
 
 @pytest.mark.parametrize("route_count", [None, 5])
@@ -85,7 +85,7 @@ def test_pixels_and_map_metres_give_the_same_predictions(read):
     def scores(scale, shift):
         moved = ([(n, f, p * scale + shift) for n, f, p in traffic(seed)] for seed in (1, 2))
         known, new = map(read, moved)
-        return [verdict.score for verdict in train_routes(known).model.classify(new)]
+        return [each.score for each in train_routes(known).model.classify(new)]
 
     assert scores(0.1, (500_000, 5_700_000)) == pytest.approx(scores(1, 0), abs=0.01)
 
@@ -146,9 +146,9 @@ def test_the_commands_train_classify_evaluate_and_draw(passby, tmp_path):
     model, routes, why = tmp_path / "model", tmp_path / "routes.svg", tmp_path / "why.svg"
     assert "3 routes from 90 of 95" in passby("tracks", "train", known, "--out", model).stdout
     lines = passby("tracks", "classify", new, "--model", model, "--json", "--plot", routes).stdout
-    verdicts = [json.loads(line) for line in lines.splitlines()]
-    assert [verdict["label"] for verdict in verdicts[:10]] == ["near"] * 10
-    assert f"{sum(v['abnormal'] for v in verdicts)} of 20 tracks flagged" in routes.read_text()
+    predictions = [json.loads(line) for line in lines.splitlines()]
+    assert [each["label"] for each in predictions[:10]] == ["near"] * 10
+    assert f"{sum(v['abnormal'] for v in predictions)} of 20 tracks flagged" in routes.read_text()
     passby("tracks", "classify", new, "--model", model, "--track", 3, "--plot", why)
     assert "p = 1/2" in why.read_text()
     scores = json.loads(passby("tracks", "evaluate", new, "--model", model, "--json").stdout)
@@ -158,5 +158,5 @@ def test_the_commands_train_classify_evaluate_and_draw(passby, tmp_path):
 def test_real_motorway_lanes_are_told_apart(data):
     tracks = read_tracks(data / "tracks" / "i5.csv")
     even = np.array(tracks.names, int) % 2 == 0
-    verdicts = train_routes(tracks.where(even)).model.classify(tracks.where(~even))
-    assert np.mean(np.array([v.label for v in verdicts]) == tracks.where(~even).labels) >= 0.97
+    predictions = train_routes(tracks.where(even)).model.classify(tracks.where(~even))
+    assert np.mean(np.array([v.label for v in predictions]) == tracks.where(~even).labels) >= 0.97

@@ -23,7 +23,7 @@ BOTH_WAYS = ("forward", "backward")
 
 
 class Hub:
-    """A ledger, and a subscriber that follows the documented rule."""
+    """A vehicle updater, and a subscriber that follows the documented rule."""
 
     def __init__(self, folder, **layout):
         self.site = site_at(state_dir=folder, **layout)

@@ -38,10 +38,10 @@ def db(site):
 
 def revised(site, db, now_s=LATER):
     """What a hub that has just started would publish."""
-    binning = BinUpdater(site, db)
-    revisions = binning.advance(now_s)
-    while binning.is_behind:
-        revisions += binning.advance(now_s)
+    updater = BinUpdater(site, db)
+    revisions = updater.advance(now_s)
+    while updater.is_behind:
+        revisions += updater.advance(now_s)
     return [revision.bin for revision in revisions]
 
 
@@ -112,10 +112,10 @@ def test_a_bin_is_final_once_every_node_has_reported_or_after_a_day(site, db):
 
 
 def test_the_open_bin_is_published_once_a_minute(site, db):
-    binning, counts = BinUpdater(site, db), []
+    updater, counts = BinUpdater(site, db), []
     for second in range(0, 130, 2):
         store_vehicle(db, NOON + second)
-        counts += [revision.bin.count for revision in binning.advance(NOON + second)]
+        counts += [revision.bin.count for revision in updater.advance(NOON + second)]
     assert counts == [1, 31, 61]
 
 
