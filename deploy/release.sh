@@ -3,7 +3,7 @@
 #   release.sh install WHEELS   from a folder of wheels, with no internet
 #   release.sh install PACKAGE  from a wheel, a checkout or a git URL, with internet
 #   release.sh rollback
-# A release takes over only once it has run here. Restart the services afterwards.
+# A release is used only after it has run here once. Restart the services afterwards.
 set -eu
 home=${PASSBY_HOME:-/opt/passby}
 

@@ -1,4 +1,4 @@
-"""The node daemon: capture, listen, vote, and say how it is going."""
+"""The node daemon: capture sound, detect passes, send votes, and report its status."""
 
 import logging
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import edge_node.workers
 from edge_node.capture.capture import Capture, sources_for
 from edge_node.capture.clock import SystemClock, boot_s
 from edge_node.capture.monitor import SensorMonitor
-from edge_node.capture.playback import shared_cue
+from edge_node.capture.playback import shared_start
 from edge_node.capture.source import Source
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
@@ -29,7 +29,7 @@ from roadside.system.notify import Watchdog, notify
 from roadside.system.service import sole_copy
 from roadside.system.workers import Workers
 
-UPKEEP_S = 1.0
+REPORT_S = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def run_node(
     sources: Sequence[Source] | None = None,
     model: Model | None = None,
 ) -> None:
-    """Run until `stop` is set. Given sources or a given model stand in for the site file's."""
+    """Run until `stop` is set. `sources` and `model` replace those of the site file."""
     node = site.node(node_id)
     login = node_login(site.id, node.id)
     check_credentials(site.broker, login)
@@ -50,14 +50,14 @@ def run_node(
         enter(sole_copy(node_folder(site, node.id) / "lock", f"node {node.id}"))
         # Devices open while the model loads.
         capture = enter(Capture(_own_sources(site, node, stack) if sources is None else sources))
-        shelf = ModelRegistry(node_folder(site, node.id), node, model)
+        registry = ModelRegistry(node_folder(site, node.id), node, model)
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
-        courier = enter(VoteSender(site, node.id, link))
-        running = RunningNode(site, node, link, Voter(node.id, shelf.model), shelf, stop)
-        duties = enter(Workers(stop))
-        duties.start_all(edge_node.workers, running)
+        sender = enter(VoteSender(site, node.id, link))
+        running = RunningNode(site, node, link, Voter(node.id, registry.model), registry, stop)
+        workers = enter(Workers(stop))
+        workers.start_all(edge_node.workers, running)
         notify("READY=1")
-        _Daemon(running, capture, courier, duties).listen()
+        _Daemon(running, capture, sender, workers).listen()
         notify("STOPPING=1")
 
 
@@ -65,19 +65,19 @@ def _own_sources(site: Site, node: Node, stack: ExitStack) -> list[Source]:
     if not (node.sensors or node.camera):
         remedy = 'Give it one, such as `microphone = { device = "USB Audio" }`'
         raise UserError(f"node {node.id}", "has no sensor", remedy)
-    cue = None
+    start = None
     if any(sensor.file for sensor in node.sensors.values()):
-        cue = stack.enter_context(shared_cue(site.state_dir / "cues" / site.id, node.id))
-    return sources_for(node.sensors, cue)
+        start = stack.enter_context(shared_start(site.state_dir / "cues" / site.id, node.id))
+    return sources_for(node.sensors, start)
 
 
 class _Daemon:
     def __init__(
-        self, running: RunningNode, capture: Capture, courier: VoteSender, duties: Workers
+        self, running: RunningNode, capture: Capture, sender: VoteSender, workers: Workers
     ) -> None:
         self._running, self._capture = running, capture
-        self._courier, self._duties = courier, duties
-        self._watch = SensorMonitor(capture.sources)
+        self._sender, self._workers = sender, workers
+        self._monitor = SensorMonitor(capture.sources)
         self._clock = SystemClock()
         self._software = version("passby")
         self._started_s = boot_s()
@@ -87,61 +87,61 @@ class _Daemon:
 
     def listen(self) -> None:
         watchdog = Watchdog()
-        upkeep_s = 0.0
-        healths = self._watch.health.values()
+        report_at_s = 0.0
+        healths = self._monitor.health.values()
         for event in self._capture.events(self._running.stop):
             changed = False
             if event:
-                health = self._watch.health[event.channel]
+                health = self._monitor.health[event.channel]
                 before = health.state, str(health.fault)
-                self._vote(self._watch.take(event))
+                self._vote(self._monitor.push(event))
                 if changed := before != (health.state, str(health.fault)):
                     level = logging.WARNING if health.fault else logging.INFO
                     log.log(level, "%s: %s", event.channel, health.fault or health.state)
-            # With no samples at all, systemd is left to restart us.
+            # If no samples come at all, the watchdog is not fed and systemd restarts the node.
             if isinstance(event, Block) or all(health.state == "ended" for health in healths):
                 watchdog.feed()
-            if changed or boot_s() >= upkeep_s:
-                upkeep_s = boot_s() + UPKEEP_S
+            if changed or boot_s() >= report_at_s:
+                report_at_s = boot_s() + REPORT_S
                 self._report_listening()
                 self._report_status(changed)
-        self._vote(self._watch.finish())
+        self._vote(self._monitor.finish())
         self._report_listening()
 
     def _vote(self, passes: list[Pass]) -> None:
         clock = self._clock
-        for heard in passes:
+        for pass_ in passes:
             clock.follow()
             vote = self._running.voter.cast(
-                heard,
-                clock.boot_epoch_s + heard.time_s,
+                pass_,
+                clock.boot_epoch_s + pass_.time_s,
                 boot=clock.boot,
-                monotonic_s=heard.time_s,
+                monotonic_s=pass_.time_s,
                 clock_set=clock.is_set,
             )
             if vote:
-                self._courier.send(vote)
+                self._sender.send(vote)
                 self._votes += 1
-                self._running.announce(heard, vote)
+                self._running.announce(pass_, vote)
 
     def _report_listening(self) -> None:
         clock = self._clock
         clock.follow()
-        for start_s, end_s in self._watch.observed():
+        for start_s, end_s in self._monitor.observed():
             interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
-            self._courier.listened(*interval, clock.boot, start_s, clock.is_set)
+            self._sender.listened(*interval, clock.boot, start_s, clock.is_set)
 
     def _report_status(self, changed: bool) -> None:
         link, clock = self._running.link, self._clock
-        # A new connection gets the last status again, whose time the hub must not take for now.
-        states = (clock.synchronised, clock.steps, self._courier.disk_problem, link.connections)
+        # A new connection resends the last status with its old time, so send a fresh one.
+        states = (clock.synchronised, clock.steps, self._sender.disk_problem, link.connections)
         if changed or states != self._states or boot_s() >= self._status_due_s:
             self._states, self._status_due_s = states, boot_s() + STATUS_EVERY_S
             link.publish(self._status())
 
     def _status(self) -> NodeStatus:
-        clock, courier, now_s = self._clock, self._courier, boot_s()
-        since_s = self._watch.listening_since_s
+        clock, sender, now_s = self._clock, self._sender, boot_s()
+        since_s = self._monitor.listening_since_s
         return NodeStatus(
             node=self._running.node.id,
             online=True,
@@ -152,7 +152,7 @@ class _Daemon:
             uptime_s=round(now_s - self._started_s),
             listening_since=None if since_s is None else utc(clock.boot_epoch_s + since_s),
             sensors={
-                channel: self._watch.status(channel, source.patched_s)
+                channel: self._monitor.status(channel, source.patched_s)
                 for channel, source in self._capture.sources.items()
             },
             clock=ClockStatus(
@@ -160,8 +160,8 @@ class _Daemon:
             ),
             model=self._running.voter.model.path.name,
             votes=self._votes,
-            backlog=courier.waiting,
-            discarded=courier.discarded,
-            disk_problem=courier.disk_problem,
-            faults=tuple(f"{duty}: {cause}" for duty, cause in self._duties.failing.items()),
+            backlog=sender.waiting,
+            discarded=sender.discarded,
+            disk_problem=sender.disk_problem,
+            faults=tuple(f"{worker}: {cause}" for worker, cause in self._workers.failing.items()),
         )

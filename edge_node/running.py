@@ -36,7 +36,7 @@ class RunningNode:
         finally:
             self._queues.remove(queue)
 
-    def announce(self, heard: Pass, vote: Vote) -> None:
+    def announce(self, pass_: Pass, vote: Vote) -> None:
         for queue in tuple(self._queues):
             with suppress(Full):
-                queue.put_nowait((heard, vote))
+                queue.put_nowait((pass_, vote))

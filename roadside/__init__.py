@@ -1,1 +1,1 @@
-"""What node and hub both stand on."""
+"""Code that the node and the hub share."""

@@ -14,7 +14,7 @@ _REMEDIES = {
 
 
 class UserError(Exception):
-    """Something the user can mend: what is wrong (a file, a device), why, and what to do."""
+    """Something the user can fix: what is wrong (a file, a device), why, and what to do."""
 
     def __init__(self, subject: object, cause: str, remedy: str) -> None:
         super().__init__(str(subject), cause, remedy)
@@ -25,5 +25,5 @@ class UserError(Exception):
 
     @classmethod
     def from_os_error(cls, error: OSError) -> Self:
-        remedy = _REMEDIES.get(error.errno or 0, "Mend that and try again")
+        remedy = _REMEDIES.get(error.errno or 0, "Fix that and try again")
         return cls(error.filename or "system", error.strerror or str(error), remedy)

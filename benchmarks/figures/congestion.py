@@ -68,7 +68,7 @@ def _speed(folder: Path, rows: Sequence[Row]) -> Iterator[Figure]:
 
 def _grader(path: Path) -> Callable[[Path], object]:
     model = CongestionModel(path)
-    return lambda still: model.judge(model.header.look(model.header.read(still, still)))
+    return lambda still: model.classify(model.header.features(model.header.read(still, still)))
 
 
 def _by_skimage(path: Path) -> NDArray[np.float64]:

@@ -25,7 +25,7 @@ from edge_node.classification.model import Model
 from edge_node.detection.events import Block, Pass, Samples
 from edge_node.detection.listener import Gate, passes_in
 from edge_node.detection.spectra import RATE_HZ, resample
-from edge_node.recordings.reading import hear_recordings
+from edge_node.recordings.reading import passes_in_recordings
 from passby.offline.node_replay import votes_on
 from passby.simulator import Simulation
 from passby.simulator.mixing import CAR_PEAK_DB, amplitude, frequencies_hz, noise
@@ -113,7 +113,9 @@ def _geophone() -> Iterator[Figure]:
             logged[DATA / "geophone" / row["geophone"]].append(float(row["closest_s"]))
     scores = [
         score(
-            times_s, [heard.time_s for heard in hear_recordings({"geophone": Sensor(file=path)})], 3
+            times_s,
+            [heard.time_s for heard in passes_in_recordings({"geophone": Sensor(file=path)})],
+            3,
         )
         for path, times_s in logged.items()
     ]

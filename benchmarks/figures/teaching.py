@@ -28,7 +28,7 @@ from edge_node.classification.features.pooled import PooledRecipe
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
 from edge_node.teaching.packing import pack, unpack
-from edge_node.teaching.validation import Labelled, examine
+from edge_node.teaching.validation import LabelledPass, train_and_validate
 from passby.simulator import Simulation
 from roadside.labels import UNKNOWN
 from roadside.messages.teaching import Lesson
@@ -66,12 +66,12 @@ class _Day:
         labels, models = TrainingLabels([match(taps, self.vehicles)]), {}
         for post in self.simulation.posts:
             passes = [
-                Labelled(time_s, unpack(pack(self.energies[vote])), label)
+                LabelledPass(time_s, unpack(pack(self.energies[vote])), label)
                 for node, vote, time_s, label in labels.passes()
                 if node == post.id
             ]
             lesson = Lesson(node=post.id, id="0" * 12, fallbacks=labels.fallbacks)
-            if content := examine(lesson, passes, Model.starter(), 0)[1]:
+            if content := train_and_validate(lesson, passes, Model.starter(), 0)[1]:
                 with tempfile.NamedTemporaryFile() as file:
                     Path(file.name).write_bytes(content)
                     models[post.id] = Model(Path(file.name))
@@ -87,7 +87,7 @@ class _Day:
         energies = self.energies[vote.id]
         if not energies.keys() >= set(model.channels):
             return vote.model_copy(update={"label": UNKNOWN, "probabilities": {}})
-        verdict = model.judge(model.recipe.pool(energies)[np.newaxis])
+        verdict = model.classify_rows(model.recipe.pool(energies)[np.newaxis])
         return vote.model_copy(
             update={"label": verdict.label, "probabilities": verdict.probabilities}
         )

@@ -19,18 +19,18 @@ from edge_node.teaching.packing import pack
 from passby.simulator import Simulation
 from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
-from roadside.messages.teaching import MOST_LABELS, Lesson, PassesToHub, PassesToNode, Progress
+from roadside.messages.teaching import MAX_LABELS, Lesson, PassesToHub, PassesToNode, Progress
 from roadside.mqtt.link import Link
 from roadside.site import load_site
 from testkit.harness import Figure
 from testkit.live_node import RATE_HZ, both_sensors, live_node, resident_mb, sound_of
 
-_SIZES = (250, MOST_LABELS)
+_SIZES = (250, MAX_LABELS)
 _SAMPLE_S = 0.1
 
 
 def measure() -> Iterator[Figure]:
-    labels = [*FLEET] * (MOST_LABELS // len(FLEET))
+    labels = [*FLEET] * (MAX_LABELS // len(FLEET))
     energies = {
         f"0123456789abcdef-{at}": pack(band_energies(simulated_clip(label, at)))
         for at, label in enumerate(labels)

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 
 from central_hub.store.database import transaction
-from roadside.messages.teaching import MOST_PASSES, Energies, Lesson, Progress
+from roadside.messages.teaching import MAX_PASSES, Energies, Lesson, Progress
 
 _MOST_WITHDRAWN = 100
 
@@ -84,7 +84,7 @@ def uncopied_votes(db: sqlite3.Connection, lesson: str | None, node: str) -> tup
     rows = db.execute(
         "SELECT vote FROM lesson_passes p WHERE lesson = ? AND node = ? AND NOT EXISTS"
         " (SELECT 1 FROM labelled_energies e WHERE e.node = p.node AND e.vote = p.vote) LIMIT ?",
-        (lesson, node, MOST_PASSES),
+        (lesson, node, MAX_PASSES),
     )
     return tuple(vote for (vote,) in rows)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from central_hub.counts.coverage import Interval
 from central_hub.store.dates import date_columns
-from roadside.messages.listening import LONGEST_SPAN_S, Listening
+from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.storage.database import transaction
 
 
@@ -29,7 +29,7 @@ def listening_between(
     rows = db.execute(
         "SELECT node, time_s, time_s + duration_s FROM listening"
         " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? ORDER BY time_s",
-        (start_s - LONGEST_SPAN_S, end_s, start_s),
+        (start_s - LONGEST_INTERVAL_S, end_s, start_s),
     )
     by_node: dict[str, list[Interval]] = {}
     for node, from_s, until_s in rows:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from central_hub.teaching.matching import Matching
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
-from roadside.messages.teaching import MOST_LABELS
+from roadside.messages.teaching import MAX_LABELS
 from roadside.messages.vehicle import Vehicle
 
 # With fewer, a class is mostly wrong taps for other classes, and cannot be tested.
@@ -69,4 +69,4 @@ class TrainingLabels:
             for label in self.counts
             if self.taught_as(label)
         )
-        return [pair for turn in zip_longest(*by_class) for pair in turn if pair][:MOST_LABELS]
+        return [pair for turn in zip_longest(*by_class) for pair in turn if pair][:MAX_LABELS]

@@ -44,7 +44,7 @@ int main(void) {
 
     for (uint32_t sent = 0;; sent++) {
         while (sent == filled) tight_loop_contents();
-        if (filled - sent > RING - 2) sent = filled - 1; /* the counter tells of the loss */
+        if (filled - sent > RING - 2) sent = filled - 1; /* the counter shows the loss */
         frame_t frame;
         for (int at = 0; at < SAMPLES * CHANNELS; at++) frame.samples[at] = ring[sent % RING][at];
         seal(&frame, sent * SAMPLES);

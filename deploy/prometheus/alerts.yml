@@ -16,7 +16,7 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.site }}: the hub no longer judges its nodes"
+          summary: "{{ $labels.site }}: the hub no longer checks its nodes"
 
       - alert: PassbyBrokerLost
         expr: passby_hub_broker_connected == 0

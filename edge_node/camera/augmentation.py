@@ -1,4 +1,4 @@
-"""Copies of a training still as bad weather and a poor camera might have spoilt it."""
+"""Data augmentation: copies of a training still with bad weather and camera faults added."""
 
 import cv2
 import numpy as np
@@ -7,13 +7,13 @@ from numpy.random import Generator
 from edge_node.camera.still import Still
 from roadside.arrays import Floats32
 
-MOST_SWAY_PIXELS = 4  # a mast in the wind
+MAX_SHIFT_PIXELS = 4  # a mast in the wind
 
 
-def spoilt(still: Still, rng: Generator) -> Still:
+def augmented(still: Still, rng: Generator) -> Still:
     height, width = still.shape
-    sway = np.c_[np.eye(2), rng.integers(-MOST_SWAY_PIXELS, MOST_SWAY_PIXELS + 1, 2)]
-    moved = cv2.warpAffine(still, sway, (width, height), borderMode=cv2.BORDER_REFLECT)
+    shift = np.c_[np.eye(2), rng.integers(-MAX_SHIFT_PIXELS, MAX_SHIFT_PIXELS + 1, 2)]
+    moved = cv2.warpAffine(still, shift, (width, height), borderMode=cv2.BORDER_REFLECT)
     image = np.asarray(moved, np.float32)
     if rng.random() < 0.6:
         image += _smooth_field(still, rng, rng.uniform(0.1, 0.7)) * (rng.uniform(150, 255) - image)

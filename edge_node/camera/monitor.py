@@ -1,12 +1,11 @@
-"""A node's camera at work: fetch a still, grade it, and forget it."""
+"""Fetches a camera's stills and reports their congestion level. No still is kept."""
 
 import io
 import logging
 import time
 from threading import Event
 
-from edge_node.camera.grading import Motion, Smoother, Spells
-from edge_node.camera.jams import jam_labels
+from edge_node.camera.grading import GradeHistory, Motion, Smoother, jam_labels
 from edge_node.camera.model import CongestionModel, CongestionPrediction
 from edge_node.camera.snapshot import fetch_snapshot
 from edge_node.capture.clock import boot_s
@@ -28,31 +27,31 @@ class CameraMonitor:
         age_s = time.time() - file.stat().st_mtime if file and file.exists() else 0.0
         self._motion = Motion(boot_s() - max(age_s, 0.0))
 
-    def look(self) -> CongestionPrediction:
+    def classify_snapshot(self) -> CongestionPrediction:
         header, limit_s = self._model.header, self._camera.frozen_after_s
         try:
             still = header.read(io.BytesIO(fetch_snapshot(self._camera)), "camera's picture")
         except UserError as error:
-            return self._model.judge(str(error))
+            return self._model.classify(str(error))
         except OSError as error:
-            return self._model.judge(f"its file cannot be read: {error.strerror}")
-        verdict = self._model.judge(header.look(still))
-        if self._motion.unchanged_for_s(still, boot_s()) > limit_s and not verdict.problem:
-            return self._model.judge(f"the picture is frozen: no change in {limit_s:g} s")
-        return verdict
+            return self._model.classify(f"its file cannot be read: {error.strerror}")
+        prediction = self._model.classify(header.features(still))
+        if self._motion.unchanged_for_s(still, boot_s()) > limit_s and not prediction.problem:
+            return self._model.classify(f"the picture is frozen: no change in {limit_s:g} s")
+        return prediction
 
 
-def keep_watch(camera: Camera, node_id: str, link: Link, stop: Event) -> None:
-    lookout = CameraMonitor(camera)
-    if not lookout.jams:
+def report_congestion(camera: Camera, node_id: str, link: Link, stop: Event) -> None:
+    monitor = CameraMonitor(camera)
+    if not monitor.jams:
         log.warning("camera: no level is known to be a jam; name them in `congested`")
-    smoother, history = Smoother(lookout.jams), Spells(camera.silent_after_s)
+    smoother, history = Smoother(monitor.jams), GradeHistory(camera.silent_after_s)
     former = Grade()
     while not stop.is_set():
-        grade = smoother.take(lookout.look())
+        grade = smoother.push(monitor.classify_snapshot())
         if grade.problem != former.problem:
             log.warning("congestion is %s: %s", grade.level, grade.problem or "the camera sees")
         former = grade
-        spells, now = history.take(grade, boot_s()), utc(time.time())
+        spells, now = history.push(grade, boot_s()), utc(time.time())
         link.publish(CameraReport(**dict(grade), node=node_id, time=now, spells=spells))
         stop.wait(camera.every_s)

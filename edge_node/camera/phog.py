@@ -13,7 +13,7 @@ BINS = 8
 CANNY_LOW, CANNY_HIGH = 50, 150
 # Contrast is measured over a quarter of the still, since fog and shade change across it.
 CONTRAST_WINDOW = (81, 81)
-LEAST_CONTRAST = 2.0  # in grey levels: about what JPEG adds to a blank wall
+MIN_CONTRAST = 2.0  # in grey levels: about what JPEG adds to a blank wall
 
 
 def published_phog(still: Still, depth: int) -> Floats32:
@@ -35,7 +35,7 @@ def gradient_cells(still: Still, rows: int, columns: int) -> Floats32:
     """
     detail = still.astype(np.float32)
     detail -= cv2.blur(detail, CONTRAST_WINDOW)
-    detail /= cv2.blur(np.abs(detail), CONTRAST_WINDOW) + LEAST_CONTRAST
+    detail /= cv2.blur(np.abs(detail), CONTRAST_WINDOW) + MIN_CONTRAST
     magnitude, turns = _gradients(detail, aperture=1)
     place = turns.ravel() * BINS
     lower = np.minimum(place.astype(np.int32), BINS - 1)

@@ -10,7 +10,7 @@ from roadside.arrays import Floats32
 
 BLOCK_CELLS = 3  # twelve pixels, about a car in the middle distance
 FLAT_GRADIENT = 0.4  # a block with less than this in each cell stays faint, being mostly noise
-_LEAST_LOG = -30.0  # denormal numbers are slow
+_MIN_LOG = -30.0  # denormal numbers are slow
 
 
 def blocks_of(cells: Floats32) -> Floats32:
@@ -41,7 +41,7 @@ class Vocabulary(BaseModel):
         powers = np.hstack([points, points**2])
         logs = np.hstack([means / variances, -0.5 / variances]) @ powers.T
         logs += np.log(weights) - 0.5 * (means**2 / variances + np.log(variances)).sum(1)[:, None]
-        shares = np.exp(np.maximum(logs - logs.max(axis=0), _LEAST_LOG))
+        shares = np.exp(np.maximum(logs - logs.max(axis=0), _MIN_LOG))
         shares /= shares.sum(axis=0) * len(points)
         mass = shares.sum(axis=1, keepdims=True)
         first, second = np.hsplit(shares @ powers, 2)

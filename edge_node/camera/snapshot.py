@@ -10,33 +10,33 @@ from urllib.parse import unquote, urlsplit
 from roadside.errors import UserError
 from roadside.site.camera import FETCH_S, Camera
 
-MOST_BYTES = 30_000_000  # an 8K frame as a JPEG is under half of this
+MAX_BYTES = 30_000_000  # an 8K frame as a JPEG is under half of this
 _PIECE_BYTES = 1 << 16
 _ONE_STILL = "Name the camera's snapshot, not its video stream"
 
 
-def fetch_snapshot(camera: Camera, patience_s: float = FETCH_S) -> bytes:
+def fetch_snapshot(camera: Camera, timeout_s: float = FETCH_S) -> bytes:
     if camera.url:
-        content = _download(camera.url.get_secret_value(), patience_s)
+        content = _download(camera.url.get_secret_value(), timeout_s)
     elif camera.file and camera.file.is_file():  # opening a pipe would wait for ever
         with camera.file.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
+            content = file.read(MAX_BYTES + 1)
     else:
         raise UserError("camera", "its file does not exist", "Check the path, and what writes it")
-    if len(content) > MOST_BYTES:
-        raise UserError("camera", f"gives over {MOST_BYTES // 10**6} MB", _ONE_STILL)
+    if len(content) > MAX_BYTES:
+        raise UserError("camera", f"gives over {MAX_BYTES // 10**6} MB", _ONE_STILL)
     return content
 
 
-def _download(url: str, patience_s: float) -> bytes:
-    deadline_s = time.monotonic() + patience_s
+def _download(url: str, timeout_s: float) -> bytes:
+    deadline_s = time.monotonic() + timeout_s
     content = bytearray()
     opener, bare_url = _opener(url)
     try:
-        with opener.open(bare_url, timeout=patience_s) as answer:
-            while len(content) <= MOST_BYTES and (piece := answer.read1(_PIECE_BYTES)):
+        with opener.open(bare_url, timeout=timeout_s) as answer:
+            while len(content) <= MAX_BYTES and (piece := answer.read1(_PIECE_BYTES)):
                 if time.monotonic() > deadline_s:
-                    cause = f"is still sending after {patience_s:g} s"
+                    cause = f"is still sending after {timeout_s:g} s"
                     raise UserError("camera", cause, _ONE_STILL)
                 content += piece
     except HTTPError as error:

@@ -13,7 +13,7 @@ from roadside.errors import UserError
 
 Still = NDArray[np.uint8]
 
-MOST_PIXELS = 70_000_000  # a 64-megapixel phone's fit; as a PNG they take 280 MB to decode
+MAX_PIXELS = 70_000_000  # enough for a 64-megapixel phone; a PNG takes 280 MB to decode
 Image.MAX_IMAGE_PIXELS = None  # ours is the lower limit, and gives no warning on the way
 
 
@@ -49,9 +49,9 @@ def read_still(
 
 def _decode(source: Path | BinaryIO, name: object, side: int) -> Still:
     with Image.open(source, formats=("JPEG", "PNG")) as image:
-        if image.width * image.height > MOST_PIXELS:
+        if image.width * image.height > MAX_PIXELS:
             cause = f"is too large, at {image.width} x {image.height}"
-            raise UserError(name, cause, f"Keep images within {MOST_PIXELS // 10**6} megapixels")
+            raise UserError(name, cause, f"Keep images within {MAX_PIXELS // 10**6} megapixels")
         image.draft("L", (side, side))  # a JPEG then skips its colour and needless detail
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "I;16":  # which `convert` would clip, not scale

@@ -14,19 +14,19 @@ from scipy.linalg import eigh
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from edge_node.camera.augmentation import spoilt
+from edge_node.camera.augmentation import augmented
 from edge_node.camera.model import CongestionHeader
 from edge_node.camera.phog import gradient_cells
 from edge_node.camera.recipes import GRID, DefaultRecipe, PhogRecipe
 from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.still import Region, Still
-from edge_node.camera.visibility import Sight
+from edge_node.camera.visibility import VisibilityLimits
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.export import export
 from edge_node.classification.training.folds import hold_out
 from edge_node.classification.training.kernels import Kernel, total_variance
 from edge_node.classification.training.projection import Projection, Rows, principal_axes
-from edge_node.classification.training.svm import FOLDS, MOST_SEARCHED, Search, Svm, train_svm
+from edge_node.classification.training.svm import FOLDS, MAX_SEARCHED, Search, Svm, train_svm
 from roadside.arrays import Floats32, Indices
 from roadside.system.cores import on_all_cores
 
@@ -36,7 +36,7 @@ VOCABULARY_STILLS, BLOCKS_FROM_STILL = 150, 100
 # Each kind's share of the distance between two stills. Its levels share that by their side.
 SHARES = {"phog": 0.15, "blobs": 0.35, "shapes": 0.5}
 COMPONENTS = 512  # 300 cost a point on Singapore, and 900 gain none
-FEWEST_COPIES, MOST_COPIES = 1, 5
+MIN_COPIES, MAX_COPIES = 1, 5
 SHARPNESSES, PENALTIES = (0.05, 0.15), (16.0, 64.0)
 _STILLS_IN_BATCH = 16
 
@@ -71,9 +71,8 @@ def train_on_stills(
     if not grouped:  # even with too few groups, a still and its copies must stay together
         examples = [each._replace(group=str(index)) for index, each in enumerate(examples)]
     recipe, svm, rows = train(examples, method, report)
-    header = CongestionHeader(
-        classes=svm.classes, recipe=recipe, region=method.region, sight=Sight.usual_in(stills)
-    )
+    usual = VisibilityLimits.usual_in(stills)
+    header = CongestionHeader(classes=svm.classes, recipe=recipe, region=method.region, sight=usual)
     return export(svm, header, rows), replace(svm, grouped=grouped)
 
 
@@ -95,7 +94,7 @@ def _default(
 ) -> tuple[DefaultRecipe, Svm, Rows]:
     stills, labels, groups = zip(*examples, strict=True)
     recipe = DefaultRecipe(depth=method.depth, vocabulary=_vocabulary(stills))
-    views = 1 + int(np.clip(MOST_SEARCHED // len(stills) - 1, FEWEST_COPIES, MOST_COPIES))
+    views = 1 + int(np.clip(MAX_SEARCHED // len(stills) - 1, MIN_COPIES, MAX_COPIES))
     work, jobs = partial(_rows_of, recipe, views), list(enumerate(stills))
     by_still = np.stack(
         [*on_all_cores(work, jobs, lambda done: report(done / 2), _STILLS_IN_BATCH)]
@@ -106,7 +105,7 @@ def _default(
         outer(rows),
         [label for label in labels for _ in range(views)],
         [group for group in groups for _ in range(views)],
-        Search({"components": _as_they_are}, SHARPNESSES, PENALTIES, kernel=method.kernel),
+        Search({"components": _identity}, SHARPNESSES, PENALTIES, kernel=method.kernel),
         lambda done: report((1 + done) / 2),
     )
     return recipe, replace(svm, projection=outer), rows
@@ -115,16 +114,16 @@ def _default(
 def _rows_of(recipe: DefaultRecipe, views: int, job: tuple[int, Still]) -> Floats32:
     seed, still = job
     rng = np.random.default_rng(seed)
-    copies = [spoilt(still, rng) for _ in range(views - 1)]
+    copies = [augmented(still, rng) for _ in range(views - 1)]
     return np.stack([recipe.row(view) for view in (still, *copies)])
 
 
 def _vocabulary(stills: Sequence[Still]) -> Vocabulary:
-    """A third of the stills are spoilt, so that rain and snow get words of their own."""
+    """A third of the stills are augmented, so that rain and snow get words of their own."""
     rng = np.random.default_rng(0)
     samples = []
     for turn, index in enumerate(rng.integers(len(stills), size=VOCABULARY_STILLS)):
-        still = stills[index] if turn % 3 else spoilt(stills[index], rng)
+        still = stills[index] if turn % 3 else augmented(stills[index], rng)
         samples.append(
             rng.choice(np.vstack([*blocks_of(gradient_cells(still, *GRID))]), BLOCKS_FROM_STILL)
         )
@@ -175,5 +174,5 @@ def _centred(rows: Rows, codes: Indices) -> Projection:
     return Projection(rows.mean(axis=0), np.eye(rows.shape[1], dtype=np.float32))
 
 
-def _as_they_are(rows: Rows, codes: Indices) -> Projection:
+def _identity(rows: Rows, codes: Indices) -> Projection:
     return replace(_centred(rows, codes), centre=np.zeros(rows.shape[1], np.float32))

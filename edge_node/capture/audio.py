@@ -41,7 +41,7 @@ class AudioInput(Source):
             stderr=subprocess.DEVNULL,  # ALSA complains of every device that it does not find
             bufsize=0,
             pipesize=PIPE_BYTES,
-            process_group=0,  # Ctrl-C is for us to act on
+            process_group=0,  # only the parent process handles Ctrl-C
         ) as process:
             try:
                 yield from self._receive(cast(FileIO, process.stdout), stop)
@@ -59,20 +59,20 @@ class AudioInput(Source):
         record = bytearray(RECORD_HEAD.size + 4 * length * layout["channels"])
         frames = np.frombuffer(record, np.float32, offset=RECORD_HEAD.size).reshape(length, -1)
         clock = SampleClock(rate_hz)
-        patience_s = OPENING_S
+        timeout_s = OPENING_S
         while not stop.is_set():
-            arrived_s, overflowed = RECORD_HEAD.unpack_from(self._fill(record, pipe, patience_s))
-            patience_s = STALL_S
+            arrived_s, overflowed = RECORD_HEAD.unpack_from(self._fill(record, pipe, timeout_s))
+            timeout_s = STALL_S
             if overflowed:
                 clock.restart()
             start_s = clock.stamp(length, arrived_s)
             for channel, number in self._numbers.items():
                 yield Block(channel, frames[:, number - 1].copy(), rate_hz, start_s)
 
-    def _fill(self, buffer: bytearray, pipe: FileIO, patience_s: float) -> bytearray:
+    def _fill(self, buffer: bytearray, pipe: FileIO, timeout_s: float) -> bytearray:
         rest = memoryview(buffer)
         while rest:
-            ready, _, _ = select.select([pipe], [], [], patience_s)
+            ready, _, _ = select.select([pipe], [], [], timeout_s)
             if not ready or not (count := pipe.readinto(rest)):
                 raise UserError(self._subject, "stopped giving sound", "Check its cable and power")
             rest = rest[count:]

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from edge_node.capture.audio import AudioInput
 from edge_node.capture.clock import boot_s
-from edge_node.capture.playback import Cue, play_files
+from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.capture.serial_port import SerialPort
 from edge_node.capture.source import BLOCK_S, Lost, Source
 from edge_node.detection.events import Block
@@ -26,10 +26,12 @@ HUNG_S = 20.0
 log = logging.getLogger(__name__)
 
 
-def sources_for(sensors: Mapping[Channel, Sensor], cue: Cue | None = None) -> list[Source]:
+def sources_for(
+    sensors: Mapping[Channel, Sensor], start: PlaybackStart | None = None
+) -> list[Source]:
     """One source for each device or port, however many sensors it carries, and one for files."""
     files = {channel: sensor for channel, sensor in sensors.items() if sensor.file}
-    sources: list[Source] = [play_files(files, cue or Cue(boot_s()))] if files else []
+    sources: list[Source] = [play_files(files, start or PlaybackStart(boot_s()))] if files else []
     devices: dict[object, dict[Channel, Sensor]] = {}
     for channel, sensor in sensors.items():
         if not sensor.file:
@@ -70,7 +72,7 @@ class Capture:
             thread.join(timeout=1.0)
 
     def events(self, stop: Event) -> Iterator[Block | Lost | None]:
-        """What the sources bring until `stop`, and None for each quiet moment."""
+        """The sources' events until `stop`, and None whenever none comes for a moment."""
         due_s = dict.fromkeys(self.sources, boot_s() + HUNG_S)
         while not stop.is_set():
             event = None
@@ -84,7 +86,7 @@ class Capture:
             yield event
             for channel in [channel for channel, by_s in due_s.items() if by_s < now_s]:
                 del due_s[channel]
-                yield Lost(channel, UserError("its driver", "does not answer", "Plug it in anew"))
+                yield Lost(channel, UserError("its driver", "does not answer", "Plug it in again"))
 
     def _read(self, source: Source) -> None:
         retry = Backoff(*RETRY_S)

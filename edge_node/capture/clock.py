@@ -18,7 +18,7 @@ def boot_s() -> float:
 
 
 def _boot_epoch_s() -> float:
-    """When the boot clock read zero. Being interrupted can only lower a try, so take the most."""
+    """When the boot clock read zero. An interruption only lowers a reading, so use the highest."""
     return max(time.time() - boot_s() for _ in range(3))
 
 

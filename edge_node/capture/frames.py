@@ -13,8 +13,8 @@ VERSION = 1
 HEAD = struct.Struct("<2sBBHII")  # sync, version, channels, samples each, rate in Hz, counter
 CRC = struct.Struct("<I")
 # Bounds how long a damaged length can keep the framer waiting.
-MOST_SAMPLE_BYTES = 2048
-# A shorter loss is bridged, so that one bad byte does not cut a pass in two.
+MAX_SAMPLE_BYTES = 2048
+# A shorter loss is interpolated, so that one bad byte does not cut a pass in two.
 LONGEST_PATCH_S = 0.1
 FULL_SCALE = 32768
 
@@ -35,7 +35,7 @@ class Framer:
         self._rest = b""
         self._layout = (0, 0)  # channels and rate
         self._due = 0  # the counter of the next frame
-        self._last = b""  # the last frame's samples
+        self._last = b""  # the last sample of each channel
 
     def feed(self, chunk: bytes) -> list[Run]:
         runs: list[Run] = []
@@ -48,10 +48,11 @@ class Framer:
                 parts, follows, patched = [], False, 0
                 self._layout = (channels, rate_hz)
             elif missing:
-                parts.append(_bridge(self._last[-2 * channels :], samples[: 2 * channels], missing))
+                parts.append(_interpolate(self._last, samples[: 2 * channels], missing))
                 patched += missing
             parts.append(samples)
-            self._last, self._due = samples, counter + len(samples) // (2 * channels)
+            self._last = samples[-2 * channels :]
+            self._due = counter + len(samples) // (2 * channels)
         return runs + self._run(parts, follows, patched)
 
     def _run(self, parts: list[bytes], follows: bool, patched: int) -> list[Run]:
@@ -67,7 +68,7 @@ class Framer:
             _, version, channels, length, rate_hz, counter = HEAD.unpack_from(data, at)
             size = 2 * channels * length
             end = at + HEAD.size + size
-            if 0 < size <= MOST_SAMPLE_BYTES:
+            if 0 < size <= MAX_SAMPLE_BYTES:
                 if end + CRC.size > len(data):
                     break
                 if zlib.crc32(data[at:end]) == CRC.unpack_from(data, end)[0]:
@@ -82,7 +83,7 @@ class Framer:
         return frames
 
 
-def _bridge(before: bytes, after: bytes, count: int) -> bytes:
+def _interpolate(before: bytes, after: bytes, count: int) -> bytes:
     """A straight line between two samples, which clicks less than zeros or a held value."""
     first, last = np.frombuffer(before + after, "<i2").reshape(2, -1).astype(np.float32)
     shares = np.arange(1, count + 1)[:, None] / (count + 1)

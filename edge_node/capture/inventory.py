@@ -39,9 +39,9 @@ def _audio_devices() -> Iterator[Input]:
 
 
 def _serial_ports() -> Iterator[Input]:
-    lasting = {str(link.resolve()): str(link) for link in _BY_ID.glob("*")}
+    stable_paths = {str(link.resolve()): str(link) for link in _BY_ID.glob("*")}
     for port in sorted(comports()):
-        setting = _setting("serial", lasting.get(port.device, port.device))
+        setting = _setting("serial", stable_paths.get(port.device, port.device))
         yield Input("serial", port.product or port.name, None, None, setting)
 
 

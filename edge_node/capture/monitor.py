@@ -13,57 +13,57 @@ from edge_node.detection.listener import Listener
 from roadside.messages.node_status import SensorStatus
 from roadside.site.sensors import Channel
 
-Stretch = tuple[float, float]
+Interval = tuple[float, float]
 
 
 class SensorMonitor:
     def __init__(self, channels: Collection[Channel]) -> None:
         self.health = {channel: SensorHealth() for channel in channels}
         self._listener = Listener(channels, load_gate())
-        self._closed: list[Stretch] = []
-        self._since_s = self._until_s = self._taken_s = -math.inf
+        self._closed: list[Interval] = []
+        self._since_s = self._until_s = self._reported_s = -math.inf
 
     @property
     def listening_since_s(self) -> float | None:
         working = any(health.state in ("ok", "clipping") for health in self.health.values())
         return self._since_s if working else None
 
-    def take(self, event: Block | Lost) -> list[Pass]:
+    def push(self, event: Block | Lost) -> list[Pass]:
         health = self.health[event.channel]
         if isinstance(event, Lost):
-            passes = self._trusted(self._listener.lose(event.channel))
+            passes = self._without_faulty_channels(self._listener.lose(event.channel))
             health.lose(event)
             return passes
-        health.hear(event)
+        health.push(event)
         if health.alive_until_s > self._until_s:
             if health.alive_since_s > self._until_s + GAP_S:
                 self._closed += self._cut(self._until_s)
                 self._since_s = health.alive_since_s
             self._until_s = health.alive_until_s
-        return self._trusted(self._listener.hear(event))
+        return self._without_faulty_channels(self._listener.push(event))
 
     def finish(self) -> list[Pass]:
-        return self._trusted(self._listener.finish())
+        return self._without_faulty_channels(self._listener.finish())
 
-    def observed(self) -> list[Stretch]:
-        """When a sensor worked, since the last call, as far as all passes have been given out."""
+    def observed(self) -> list[Interval]:
+        """The new intervals in which a sensor worked, and whose passes have all been returned."""
         closed, self._closed = self._closed, []
         return closed + self._cut(min(self._until_s, self._listener.settled_s()))
 
     def status(self, channel: Channel, patched_s: float = 0.0) -> SensorStatus:
         return self.health[channel].status(self._listener.floor_db(channel), patched_s)
 
-    def _cut(self, end_s: float) -> list[Stretch]:
-        start_s = max(self._since_s, self._taken_s)
+    def _cut(self, end_s: float) -> list[Interval]:
+        start_s = max(self._since_s, self._reported_s)
         if end_s <= start_s:
             return []
-        self._taken_s = end_s
+        self._reported_s = end_s
         return [(start_s, end_s)]
 
-    def _trusted(self, passes: list[Pass]) -> list[Pass]:
-        """Keep a sick sensor from the model: the vehicle still counts, as `unknown`."""
+    def _without_faulty_channels(self, passes: list[Pass]) -> list[Pass]:
+        """Hide a faulty sensor from the model. The vehicle still counts, as `unknown`."""
         bad = [name for name, health in self.health.items() if health.state in ("flat", "clipping")]
         return [
-            replace(heard, excerpt={c: part for c, part in heard.excerpt.items() if c not in bad})
-            for heard in passes
+            replace(pass_, excerpt={c: part for c, part in pass_.excerpt.items() if c not in bad})
+            for pass_ in passes
         ]

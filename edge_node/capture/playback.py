@@ -40,43 +40,43 @@ class Playback(Source):
 
 
 @dataclass(frozen=True)
-class Cue:
+class PlaybackStart:
     start_s: float  # when the files began, on the boot clock
     skip_s: float = 0.0
 
 
-def play_files(sensors: Mapping[Channel, Sensor], cue: Cue) -> Playback:
+def play_files(sensors: Mapping[Channel, Sensor], start: PlaybackStart) -> Playback:
     from edge_node.recordings.reading import recorded_blocks
 
     for channel, sensor in sensors.items():
         next(recorded_blocks({channel: sensor}, BLOCK_S))  # a bad file is an error, not a gap
     blocks = recorded_blocks(sensors, BLOCK_S)
-    unheard = dropwhile(lambda block: block.start_s < cue.skip_s and len(block.samples), blocks)
-    return Playback(list(sensors), unheard, cue.start_s)
+    remaining = dropwhile(lambda block: block.start_s < start.skip_s and len(block.samples), blocks)
+    return Playback(list(sensors), remaining, start.start_s)
 
 
 @contextmanager
-def shared_cue(folder: Path, node_id: str) -> Iterator[Cue]:
+def shared_start(folder: Path, node_id: str) -> Iterator[PlaybackStart]:
     """One start for the files of a site's nodes that run at once, or they could not be fused.
 
     The first node sets it. A later one catches up from the beginning of its files. One that is
-    restarted takes up at the present, so as not to vote twice.
+    restarted continues from the present, so that it does not vote twice.
     """
     path = folder / "playback"
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            cue = _join(path, stack.enter_context(path.open("ab+", buffering=0)), node_id)
+            start = _join(path, stack.enter_context(path.open("ab+", buffering=0)), node_id)
         except OSError as error:
             log.warning("%s: %s. Files play from now, not in step.", path, error.strerror)
-            cue = Cue(boot_s())
-        yield cue
+            start = PlaybackStart(boot_s())
+        yield start
 
 
-def _join(path: Path, playing: FileIO, node_id: str) -> Cue:
+def _join(path: Path, playing: FileIO, node_id: str) -> PlaybackStart:
     """The file holds the start, then each node that has joined. Those that play keep it locked."""
-    with path.with_suffix(".lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         with suppress(BlockingIOError):  # another node is playing
             fcntl.flock(playing, fcntl.LOCK_EX | fcntl.LOCK_NB)
             playing.truncate(0)
@@ -85,4 +85,4 @@ def _join(path: Path, playing: FileIO, node_id: str) -> Cue:
             playing.write(f"{boot_s()}\n".encode())
         start, *joined = path.read_text().split()
         playing.write(f"{node_id}\n".encode())
-    return Cue(float(start), boot_s() - float(start) if node_id in joined else 0.0)
+    return PlaybackStart(float(start), boot_s() - float(start) if node_id in joined else 0.0)

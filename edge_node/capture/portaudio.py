@@ -1,7 +1,7 @@
 """The process that talks to PortAudio: `python -m edge_node.capture.portaudio REQUEST`.
 
-PortAudio looks for devices only when it starts, and can hang on one that is unplugged. A process
-of its own is cured of both by a kill, without disturbing another sensor. It imports no NumPy.
+PortAudio looks for devices only when it starts, and can hang on one that is unplugged. Killing a
+separate process solves both, and does not disturb another sensor. It imports no NumPy.
 
 It prints one line of JSON, a layout or a fault, and then records: RECORD_HEAD, float32 samples.
 """
@@ -17,7 +17,7 @@ from roadside.errors import UserError
 
 RECORD_HEAD = struct.Struct("<d?")  # when the last sample arrived; whether some were lost before
 USUAL_RATES_HZ = (48_000, 44_100, 32_000, 22_050, 16_000, 96_000, 8_000)
-# Asked of the driver. More rides out a busy board, but lengthens a vote's delay.
+# Asked of the driver. More copes better with a busy board, but lengthens a vote's delay.
 BUFFER_S = 0.25
 
 

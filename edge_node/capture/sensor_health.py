@@ -1,4 +1,4 @@
-"""How one sensor is, judged from its blocks."""
+"""The health of one sensor, judged from its blocks."""
 
 import math
 from collections import deque
@@ -12,7 +12,7 @@ from edge_node.detection.events import Block
 from roadside.errors import UserError
 from roadside.messages.node_status import SensorState, SensorStatus
 
-# Any connected converter flickers by a count sooner than this.
+# Any connected converter changes by at least one count within this time.
 FLAT_S = 10.0
 FULL_SCALE = 0.999
 CLIPPING_WINDOW_S = 30
@@ -35,7 +35,7 @@ class _Second:
 class SensorHealth:
     def __init__(self) -> None:
         self.state: SensorState = "starting"
-        # The latest stretch with neither a gap nor a flat line in it.
+        # The latest interval with neither a gap nor a flat line in it.
         self.alive_since_s = self.alive_until_s = -math.inf
         self._loss: UserError | None = None
         self._rate_hz: float | None = None
@@ -52,7 +52,7 @@ class SensorHealth:
         self.state, self._loss = "lost" if lost.fault else "ended", lost.fault
         self._seconds.clear()
 
-    def hear(self, block: Block) -> None:
+    def push(self, block: Block) -> None:
         missing_s = block.start_s - self._end_s
         broken = missing_s > GAP_S or self.state == "lost"
         if broken and self._rate_hz:
@@ -78,9 +78,9 @@ class SensorHealth:
             self._seconds.append(_Second(block.start_s))
         second, samples = self._seconds[-1], block.samples
         low, high = float(samples.min()), float(samples.max())
-        swing = samples - samples.sum() / len(samples)
+        centred = samples - samples.sum() / len(samples)
         second.count += len(samples)
-        second.energy += float(swing @ swing)
+        second.energy += float(centred @ centred)
         # Text and float samples may lie beyond full scale, and then it is not where they clip.
         if FULL_SCALE <= max(high, -low) <= 1:
             second.clipped += int(np.count_nonzero(np.abs(samples) >= FULL_SCALE))

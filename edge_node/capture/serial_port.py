@@ -24,7 +24,7 @@ from roadside.site.sensors import Channel
 BAUD = 921_600
 OPENING_S = 5.0  # an Arduino restarts when its port is opened
 RATE_TRIAL_S = 3.0
-AHEAD_S = 2.0  # samples dated this far into the future are beyond steering
+AHEAD_S = 2.0  # samples dated this far into the future cannot be corrected
 BUFFER_BYTES = 4095  # what Linux holds for a reader; a read is due when it is three quarters full
 LONGEST_PAUSE_S = 0.05
 _REMEDIES = {
@@ -50,7 +50,7 @@ class SerialPort(Source):
         try:
             # Opening raises DTR, without which an RP2040 sends nothing.
             with serial.Serial(str(self.path), self.baud, timeout=0, exclusive=True) as port:
-                yield from self._timed(self._rated(self._decoded(self._chunks(port, stop))))
+                yield from self._timed(self._with_rate(self._decoded(self._chunks(port, stop))))
         except (OSError, ValueError) as error:
             number = getattr(error, "errno", None)
             cause = f"cannot be read ({os.strerror(number) if number else error})"
@@ -91,9 +91,9 @@ class SerialPort(Source):
                     break
             else:
                 if boot_s() > deadline_s:
-                    raise self._silence(unread, framer.newer_version)
+                    raise self._no_samples_error(unread, framer.newer_version)
 
-    def _silence(self, unread: int, version: int | None) -> UserError:
+    def _no_samples_error(self, unread: int, version: int | None) -> UserError:
         if version is not None:
             return UserError(self.path, f"sends frames of version {version}", "Upgrade passby")
         if unread:
@@ -101,7 +101,7 @@ class SerialPort(Source):
             return UserError(self.path, cause, "Set `baud` to what its firmware uses")
         return UserError(self.path, "sends nothing", "Check its power, firmware and `baud`")
 
-    def _rated(self, arrivals: Iterator[_Arrival]) -> Iterator[_Arrival]:
+    def _with_rate(self, arrivals: Iterator[_Arrival]) -> Iterator[_Arrival]:
         """Give text its rate: the one in the site file, or else the one at which it comes."""
         held: list[_Arrival] = []
         for run, arrived_s in arrivals:

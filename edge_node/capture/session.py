@@ -1,4 +1,4 @@
-"""Capture for a command that somebody has just typed, and that should fail while they watch."""
+"""Capture for an interactive command, which should fail at once if a sensor does not start."""
 
 import logging
 import math
@@ -15,7 +15,7 @@ from roadside.site.sensors import Channel
 log = logging.getLogger(__name__)
 
 
-def attended_events(
+def interactive_events(
     sources: Sequence[Source], stop: Event, duration_s: float | None = None
 ) -> Iterator[Block | Lost]:
     """Until `stop`, the duration, or the files' end. A sensor that never starts is an error."""
@@ -23,7 +23,7 @@ def attended_events(
         raise UserError("the node", "has no sensor", "Give it a microphone or a geophone")
     started: set[Channel] = set()
     faults: dict[Channel, UserError | None] = {}
-    through: set[Channel] = set()  # these have reached the end of the duration
+    finished: set[Channel] = set()  # these have reached the end of the duration
     end_s = math.inf
     with Capture(sources) as capture:
         for event in capture.events(stop):
@@ -36,7 +36,7 @@ def attended_events(
                 if event.start_s < end_s:
                     yield event
                 if event.start_s + len(event.samples) / event.rate_hz >= end_s:
-                    through.add(event.channel)
+                    finished.add(event.channel)
             elif event:
                 if event.fault and event.channel not in started:
                     raise event.fault
@@ -45,5 +45,5 @@ def attended_events(
                 faults[event.channel] = event.fault
                 yield event
             one_may_come_back = any(faults.values()) and boot_s() < end_s
-            if through | faults.keys() == capture.sources.keys() and not one_may_come_back:
+            if finished | faults.keys() == capture.sources.keys() and not one_may_come_back:
                 return

@@ -1,4 +1,4 @@
-"""What every source is."""
+"""The interface of a source of blocks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
@@ -11,7 +11,7 @@ from roadside.site.sensors import Channel
 
 # A block's length adds to a vote's delay; each block costs the same CPU whatever its length.
 BLOCK_S = 0.25
-# A device that is silent for this long is opened anew.
+# A device that is silent for this long is opened again.
 STALL_S = 2.0
 
 
@@ -32,5 +32,5 @@ class Source(ABC):
     def blocks(self, stop: Event) -> Iterator[Block]:
         """Open the device and yield blocks timed on the boot clock; an empty one ends a channel.
 
-        Raise UserError if the device is missing, stalls or fails, and be asked again.
+        Raise UserError if the device is missing, stalls or fails. It will be called again.
         """

@@ -1,4 +1,4 @@
-"""Naming the class of one pass."""
+"""Classifying one pass."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -68,14 +68,14 @@ class Model:
 
     def classify(self, excerpt: Excerpt, *, gated: bool = True) -> ClassPrediction:
         """`gated` says that the listener took this for a pass. A clip has had no such test."""
-        return self.judge(self.header.rows(excerpt), gated=gated)
+        return self.classify_rows(self.header.rows(excerpt), gated=gated)
 
-    def judge(self, rows: Floats32 | None, *, gated: bool = True) -> ClassPrediction:
+    def classify_rows(self, rows: Floats32 | None, *, gated: bool = True) -> ClassPrediction:
         """The same, from the header's `rows`, which may have been made in another process."""
         if rows is None:
             return ClassPrediction(UNKNOWN, {})
-        by_row, strangeness = self._file.run(rows)
-        if not strangeness[0] <= 1:  # also if it is not a number
+        by_row, novelty = self._file.run(rows)
+        if not novelty[0] <= 1:  # also if it is not a number
             return ClassPrediction(UNKNOWN, {})
         shares = dict(zip(self.classes, self.recipe.decide(by_row).tolist(), strict=True))
         if gated and BACKGROUND in shares:

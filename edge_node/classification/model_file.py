@@ -1,7 +1,7 @@
 """One ONNX file: a calibrated SVM, and a header that says what it reads and what it tells apart.
 
 Nothing here knows of a sensor. The graph takes `features`, one row for each example, and gives
-`probabilities` and `strangeness`, which is over 1 for a row unlike any that it was trained on.
+`probabilities` and `strangeness`: a novelty score, over 1 for a row unlike any training row.
 """
 
 from pathlib import Path
@@ -43,7 +43,7 @@ def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
 
 class ModelFile(Generic[HeaderT]):
     def __init__(self, path: Path, header_type: type[HeaderT]) -> None:
-        path.open("rb").close()  # the system says best why a file cannot be read
+        path.open("rb").close()  # the operating system's error says best why a file cannot be read
         try:
             self._session = open_session(path)
         except Exception as error:  # onnxruntime's errors share no narrower base
@@ -56,6 +56,6 @@ class ModelFile(Generic[HeaderT]):
             raise UserError(path, "is another kind of model", _RETRAIN) from error
 
     def run(self, rows: Floats32) -> tuple[Floats32, Floats32]:
-        """Each row's probabilities, in the order of the header's classes, and its strangeness."""
-        probabilities, strangeness = self._session.run(None, {"features": rows})
-        return probabilities, strangeness
+        """Each row's probabilities, in the order of the header's classes, and its novelty."""
+        probabilities, novelty = self._session.run(None, {"features": rows})
+        return probabilities, novelty

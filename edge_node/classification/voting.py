@@ -20,24 +20,24 @@ class Voter:
         self._node_id = node_id
         self._cast = 0
 
-    def cast(self, heard: Pass, epoch_s: float, **timing: Any) -> Vote | None:
+    def cast(self, pass_: Pass, epoch_s: float, **timing: Any) -> Vote | None:
         """The vote, unless the model hears no vehicle. `timing` holds further fields of it."""
-        verdict = self.model.classify(heard.excerpt)
-        if verdict.label == BACKGROUND:
+        prediction = self.model.classify(pass_.excerpt)
+        if prediction.label == BACKGROUND:
             return None
         self._cast += 1
         return Vote(
             id=f"{self.run_id}-{self._cast}",
             node=self._node_id,
             time=utc(epoch_s),
-            label=verdict.label,
-            probabilities=verdict.probabilities,
-            level_db=heard.level_db,
-            ground_db=heard.ground_db,
-            rise_db=heard.rise_db,
-            width_s=heard.width_s,
-            envelope_db=heard.envelope_db,
-            envelope_start_s=heard.envelope_start_s,
+            label=prediction.label,
+            probabilities=prediction.probabilities,
+            level_db=pass_.level_db,
+            ground_db=pass_.ground_db,
+            rise_db=pass_.rise_db,
+            width_s=pass_.width_s,
+            envelope_db=pass_.envelope_db,
+            envelope_start_s=pass_.envelope_start_s,
             **timing,
         )
 

@@ -1,11 +1,11 @@
-"""Joins the stretches that a node heard into spans, and says when to report them."""
+"""Joins the times in which a node listened into intervals, and says when to report them."""
 
 import itertools
 import secrets
 from collections.abc import Iterator
 
 from edge_node.detection.channel_stream import GAP_S
-from roadside.messages.listening import LONGEST_SPAN_S, Listening
+from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.messages.message import utc
 
 _REPORT_S = 10.0  # a node that is killed under-reports its listening by this much at most
@@ -27,11 +27,11 @@ class ListeningIntervals:
         monotonic_s: float | None,
         clock_set: bool,
     ) -> Iterator[Listening]:
-        """Stretches may overlap, as those of two sensors do."""
+        """Intervals may overlap, as those of two sensors do."""
         if self._open and (
             not self._start_s - _REPORT_S <= start_s <= self._end_s + GAP_S
             or end_s < self._end_s - _REPORT_S  # the clock stepped back
-            or end_s - self._start_s > LONGEST_SPAN_S
+            or end_s - self._start_s > LONGEST_INTERVAL_S
             or clock_set != self._open.clock_set
         ):
             yield from self.end()
@@ -57,7 +57,7 @@ class ListeningIntervals:
             yield self._report(self._open)
         self._open = None
 
-    def _report(self, span: Listening) -> Listening:
+    def _report(self, interval: Listening) -> Listening:
         self._reported_s = self._end_s
         duration_s = round(self._end_s - self._start_s, 3)
-        return span.model_copy(update={"id": next(self._ids), "duration_s": duration_s})
+        return interval.model_copy(update={"id": next(self._ids), "duration_s": duration_s})

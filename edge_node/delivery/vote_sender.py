@@ -29,9 +29,9 @@ OUTBOX = Outbox("outbox", limit=500_000)  # 25 days at 20,000 vehicles a day, ab
 OUTBOX_FORMAT = DatabaseFormat("a node's outbox", OUTBOX.table, OUTBOX.schema, steps=())
 _IN_MEMORY = Outbox("outbox", limit=20_000)
 _SITE_WINDOW = 800  # all nodes together stay under Mosquitto's default queue of 1000
-_WIDEST_WINDOW = 200
-_ROUND_S = 0.5  # how soon a new connection, or an ack that is overdue, is noticed
-_UPKEEP_S = 5.0
+_MAX_WINDOW = 200
+_POLL_S = 0.5  # how soon a new connection, or an ack that is overdue, is noticed
+_MAINTENANCE_S = 5.0
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def node_folder(site: Site, node_id: str) -> Path:
 
 def open_outbox(folder: Path) -> sqlite3.Connection:
     db = open_database(folder / "outbox.db", OUTBOX_FORMAT)
-    # The hub has most votes within a second. Only those that linger are worth a flush.
+    # The hub has most votes within a second. Only those that wait longer are worth a flush.
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA cache_size = -128")  # in kB: a queue is read only at its ends
     return db
@@ -53,14 +53,14 @@ class VoteSender:
     """Use as a context manager, inside the link's. No method raises on a failing disk."""
 
     def __init__(self, site: Site, node_id: str, link: Link) -> None:
-        self.waiting = 0  # messages that the hub has yet to acknowledge, as of the last upkeep
-        self.discarded = 0  # messages that gave way in a full outbox
+        self.waiting = 0  # messages that the hub has yet to acknowledge, when last counted
+        self.discarded = 0  # messages deleted from a full outbox
         self.disk_problem: str | None = None
         self._failed_s = self._listened_s = 0.0
         self._site_id, self._node_id, self._link = site.id, node_id, link
         self._folder = node_folder(site, node_id)
-        self._window = min(_SITE_WINDOW // len(site.nodes), _WIDEST_WINDOW)
-        self._spans = ListeningIntervals(node_id)
+        self._window = min(_SITE_WINDOW // len(site.nodes), _MAX_WINDOW)
+        self._intervals = ListeningIntervals(node_id)
         self._lock = threading.RLock()
         self._disk: Sender | None = None
         memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -70,23 +70,23 @@ class VoteSender:
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
-        self._keep_up()
-        self._cleanup.callback(self._link.subscribe(Ack, self._take_ack, self._node_id))
-        self._cleanup.enter_context(Workers(self._stop)).start("courier", self._run)
+        self._maintain()
+        self._cleanup.callback(self._link.subscribe(Ack, self._on_ack, self._node_id))
+        self._cleanup.enter_context(Workers(self._stop)).start("vote sender", self._run)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
         with self._lock:
-            self._report(self._spans.end())
-            self._keep_up()
+            self._report(self._intervals.end())
+            self._maintain()
             self._close_disk()
 
     def send(self, message: Vote | Listening, slot: str | None = None) -> None:
         """On return, the message is in the outbox, in place of any other with the same `slot`."""
         with self._lock:
             if self._disk:
-                with self._surviving_the_disk():
+                with self._catch_disk_errors():
                     OUTBOX.put(self._disk.db, self._site_id, message, slot)
             if not self._disk:
                 _IN_MEMORY.put(self._memory.db, self._site_id, message, slot)
@@ -94,25 +94,25 @@ class VoteSender:
 
     def listened(
         self,
-        start_epoch_s: float,
-        end_epoch_s: float,
+        start_s: float,
+        end_s: float,
         boot: str | None = None,
         monotonic_s: float | None = None,
         clock_set: bool = True,
     ) -> None:
-        """Note a stretch, however short, heard by a working sensor. `monotonic_s` is its start."""
+        """Add an interval of listening, in epoch seconds. `monotonic_s` is its start."""
         with self._lock:
             self._listened_s = time.monotonic()
-            self._report(self._spans.add(start_epoch_s, end_epoch_s, boot, monotonic_s, clock_set))
+            self._report(self._intervals.add(start_s, end_s, boot, monotonic_s, clock_set))
 
     def _report(self, intervals: Iterator[Listening]) -> None:
         for interval in intervals:
             self.send(interval, interval.span)
 
-    def _take_ack(self, ack: Ack) -> None:
+    def _on_ack(self, ack: Ack) -> None:
         with self._lock:
             sender = self._disk or self._memory
-            with self._surviving_the_disk():
+            with self._catch_disk_errors():
                 if ack.ids:
                     sender.forget_acknowledged(set(ack.ids))
                 else:
@@ -120,30 +120,30 @@ class VoteSender:
             self._send()
 
     def _send(self) -> None:
-        with self._surviving_the_disk():
+        with self._catch_disk_errors():
             (self._disk or self._memory).send()
 
     def _run(self) -> None:
-        upkeep_s = time.monotonic() + _UPKEEP_S
-        while not self._stop.wait(_ROUND_S):
-            if time.monotonic() > upkeep_s:
-                upkeep_s = time.monotonic() + _UPKEEP_S
-                self._keep_up()
+        maintain_at_s = time.monotonic() + _MAINTENANCE_S
+        while not self._stop.wait(_POLL_S):
+            if time.monotonic() > maintain_at_s:
+                maintain_at_s = time.monotonic() + _MAINTENANCE_S
+                self._maintain()
             with self._lock:
-                if time.monotonic() - self._listened_s > _UPKEEP_S:  # no sensor works any more
-                    self._report(self._spans.end())
+                if time.monotonic() - self._listened_s > _MAINTENANCE_S:  # no sensor works any more
+                    self._report(self._intervals.end())
                 self._send()
 
-    def _keep_up(self) -> None:
-        with self._lock, self._surviving_the_disk():
+    def _maintain(self) -> None:
+        with self._lock, self._catch_disk_errors():
             self.discarded += _IN_MEMORY.trim(self._memory.db)
             self.waiting = _IN_MEMORY.size(self._memory.db)
             if not self._disk:
                 self._disk = Sender(OUTBOX, open_outbox(self._folder), self._link, self._window)
                 _IN_MEMORY.move(self._memory.db, self._disk.db)
                 self._memory.start_over()
-            # A full disk opens well enough, so only a while with no failure shows it mended.
-            if time.monotonic() - self._failed_s > 4 * _UPKEEP_S:
+            # Files on a full disk still open, so only some time with no failure shows recovery.
+            if time.monotonic() - self._failed_s > 4 * _MAINTENANCE_S:
                 self.disk_problem = None
             self.waiting = OUTBOX.size(self._disk.db)
             if self.waiting > OUTBOX.limit:
@@ -152,17 +152,17 @@ class VoteSender:
                 self._disk.db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # flushes to the card
 
     @contextmanager
-    def _surviving_the_disk(self) -> Iterator[None]:
+    def _catch_disk_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
-            self._give_up_disk(explain(self._folder / "outbox.db", error))
+            self._switch_to_memory(explain(self._folder / "outbox.db", error))
         except OSError as error:
-            self._give_up_disk(UserError.from_os_error(error))
+            self._switch_to_memory(UserError.from_os_error(error))
         except UserError as error:
-            self._give_up_disk(error)
+            self._switch_to_memory(error)
 
-    def _give_up_disk(self, problem: UserError) -> None:
+    def _switch_to_memory(self, problem: UserError) -> None:
         if not self.disk_problem:
             log.error("votes wait in memory: %s", problem)
         self.disk_problem, self._failed_s = problem.cause, time.monotonic()

@@ -10,7 +10,7 @@ from edge_node.detection.events import Block, Samples
 from edge_node.detection.spectra import FRAME_S, RATE_HZ, SILENCE, WINDOW, band_power, hop
 
 EXCERPT_S = 3.0
-# Clock steering moves a block's start by microseconds; anything near this is lost samples.
+# Clock adjustment moves a block's start by microseconds; anything near this is lost samples.
 GAP_S = 0.25
 
 
@@ -26,26 +26,21 @@ class ChannelStream:
         self._taken = 0  # samples at the source's rate
         self._samples: Samples = np.empty(0, np.float32)
         self._powers: list[float] = []
-        self._forgotten = 0  # frames dropped from the front of both
+        self._dropped = 0  # frames dropped from the front of both
         self.finished = False
 
     @property
-    def heard_s(self) -> float:
-        return self._origin_s + (self._forgotten * hop() + len(self._samples)) / RATE_HZ
-
-    @property
-    def settled_s(self) -> float:
-        """No peak that is yet to come lies before this time."""
-        return self.time_of(self.detector.settled_frame)
+    def end_s(self) -> float:
+        return self._origin_s + (self._dropped * hop() + len(self._samples)) / RATE_HZ
 
     def time_of(self, frame: float) -> float:
         return self._origin_s + frame * FRAME_S + WINDOW / 2 / RATE_HZ
 
-    def runs_into(self, block: Block) -> bool:
+    def is_continued_by(self, block: Block) -> bool:
         due_s = self._origin_s + self._taken / self._rate_hz
         return block.rate_hz == self._rate_hz and abs(block.start_s - due_s) <= GAP_S
 
-    def hear(self, block: Block) -> list[Peak]:
+    def push(self, block: Block) -> list[Peak]:
         self._origin_s = block.start_s - self._taken / self._rate_hz
         self._taken += len(block.samples)
         return self._detect(self._resampler.resample_chunk(block.samples - self._offset))
@@ -65,10 +60,10 @@ class ChannelStream:
         return self.detector.push(powers)
 
     def _index(self, time_s: float) -> int:
-        return round((time_s - self._origin_s) * RATE_HZ) - self._forgotten * hop()
+        return round((time_s - self._origin_s) * RATE_HZ) - self._dropped * hop()
 
     def cut(self, time_s: float) -> Samples | None:
-        """The excerpt around a moment, if this ear heard that moment."""
+        """The excerpt around a moment, if the stream holds that moment."""
         return cut_around(self._samples, self._index(time_s))
 
     def level_db(self, time_s: float) -> float:
@@ -77,12 +72,12 @@ class ChannelStream:
         powers = self._powers[max(0, frame - 2) : frame + 3]
         return 10 * math.log10(sum(powers) / len(powers) + SILENCE)
 
-    def forget(self, before_s: float) -> None:
+    def drop_before(self, before_s: float) -> None:
         frames = min(self._index(before_s) // hop(), len(self._powers))
         if frames > 0:
             self._samples = self._samples[frames * hop() :]
             del self._powers[:frames]
-            self._forgotten += frames
+            self._dropped += frames
 
 
 def cut_around(samples: Samples, centre: int) -> Samples | None:

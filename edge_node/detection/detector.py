@@ -22,13 +22,13 @@ LONGEST_FALL_S = 10.0  # a truck at 10 km/h, 10 m away, has faded in half of thi
 # A pass's envelope starts where the last one's ended, so the hub can join them; within limits.
 ENVELOPE_BEFORE_S = (3.0, 12.0)
 # A real pass has a ragged top, whose centre times it better than its highest point does.
-CROWN_DB, CROWN_FRAMES = 1.0, 7
+TOP_DB, TOP_FRAMES = 1.0, 7
 # A peak this far under the loudest fifth of recent frames may be the shoulder of a louder pass,
 # and must fall by as much to count.
 FAINT_DB = 3.0
-# In light traffic, a lesser hump this soon after a pass, with no deeper dip between, is part of it.
-HUMP_S, HUMP_DIP_DB, LIGHT_PASSES_A_MINUTE = 2.6, 5.0, 11
-FLOOR_SPAN_S = 60.0  # long enough to hold a lull, short enough to follow the weather
+# In light traffic, a lower peak this soon after a pass, with no deeper dip between, is part of it.
+SECOND_PEAK_S, SECOND_PEAK_DIP_DB, LIGHT_PASSES_A_MINUTE = 2.6, 5.0, 11
+FLOOR_WINDOW_S = 60.0  # long enough to hold a lull, short enough to follow the weather
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ class Detector:
         self._tuning = tuning
         self._last_two: list[float] = []
         self._medians: deque[float] = deque(maxlen=len(tuning.smoothing))
-        self._levels_db: deque[float] = deque(maxlen=round(FLOOR_SPAN_S / FRAME_S))
+        self._levels_db: deque[float] = deque(maxlen=round(FLOOR_WINDOW_S / FRAME_S))
         self._frame = -1  # of the newest smoothed level
         self._passes: deque[int] = deque(maxlen=LIGHT_PASSES_A_MINUTE)  # their frames
-        self._told = 0  # the last frame of the last envelope
+        self._envelope_end = 0  # the last frame of the last envelope
         self._trough_db = math.inf
         self._top: int | None = None  # the frame of the peak being followed
         self._top_db = self._after_db = 0.0
@@ -78,7 +78,7 @@ class Detector:
     @property
     def settled_frame(self) -> int:
         """No peak that is yet to come lies before this frame."""
-        return (self._frame if self._top is None else self._top) - CROWN_FRAMES
+        return (self._frame if self._top is None else self._top) - TOP_FRAMES
 
     def push(self, powers: list[float]) -> list[Peak]:
         """Take the power of each new frame."""
@@ -110,10 +110,10 @@ class Detector:
             if level_db < self._trough_db:
                 self._trough_db = level_db
             elif level_db > self._trough_db + self._tuning.swing_db:
-                self._climb(level_db)
+                self._set_top(level_db)
             return None
         if level_db > self._top_db:
-            self._climb(level_db)
+            self._set_top(level_db)
             return None
         self._after_db = min(self._after_db, level_db)
         waited_s = (self._frame - self._top) * FRAME_S
@@ -123,7 +123,7 @@ class Detector:
             self._top, self._trough_db = None, level_db
         return None
 
-    def _climb(self, level_db: float) -> None:
+    def _set_top(self, level_db: float) -> None:
         self._top = self._frame
         self._top_db = self._after_db = level_db
 
@@ -144,13 +144,13 @@ class Detector:
             return None
         levels_db = list(self._levels_db)
         at = len(levels_db) - 1 - (self._frame - top)
-        if self._is_second_hump(top, levels_db[: at + 1]):
+        if self._is_second_peak(top, levels_db[: at + 1]):
             return None
         self._passes.append(top)
-        shift = _crown_centre(levels_db, at)
-        least, most = (round(span_s / FRAME_S) for span_s in ENVELOPE_BEFORE_S)
-        first = max(0, at - min(max(top - self._told, least), most))
-        self._told = self._frame
+        shift = _top_centroid(levels_db, at)
+        least, most = (round(length_s / FRAME_S) for length_s in ENVELOPE_BEFORE_S)
+        first = max(0, at - min(max(top - self._envelope_end, least), most))
+        self._envelope_end = self._frame
         return Peak(
             frame=top + shift,
             level_db=self._top_db,
@@ -160,25 +160,25 @@ class Detector:
             envelope_start_s=(first - at - shift) * FRAME_S,
         )
 
-    def _is_second_hump(self, top: int, levels_db: list[float]) -> bool:
-        if not self._passes or (top - self._passes[-1]) * FRAME_S > HUMP_S:
+    def _is_second_peak(self, top: int, levels_db: list[float]) -> bool:
+        if not self._passes or (top - self._passes[-1]) * FRAME_S > SECOND_PEAK_S:
             return False
         if len(self._passes) == LIGHT_PASSES_A_MINUTE and (top - self._passes[0]) * FRAME_S < 60:
             return False
         between_db = levels_db[self._passes[-1] - top - 1 :]
-        return between_db[0] > self._top_db and min(between_db) > self._top_db - HUMP_DIP_DB
+        return between_db[0] > self._top_db and min(between_db) > self._top_db - SECOND_PEAK_DIP_DB
 
 
-def _crown_centre(levels_db: list[float], at: int) -> float:
+def _top_centroid(levels_db: list[float], at: int) -> float:
     """Frames from the peak to the centre of what stays near its level."""
-    base_db = levels_db[at] - CROWN_DB
-    mass, moment = CROWN_DB, 0.0
-    for way, side_db in ((-1, levels_db[:at][::-1]), (1, levels_db[at + 1 :])):
-        for frames, level_db in enumerate(side_db[:CROWN_FRAMES], 1):
+    base_db = levels_db[at] - TOP_DB
+    mass, moment = TOP_DB, 0.0
+    for direction, side_db in ((-1, levels_db[:at][::-1]), (1, levels_db[at + 1 :])):
+        for frames, level_db in enumerate(side_db[:TOP_FRAMES], 1):
             if not base_db < level_db <= levels_db[at]:
                 break
             mass += level_db - base_db
-            moment += way * frames * (level_db - base_db)
+            moment += direction * frames * (level_db - base_db)
     return moment / mass
 
 

@@ -2,7 +2,7 @@
 
 Each channel finds peaks by itself. The microphone's are the sharper, so one that the gate lets
 through is a pass. A geophone's peak is a pass only if the microphone has none near it: the
-microphone is dead, or drowned by wind or a dog. Such a pass carries no sound.
+microphone is dead, or masked by wind or a dog. Such a pass carries no sound.
 
 A peak waits until every working channel has caught up with it, so the passes do not depend on
 the size of the blocks, nor on which channel comes first. A channel that brings nothing, even
@@ -15,9 +15,9 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
 from edge_node.detection.channel_stream import EXCERPT_S, ChannelStream
-from edge_node.detection.detector import FLOOR_SPAN_S, Peak
+from edge_node.detection.detector import FLOOR_WINDOW_S, Peak
 from edge_node.detection.events import Block, Excerpt, Pass
-from edge_node.detection.gate import shakes_the_ground
+from edge_node.detection.gate import is_ground_vibration
 from roadside.site.sensors import Channel
 
 Gate = Callable[[Pass], bool]
@@ -31,37 +31,37 @@ class Listener:
         self._gate = gate
         # None stands for a channel whose first block is still to come.
         self._working: dict[Channel, ChannelStream | None] = dict.fromkeys(channels)
-        self._ears: list[ChannelStream] = []
+        self._streams: list[ChannelStream] = []
         self._waiting: dict[Channel, deque[tuple[float, Peak]]] = {
             "microphone": deque(),
             "geophone": deque(),
         }
         self._sounds_s: list[float] = []  # the microphone's recent passes
 
-    def hear(self, block: Block) -> list[Pass]:
+    def push(self, block: Block) -> list[Pass]:
         if not len(block.samples):
             return []
-        ear = self._working.get(block.channel)
-        if ear and not ear.runs_into(block):
-            self._queue(ear, ear.finish())
-        if not ear or ear.finished:
-            ear = self._working[block.channel] = ChannelStream(block)
-            self._ears.append(ear)
-        self._queue(ear, ear.hear(block))
+        stream = self._working.get(block.channel)
+        if stream and not stream.is_continued_by(block):
+            self._queue(stream, stream.finish())
+        if not stream or stream.finished:
+            stream = self._working[block.channel] = ChannelStream(block)
+            self._streams.append(stream)
+        self._queue(stream, stream.push(block))
         return self._release()
 
     def lose(self, channel: Channel) -> list[Pass]:
         """Go on without a channel, until its next block."""
-        if ear := self._working.pop(channel, None):
-            self._queue(ear, ear.finish())
+        if stream := self._working.pop(channel, None):
+            self._queue(stream, stream.finish())
         return self._release()
 
     def finish(self) -> list[Pass]:
-        return [heard for channel in list(self._working) for heard in self.lose(channel)]
+        return [pass_ for channel in list(self._working) for pass_ in self.lose(channel)]
 
     def floor_db(self, channel: Channel) -> float | None:
-        ear = self._working.get(channel)
-        return ear.detector.floor_db if ear else None
+        stream = self._working.get(channel)
+        return stream.detector.floor_db if stream else None
 
     def settled_s(self, channels: Iterable[Channel] = ("microphone", "geophone")) -> float:
         """No pass that is yet to come from these channels lies before this time."""
@@ -70,53 +70,57 @@ class Listener:
             if self._waiting[channel]:
                 times_s.append(self._waiting[channel][0][0])
             elif channel in self._working:
-                ear = self._working[channel]
-                times_s.append(ear.settled_s if ear else -math.inf)
+                stream = self._working[channel]
+                times_s.append(
+                    stream.time_of(stream.detector.settled_frame) if stream else -math.inf
+                )
         return min(times_s)
 
-    def _queue(self, ear: ChannelStream, peaks: list[Peak]) -> None:
-        self._waiting[ear.channel] += [(round(ear.time_of(peak.frame), 3), peak) for peak in peaks]
+    def _queue(self, stream: ChannelStream, peaks: list[Peak]) -> None:
+        for peak in peaks:
+            self._waiting[stream.channel].append((round(stream.time_of(peak.frame), 3), peak))
 
     def _release(self) -> list[Pass]:
-        reached_s = (ear.heard_s if ear else -math.inf for ear in self._working.values())
-        ripe_s = min(reached_s, default=math.inf) - EXCERPT_S / 2
+        reached_s = (stream.end_s if stream else -math.inf for stream in self._working.values())
+        ready_s = min(reached_s, default=math.inf) - EXCERPT_S / 2
         passes = []
-        sounds, tremors = self._waiting["microphone"], self._waiting["geophone"]
-        while sounds and sounds[0][0] < ripe_s:
+        sounds, vibrations = self._waiting["microphone"], self._waiting["geophone"]
+        while sounds and sounds[0][0] < ready_s:
             time_s, peak = sounds.popleft()
             excerpt, levels_db = self._cut(time_s)
-            heard = _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
-            if "microphone" in excerpt and self._gate(heard):
+            pass_ = _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
+            if "microphone" in excerpt and self._gate(pass_):
                 self._sounds_s.append(time_s)
-                passes.append(heard)
-        while tremors and tremors[0][0] < ripe_s:
-            time_s, peak = tremors[0]
+                passes.append(pass_)
+        while vibrations and vibrations[0][0] < ready_s:
+            time_s, peak = vibrations[0]
             reach_s = max(SAME_VEHICLE_S, peak.width_s)
             if self.settled_s(["microphone"]) < time_s + reach_s:
                 break
-            tremors.popleft()
+            vibrations.popleft()
             if all(abs(time_s - sound_s) > reach_s for sound_s in self._sounds_s):
                 excerpt, _ = self._cut(time_s)
-                if "geophone" in excerpt and shakes_the_ground(tremor := excerpt["geophone"]):
-                    passes.append(_pass(time_s, peak, {"geophone": tremor}, None, peak.level_db))
-        self._forget(self.settled_s())
+                if "geophone" in excerpt and is_ground_vibration(vibration := excerpt["geophone"]):
+                    passes.append(_pass(time_s, peak, {"geophone": vibration}, None, peak.level_db))
+        self._drop_old(self.settled_s())
         return passes
 
     def _cut(self, time_s: float) -> tuple[Excerpt, dict[Channel, float]]:
         excerpt: Excerpt = {}
         levels_db = {}
-        for ear in self._ears:
-            if (samples := ear.cut(time_s)) is not None:
-                excerpt[ear.channel], levels_db[ear.channel] = samples, ear.level_db(time_s)
+        for stream in self._streams:
+            if (samples := stream.cut(time_s)) is not None:
+                excerpt[stream.channel] = samples
+                levels_db[stream.channel] = stream.level_db(time_s)
         return excerpt, levels_db
 
-    def _forget(self, settled_s: float) -> None:
+    def _drop_old(self, settled_s: float) -> None:
         before_s = settled_s - EXCERPT_S
-        self._ears = [ear for ear in self._ears if not ear.finished or ear.heard_s > before_s]
-        self._sounds_s = [time_s for time_s in self._sounds_s if time_s > before_s - FLOOR_SPAN_S]
+        self._streams = [one for one in self._streams if not one.finished or one.end_s > before_s]
+        self._sounds_s = [time_s for time_s in self._sounds_s if time_s > before_s - FLOOR_WINDOW_S]
         if math.isfinite(before_s):
-            for ear in self._ears:
-                ear.forget(before_s)
+            for stream in self._streams:
+                stream.drop_before(before_s)
 
 
 def passes_in(blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate) -> Iterator[Pass]:
@@ -125,7 +129,7 @@ def passes_in(blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate) 
     by_time = attrgetter("time_s")
     passes: list[Pass] = []
     for block in blocks:
-        passes += listener.hear(block) if len(block.samples) else listener.lose(block.channel)
+        passes += listener.push(block) if len(block.samples) else listener.lose(block.channel)
         passes.sort(key=by_time)
         while passes and passes[0].time_s <= listener.settled_s():
             yield passes.pop(0)

@@ -39,12 +39,12 @@ _OVER_TIME = _smoother(STEPS, 3.0)
 _OVER_BINS = _smoother(_EDGES[-1] - _EDGES[1], 3.0)
 
 
-def shape_of(heard: Pass) -> Floats32:
-    sound = heard.excerpt["microphone"]
-    return np.concatenate([_course(sound), _tones(sound), _setting(heard)], dtype=np.float32)
+def shape_of(pass_: Pass) -> Floats32:
+    sound = pass_.excerpt["microphone"]
+    return np.concatenate([_envelope(sound), _tonality(sound), _context(pass_)], dtype=np.float32)
 
 
-def _tones(sound: Samples) -> Floats32:
+def _tonality(sound: Samples) -> Floats32:
     """How far narrow lines stand out of the spectrum at the peak: low, middle and high."""
     spare = max(0, len(sound) // 2 - _TONE_SAMPLES)
     spectrum = power_spectra(sound[spare : len(sound) - spare])[:, _TONE_BINS].sum(axis=0)
@@ -53,27 +53,27 @@ def _tones(sound: Samples) -> Floats32:
     return np.log(np.add.reduceat(lines**2, (0, 70, 200)) + 0.1)
 
 
-def _setting(heard: Pass) -> list[float]:
+def _context(pass_: Pass) -> list[float]:
     """What the detector knows from beyond the excerpt: the floor, and the approach."""
-    envelope_db = heard.envelope_db
+    envelope_db = pass_.envelope_db
     earlier = (
-        max(0, round((before_s - heard.envelope_start_s) / FRAME_S)) for before_s in (-2, -2.8)
+        max(0, round((before_s - pass_.envelope_start_s) / FRAME_S)) for before_s in (-2, -2.8)
     )
-    climbs_db = (min(DEPTH_DB, (heard.level_db or 0) - envelope_db[frame]) for frame in earlier)
+    climbs_db = (min(DEPTH_DB, (pass_.level_db or 0) - envelope_db[frame]) for frame in earlier)
     return [
-        math.log(min(heard.rise_db, DEPTH_DB)),
-        math.log(min(heard.width_s, 6)),
+        math.log(min(pass_.rise_db, DEPTH_DB)),
+        math.log(min(pass_.width_s, 6)),
         *(math.asinh(climb_db / 2) for climb_db in climbs_db),
     ]
 
 
-def _course(sound: Samples) -> Floats32:
+def _envelope(sound: Samples) -> Floats32:
     spectra = power_spectra(sound, FINE_WINDOW)
     # Near a recording's ends the excerpt is short; its first and last windows stand in.
     spectra = spectra.take(np.arange(STEPS) + (len(spectra) - STEPS) // 2, axis=0, mode="clip")
     bands = np.add.reduceat(spectra[:, : _EDGES[-1]], _EDGES[:-1], axis=1)
     power = bands[:, 1:].sum(axis=1)
-    # A stone or a manhole cover clicks under a passing car, so the course leaves clicks out.
+    # A stone or a manhole cover clicks under a passing car, so the envelope leaves clicks out.
     steady = np.minimum(power, 2 * np.sort(power[_NEIGHBOURS], axis=1)[:, 2]) + SILENCE
     top = steady[MIDDLE].sum() / 21
     scale = (steady / (power + SILENCE) / top)[:, None]
@@ -81,34 +81,34 @@ def _course(sound: Samples) -> Floats32:
     tops = bands[MIDDLE].sum(axis=0) / 21 + DEPTH / 10
     level = np.log(steady / top + DEPTH)
     levels = np.log(bands / tops + DEPTH)
-    course = _OVER_TIME @ level
-    courses = _OVER_TIME @ levels
-    weight = np.exp(course)
+    envelope = _OVER_TIME @ level
+    band_envelopes = _OVER_TIME @ levels
+    weight = np.exp(envelope)
     weight /= weight.sum()
 
-    flutters = levels - courses
-    flutter = weight @ flutters**2
-    slopes = course[3:] - course[:-3]
-    drops = course[31] - course[_FLANKS]
-    ranked = np.sort(course)
-    swells = courses[31] - (courses[4] + courses[-5]) / 2
+    residuals = levels - band_envelopes
+    residual_power = weight @ residuals**2
+    slopes = envelope[3:] - envelope[:-3]
+    drops = envelope[31] - envelope[_FLANKS]
+    ranked = np.sort(envelope)
+    swells = band_envelopes[31] - (band_envelopes[4] + band_envelopes[-5]) / 2
 
     bins = spectra[:, _BINS] * scale + DEPTH / 1000
     spectrum = weight @ bins
     lines = np.log(spectrum / (_OVER_BINS @ spectrum))
     whitened = bins / spectrum
-    flecks = np.log(whitened.sum(axis=1) / len(lines)) - np.log(whitened).sum(axis=1) / len(lines)
+    crests = np.log(whitened.sum(axis=1) / len(lines)) - np.log(whitened).sum(axis=1) / len(lines)
 
     spreads = np.array(
         [
-            weight @ (level - course) ** 2,
-            weight @ flutters[:, 1:].sum(axis=1) ** 2,
+            weight @ (level - envelope) ** 2,
+            weight @ residuals[:, 1:].sum(axis=1) ** 2,
             power.sum() / steady.sum() - 0.97,
-            flutter[0],
-            flutter[1] + flutter[2],
-            flutter[-3:].sum(),
-            (weight @ (courses[:, 1:] - course[:, None]) ** 2).sum(),
-            weight @ flecks,
+            residual_power[0],
+            residual_power[1] + residual_power[2],
+            residual_power[-3:].sum(),
+            (weight @ (band_envelopes[:, 1:] - envelope[:, None]) ** 2).sum(),
+            weight @ crests,
             lines @ lines,
             lines.max(),
             slopes.max() + 0.1,
@@ -117,7 +117,12 @@ def _course(sound: Samples) -> Floats32:
             *(ranked[-1] - ranked[[48, 38, 25, 6]]),
         ]
     )
-    rises = [swells[0], swells[1:].min(), swells[1:].max(), swells[-2] - swells[1]]
+    rises = [
+        swells[0],
+        swells[1:].min(),
+        swells[1:].max(),
+        swells[-2] - swells[1],
+    ]
     outline = np.arcsinh(4 * np.concatenate([drops.min(axis=0), drops.max(axis=0), rises]))
     return np.concatenate(
         [np.log(np.maximum(spreads, 1e-3)), outline, np.log(tops)], dtype=np.float32

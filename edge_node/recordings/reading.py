@@ -81,11 +81,11 @@ class Recording(AbstractContextManager["Recording"]):
                 if whole:
                     samples *= 1 / 32768
                 else:
-                    self._mend(samples)
+                    self._zero_damaged(samples)
                 yield Block(channel, samples, self.rate_hz, done / self.rate_hz)
             done += len(frames)
 
-    def _mend(self, samples: Samples) -> None:
+    def _zero_damaged(self, samples: Samples) -> None:
         damaged = ~(np.abs(samples) <= LARGEST_SAMPLE)
         if 2 * np.count_nonzero(damaged) > len(samples):
             cause = "holds numbers too large to be sound"
@@ -143,7 +143,7 @@ def _to_the_end(
         yield Block(channel, np.empty(0, np.float32), recording.rate_hz, end_s)
 
 
-def hear_recordings(
+def passes_in_recordings(
     sensors: Mapping[Channel, Sensor],
     report: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Pass]:

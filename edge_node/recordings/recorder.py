@@ -23,7 +23,7 @@ SPARE_BYTES = 50_000_000  # left free on the disk for a node's votes and the sys
 
 
 @dataclass
-class _Open:
+class _OpenFile:
     file: soundfile.SoundFile
     path: Path
     start_s: float
@@ -32,7 +32,7 @@ class _Open:
 
 
 class Recorder(AbstractContextManager["Recorder"]):
-    """A file for each channel, and a new one after each gap. The oldest give way to the newest."""
+    """A file for each channel, and a new one after each gap. The oldest files are deleted."""
 
     def __init__(self, folder: Path, quota_bytes: int, file_s: float, epoch_s: float) -> None:
         """`epoch_s` is the date at which the blocks' clock read zero."""
@@ -47,7 +47,7 @@ class Recorder(AbstractContextManager["Recorder"]):
             raise UserError(folder, cause, "Raise --quota-mb, or choose another folder")
         self._quota = min(quota_bytes, self._used + shutil.disk_usage(folder).free - SPARE_BYTES)
         self._file_bytes = min(LARGEST_FILE_BYTES, self._quota // FILES_IN_QUOTA)
-        self._open: dict[Channel, _Open] = {}
+        self._open: dict[Channel, _OpenFile] = {}
 
     def __exit__(self, *exception: object) -> None:
         for channel in list(self._open):
@@ -55,38 +55,36 @@ class Recorder(AbstractContextManager["Recorder"]):
 
     def write(self, block: Block) -> None:
         size = SAMPLE_BYTES * len(block.samples)
-        if take := self._open.get(block.channel):
-            gap_s = abs(block.start_s - take.end_s)
-            if gap_s > GAP_S or round(block.rate_hz) != take.file.samplerate:
+        if current := self._open.get(block.channel):
+            gap_s, length_s = abs(block.start_s - current.end_s), block.start_s - current.start_s
+            if gap_s > GAP_S or round(block.rate_hz) != current.file.samplerate:
                 self.close(block.channel)
-            elif (
-                block.start_s - take.start_s >= self._file_s or take.size + size > self._file_bytes
-            ):
-                take.end_s = block.start_s
+            elif length_s >= self._file_s or current.size + size > self._file_bytes:
+                current.end_s = block.start_s
                 self.close(block.channel)
         self._make_room(size + HEADER_BYTES)
         try:
-            take = self._open.get(block.channel) or self._begin(block)
-            take.file.write(block.samples)
+            current = self._open.get(block.channel) or self._begin(block)
+            current.file.write(block.samples)
         except (soundfile.LibsndfileError, AssertionError) as error:  # it asserts a whole write
             remedy = "Check its permissions and the free disk space"
             raise UserError(self._folder, "cannot be written", remedy) from error
-        take.end_s = block.start_s + len(block.samples) / block.rate_hz
-        take.size += size
+        current.end_s = block.start_s + len(block.samples) / block.rate_hz
+        current.size += size
         self._used += size
 
     def close(self, channel: Channel) -> None:
-        if take := self._open.pop(channel, None):
-            take.file.close()
-            name = recording_name(channel, self._epoch_s + take.start_s, take.end_s - take.start_s)
-            self._kept.append((take.path.replace(self._folder / name), take.size))
+        if done := self._open.pop(channel, None):
+            done.file.close()
+            name = recording_name(channel, self._epoch_s + done.start_s, done.end_s - done.start_s)
+            self._kept.append((done.path.replace(self._folder / name), done.size))
             self.saved += 1
 
-    def _begin(self, block: Block) -> _Open:
+    def _begin(self, block: Block) -> _OpenFile:
         path = self._folder / recording_name(block.channel, self._epoch_s + block.start_s)
         file = soundfile.SoundFile(path, "x", round(block.rate_hz), 1, "FLOAT")
         self._used += HEADER_BYTES
-        self._open[block.channel] = _Open(file, path, block.start_s, block.start_s)
+        self._open[block.channel] = _OpenFile(file, path, block.start_s, block.start_s)
         return self._open[block.channel]
 
     def _make_room(self, size: int) -> None:

@@ -63,18 +63,18 @@ def find_recordings(
     firsts = accumulate(map(len, groups), initial=0)
     places = firsts if len(starts_epoch_s) <= len(paths) else range(len(files))
     starts = dict(zip(places, starts_epoch_s, strict=False))
-    takes: list[DatedRecording] = []
+    recordings: list[DatedRecording] = []
     correction_s = 0.0  # a start given for a named file corrects the recorder's clock
     for index, path in enumerate(files):
-        if not (take := _named(path, correction_s)):
-            after_s = takes[-1].end_epoch_s if takes else 0.0
-            take = DatedRecording(path, numbers or {"microphone": 1}, after_s, _duration_s(path))
+        if not (dated := _named(path, correction_s)):
+            after_s = recordings[-1].end_epoch_s if recordings else 0.0
+            dated = DatedRecording(path, numbers or {"microphone": 1}, after_s, _duration_s(path))
         if index in starts:
             if NAME.fullmatch(path.name):
-                correction_s += starts[index] - take.start_epoch_s
-            take = replace(take, start_epoch_s=starts[index])
-        takes.append(take)
-    return _in_order(takes)
+                correction_s += starts[index] - dated.start_epoch_s
+            dated = replace(dated, start_epoch_s=starts[index])
+        recordings.append(dated)
+    return _in_order(recordings)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -112,35 +112,35 @@ def _duration_s(path: Path) -> float:
         return recording.duration_s
 
 
-def _in_order(takes: list[DatedRecording]) -> list[DatedRecording]:
+def _in_order(recordings: list[DatedRecording]) -> list[DatedRecording]:
     ordered: list[DatedRecording] = []
     last: dict[Channel, DatedRecording] = {}
-    for take in sorted(takes, key=attrgetter("start_epoch_s")):
-        for before in [last[channel] for channel in take.numbers if channel in last]:
-            overlap_s = before.end_epoch_s - take.start_epoch_s
+    for dated in sorted(recordings, key=attrgetter("start_epoch_s")):
+        for before in [last[channel] for channel in dated.numbers if channel in last]:
+            overlap_s = before.end_epoch_s - dated.start_epoch_s
             if overlap_s > min(OVERLAP_S, before.duration_s / 2):
                 cause = f"starts {overlap_s:.0f} s before {before.path.name} ends"
-                raise UserError(take.path, cause, "Check each --start, and name each file once")
+                raise UserError(dated.path, cause, "Check each --start, and name each file once")
             if overlap_s > GAP_S / 2:
-                take = replace(take, start_epoch_s=before.end_epoch_s)
-        last.update(dict.fromkeys(take.numbers, take))
-        ordered.append(take)
+                dated = replace(dated, start_epoch_s=before.end_epoch_s)
+        last.update(dict.fromkeys(dated.numbers, dated))
+        ordered.append(dated)
     return ordered
 
 
-def channels_of(takes: Sequence[DatedRecording]) -> list[Channel]:
-    return list(dict.fromkeys(channel for take in takes for channel in take.numbers))
+def channels_of(recordings: Sequence[DatedRecording]) -> list[Channel]:
+    return list(dict.fromkeys(channel for dated in recordings for channel in dated.numbers))
 
 
 def dated_blocks(
-    takes: Sequence[DatedRecording], report: Callable[[float], None] = lambda share: None
+    recordings: Sequence[DatedRecording], report: Callable[[float], None] = lambda share: None
 ) -> Iterator[Block]:
-    """Blocks timed from the first take's start. An empty one says that a channel pauses."""
-    origin_s = takes[0].start_epoch_s
+    """Blocks timed from the first recording's start. An empty one says that a channel pauses."""
+    origin_s = recordings[0].start_epoch_s
     tracks: dict[tuple[Channel, ...], list[DatedRecording]] = {}
-    for take in takes:
-        tracks.setdefault(tuple(take.numbers), []).append(take)
-    total_s, done_s = sum(take.duration_s * len(take.numbers) for take in takes), 0.0
+    for dated in recordings:
+        tracks.setdefault(tuple(dated.numbers), []).append(dated)
+    total_s, done_s = sum(dated.duration_s * len(dated.numbers) for dated in recordings), 0.0
     streams = [_track_blocks(track, origin_s) for track in tracks.values()]
     for block in heapq.merge(*streams, key=attrgetter("start_s")):
         done_s += len(block.samples) / block.rate_hz
@@ -154,13 +154,13 @@ def _track_blocks(track: list[DatedRecording], origin_s: float) -> Iterator[Bloc
 
     if track[0].start_epoch_s - origin_s > GAP_S:
         yield from pause(0.0)
-    for take, following in zip(track, [*track[1:], None], strict=True):
-        start_s = take.start_epoch_s - origin_s
-        with Recording(take.path) as recording:
-            stretch = take.duration_s / recording.duration_s
-            # Each block must start close enough to the last one's end not to pass for a gap.
+    for dated, following in zip(track, [*track[1:], None], strict=True):
+        start_s = dated.start_epoch_s - origin_s
+        with Recording(dated.path) as recording:
+            stretch = dated.duration_s / recording.duration_s
+            # Each block must start close enough to the last one's end not to look like a gap.
             seconds = min(BLOCK_S, GAP_S / 4 / abs(stretch - 1)) if stretch != 1 else BLOCK_S
-            for block in recording.blocks(take.numbers, seconds):
+            for block in recording.blocks(dated.numbers, seconds):
                 yield replace(block, start_s=start_s + block.start_s * stretch)
-        if not following or following.start_epoch_s - take.end_epoch_s > GAP_S:
-            yield from pause(start_s + take.duration_s)
+        if not following or following.start_epoch_s - dated.end_epoch_s > GAP_S:
+            yield from pause(start_s + dated.duration_s)

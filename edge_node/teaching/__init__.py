@@ -1,1 +1,1 @@
-"""A node learns from the hub's labels. Only `trainer` and `exam` import anything heavy."""
+"""A node learns from the hub's labels. Only `trainer` and `validation` import anything heavy."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from roadside.messages.teaching import Energies
 from roadside.storage.database import DatabaseFormat, open_database, transaction
 
-FLUSH_S = 300.0  # spares the card; a power cut costs only some examples
-_MOST_WAITING = 64
+FLUSH_S = 300.0  # limits wear on the SD card; a power cut loses only some examples
+_MAX_WAITING = 64
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS recent (
     seq INTEGER PRIMARY KEY, vote TEXT NOT NULL UNIQUE, energies BLOB NOT NULL
@@ -34,11 +34,11 @@ class Archive:
         self._waiting[vote] = packed
 
     def flush_if_due(self) -> None:
-        if len(self._waiting) >= _MOST_WAITING or time.monotonic() > self._flushed_s + FLUSH_S:
+        if len(self._waiting) >= _MAX_WAITING or time.monotonic() > self._flushed_s + FLUSH_S:
             self._flush()
 
-    def hold(self, votes: Collection[str]) -> set[str]:
-        """Keep these for good, whatever the quota. Gives those that are not here."""
+    def keep(self, votes: Collection[str]) -> set[str]:
+        """Keep these permanently, whatever the quota. Returns those that are missing."""
         self._flush()
         with transaction(self._db):
             self._db.executemany(
@@ -53,7 +53,7 @@ class Archive:
             self._db.executemany("INSERT OR IGNORE INTO labelled VALUES (?, ?)", rows)
 
     def read(self, votes: Iterable[str]) -> Energies:
-        """Of those that are held."""
+        """The energies of each vote that was kept, and None for any other."""
         query = "SELECT max(energies) FROM labelled WHERE vote = ?"
         return {vote: self._db.execute(query, (vote,)).fetchone()[0] for vote in votes}
 

@@ -1,4 +1,4 @@
-"""A node's side of teaching: gather a lesson's passes, train, and say how it went.
+"""A node's side of teaching: collect a lesson's passes, train, and report the result.
 
 A lesson is not stored. After a restart the node reports the last one that it finished, and the
 hub sends the current one again.
@@ -14,7 +14,7 @@ from edge_node.teaching.archive import Archive
 from edge_node.teaching.job import Job, Task
 from edge_node.teaching.registry import ModelRegistry, TrainingResult
 from roadside.messages.teaching import (
-    MOST_PASSES,
+    MAX_PASSES,
     REPEAT_S,
     Lesson,
     PassesToHub,
@@ -24,38 +24,38 @@ from roadside.messages.teaching import (
 from roadside.mqtt.link import Link
 
 REPORT_S = 30.0
-TRIES = 3  # of a training that dies
+TRIES = 3  # of a training process that fails
 
 log = logging.getLogger(__name__)
 
 
 class TrainingClient:
-    def __init__(self, link: Link, voter: Voter, shelf: ModelRegistry, archive: Archive) -> None:
-        self._link, self._voter, self._shelf, self._archive = link, voter, shelf, archive
-        self._outcome = self._shelf.latest
+    def __init__(self, link: Link, voter: Voter, registry: ModelRegistry, archive: Archive) -> None:
+        self._link, self._voter, self._registry, self._archive = link, voter, registry, archive
+        self._outcome = registry.record.latest
         self._lesson_id = self._outcome.lesson if self._outcome else None
         self._unfinished: Lesson | None = None
-        self._lacking: set[str] = set()
+        self._missing: set[str] = set()
         self._job: Job | None = None
         self._tries = 0
         self._reported: Progress | None = None
         self._ask_s = self._report_s = 0.0
 
-    def take(self, message: Lesson | PassesToNode) -> None:
+    def handle(self, message: Lesson | PassesToNode) -> None:
         if isinstance(message, Lesson):
-            self._take_lesson(message)
+            self._handle_lesson(message)
             return
         if message.wanted:
-            self._archive.hold(message.wanted)
+            self._archive.keep(message.wanted)
             energies = self._archive.read(message.wanted)
             self._link.publish(PassesToHub(node=message.node, energies=energies))
-        if asked_for := self._lacking & message.energies.keys():
+        if asked_for := self._missing & message.energies.keys():
             self._archive.restore({vote: message.energies[vote] for vote in asked_for})
-            self._lacking -= asked_for
+            self._missing -= asked_for
             self._ask_s = 0.0
 
     def advance(self) -> None:
-        if self._lacking:
+        if self._missing:
             self._ask()
         elif self._job:
             if result := self._job.result():
@@ -69,35 +69,35 @@ class TrainingClient:
             self._job.close()
             self._job = None
 
-    def _take_lesson(self, lesson: Lesson) -> None:
-        self._report_s = 0.0  # the hub would not have sent it if it knew how things stand
-        serving = self._shelf.serving
+    def _handle_lesson(self, lesson: Lesson) -> None:
+        self._report_s = 0.0  # report at once: the hub sends this only if it lacks our progress
+        serving = self._registry.serving
         if lesson.id != self._lesson_id or (serving and serving.outcome.lesson in lesson.withdrawn):
             self.stop_training()
-            self._shelf.withdraw(lesson.withdrawn)
-            self._voter.model = self._shelf.model
-            self._lesson_id, self._outcome = lesson.id, self._shelf.outcome_of(lesson.id)
-            self._unfinished, self._lacking, self._tries = None, set(), 0
+            self._registry.withdraw(lesson.withdrawn)
+            self._voter.model = self._registry.model
+            self._lesson_id, self._outcome = lesson.id, self._registry.outcome_of(lesson.id)
+            self._unfinished, self._missing, self._tries = None, set(), 0
             if lesson.id and not self._outcome:
                 votes = [vote for times_s in lesson.passes.values() for vote in times_s]
-                self._unfinished, self._lacking = lesson, self._archive.hold(votes)
+                self._unfinished, self._missing = lesson, self._archive.keep(votes)
 
     def _ask(self) -> None:
         if time.monotonic() >= self._ask_s:
             self._ask_s = time.monotonic() + REPEAT_S
-            wanted = tuple(islice(self._lacking, MOST_PASSES))
-            self._link.publish(PassesToHub(node=self._shelf.node.id, wanted=wanted))
+            wanted = tuple(islice(self._missing, MAX_PASSES))
+            self._link.publish(PassesToHub(node=self._registry.node.id, wanted=wanted))
 
     def _start(self, lesson: Lesson) -> None:
         assert lesson.id
-        serving = self._shelf.serving
+        serving = self._registry.serving
         task = Task(
             lesson=lesson,
-            folder=self._shelf.node_folder,
-            channels=tuple(self._shelf.node.sensors),
+            folder=self._registry.node_folder,
+            channels=tuple(self._registry.node.sensors),
             current=self._voter.model.path,
             current_until_s=serving.until_s if serving else 0,
-            out=self._shelf.path_for(lesson.id),
+            out=self._registry.path_for(lesson.id),
         )
         self._job = Job(lesson.id, task)
         self._tries += 1
@@ -107,8 +107,8 @@ class TrainingClient:
         outcome = result.outcome
         log.info("lesson %s: %s", outcome.lesson, outcome.detail or outcome.verdict)
         if outcome.verdict != "failed":
-            self._shelf.add(result)
-            self._voter.model = self._shelf.model
+            self._registry.add(result)
+            self._voter.model = self._registry.model
         elif self._tries < TRIES:
             return
         self._unfinished, self._outcome = None, outcome
@@ -117,9 +117,9 @@ class TrainingClient:
             trim(0)
 
     def _report(self) -> None:
-        model, serving = self._voter.model, self._shelf.serving
+        model, serving = self._voter.model, self._registry.serving
         progress = Progress(
-            node=self._shelf.node.id,
+            node=self._registry.node.id,
             model=model.path.name,
             classes=model.classes,
             serving=serving.outcome if serving else None,

@@ -1,4 +1,4 @@
-"""One training, in a process of its own, which gives its memory back and may be killed freely."""
+"""One training run, in its own process, which frees its memory and is safe to kill."""
 
 import subprocess
 import sys
@@ -26,7 +26,7 @@ class Task(Part):
 class Job:
     def __init__(self, lesson: str, task: Task) -> None:
         self._lesson, self._deadline_s = lesson, time.monotonic() + LONGEST_S
-        # Files, since a pipe that nobody serves would block one side.
+        # Files, since a pipe that nobody reads would block one side.
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         with tempfile.TemporaryFile() as given:
             given.write(task.model_dump_json().encode())

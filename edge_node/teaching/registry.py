@@ -28,53 +28,53 @@ class TrainingResult(Part):
 
 class _Record(Part):
     version: int = VERSION
-    taken: Sequence[TrainingResult] = ()  # the last one serves
+    taken: Sequence[TrainingResult] = ()  # the last one is in use
     latest: Outcome | None = None
 
 
 class ModelRegistry:
-    """`folder` is the node's own. `untaught` stands in for the site file's model."""
+    """`folder` is the node's own. `default_model` replaces the site file's model."""
 
-    def __init__(self, folder: Path, node: Node, untaught: Model | None = None) -> None:
+    def __init__(self, folder: Path, node: Node, default_model: Model | None = None) -> None:
         self.node, self.node_folder = node, folder
-        self._folder, self._untaught = folder / "models", untaught
-        self._record = self._read()
+        self._folder, self._default_model = folder / "models", default_model
+        self.record = self._read()
         self.model = self._load()
 
     @property
     def serving(self) -> TrainingResult | None:
-        return self._record.taken[-1] if self._record.taken else None
-
-    @property
-    def latest(self) -> Outcome | None:
-        return self._record.latest
+        return self.record.taken[-1] if self.record.taken else None
 
     def outcome_of(self, lesson: str | None) -> Outcome | None:
-        known = (self.latest, *(result.outcome for result in self._record.taken))
+        known = (self.record.latest, *(result.outcome for result in self.record.taken))
         return next((each for each in known if each and each.lesson == lesson), None)
 
     def path_for(self, lesson: str) -> Path:
         return self._folder / f"taught-{lesson}.onnx"
 
     def add(self, result: TrainingResult) -> None:
-        """If its model is taken, that has been written whole to `path_for` its lesson."""
+        """A model that is taken must already be written to `path_for(lesson)`."""
         taken = [result] if result.outcome.verdict == "taken" else []
-        self._save([*self._record.taken, *taken][-KEPT_MODELS:], result.outcome)
+        self._save([*self.record.taken, *taken][-KEPT_MODELS:], result.outcome)
 
     def withdraw(self, lessons: Collection[str]) -> None:
-        taken = [each for each in self._record.taken if each.outcome.lesson not in lessons]
-        latest = None if self.latest and self.latest.lesson in lessons else self.latest
-        if (len(taken), latest) != (len(self._record.taken), self.latest):
+        taken = [each for each in self.record.taken if each.outcome.lesson not in lessons]
+        latest = (
+            None
+            if self.record.latest and self.record.latest.lesson in lessons
+            else self.record.latest
+        )
+        if (len(taken), latest) != (len(self.record.taken), self.record.latest):
             self._save(taken, latest)
 
     def _save(self, taken: list[TrainingResult], latest: Outcome | None) -> None:
         record, before = _Record(taken=taken, latest=latest), self.serving
         write_atomically(self._folder / "record.json", record.model_dump_json().encode())
-        self._record = record
+        self.record = record
         if self.serving != before:
             self.model = self._load()
         kept = {self.path_for(result.outcome.lesson) for result in taken}
-        for path in set(self._folder.glob("*taught-*")) - kept:  # also what a kill left
+        for path in set(self._folder.glob("*taught-*")) - kept:  # also those of a killed process
             path.unlink(missing_ok=True)
 
     def _read(self) -> _Record:
@@ -86,7 +86,7 @@ class ModelRegistry:
         except (FileNotFoundError, NotADirectoryError):
             return _Record.model_construct()
         except ValidationError:
-            log.warning("%s is damaged, so the node will be taught anew", path)
+            log.warning("%s is damaged, so the node will be taught again", path)
             return _Record.model_construct()
 
     def _load(self) -> Model:
@@ -96,5 +96,5 @@ class ModelRegistry:
                 return model_for(self.path_for(serving.outcome.lesson), self.node.sensors)
             except (UserError, OSError) as error:
                 log.warning("going back to an earlier model: %s", error)
-                self._record = _Record(taken=self._record.taken[:-1])
-        return self._untaught or model_for(self.node.model, self.node.sensors)
+                self.record = _Record(taken=self.record.taken[:-1])
+        return self._default_model or model_for(self.node.model, self.node.sensors)

@@ -9,7 +9,7 @@ NICENESS = 10  # a tenth of a busy core
 
 
 def main() -> None:
-    # Counting comes first, for the processor and for memory. So this precedes the imports.
+    # Counting has priority for CPU and memory, so set this before the heavy imports.
     os.nice(NICENESS)
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     with suppress(OSError):
@@ -19,7 +19,7 @@ def main() -> None:
     from edge_node.teaching.archive import Archive
     from edge_node.teaching.job import Task
     from edge_node.teaching.packing import unpack
-    from edge_node.teaching.validation import Labelled, examine
+    from edge_node.teaching.validation import LabelledPass, train_and_validate
     from roadside.storage.files import write_atomically
 
     task = Task.model_validate_json(sys.stdin.buffer.read())
@@ -27,10 +27,11 @@ def main() -> None:
     with closing(Archive(task.folder)) as archive:
         for label, times_s in task.lesson.passes.items():
             for vote, packed in archive.read(times_s).items():
-                heard = unpack(packed or b"")
-                if energies := {name: heard[name] for name in task.channels if name in heard}:
-                    passes.append(Labelled(times_s[vote], energies, label))
-    result, content = examine(task.lesson, passes, Model(task.current), task.current_until_s)
+                stored = unpack(packed or b"")
+                if energies := {name: stored[name] for name in task.channels if name in stored}:
+                    passes.append(LabelledPass(times_s[vote], energies, label))
+    current = Model(task.current)
+    result, content = train_and_validate(task.lesson, passes, current, task.current_until_s)
     if content:
         write_atomically(task.out, content)
     print(result.model_dump_json())

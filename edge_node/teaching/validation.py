@@ -18,40 +18,40 @@ from roadside.labels import ROLL_UP, UNKNOWN
 from roadside.messages.teaching import Lesson, Outcome, Verdict
 
 TESTED_SHARE = 0.2
-FEWEST_TESTED, MOST_TESTED = 15, 100
-# Neighbours are heard in each other's excerpts, so validation holds out whole stretches.
-STRETCH_S = 60
-# Labels go with the sound if at most this share of shuffles agree with the model as well.
-BY_CHANCE, SHUFFLES = 0.005, 4000
+MIN_TESTED, MAX_TESTED = 15, 100
+# Neighbours are heard in each other's excerpts, so validation holds out whole minutes.
+GROUP_S = 60
+# Labels match the sound if at most this share of permutations agree with the model as well.
+SIGNIFICANCE, PERMUTATIONS = 0.005, 4000
 # With fewer passes outside the commonest class, good labels too would often look like chance.
-TELLING_PASSES = 12
+MIN_MINORITY_PASSES = 12
 
 
-class Labelled(NamedTuple):
+class LabelledPass(NamedTuple):
     time_s: int
     energies: BandEnergies
     label: str
 
 
-def train_on_passes(passes: Sequence[Labelled], fallbacks: Mapping[str, str]) -> Trained:
+def train_on_passes(passes: Sequence[LabelledPass], fallbacks: Mapping[str, str]) -> Trained:
     return train_on_energies(
         [
-            Example(energies, fallbacks.get(label, label), str(time_s // STRETCH_S))
+            Example(energies, fallbacks.get(label, label), str(time_s // GROUP_S))
             for time_s, energies, label in passes
         ]
     )
 
 
-def examine(
-    lesson: Lesson, passes: Sequence[Labelled], current: Model, current_until_s: int
+def train_and_validate(
+    lesson: Lesson, passes: Sequence[LabelledPass], current: Model, current_until_s: int
 ) -> tuple[TrainingResult, bytes | None]:
     """The result, and the new model's file if it is to be taken."""
     assert lesson.id
     passes = sorted(passes, key=lambda each: each.time_s)
-    wanted = min(max(round(TESTED_SHARE * len(passes)), FEWEST_TESTED), MOST_TESTED)
+    wanted = min(max(round(TESTED_SHARE * len(passes)), MIN_TESTED), MAX_TESTED)
     later = [each for each in passes[-wanted:] if each.time_s > current_until_s]
     too_few = TrainingResult(outcome=Outcome(lesson=lesson.id, verdict="too_few")), None
-    if len(later) < FEWEST_TESTED:
+    if len(later) < MIN_TESTED:
         return too_few
     earlier = [each for each in passes if each.time_s < later[0].time_s]
     try:
@@ -59,10 +59,11 @@ def examine(
     except UserError:
         return too_few
     truths = [each.label for each in later]
-    guesses = _guesses(trained.model(), later)
-    score, former_score = _score(truths, guesses), _score(truths, _guesses(current, later))
+    predictions = _predictions(trained.model(), later)
+    score, former_score = _score(truths, predictions), _score(truths, _predictions(current, later))
     taught = [lesson.fallbacks.get(label, label) for label in truths]
-    verdict: Verdict = doubt(taught, guesses) or ("taken" if score > former_score else "no_better")
+    rejection = permutation_test(taught, predictions)
+    verdict: Verdict = rejection or ("taken" if score > former_score else "no_better")
     outcome = Outcome(
         lesson=lesson.id,
         verdict=verdict,
@@ -75,40 +76,40 @@ def examine(
     return result, trained.content if verdict == "taken" else None
 
 
-def doubt(
-    truths: Sequence[str], guesses: Sequence[str], by_chance: float = BY_CHANCE
+def permutation_test(
+    truths: Sequence[str], predictions: Sequence[str], significance: float = SIGNIFICANCE
 ) -> Verdict | None:
-    """None if the guesses beat chance.
+    """None if the predictions are better than chance, or else the reason to reject them.
 
     A score alone cannot tell: on shuffled labels, always saying `car` beats a good model.
     """
-    true, guessed = np.unique([truths, guesses], return_inverse=True)[1].reshape(2, -1)
-    random = np.random.default_rng(0)
-    agreed = np.sum(true == guessed)
-    as_good = sum(np.sum(random.permutation(true) == guessed) >= agreed for _ in range(SHUFFLES))
-    if as_good <= by_chance * SHUFFLES:
+    true, predicted = np.unique([truths, predictions], return_inverse=True)[1].reshape(2, -1)
+    rng = np.random.default_rng(0)
+    agreed = np.sum(true == predicted)
+    as_good = sum(np.sum(rng.permutation(true) == predicted) >= agreed for _ in range(PERMUTATIONS))
+    if as_good <= significance * PERMUTATIONS:
         return None
     outside_commonest = len(truths) - max(Counter(truths).values())
-    return "unrelated" if outside_commonest >= TELLING_PASSES else "too_few"
+    return "unrelated" if outside_commonest >= MIN_MINORITY_PASSES else "too_few"
 
 
-def _guesses(model: Model, passes: Sequence[Labelled]) -> list[str]:
+def _predictions(model: Model, passes: Sequence[LabelledPass]) -> list[str]:
     if not isinstance(model.recipe, PooledRecipe):
-        model = Model.starter()  # the paper's recipes need audio, so the starter sits in
+        model = Model.starter()  # the paper's recipes need audio, so use the starter
     recipe = model.recipe
     assert isinstance(recipe, PooledRecipe)
     return [
-        model.judge(recipe.pool(each.energies)[np.newaxis]).label
+        model.classify_rows(recipe.pool(each.energies)[np.newaxis]).label
         if each.energies.keys() >= set(model.channels)
         else UNKNOWN
         for each in passes
     ]
 
 
-def _score(truths: Sequence[str], guesses: Sequence[str]) -> float:
+def _score(truths: Sequence[str], predictions: Sequence[str]) -> float:
     """Half a point for the group and half for the class, so that models of any classes compare."""
-    groups = [ROLL_UP.get(guess, guess) for guess in guesses]
+    groups = [ROLL_UP.get(prediction, prediction) for prediction in predictions]
     return fmean(
-        (ROLL_UP.get(truth, truth) == group) / 2 + (truth in (guess, group)) / 2
-        for truth, guess, group in zip(truths, guesses, groups, strict=True)
+        (ROLL_UP.get(truth, truth) == group) / 2 + (truth in (prediction, group)) / 2
+        for truth, prediction, group in zip(truths, predictions, groups, strict=True)
     )

@@ -5,6 +5,6 @@ from edge_node.running import RunningNode
 
 def run(running: RunningNode) -> None:
     if camera := running.node.camera:
-        from edge_node.camera.monitor import keep_watch
+        from edge_node.camera.monitor import report_congestion
 
-        keep_watch(camera, running.node.id, running.link, running.stop)
+        report_congestion(camera, running.node.id, running.link, running.stop)

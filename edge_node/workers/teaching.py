@@ -37,18 +37,18 @@ def _learn(node: RunningNode) -> None:
         passes = stack.enter_context(node.passes())
         archive = Archive(node.registry.node_folder, node.site.teaching.keep_passes)
         stack.callback(archive.close)
-        pupil = TrainingClient(node.link, node.voter, node.registry, archive)
-        stack.callback(pupil.stop_training)
+        client = TrainingClient(node.link, node.voter, node.registry, archive)
+        stack.callback(client.stop_training)
         stack.callback(node.link.subscribe(Lesson, inbox.put_nowait, node.node.id))
         stack.callback(node.link.subscribe(PassesToNode, inbox.put_nowait, node.node.id))
         while not node.stop.is_set():
-            pupil.advance()
+            client.advance()
             message = None
             with suppress(Empty):
                 message = inbox.get(timeout=_POLL_S)
             while not passes.empty():
-                heard, vote = passes.get()
-                archive.add(vote.id, pack(band_energies(heard.excerpt)))
+                pass_, vote = passes.get()
+                archive.add(vote.id, pack(band_energies(pass_.excerpt)))
             archive.flush_if_due()
             if message:
-                pupil.take(message)
+                client.handle(message)

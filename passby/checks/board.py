@@ -61,7 +61,7 @@ def _sensors(node: Node, seconds: float) -> Iterator[CheckResult]:
                     healths[event.channel].lose(event)
             elif event:
                 ends_s.setdefault(event.channel, boot_s() + seconds)
-                healths[event.channel].hear(event)
+                healths[event.channel].push(event)
                 show({channel: health.status() for channel, health in healths.items()})
             if len(ends_s) == len(healths) and boot_s() > max(ends_s.values(), default=0):
                 break

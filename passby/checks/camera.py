@@ -12,7 +12,7 @@ def check_camera(camera: Camera) -> CheckResult:
         lookout = CameraMonitor(camera)
     except (UserError, OSError) as error:
         return CheckResult.failure("camera", error)
-    verdict = lookout.look()
+    verdict = lookout.classify_snapshot()
     if verdict.problem:
         return CheckResult("camera", "failed", verdict.problem, "Look at its snapshot yourself")
     if not lookout.jams:

@@ -58,7 +58,7 @@ def classify_clips(
 ) -> Iterator[tuple[Listed, ClassPrediction]]:
     model.require({channel for clip in clips for channel in channels_of(clip)})
     read = read_clips(clips, model.header.rows, report)
-    return ((clip, model.judge(rows, gated=False)) for clip, rows in read)
+    return ((clip, model.classify_rows(rows, gated=False)) for clip, rows in read)
 
 
 def heard_by(model: Model, clips: Sequence[Listed]) -> list[Listed]:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from edge_node.classification.features.paper import Window
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.evaluation import Evaluation, evaluate
-from edge_node.classification.training.folds import deal_groups
+from edge_node.classification.training.folds import assign_folds
 from edge_node.classification.training.paper import Clip, Method
 from edge_node.classification.training.trained import common_channels
 from passby.offline.clip_training import train_on_clips
@@ -64,7 +64,7 @@ def split(clips: Sequence[Clip]) -> Sets:
     _, groups = np.unique([clip.group for clip in clips], return_inverse=True)
     sets = Sets([], [], [])
     held_out = {TEST_HAND: sets.test, INDEPENDENT_HAND: sets.independent}
-    for clip, hand in zip(clips, deal_groups(codes, groups, HANDS), strict=True):
+    for clip, hand in zip(clips, assign_folds(codes, groups, HANDS), strict=True):
         held_out.get(hand, sets.training).append(clip)
     if not sets.independent:
         remedy = "Give three groups or more, or leave out the `group` column"

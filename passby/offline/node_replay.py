@@ -8,7 +8,7 @@ from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
-from edge_node.recordings.reading import Recording, hear_recordings
+from edge_node.recordings.reading import Recording, passes_in_recordings
 from edge_node.recordings.timeline import NAME, channels_of, dated_blocks, find_recordings
 from roadside.messages.vote import Vote
 from roadside.site import Node
@@ -45,7 +45,7 @@ def replay_node(
     start_epoch_s: float = 0.0,
     report: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Vote]:
-    passes = hear_recordings(node.sensors, report)
+    passes = passes_in_recordings(node.sensors, report)
     return votes_on(passes, node.id, model_for(node.model, node.sensors), start_epoch_s)
 
 

@@ -8,7 +8,7 @@ from central_hub.fusion import fuse
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
 from edge_node.detection.events import Pass
-from edge_node.recordings.reading import hear_recordings
+from edge_node.recordings.reading import passes_in_recordings
 from passby.offline.node_replay import replay_node
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
@@ -73,4 +73,4 @@ def _votes_of(node: Node, start_epoch_s: float) -> list[Vote]:
 
 
 def _passes_of(node: Node) -> list[Pass]:
-    return list(hear_recordings(node.sensors))
+    return list(passes_in_recordings(node.sensors))

@@ -9,7 +9,7 @@ from central_hub.teaching.tally_file import read_taps
 from central_hub.teaching.training_labels import TrainingLabels
 from edge_node.classification.features.bands import band_energies
 from edge_node.classification.training.trained import Trained
-from edge_node.teaching.validation import Labelled, doubt, train_on_passes
+from edge_node.teaching.validation import LabelledPass, permutation_test, train_on_passes
 from passby.cli.terminal import progress
 from passby.offline.site_replay import fuse_passes, hear_site
 from roadside.errors import UserError
@@ -30,9 +30,9 @@ def train_site(site: Site, labels_path: Path) -> dict[str, Trained | UserError]:
         for vehicle, behind in fused
         for node, vote in zip(vehicle.nodes, vehicle.votes, strict=True)
     }
-    jobs: dict[str, list[Labelled]] = {node: [] for node in passes}
+    jobs: dict[str, list[LabelledPass]] = {node: [] for node in passes}
     for node, vote, time_s, label in syllabus.passes():
-        jobs[node].append(Labelled(time_s, band_energies(heard[vote].excerpt), label))
+        jobs[node].append(LabelledPass(time_s, band_energies(heard[vote].excerpt), label))
     work = partial(_train_node, fallbacks=syllabus.fallbacks)
     with progress("Training") as report:
         results = dict(zip(jobs, on_all_cores(work, list(jobs.values()), report), strict=True))
@@ -43,7 +43,9 @@ def train_site(site: Site, labels_path: Path) -> dict[str, Trained | UserError]:
     return results
 
 
-def _train_node(passes: Sequence[Labelled], fallbacks: Mapping[str, str]) -> Trained | UserError:
+def _train_node(
+    passes: Sequence[LabelledPass], fallbacks: Mapping[str, str]
+) -> Trained | UserError:
     try:
         return train_on_passes(passes, fallbacks)
     except UserError as error:
@@ -59,4 +61,4 @@ def _is_unrelated(trained: Trained) -> bool:
     ]
     truths, guesses = zip(*pairs, strict=True)
     # These guesses were calibrated on the same passes, which flatters them: no shuffle may tie.
-    return doubt(truths, guesses, by_chance=0) == "unrelated"
+    return permutation_test(truths, guesses, significance=0) == "unrelated"

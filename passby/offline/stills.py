@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge_node.camera.model import CongestionHeader, CongestionModel, CongestionPrediction
 from edge_node.camera.still import Region, Still, read_still
-from edge_node.camera.visibility import Sight
+from edge_node.camera.visibility import VisibilityLimits
 from passby.offline.examples import Listed, Report, list_examples, read_each, thinned
 from roadside.arrays import Floats32
 from roadside.errors import UserError
@@ -32,15 +32,15 @@ def classify_stills(
     listed: Sequence[Listed], model: CongestionModel, report: Report
 ) -> Iterator[tuple[Listed, CongestionPrediction]]:
     looks = read_each(listed, partial(_look, model.header), report, STILLS_IN_BATCH)
-    return ((example, model.judge(seen)) for example, seen in looks)
+    return ((example, model.classify(seen)) for example, seen in looks)
 
 
 def _read_to_train(region: Region, size: tuple[int, int], example: Listed) -> Still:
     still = read_still(example.path, example.path, region, size)
-    if problem := Sight().problem(still):
+    if problem := VisibilityLimits().problem(still):
         raise UserError(example.path, problem, "Train on stills that show the road")
     return still
 
 
 def _look(header: CongestionHeader, example: Listed) -> Floats32 | str:
-    return header.look(header.read(example.path, example.path))
+    return header.features(header.read(example.path, example.path))

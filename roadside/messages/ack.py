@@ -7,7 +7,7 @@ from roadside.site.section import Name
 
 
 class Ack(Message):
-    """The hub has these votes and listening spans on its disk."""
+    """The hub has these votes and listening intervals on its disk."""
 
     TOPIC = "nodes/{node}/acks"
 

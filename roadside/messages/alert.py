@@ -10,7 +10,7 @@ Kind = Literal["wrong_way", "stop", "hard_braking", "unusual"]
 
 
 class Alert(Message):
-    """One vehicle's abnormal driving. For each id, the highest revision stands."""
+    """One vehicle's abnormal driving. For each id, the highest revision is valid."""
 
     TOPIC = "alerts"
 

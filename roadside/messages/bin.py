@@ -25,7 +25,7 @@ class Flow(Part):
 
 
 class Bin(Flow, Message):
-    """The traffic of one period. For each `start`, the highest revision stands."""
+    """The traffic of one period. For each `start`, the highest revision is valid."""
 
     TOPIC = "counts"
 

@@ -8,7 +8,7 @@ from roadside.labels import UNKNOWN
 from roadside.messages.message import Label, Message, Part, UtcTime
 from roadside.site.section import Name
 
-MOST_SPELLS = 50
+MAX_SPELLS = 50
 LONGEST_SPELL_S = 3600.0
 
 _Seconds = Annotated[float, Field(ge=0, le=1e9)]
@@ -25,9 +25,9 @@ class Grade(Part):
 
 
 class Spell(Grade):
-    """A stretch of time with one grade. A long one is continued in another."""
+    """An interval with one grade. A long one is continued in another."""
 
-    id: str = Field(max_length=64, description="The same for as long as the spell grows.")
+    id: str = Field(max_length=64, description="The same for as long as the interval grows.")
     began_ago_s: _Seconds = Field(description="Before the message was sent.")
     duration_s: float = Field(ge=0, le=LONGEST_SPELL_S, description="So far.")
 
@@ -43,13 +43,13 @@ class CameraReport(Grade, Message):
     time: UtcTime
     spells: tuple[Spell, ...] = Field(
         default=(),
-        max_length=MOST_SPELLS,
+        max_length=MAX_SPELLS,
         description="The latest ones, oldest first, so that a hub that was away can catch up.",
     )
 
 
 class Congestion(Message):
-    """Every camera of a site, sent at each change. It stands while the hub's status is online."""
+    """Every camera of a site, sent at each change. It is valid while the hub is online."""
 
     TOPIC = "congestion"
     RETAINED = True

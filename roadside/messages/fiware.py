@@ -23,7 +23,7 @@ class Point(Part):
 class TrafficFlowObserved(Message):
     """A bin that has ended, as NGSI-v2 key-values: the whole road, a direction or a vehicle type.
 
-    For each `id` and `dateObserved`, the last one sent stands.
+    For each `id` and `dateObserved`, the last one sent is valid.
     """
 
     TOPIC = "fiware/TrafficFlowObserved"

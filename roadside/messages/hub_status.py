@@ -1,4 +1,4 @@
-"""How a site is."""
+"""The status of a site."""
 
 from typing import Literal
 
@@ -25,7 +25,7 @@ class NodeHealth(Part):
 
     online: bool
     listening: bool = Field(default=False, description="A sensor works just now.")
-    faults: tuple[Fault, ...] = Field(default=(), description="Empty if the node is well.")
+    faults: tuple[Fault, ...] = Field(default=(), description="Empty if the node is healthy.")
     backlog: int = Field(default=0, description="Messages in the node's outbox.")
     software: str | None = None
 

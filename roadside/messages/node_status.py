@@ -1,4 +1,4 @@
-"""How a node is."""
+"""The status of a node."""
 
 from typing import Literal
 
@@ -25,7 +25,7 @@ class SensorStatus(Part):
     clipped_share: Probability = Field(default=0.0, description="Of the last 30 seconds.")
     gaps: int = Field(default=0, description="How often samples stopped and came back.")
     gap_s: float = Field(default=0.0, description="How long those gaps were, together.")
-    patched_s: float = Field(default=0.0, description="Damaged serial samples, bridged over.")
+    patched_s: float = Field(default=0.0, description="Damaged serial samples, interpolated.")
 
 
 class ClockStatus(Part):
@@ -59,6 +59,6 @@ class NodeStatus(Message):
     model: str | None = Field(default=None, description="The model's file name.")
     votes: int = Field(default=0, description="Cast since the node started.")
     backlog: int = Field(default=0, description="Messages that the hub has not yet stored.")
-    discarded: int = Field(default=0, description="Messages that gave way in a full outbox.")
+    discarded: int = Field(default=0, description="Messages deleted from a full outbox.")
     disk_problem: str | None = Field(default=None, description="Why votes wait in memory.")
-    faults: tuple[str, ...] = Field(default=(), description="Duties that fail, a line each.")
+    faults: tuple[str, ...] = Field(default=(), description="Workers that fail, a line each.")

@@ -1,4 +1,4 @@
-"""How the hub teaches a node. Each side repeats itself until the other shows that it has heard."""
+"""How the hub teaches a node. Each side repeats a message until the other side answers it."""
 
 from typing import Annotated, Literal, TypeAlias
 
@@ -8,7 +8,7 @@ from roadside.messages.message import Label, Message, Part, Probability
 from roadside.site.section import Name
 
 # Each keeps its message under the link's limit of size.
-MOST_LABELS, MOST_PASSES = 3000, 32
+MAX_LABELS, MAX_PASSES = 3000, 32
 REPEAT_S = 5.0
 
 LessonId = Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]  # it becomes part of a file's name
@@ -31,7 +31,7 @@ class Lesson(Message):
         default={}, description="The group to teach in place of a class with too few examples."
     )
     withdrawn: tuple[LessonId, ...] = Field(
-        default=(), description="Lessons whose models are to be given up."
+        default=(), description="Lessons whose models must no longer be used."
     )
 
 
@@ -41,24 +41,24 @@ class Outcome(Part):
     lesson: LessonId
     verdict: Verdict
     trained_on: int = 0
-    tested_on: int = Field(default=0, description="Later passes, which neither model had met.")
+    tested_on: int = Field(default=0, description="Later passes, new to both models.")
     score: Probability | None = None
     former_score: Probability | None = Field(default=None, description="Of the model it had.")
     detail: str | None = Field(default=None, max_length=300)
 
 
 class Progress(Message):
-    """Where a node stands. Sent on a change, and every half minute."""
+    """A node's progress in teaching. Sent on a change, and every half minute."""
 
     TOPIC = "nodes/{node}/progress"
     SENDER = "node"
     RETAINED = True
 
     node: Name
-    model: str = Field(max_length=255, description="The file name of the model that it serves.")
+    model: str = Field(max_length=255, description="The file name of the model that it uses.")
     classes: tuple[Label, ...] = Field(max_length=64)
     serving: Outcome | None = Field(description="How that model was taught, if it was.")
-    lesson: LessonId | None = Field(description="The one that it is at, or has finished.")
+    lesson: LessonId | None = Field(description="The one that it works on, or has finished.")
     outcome: Outcome | None = Field(description="Null until it has finished that lesson.")
 
 
@@ -66,10 +66,10 @@ class _Passes(Part):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     node: Name
-    wanted: tuple[VoteId, ...] = Field(default=(), max_length=MOST_PASSES)
+    wanted: tuple[VoteId, ...] = Field(default=(), max_length=MAX_PASSES)
     energies: Energies = Field(
         default={},
-        max_length=MOST_PASSES,
+        max_length=MAX_PASSES,
         description="By vote, those that were wanted; null if the sender does not have one.",
     )
 

@@ -6,7 +6,7 @@ from roadside.messages.message import Direction, Label, Message, Probability, Ut
 
 
 class Vehicle(Message):
-    """One vehicle. For each id, the highest revision stands."""
+    """One vehicle. For each id, the highest revision is valid."""
 
     TOPIC = "vehicles"
 

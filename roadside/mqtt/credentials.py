@@ -30,7 +30,7 @@ def tls_context(broker: Broker) -> ssl.SSLContext:
 
 
 def check_credentials(broker: Broker, login: str) -> None:
-    """Fail at once on a file that no amount of reconnecting would mend."""
+    """Fail at once on a file that no amount of reconnecting would fix."""
     read_password(broker, broker.username or login)
     if broker.ca_file:
         tls_context(broker)

@@ -1,4 +1,4 @@
-"""The one MQTT connection: it keeps itself up, and hands over only well-formed messages.
+"""The one MQTT connection: it reconnects by itself, and delivers only well-formed messages.
 
 The link promises nothing about delivery; `roadside.mqtt.outbox` does. Each connection gets a fresh
 paho client, driven from our own thread, so nothing queues in memory while the broker is away
@@ -32,9 +32,9 @@ EVERY_SITE = "+"
 _MAX_UNCONFIRMED = 2000  # messages that may wait in memory for a slow broker
 _INBOX_SIZE = 10_000
 _RETRY_S = (0.1, 5.0)  # the first wait before connecting again, and the longest
-_STEADY_S = 10.0  # a connection that lasted this long was not thrown out on arrival
+_STEADY_S = 10.0  # a connection that lasted this long was not closed at once by the broker
 _CONNECT_S = 15.0  # a TLS handshake over a poor cellular link
-_FAREWELL_S = 2.0
+_CLOSE_S = 2.0
 
 M = TypeVar("M", bound=Message)
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class _Subscription:
     handle: Callable[[str, Any], None]
     retained: bool
 
-    def ask(self, client: Client) -> None:
+    def subscribe(self, client: Client) -> None:
         # At QoS 1, Mosquitto hands over no more retained messages than its queue holds.
         client.subscribe(self.topic, qos=0 if self.kind.RETAINED else 1)
 
@@ -57,7 +57,7 @@ class Link:
     """Use as a context manager. Every method may be called from any thread.
 
     A daemon gives its `will`, which the broker publishes if the daemon dies and the link
-    publishes on leaving. A link with no will is a visitor, and never displaces the daemon.
+    publishes on leaving. A link with no will never disconnects the daemon's own link.
     """
 
     def __init__(
@@ -83,8 +83,8 @@ class Link:
         self._subscriptions: list[_Subscription] = []
         self._retained: dict[str, str] = {}
         self._lock = threading.RLock()
-        self._leaving = threading.Event()
-        self._thread = threading.Thread(target=self._keep_up, name="link", daemon=True)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._reconnect_loop, name="link", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -95,11 +95,11 @@ class Link:
             self.publish(self._will)
         if self._last_sent and self.connected.is_set():
             # Closing with answers unread resets the connection, and the broker loses the rest.
-            self._last_sent.wait_for_publish(_FAREWELL_S)
-        self._leaving.set()
+            self._last_sent.wait_for_publish(_CLOSE_S)
+        self._closing.set()
         if client := self._client:
             client.disconnect()
-        self._thread.join(_FAREWELL_S)
+        self._thread.join(_CLOSE_S)
 
     def wait_until_connected(self, timeout_s: float = _CONNECT_S) -> None:
         """For a command that cannot go on without the broker: raise the first failure."""
@@ -147,7 +147,7 @@ class Link:
         with self._lock:
             self._subscriptions.append(subscription)
             if self._client:
-                subscription.ask(self._client)
+                subscription.subscribe(self._client)
         return lambda: self._subscriptions.remove(subscription)
 
     @contextmanager
@@ -165,20 +165,20 @@ class Link:
         if self.dropped.bit_count() == 1:  # ever more rarely, so that a flood cannot fill the log
             log.warning("dropped a message on %r: %s (%d so far)", topic[:200], why, self.dropped)
 
-    def _keep_up(self) -> None:
+    def _reconnect_loop(self) -> None:
         retry = Backoff(*_RETRY_S)
-        while not self._leaving.is_set():
+        while not self._closing.is_set():
             started = time.monotonic()
             try:
-                self._converse()
+                self._run_connection()
             except Exception as error:
-                self._note(self._explain(error))
+                self._set_problem(self._explain(error))
             if time.monotonic() - started > _STEADY_S:
                 retry.reset()
-            self._leaving.wait(retry.wait_s)
+            self._closing.wait(retry.wait_s)
             retry.lengthen()
 
-    def _converse(self) -> None:
+    def _run_connection(self) -> None:
         client = self._new_client()
         client.connect(self._broker.host, self._broker.port, self._keepalive_s)
         connection = client.socket()
@@ -188,13 +188,13 @@ class Link:
             if isinstance(connection, ssl.SSLSocket):
                 self.certificate_expires = certificate_expiry(self._broker, connection)
             while not client.loop(timeout=1.0):
-                if self._leaving.is_set():
+                if self._closing.is_set():
                     client.disconnect()
         finally:
             self.connected.clear()
             self._client = None
             connection.close()
-        if not self._leaving.is_set():
+        if not self._closing.is_set():
             raise self._unreachable("closed the connection")
 
     def _new_client(self) -> Client:
@@ -209,20 +209,20 @@ class Link:
             client.username_pw_set(self._login, read_password(self._broker, self._login))
         if will := self._will:
             client.will_set(will.topic(self.site_id), will.model_dump_json(), 1, will.RETAINED)
-        client.on_connect = lambda client, _data, _flags, answer, _: self._greet(client, answer)
+        client.on_connect = lambda client, _data, _flags, answer, _: self._accept(client, answer)
         client.on_message = lambda _client, _data, packet: self._receive(packet)
         # With this set, paho leaves all writing to the thread that runs its loop.
         client.on_socket_register_write = lambda *_: None
         return client
 
-    def _greet(self, client: Client, answer: ReasonCode) -> None:
+    def _accept(self, client: Client, answer: ReasonCode) -> None:
         if answer.is_failure:
             cause = f"refused {self._login!r} ({answer})"
             raise UserError(self.address, cause, "Check the login and its password_file")
         with self._lock:
             self._client = client
             for subscription in {each.topic: each for each in self._subscriptions}.values():
-                subscription.ask(client)
+                subscription.subscribe(client)
             for topic, payload in self._retained.items():
                 self.send(topic, payload, retained=True)
         self.problem = None
@@ -244,7 +244,7 @@ class Link:
             except (ValueError, OverflowError):
                 return self.drop(topic, f"not a version 1 {subscription.kind.__name__}")
             if message.topic(site_id) != topic:
-                return self.drop(topic, "it speaks for another node")
+                return self.drop(topic, "it names another node than its topic")
             try:
                 subscription.handle(site_id, message)
             except Exception as error:
@@ -266,7 +266,7 @@ class Link:
     def _unreachable(self, cause: str) -> UserError:
         return UserError(self.address, cause, "Check that it runs, and its host, port and tls")
 
-    def _note(self, problem: UserError) -> None:
+    def _set_problem(self, problem: UserError) -> None:
         if str(problem) != str(self.problem):
             log.warning("%s", problem)
         self.problem = problem

@@ -12,12 +12,12 @@ from roadside.mqtt.link import Link
 from roadside.storage.database import transaction
 from roadside.system.backoff import Backoff
 
-_PATIENCE_S = (5.0, 60.0)  # how long to wait for an ack at first, and at most
+_ACK_TIMEOUT_S = (5.0, 60.0)  # how long to wait for an ack at first, and at most
 
 
 @dataclass(frozen=True)
 class Outbox:
-    """A table of messages in the order of their putting. Past `limit`, the oldest give way."""
+    """A table of messages in the order they were added. Past `limit`, the oldest are deleted."""
 
     table: str
     limit: int
@@ -64,7 +64,7 @@ class Outbox:
 
 
 @dataclass(frozen=True)
-class _Flight:
+class _InFlight:
     id: str | None
     receipt: MQTTMessageInfo
     sent_s: float
@@ -80,14 +80,14 @@ class Sender:
     def __init__(self, outbox: Outbox, db: sqlite3.Connection, link: Link, window: int) -> None:
         self.db = db
         self._table, self._link, self._window = outbox.table, link, window
-        self._flights: dict[int, _Flight] = {}
+        self._in_flight: dict[int, _InFlight] = {}
         self._last_seq = 0
         self._connection = 0
-        self._patience = Backoff(*_PATIENCE_S)
+        self._ack_timeout = Backoff(*_ACK_TIMEOUT_S)
 
     @property
     def unconfirmed(self) -> int:
-        return len(self._flights)
+        return len(self._in_flight)
 
     def send(self) -> None:
         if self._connection != self._link.connections:
@@ -95,51 +95,49 @@ class Sender:
             self.start_over()
         elif self._is_overdue():
             self._rewind()
-            self._patience.lengthen()
+            self._ack_timeout.lengthen()
         if not self._link.connected.is_set():
             return
         rows = self.db.execute(
             f"SELECT seq, id, topic, payload, retained FROM {self._table}"
             " WHERE seq > ? ORDER BY seq LIMIT ?",
-            (self._last_seq, self._window - len(self._flights)),
+            (self._last_seq, self._window - len(self._in_flight)),
         )
         for seq, message_id, topic, payload, retained in rows.fetchall():
             receipt = self._link.send(topic, payload, bool(retained))
             if receipt is None:
                 return
-            self._flights[seq] = _Flight(message_id, receipt, time.monotonic())
+            self._in_flight[seq] = _InFlight(message_id, receipt, time.monotonic())
             self._last_seq = seq
 
     def start_over(self) -> None:
-        """Take all that is unconfirmed as lost."""
+        """Treat every unconfirmed message as lost."""
         self._rewind()
-        self._patience.reset()
+        self._ack_timeout.reset()
 
     def forget_acknowledged(self, ids: set[str]) -> None:
         """The receiver itself has these."""
-        self._forget([seq for seq, flight in self._flights.items() if flight.id in ids])
+        self._forget([seq for seq, sent in self._in_flight.items() if sent.id in ids])
 
     def forget_published(self) -> None:
         """For messages that nobody acknowledges: the broker has them."""
-        self._forget(
-            [seq for seq, flight in self._flights.items() if flight.receipt.is_published()]
-        )
+        self._forget([seq for seq, sent in self._in_flight.items() if sent.receipt.is_published()])
 
     def _rewind(self) -> None:
-        self._flights.clear()
+        self._in_flight.clear()
         self._last_seq = 0
 
     def _is_overdue(self) -> bool:
-        oldest = next(iter(self._flights.values()), None)
+        oldest = next(iter(self._in_flight.values()), None)
         if oldest is None or not oldest.receipt.is_published():
             return False  # the broker has yet to take it, and a second copy would only queue up
-        return time.monotonic() - oldest.sent_s > self._patience.wait_s
+        return time.monotonic() - oldest.sent_s > self._ack_timeout.wait_s
 
     def _forget(self, seqs: list[int]) -> None:
         if not seqs:
             return
         for seq in seqs:
-            del self._flights[seq]
-        self._patience.reset()
+            del self._in_flight[seq]
+        self._ack_timeout.reset()
         with transaction(self.db):
             self.db.executemany(f"DELETE FROM {self._table} WHERE seq = ?", zip(seqs))

@@ -34,7 +34,7 @@ class Broker(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _follow_what_is_given(cls, table: Any) -> Any:
+    def _default_tls_and_port(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
         tls = table.get("tls", cls._implies_tls(table))
@@ -45,7 +45,7 @@ class Broker(Section):
         return bool(table.get("ca_file")) or table.get("port") == TLS_PORT
 
     @model_validator(mode="after")
-    def _secrets_stay_secret(self) -> Self:
+    def _requires_tls_for_password(self) -> Self:
         if self.ca_file and not self.tls:
             raise ValueError("has a ca_file but tls = false")
         if self.password_file and not (self.tls or self.allow_plain_text or _is_local(self.host)):

@@ -26,7 +26,7 @@ class Camera(Section):
 
     @field_validator("url")
     @classmethod
-    def _is_for_the_web(cls, url: SecretStr | None) -> SecretStr | None:
+    def _is_http_url(cls, url: SecretStr | None) -> SecretStr | None:
         if url is not None and not _is_http(url.get_secret_value()):
             raise ValueError(
                 "must be like http://user:password@host/still.jpg, with any space, '/', '?'"
@@ -44,7 +44,7 @@ class Camera(Section):
 def _is_http(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        sound = parts.hostname and parts.port != 0 and "@" not in parts.path + parts.fragment
+        valid = parts.hostname and parts.port != 0 and "@" not in parts.path + parts.fragment
     except ValueError:  # its text would quote a piece of the password
         return False
-    return bool(sound) and parts.scheme in ("http", "https") and " " not in url
+    return bool(valid) and parts.scheme in ("http", "https") and " " not in url

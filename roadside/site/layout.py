@@ -69,7 +69,7 @@ class Site(Section):
     teaching: TeachingSettings = Field(default_factory=TeachingSettings)
 
     @model_validator(mode="after")
-    def _nodes_are_told_apart(self) -> Self:
+    def _nodes_have_ids_and_positions(self) -> Self:
         [(name, uses)] = Counter(node.id for node in self.nodes).most_common(1)
         if uses > 1:
             raise ValueError(f"{uses} nodes have the id {name!r}")

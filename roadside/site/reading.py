@@ -1,4 +1,4 @@
-"""From a site file to a `Site`, or to one line that says what to mend."""
+"""From a site file to a `Site`, or to one line that says what to fix."""
 
 import tomllib
 from pathlib import Path

@@ -14,7 +14,7 @@ class WebSettings(Section):
     token_file: SitePath | None = None
 
     @model_validator(mode="after")
-    def _is_not_open_to_all(self) -> Self:
+    def _requires_token_if_public(self) -> Self:
         if not (self.address.is_loopback or self.token_file):
             raise ValueError(f"other machines can reach {self.address}, so it needs a token_file")
         return self

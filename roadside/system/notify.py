@@ -20,7 +20,7 @@ def notify(state: str) -> None:
 
 
 class Watchdog:
-    """Feed it whenever work has advanced, however often that is."""
+    """systemd's watchdog. Feed it whenever work has advanced, however often that is."""
 
     def __init__(self) -> None:
         self._next_s = 0.0

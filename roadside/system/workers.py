@@ -15,14 +15,14 @@ from roadside.errors import UserError
 from roadside.system.backoff import Backoff
 
 _RETRY_S = (1.0, 60.0)  # the first wait before starting again, and the longest
-_RECOVERED_S = 30.0  # a duty that has run this long since it failed is well again
-_LEAVE_S = 5.0
+_RECOVERED_S = 30.0  # a worker that has run this long since it failed has recovered
+_JOIN_S = 5.0
 
 log = logging.getLogger(__name__)
 
 
 class Workers:
-    """Leaving the context sets `stop`, and gives the duties a few seconds to end."""
+    """Leaving the context sets `stop`, and gives the workers a few seconds to end."""
 
     def __init__(self, stop: threading.Event) -> None:
         self._stop = stop
@@ -34,13 +34,13 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
-        deadline = time.monotonic() + _LEAVE_S
+        deadline = time.monotonic() + _JOIN_S
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
 
     @property
     def failing(self) -> dict[str, str]:
-        """The cause, for each duty that has failed lately."""
+        """The cause, for each worker that has failed lately."""
         now_s = time.monotonic()
         failures = self._failures.copy()
         return {name: cause for name, (cause, until_s) in failures.items() if now_s < until_s}
@@ -66,15 +66,15 @@ class Workers:
             except (Exception, SystemExit) as error:
                 if time.monotonic() - started_s > _RECOVERED_S:
                     retry.reset()
-                self._note(name, error, retry.wait_s)
+                self._record_failure(name, error, retry.wait_s)
             self._stop.wait(retry.wait_s)
             retry.lengthen()
 
-    def _note(self, name: str, error: BaseException, wait_s: float) -> None:
-        foreseen = isinstance(error, UserError | OSError | sqlite3.OperationalError)
-        cause = str(error) if foreseen else repr(error)
+    def _record_failure(self, name: str, error: BaseException, wait_s: float) -> None:
+        expected = isinstance(error, UserError | OSError | sqlite3.OperationalError)
+        cause = str(error) if expected else repr(error)
         if self.failing.get(name) != cause:
-            log.error("%s failed, and will be tried again: %s", name, cause, exc_info=not foreseen)
+            log.error("%s failed, and will be tried again: %s", name, cause, exc_info=not expected)
         self._failures[name] = cause, time.monotonic() + wait_s + _RECOVERED_S
 
 

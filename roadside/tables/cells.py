@@ -21,7 +21,7 @@ def refuse(wrong: Flags, fault: str, remedy: str) -> None:
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.Array:
-    """This copies the column twice, so plainly written columns go round it."""
+    """This copies the column twice, so plainly written columns skip it."""
     return pc.utf8_trim_whitespace(cells).combine_chunks()
 
 

@@ -81,7 +81,7 @@ def layout_by_shape(head: Sequence[str]) -> Layout:
         return Layout(separator, header.cells, header.last_line)
     usual = median_low(row.filled for row in data)
 
-    def merit(index: int) -> tuple[int, int]:
+    def header_score(index: int) -> tuple[int, int]:
         below = takewhile(lambda row: row.holds_values, rows[index + 1 : index + 6])
         return rows[index].filled, len(list(below))
 
@@ -91,7 +91,7 @@ def layout_by_shape(head: Sequence[str]) -> Layout:
 
     worded = [index for index, row in enumerate(rows) if may_be_header(row)]
     if worded:
-        header = rows[max(worded, key=merit)]
+        header = rows[max(worded, key=header_score)]
         return Layout(separator, header.cells, header.last_line)
     first = next(row for row in data if 2 * row.filled > usual)
     return Layout(separator, [""] * max(len(row.cells) for row in data), first.lines_above)

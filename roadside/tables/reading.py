@@ -44,7 +44,7 @@ def read_table(
             head = list(islice(file, _HEAD_LINES))
         layout = _layout(path, head, wanted)
         titles = _titles(path, layout, wanted, headerless)
-        cells = _without_filler(_read_cells(path, layout, head))
+        cells = _data_rows(_read_cells(path, layout, head))
     except OSError as error:
         raise UserError.from_os_error(error) from error
     except UnicodeDecodeError:
@@ -59,7 +59,7 @@ def read_table(
 
     columns = dict(zip(titles, cells.columns, strict=True))
     table = Table(path, layout.separator, titles, columns, line_of)
-    # An unclosed quote swallows the rest of the file into one cell, and neither parser minds.
+    # An unclosed quote swallows the rest of the file into one cell, and neither parser reports it.
     last_cells = [cell.as_py() for column in cells.columns for cell in column[-1:]]
     if any("\n" in cell for cell in last_cells) and path.read_bytes().count(b'"') % 2:
         raise table.error(len(table) - 1, "a quote is never closed", "Close it or remove it")
@@ -145,7 +145,7 @@ def _numbered_rows(path: Path, layout: Layout) -> Iterator[tuple[int, list[str]]
                 yield line, cells
 
 
-def _without_filler(cells: pa.Table) -> pa.Table:
+def _data_rows(cells: pa.Table) -> pa.Table:
     """Drop empty rows, and a last row of totals."""
     empty = np.ones(len(cells), bool)
     for column in cells.columns:

@@ -73,7 +73,7 @@ class Table:
 
     def numbers(self, name: str, *, blanks: bool = False, counts: bool = False) -> Floats:
         """A blank, if allowed, is NaN. In `counts`, 1,250 is over a thousand."""
-        with self._blaming(name):
+        with self._locating_errors(name):
             values = parse_numbers(self.columns[name], self._decimal_mark, counts)
             if not blanks:
                 refuse(np.isnan(values), "is not a number", _EMPTY[1])
@@ -87,12 +87,12 @@ class Table:
         names = [name]
         if "date" in self and matches(self._cells(name, 1), r"\d\d?:.*").all():
             names = ["date", name]
-        with self._blaming(*names):
+        with self._locating_errors(*names):
             return parse_times(self._joined(names), zone, day)
 
     def clock(self, *names: str, order: str | None, order_option: str) -> ClockReadings:
         """Times as the file's clock shows them, from one column or from their parts in turn."""
-        with self._blaming(*names):
+        with self._locating_errors(*names):
             try:
                 return parse_clock(self._joined(list(names)), order, None)
             except AmbiguousDates as ambiguous:
@@ -112,7 +112,7 @@ class Table:
 
     def refuse(self, name: str, wrong: Flags, fault: str, remedy: str) -> None:
         """Stop at the first wrong row, if any: "line 7: speed '-3' {fault}. {remedy}"."""
-        with self._blaming(name):
+        with self._locating_errors(name):
             refuse(wrong, fault, remedy)
 
     def error(self, row: int, cause: str, remedy: str) -> UserError:
@@ -142,7 +142,7 @@ class Table:
         return decimal_mark(sample) or ("." if self.separator == "," else None)
 
     @contextmanager
-    def _blaming(self, *names: str) -> Iterator[None]:
+    def _locating_errors(self, *names: str) -> Iterator[None]:
         try:
             yield
         except BadCell as bad:

@@ -10,7 +10,7 @@ import soundfile
 import edge_node.workers
 from edge_node.capture import clock
 from edge_node.capture.clock import boot_s
-from edge_node.capture.playback import Cue, Playback, play_files, shared_cue
+from edge_node.capture.playback import Playback, PlaybackStart, play_files, shared_start
 from edge_node.daemon import run_node
 from edge_node.delivery.vote_sender import node_folder
 from edge_node.recordings.reading import recorded_blocks
@@ -69,11 +69,11 @@ def test_a_node_casts_the_votes_of_a_replay(site, broker, passby, tmp_path):
     start_s, epoch_s = boot_s() - 100, time.time() - 100
     with (
         broker.collect("rig", Vote) as votes,
-        broker.collect("rig", Listening) as spans,
+        broker.collect("rig", Listening) as intervals,
         running(site, backlog(site, start_s)),
     ):
         wait_until(lambda: len(votes) >= len(expected) > 3)
-        wait_until(lambda: spans and spans[-1].duration_s > 49)
+        wait_until(lambda: intervals and intervals[-1].duration_s > 49)
     for vote, replayed in zip(votes, expected, strict=False):
         assert vote.label == replayed["label"]
         assert vote.monotonic_s - start_s == pytest.approx(replayed["offset_s"], abs=0.01)
@@ -103,15 +103,15 @@ def test_a_node_with_no_clock_counts_and_tells_when_it_is_set(site, broker, monk
     assert (status.clock.steps, status.clock.last_step_s) == (1, 1.8e9 - 1000)
 
 
-def test_a_duty_gets_passes_and_can_swap_the_model(site, broker, tmp_path, monkeypatch):
+def test_a_worker_gets_passes_and_can_swap_the_model(site, broker, tmp_path, monkeypatch):
     (tmp_path / "swap.py").write_text(
         "from edge_node.classification.model import Model\n"
         "def run(node):\n"
         "    folder = node.registry.node_folder\n"
         "    with node.passes() as passes:\n"
         "        (folder / 'ready').touch()\n"
-        "        heard, vote = passes.get()\n"
-        "    assert heard.time_s == vote.monotonic_s\n"
+        "        pass_, vote = passes.get()\n"
+        "    assert pass_.time_s == vote.monotonic_s\n"
         "    (folder / 'taught.onnx').write_bytes(node.voter.model.path.read_bytes())\n"
         "    node.voter.model = Model(folder / 'taught.onnx')\n"
         "    raise OSError('tired')\n"
@@ -174,23 +174,25 @@ def test_two_sites_with_one_state_folder_and_one_node_id_keep_apart(site, broker
 
 def test_files_play_though_their_start_cannot_be_written(tmp_path, caplog):
     (tmp_path / "playback").mkdir()
-    with shared_cue(tmp_path, "n1") as cue:
-        assert cue.start_s <= boot_s() and cue.skip_s == 0
+    with shared_start(tmp_path, "n1") as start:
+        assert start.start_s <= boot_s() and start.skip_s == 0
     assert "Files play from now" in caplog.text
 
 
 def test_nodes_that_run_together_share_a_start_and_a_restart_repeats_nothing(tmp_path):
-    with shared_cue(tmp_path, "n1") as first:
-        with shared_cue(tmp_path, "n2") as second:
-            assert second == first == Cue(first.start_s, skip_s=0)
-        with shared_cue(tmp_path, "n2") as restarted:
+    with shared_start(tmp_path, "n1") as first:
+        with shared_start(tmp_path, "n2") as second:
+            assert second == first == PlaybackStart(first.start_s, skip_s=0)
+        with shared_start(tmp_path, "n2") as restarted:
             assert (restarted.start_s, restarted.skip_s > 0) == (first.start_s, True)
-    with shared_cue(tmp_path, "n2") as anew:
+    with shared_start(tmp_path, "n2") as anew:
         assert (anew.start_s > first.start_s, anew.skip_s) == (True, 0)
 
 
 def test_a_file_plays_no_sooner_than_real_time(site):
     start_s = boot_s() - 30
-    block = next(play_files(site.nodes[0].sensors, Cue(start_s, skip_s=30)).blocks(Event()))
+    block = next(
+        play_files(site.nodes[0].sensors, PlaybackStart(start_s, skip_s=30)).blocks(Event())
+    )
     assert block.start_s == start_s + 30
     assert boot_s() >= block.start_s + len(block.samples) / block.rate_hz

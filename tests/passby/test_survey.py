@@ -12,9 +12,9 @@ import pytest
 import soundfile
 
 from edge_node.capture.clock import boot_s
-from edge_node.capture.playback import Cue, play_files
+from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
-from edge_node.recordings.reading import hear_recordings
+from edge_node.recordings.reading import passes_in_recordings
 from edge_node.recordings.timeline import find_recordings
 from passby.offline.survey.live import listen
 from passby.offline.survey.recorded import survey_recordings
@@ -36,7 +36,7 @@ def street(tmp_path):
 
 
 def passes_of(street):
-    return [heard.time_s for heard in hear_recordings({"microphone": Sensor(file=street)})]
+    return [heard.time_s for heard in passes_in_recordings({"microphone": Sensor(file=street)})]
 
 
 def test_gaps_and_dead_air_are_not_observed(street, tmp_path, passby):
@@ -54,7 +54,7 @@ def test_gaps_and_dead_air_are_not_observed(street, tmp_path, passby):
 
 
 def test_a_live_survey_notes_what_a_replay_hears(street, tmp_path):
-    source = play_files({"microphone": Sensor(file=street)}, Cue(boot_s() - 100))
+    source = play_files({"microphone": Sensor(file=street)}, PlaybackStart(boot_s() - 100))
     with open_notebook(tmp_path / "s.db") as db:
         listen(db, [source], Model.starter(), Event())
         traffic = read_traffic(db)

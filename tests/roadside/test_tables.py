@@ -126,7 +126,7 @@ def test_the_repeated_hour_is_told_apart_by_row_order(table, order):
         (["08:00"], "has no date"),
     ],
 )
-def test_doubtful_times_are_refused(table, cells, message):
+def test_ambiguous_times_are_refused(table, cells, message):
     with pytest.raises(UserError, match=message):
         table(column(*cells)).times("x", PARIS)
 

@@ -46,4 +46,6 @@ def _filter_bank(samples: Samples, edges: Indices) -> Floats32:
     spare = (len(samples) - WINDOW - STAGGER) % hop()
     samples = samples[spare // 2 :]
     spectra = power_spectra(samples[:-STAGGER]) + power_spectra(samples[STAGGER:])
-    return np.add.reduceat(spectra[:, : edges[-1]], edges[:-1], axis=1) / np.float32(2)
+    energies: Floats32 = np.add.reduceat(spectra[:, : edges[-1]], edges[:-1], axis=1)
+    energies /= 2
+    return energies

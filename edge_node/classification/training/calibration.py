@@ -9,8 +9,8 @@ from roadside.arrays import Indices
 
 # A margin of 1 against -1 is right about 98% of the time. Few examples leave the slope near here.
 USUAL_SLOPE = 2.0
-LEAST_SLOPE = 0.1  # hardly better than a guess, but never the opposite of the margin
-# Prior precisions: the slope and the offsets are nearly free, and one class's margin speaks for
+MIN_SLOPE = 0.1  # hardly better than a guess, but never the opposite of the margin
+# Prior precisions: the slope and the offsets are nearly free, and one class's margin affects
 # another class only on the evidence of many examples.
 SLOPE_PRECISION, OFFSET_PRECISION, MIXING_PRECISION = 0.25, 0.25, 4.0
 
@@ -26,18 +26,18 @@ def calibrate(margins: Rows, codes: Indices, weights: Rows) -> tuple[Rows, Rows]
         [SLOPE_PRECISION, OFFSET_PRECISION, MIXING_PRECISION], [1, count, count**2]
     )
 
-    def unpack(departures: Rows) -> tuple[Rows, Rows]:
-        mixing = departures[1 + count :].reshape(count, count)
-        return (USUAL_SLOPE + departures[0]) * identity + mixing, departures[1 : 1 + count]
+    def unpack(parameters: Rows) -> tuple[Rows, Rows]:
+        mixing = parameters[1 + count :].reshape(count, count)
+        return (USUAL_SLOPE + parameters[0]) * identity + mixing, parameters[1 : 1 + count]
 
-    def cost(departures: Rows) -> tuple[float, Rows]:
-        matrix, offsets = unpack(departures)
+    def cost(parameters: Rows) -> tuple[float, Rows]:
+        matrix, offsets = unpack(parameters)
         logs = log_softmax(margins @ matrix + offsets + unseen, axis=1)
         errors = (np.exp(logs) - targets) * weights[:, None]
         by_matrix = margins.T @ errors
         gradient = np.concatenate([[by_matrix.trace()], errors.sum(axis=0), by_matrix.ravel()])
-        loss = -weights @ np.sum(logs * targets, axis=1) + precisions @ departures**2 / 2
-        return loss, gradient + precisions * departures
+        loss = -weights @ np.sum(logs * targets, axis=1) + precisions @ parameters**2 / 2
+        return loss, gradient + precisions * parameters
 
     def fit(bounds: Bounds | None) -> tuple[Rows, Rows]:
         start = np.zeros(len(precisions))
@@ -46,7 +46,7 @@ def calibrate(margins: Rows, codes: Indices, weights: Rows) -> tuple[Rows, Rows]
     matrix, offsets = fit(None)
     if np.array_equal(matrix.argmax(axis=1), np.arange(count)):
         return matrix, offsets
-    # With very few examples, holding one out tips the SVM against its class. Reading margins
-    # backwards would then score well here, and turn the finished model upside down.
+    # With very few examples, holding one out biases the SVM against its class. Reading margins
+    # backwards would then score well here, and invert the finished model.
     free = np.r_[np.full(count, np.inf), np.zeros(count**2)]
-    return fit(Bounds(np.r_[LEAST_SLOPE - USUAL_SLOPE, -free], np.r_[np.inf, free]))
+    return fit(Bounds(np.r_[MIN_SLOPE - USUAL_SLOPE, -free], np.r_[np.inf, free]))

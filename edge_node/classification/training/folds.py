@@ -7,13 +7,13 @@ import numpy as np
 from roadside.arrays import Flags, Indices
 
 
-def deal_groups(codes: Indices, groups: Indices, hands: int) -> Indices:
-    """Each example's hand. Groups are dealt in turn, by their rarest class, to spread it evenly."""
+def assign_folds(codes: Indices, groups: Indices, count: int) -> Indices:
+    """Each example's fold. Groups are assigned in turn, by their rarest class, to spread it."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     rank = np.bincount(codes).argsort(kind="stable").argsort()
     rarest = np.full(len(sizes), len(rank))
     np.minimum.at(rarest, groups, rank[codes])
-    return (np.lexsort((-sizes, rarest)).argsort() % hands)[groups]
+    return (np.lexsort((-sizes, rarest)).argsort() % count)[groups]
 
 
 def hold_out(codes: Indices, groups: Sequence[object], count: int) -> tuple[list[Flags], bool]:
@@ -21,27 +21,27 @@ def hold_out(codes: Indices, groups: Sequence[object], count: int) -> tuple[list
 
     They are single examples only if no two classes could otherwise be held out at all.
     """
-    folds = _folds(codes, np.unique(list(map(str, groups)), return_inverse=True)[1], count)
+    folds = _fold_masks(codes, np.unique(list(map(str, groups)), return_inverse=True)[1], count)
     if folds and len(np.unique(codes[np.any(folds, axis=0)])) > 1:
         return folds, True
-    return _folds(codes, np.arange(len(codes)), count), False
+    return _fold_masks(codes, np.arange(len(codes)), count), False
 
 
-def _folds(codes: Indices, groups: Indices, count: int) -> list[Flags]:
+def _fold_masks(codes: Indices, groups: Indices, count: int) -> list[Flags]:
     """A group that a class cannot do without stays on the training side."""
-    hands = deal_groups(codes, groups, count)
+    assigned = assign_folds(codes, groups, count)
     folds = []
-    for hand in range(count):
-        held = hands == hand
-        stranded = ~np.isin(codes, codes[~held])
-        held &= ~np.isin(groups, groups[stranded])
+    for fold in range(count):
+        held = assigned == fold
+        untrained = ~np.isin(codes, codes[~held])
+        held &= ~np.isin(groups, groups[untrained])
         if held.any():
             folds.append(held)
     return folds
 
 
 def even_sample(codes: Indices, most: int) -> Indices:
-    """Up to `most` examples in their order, thinning the commonest classes first."""
+    """Up to `most` examples in their order, subsampling the commonest classes first."""
     shuffled = np.random.default_rng(0).permutation(len(codes))
     by_class = shuffled[codes[shuffled].argsort(kind="stable")]
     place_in_class = np.arange(len(codes)) - codes[by_class].searchsorted(codes[by_class])

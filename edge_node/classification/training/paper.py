@@ -1,4 +1,4 @@
-"""A vehicle model as Cao Wei (2010) made it, with each of the ways to shorten the vector."""
+"""A vehicle model as Cao Wei (2010) made it, with each of the ways to reduce the dimensions."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ from roadside.site.sensors import Channel
 BANK_BINS: dict[Channel, int] = {"microphone": 5, "geophone": 2}  # the paper's best
 RANKINGS = {"paper-lj": angle_importance, "paper-gradient": gradient_importance}
 # A ranking keeps one feature in so many; validation says which.
-THINNINGS = (2, 4, 8)
+KEEP_ONE_IN = (2, 4, 8)
 # Selection trains up to 400 SVMs, so it sees only this many windows.
 SELECTION_WINDOWS = 1000
 
@@ -63,7 +63,7 @@ def train_as_published(
         choices = _selections(method.name, rows, encode(labels)[1], groups)
         projectors = {f"{len(kept)} bins": partial(_select, kept) for kept in choices}
     else:
-        projectors = {method.name: partial(_shorten, method, channels)}
+        projectors = {method.name: partial(_reduce, method, channels)}
     # The paper's spectra are not standardised, and take a sharper kernel than ours.
     search = Search(projectors, sharpnesses=(0.5, 1.5), penalties=(1.0, 8.0), reach=np.inf)
     svm = train_svm(rows, labels, groups, search, report)
@@ -71,7 +71,7 @@ def train_as_published(
     return Trained(content, svm, channels, len(clips))
 
 
-def _shorten(method: Method, channels: Sequence[Channel], rows: Rows, codes: Indices) -> Projection:
+def _reduce(method: Method, channels: Sequence[Channel], rows: Rows, codes: Indices) -> Projection:
     blocks = []
     for channel, spectra in zip(channels, np.hsplit(rows, len(channels)), strict=True):
         bins = np.eye(spectra.shape[1])
@@ -89,7 +89,7 @@ def _selections(name: str, rows: Rows, codes: Indices, groups: Sequence[str]) ->
     rows, codes = rows[sample], codes[sample]
     if name in RANKINGS:
         order = np.argsort(-RANKINGS[name](rows, codes))
-        return [order[: len(order) // thinning] for thinning in THINNINGS]
+        return [order[: len(order) // step] for step in KEEP_ONE_IN]
     folds, _ = hold_out(codes, [groups[index] for index in sample], 3)
     return [genetic_selection(rows, codes, max(folds, key=np.count_nonzero))]
 

@@ -19,7 +19,7 @@ class Projection:
         """`matrix`, or else every feature, scaled so that each dimension varies alike."""
         matrix = np.eye(rows.shape[1], dtype=np.float32) if matrix is None else matrix
         spread = (rows @ matrix).std(axis=0)
-        # What never varied gets no say, rather than an endless one.
+        # A constant dimension gets a weight of zero, not an infinite one.
         return cls(rows.mean(axis=0), matrix / np.where(spread > 1e-6, spread, np.inf))
 
     def __call__(self, rows: Rows) -> Rows:

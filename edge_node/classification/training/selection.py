@@ -18,7 +18,7 @@ MARGIN_EPSILON = 0.2
 
 
 def genetic_selection(rows: Rows, codes: Indices, held: Flags, seed: int = 0) -> Indices:
-    """The features with which an SVM does best on the `held` rows, found by breeding."""
+    """The features with which an SVM does best on the `held` rows, by a genetic algorithm."""
     random, length = np.random.default_rng(seed), rows.shape[1]
     fitness = partial(_accuracy, rows, codes, held)
     genes = random.random((POPULATION, length)) < 0.5
@@ -43,8 +43,8 @@ def _accuracy(rows: Rows, codes: Indices, held: Flags, gene: Flags) -> float:
         return 0.0
     points = rows[:, gene]
     kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[~held])
-    machine = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
-    return float(np.mean(machine.predict(kernel[held]) == codes[held]))
+    svc = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
+    return float(np.mean(svc.predict(kernel[held]) == codes[held]))
 
 
 def angle_importance(rows: Rows, codes: Indices) -> Rows:
@@ -59,11 +59,11 @@ def gradient_importance(rows: Rows, codes: Indices) -> Rows:
     return np.mean([total / (total.sum() or 1) for total in sums], axis=0)
 
 
-def decision_gradients(machine: SVC, points: Rows) -> Rows:
+def decision_gradients(svc: SVC, points: Rows) -> Rows:
     """The gradient of a two-class Gaussian SVM's decision function at each point."""
-    pulls = kernel_matrix("gaussian", machine.gamma, points, machine.support_vectors_)
-    pulls *= machine.dual_coef_
-    return 2 * machine.gamma * (pulls @ machine.support_vectors_ - pulls.sum(1)[:, None] * points)
+    weighted = kernel_matrix("gaussian", svc.gamma, points, svc.support_vectors_)
+    weighted *= svc.dual_coef_
+    return 2 * svc.gamma * (weighted @ svc.support_vectors_ - weighted.sum(1)[:, None] * points)
 
 
 def _margin_gradients(rows: Rows, codes: Indices) -> Iterator[Rows]:
@@ -71,8 +71,8 @@ def _margin_gradients(rows: Rows, codes: Indices) -> Iterator[Rows]:
     for pair in combinations(np.unique(codes), 2):
         inside = np.isin(codes, pair)
         points = rows[inside].astype(np.float64)
-        machine = SVC(gamma=1 / total_variance(points)).fit(points, codes[inside])
-        off_margin = np.abs(np.abs(machine.decision_function(points)) - 1)
+        svc = SVC(gamma=1 / total_variance(points)).fit(points, codes[inside])
+        off_margin = np.abs(np.abs(svc.decision_function(points)) - 1)
         near = off_margin <= max(MARGIN_EPSILON, off_margin.min())
-        gradients = np.abs(decision_gradients(machine, points[near]))
+        gradients = np.abs(decision_gradients(svc, points[near]))
         yield gradients / (np.linalg.norm(gradients, axis=1, keepdims=True) + 1e-30)

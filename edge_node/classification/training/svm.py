@@ -24,8 +24,8 @@ from edge_node.classification.training.projection import Projection, Rows
 from roadside.arrays import Flags, Indices
 
 FOLDS = 5
-# The kernel matrix grows with the square of these. Rare classes are thinned last.
-MOST_FITTED, MOST_SEARCHED, MOST_HELD_OUT = 6000, 2000, 4000
+# The kernel matrix grows with the square of these. Rare classes are subsampled last.
+MAX_FITTED, MAX_SEARCHED, MAX_HELD_OUT = 6000, 2000, 4000
 # An example weighs this power of its class's count: halfway to equal classes. On IDMT-Traffic
 # that ranks trucks better than either end does.
 BALANCE = -0.5
@@ -36,7 +36,7 @@ Projector = Callable[[Rows, Indices], Projection]
 
 @dataclass(frozen=True)
 class Search:
-    """What to try. The projectors go from plain to bold, by name."""
+    """What to try. The projectors go from simple to complex, by name."""
 
     projectors: Mapping[str, Projector]
     sharpnesses: Sequence[float] = (0.12, 0.35, 1.0)  # gamma times the points' total variance
@@ -45,7 +45,7 @@ class Search:
     least_gain: float = 0.0
     # 0 calibrates to the classes' shares in the examples, and 1 to equal shares.
     evenness: float = 0.0
-    # A row is strange at this multiple of the squared distance from the nearest support vector
+    # A row is novel at this multiple of the squared distance from the nearest support vector
     # within which 99% of held-out rows lie.
     reach: float = 3.0
     kernel: Kernel = "gaussian"
@@ -92,18 +92,18 @@ def train_svm(
 
     best: _Trial | None = None
     for done, name in enumerate(search.projectors, 1):
-        trials = validator.trials(name, search.sharpnesses, search.penalties, MOST_SEARCHED)
+        trials = validator.trials(name, search.sharpnesses, search.penalties, MAX_SEARCHED)
         trial = min(trials, key=lambda trial: trial.loss)
         if best is None or trial.loss < best.loss * (1 - search.least_gain):
             best = trial
         report(0.8 * done / len(search.projectors))
     assert best is not None
     name, sharpness, penalty = best.setting
-    if len(rows) > MOST_SEARCHED:
-        [best] = validator.trials(name, [sharpness], [penalty], MOST_FITTED)
+    if len(rows) > MAX_SEARCHED:
+        [best] = validator.trials(name, [sharpness], [penalty], MAX_FITTED)
     report(0.95)
 
-    chosen = even_sample(codes, MOST_FITTED)
+    chosen = even_sample(codes, MAX_FITTED)
     projection = search.projectors[name](rows[chosen], codes[chosen])
     points = projection(rows[chosen])
     gamma = sharpness / total_variance(points)
@@ -119,7 +119,7 @@ def train_svm(
         intercepts @ best.matrix + best.offsets,
         best.reach,
         best.setting,
-        evaluate([classes[code] for code in best.codes], [classes[code] for code in best.guesses]),
+        evaluate([classes[at] for at in best.codes], [classes[at] for at in best.predicted]),
         grouped,
     )
 
@@ -134,7 +134,7 @@ class _Trial:
     offsets: Rows
     reach: float
     codes: Indices
-    guesses: Indices
+    predicted: Indices
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class _Validator:
         held_codes = []
         for fold in self.folds:
             kept = np.flatnonzero(~fold)[even_sample(self.codes[~fold], most)]
-            held = np.flatnonzero(fold)[even_sample(self.codes[fold], MOST_HELD_OUT)]
+            held = np.flatnonzero(fold)[even_sample(self.codes[fold], MAX_HELD_OUT)]
             held_codes.append(self.codes[held])
             projection = self.search.projectors[projector](self.rows[kept], self.codes[kept])
             points = projection(self.rows[kept])
@@ -196,10 +196,10 @@ def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
     duals, intercepts = np.zeros((len(codes), count)), np.zeros(count)
     weights = np.bincount(codes)[codes] ** BALANCE
     for code in range(1 if count == 2 else count):
-        machine = SVC(C=penalty, kernel="precomputed", cache_size=20)  # little to save by it
-        machine.fit(kernel, codes == code, sample_weight=weights / weights.mean())
-        duals[machine.support_, code] = machine.dual_coef_[0]
-        intercepts[code] = machine.intercept_[0]
+        svc = SVC(C=penalty, kernel="precomputed", cache_size=20)  # a larger cache gains little
+        svc.fit(kernel, codes == code, sample_weight=weights / weights.mean())
+        duals[svc.support_, code] = svc.dual_coef_[0]
+        intercepts[code] = svc.intercept_[0]
     if count == 2:
         duals[:, 1], intercepts[1] = -duals[:, 0], -intercepts[0]
     return duals, intercepts

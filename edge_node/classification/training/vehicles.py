@@ -26,10 +26,10 @@ BANK_BANDS = 4  # how many bands make one filter of the bank
 # The spread that each kind of dimension is given, where a principal component has 1.
 BANK_WEIGHT, MOTION_WEIGHT, HARMONICS_WEIGHT = 0.7, 1.0, 0.8
 LEVEL_WEIGHTS = {"with level": 3.0, "led by level": 7.0}
-# What says nothing of the class, as variances of log power: the chance in a single FFT bin,
-# and a microphone's or a road's colour, which is smooth over an octave.
-CHANCE_VARIANCE, COLOUR_VARIANCE = 1.5, 0.4
-# Level ties a model to one gain, so it has to earn its place.
+# What says nothing of the class, as variances of log power: the noise in a single FFT bin,
+# and a microphone's or a road's frequency response, which is smooth over an octave.
+NOISE_VARIANCE, RESPONSE_VARIANCE = 1.5, 0.4
+# Level ties a model to one gain, so it must lower the loss by this share.
 LEVEL_GAIN = 0.03
 # A step towards equal class shares, since the mix differs from hour to hour and road to road.
 EVENNESS = 0.25
@@ -95,14 +95,14 @@ def _project(
 
 
 def _components(spectra: Rows, channel: Channel) -> Rows:
-    """Oriented PCA: the axes along which spectra vary most, against what chance and colour do.
+    """Oriented PCA: the axes that vary most, relative to noise and frequency response.
 
     Plain PCA spends its first axes on the tilt of the spectrum, which mostly tells the site.
     """
     edges = EDGES[channel]
     octaves = np.log2(edges[1:] + edges[:-1])
-    colour = COLOUR_VARIANCE * np.exp(-(np.subtract.outer(octaves, octaves) ** 2) / 2)
-    nuisance = colour + np.diag(CHANCE_VARIANCE / np.diff(edges))
+    response = RESPONSE_VARIANCE * np.exp(-(np.subtract.outer(octaves, octaves) ** 2) / 2)
+    nuisance = response + np.diag(NOISE_VARIANCE / np.diff(edges))
     covariance = np.cov(spectra, rowvar=False)
     kept = len(covariance) // 3
     shares, axes = eigh(covariance, covariance + nuisance)

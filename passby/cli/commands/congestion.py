@@ -74,7 +74,7 @@ def train(
     """
     from dataclasses import asdict
 
-    from edge_node.camera.jams import jam_labels
+    from edge_node.camera.grading import jam_labels
     from edge_node.camera.still import Region
     from passby.cli.scores import print_validation
     from passby.offline.examples import labelled, refuse_to_replace

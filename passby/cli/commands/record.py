@@ -50,7 +50,7 @@ def command(
     from edge_node.capture.audio import AudioInput
     from edge_node.capture.capture import sources_for
     from edge_node.capture.clock import SystemClock
-    from edge_node.capture.session import attended_events
+    from edge_node.capture.session import interactive_events
     from edge_node.capture.source import Lost, Source
     from edge_node.recordings.recorder import Recorder
     from roadside.site import load_site
@@ -62,7 +62,7 @@ def command(
     stop = become_service()
     with Recorder(out, quota_mb * 10**6, file_minutes * 60, SystemClock().boot_epoch_s) as recorder:
         click.echo(f"Recording into {out}. Ctrl-C ends it.", err=True)
-        for event in attended_events(sources, stop, duration):
+        for event in interactive_events(sources, stop, duration):
             if isinstance(event, Lost):
                 recorder.close(event.channel)
             else:

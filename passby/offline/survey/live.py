@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from threading import Event
 
 from edge_node.capture.clock import SystemClock, boot_s
-from edge_node.capture.monitor import SensorMonitor, Stretch
+from edge_node.capture.monitor import Interval, SensorMonitor
 from edge_node.capture.sensor_health import FAULTS
-from edge_node.capture.session import attended_events
+from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.classification.model import Model
 from edge_node.detection.events import Pass
@@ -30,7 +30,7 @@ def listen(
     watch = SensorMonitor([channel for source in sources for channel in source.channels])
     clock = SystemClock()
     passes: list[tuple[float, str]] = []
-    observed: list[Stretch] = []  # both wait here while the disk is full
+    observed: list[Interval] = []  # both wait here while the disk is full
 
     def count(heard: Iterable[Pass]) -> None:
         for one in heard:
@@ -46,10 +46,10 @@ def listen(
         observed.clear()
 
     due_s = boot_s() + SAVE_S
-    for event in attended_events(sources, stop, duration_s):
+    for event in interactive_events(sources, stop, duration_s):
         health = watch.health[event.channel]
         before = health.state
-        count(watch.take(event))
+        count(watch.push(event))
         if health.state != before and health.state in FAULTS:
             log.warning("%s: %s", event.channel, health.fault)
         if boot_s() >= due_s:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
-from edge_node.capture.monitor import Stretch
+from edge_node.capture.monitor import Interval
 from roadside.storage.database import DatabaseFormat, explain, open_database, transaction
 
 _SCHEMA = """
@@ -45,7 +45,7 @@ def note(
     db: sqlite3.Connection,
     clock: SystemClock,
     passes: Iterable[tuple[float, str]],
-    observed: Iterable[Stretch],
+    observed: Iterable[Interval],
 ) -> None:
     """Both or neither, so that a power cut loses vehicles only together with their time."""
     with transaction(db):
@@ -64,7 +64,7 @@ def note(
 
 def read_traffic(db: sqlite3.Connection) -> ObservedTraffic:
     rows: list[Row] = []
-    observed: list[Stretch] = []
+    observed: list[Interval] = []
     reached_s = -math.inf
     with transaction(db):
         for boot, epoch_s, clock_set in db.execute("SELECT id, epoch_s, clock_set FROM boots"):

@@ -8,7 +8,7 @@ from central_hub.teaching.matching import match
 from central_hub.teaching.pairing import pair_chances
 from central_hub.teaching.training_labels import TrainingLabels
 from passby.simulator import Simulation, Traffic
-from roadside.messages.teaching import MOST_LABELS, Lesson
+from roadside.messages.teaching import MAX_LABELS, Lesson
 from roadside.mqtt.link import MAX_PAYLOAD_BYTES
 from testkit.pages import a_vehicle
 from testkit.tallies import faulty_taps
@@ -88,9 +88,9 @@ def test_disputed_vehicles_and_shared_passes_teach_nothing():
 
 def test_the_largest_lesson_fits_a_message_and_keeps_the_rare_class():
     passes = {}
-    for each in TrainingLabels([matched(["bus"] * 20 + ["car"] * MOST_LABELS)]).passes():
+    for each in TrainingLabels([matched(["bus"] * 20 + ["car"] * MAX_LABELS)]).passes():
         passes.setdefault(each.label, {})[each.vote] = each.time_s
-    assert (len(passes["bus"]), len(passes["car"])) == (20, MOST_LABELS - 20)
+    assert (len(passes["bus"]), len(passes["car"])) == (20, MAX_LABELS - 20)
     assert len(Lesson(node="n1", id="0" * 12, passes=passes).model_dump_json()) < MAX_PAYLOAD_BYTES
 
 

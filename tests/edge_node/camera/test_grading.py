@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from edge_node.camera.grading import Motion, Smoother, Spells
-from edge_node.camera.jams import jam_labels
+from edge_node.camera.grading import GradeHistory, Motion, Smoother, jam_labels
 from edge_node.camera.model import CongestionPrediction
 from edge_node.camera.monitor import CameraMonitor
 from roadside.errors import UserError
@@ -22,13 +21,13 @@ SEEN = {
     ("stills", "levels"),
     [("fffjjfff", "ffffffff"), ("ffffffjjjj", "ffffffffjj"), ("ujjujuuf", "ujjjjjuf")],
 )
-def test_a_level_outlasts_a_platoon_and_one_bad_still(stills, levels):
+def test_a_platoon_or_one_bad_still_does_not_change_the_level(stills, levels):
     smoother = Smoother(["jam"])
-    assert "".join(smoother.take(SEEN[still]).level[0] for still in stills) == levels
+    assert "".join(smoother.push(SEEN[still]).level[0] for still in stills) == levels
 
 
-def test_with_no_label_known_for_a_jam_none_is_denied():
-    assert Smoother([]).take(SEEN["j"]) == Grade(level="jam", congested=None)
+def test_congestion_is_unknown_if_no_label_means_a_jam():
+    assert Smoother([]).push(SEEN["j"]) == Grade(level="jam", congested=None)
 
 
 def test_usual_names_mean_a_jam_unless_others_are_given():
@@ -50,15 +49,15 @@ def test_a_ticking_clock_does_not_hide_a_frozen_picture():
 def test_a_stale_file_is_frozen_from_the_start_until_it_changes(model_path, tmp_path):
     (file := tmp_path / "now.jpg").write_bytes(encoded(road(4, 20)))
     os.utime(file, (0, 0))
-    lookout = CameraMonitor(Camera(file=file, model=model_path))
-    assert "frozen" in lookout.look().problem
+    monitor = CameraMonitor(Camera(file=file, model=model_path))
+    assert "frozen" in monitor.classify_snapshot().problem
     file.write_bytes(encoded(road(4, 21)))
-    assert lookout.look().label == "free"
+    assert monitor.classify_snapshot().label == "free"
 
 
-def test_spells_tile_a_long_run_and_leave_out_a_sleep():
-    spells = Spells(longest_gap_s=60)
+def test_the_grade_history_covers_a_long_run_but_not_a_sleep():
+    spells = GradeHistory(longest_gap_s=60)
     for now_s in [*range(0, 8001, 10), 9000, 9010]:
-        latest = spells.take(Grade(level="free"), now_s)
+        latest = spells.push(Grade(level="free"), now_s)
     assert [spell.duration_s for spell in latest] == [3540, 3540, 920, 10]
     assert [spell.began_ago_s for spell in latest] == [9010, 5470, 1930, 10]

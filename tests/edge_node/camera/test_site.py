@@ -84,7 +84,7 @@ def test_a_jam_that_the_hub_missed_marks_its_bin_and_the_feed(tmp_path):
     assert jammed and all(1400 < time.time() - end_s < 3100 for end_s in jammed)
 
 
-def test_a_spell_only_grows_and_a_silent_camera_is_unknown(tmp_path):
+def test_a_stored_grade_only_grows_longer_and_a_silent_camera_is_unknown(tmp_path):
     (path := tmp_path / "site.toml").write_text(f'id = "a"\n[[nodes]]\nid = "n1"\n{UNSEEN}')
     site = load_site(path)
     db = open_store(site)

@@ -64,7 +64,7 @@ def endless(piece, pause_s):
 
 
 @pytest.mark.parametrize(
-    ("answer", "patience_s", "cause"),
+    ("answer", "timeout_s", "cause"),
     [
         (lambda request: threading.Event().wait(2), 0.2, "does not answer"),
         (endless(b"x", 0.01), 0.3, "still sending|does not answer"),
@@ -74,9 +74,9 @@ def endless(piece, pause_s):
     ],
     ids=["stalled", "trickling", "streaming", "refusing", "echoing"],
 )
-def test_a_bad_camera_is_given_up_without_its_secret(answer, patience_s, cause):
+def test_an_error_from_a_camera_does_not_show_its_password(answer, timeout_s, cause):
     with web_camera(answer) as host, pytest.raises(UserError, match=cause) as raised:
-        fetch_snapshot(at(host), patience_s)
+        fetch_snapshot(at(host), timeout_s)
     assert "s3cret" not in "".join(traceback.format_exception(raised.value)) + repr(at(host))
 
 

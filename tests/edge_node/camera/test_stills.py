@@ -23,7 +23,7 @@ def read(content, region=WHOLE, size=(320, 240)):
 
 def grade(path, content):
     model = CongestionModel(path)
-    return model.judge(model.header.look(model.header.read(io.BytesIO(content), "a still")))
+    return model.classify(model.header.features(model.header.read(io.BytesIO(content), "a still")))
 
 
 def turned(kind):
@@ -97,9 +97,9 @@ def captioned():
     ],
     ids=["black", "grey", "white", "noise", "glare", "blurred", "caption", "one pixel"],
 )
-def test_a_blind_camera_is_unknown(model_path, picture):
-    verdict = grade(model_path, encoded(picture))
-    assert verdict.label == "unknown" and verdict.problem
+def test_a_blank_picture_is_unknown(model_path, picture):
+    prediction = grade(model_path, encoded(picture))
+    assert prediction.label == "unknown" and prediction.problem
 
 
 @pytest.mark.parametrize("weather", WEATHERS)

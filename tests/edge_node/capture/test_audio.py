@@ -74,7 +74,7 @@ def test_capture_resumes_by_itself(card, monkeypatch, fault):
 @pytest.mark.parametrize(
     ("name", "number", "words"), [("USB Audio", 1, "passby devices"), ("pulse", 99, "channel 99")]
 )
-def test_a_misfit_is_named(card, name, number, words):
+def test_a_device_that_does_not_match_its_settings_is_named(card, name, number, words):
     with pytest.raises(UserError, match=words):
         next(AudioInput(name, {"microphone": number}).blocks(Event()))
 

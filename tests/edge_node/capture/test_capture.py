@@ -6,7 +6,7 @@ from edge_node.capture import capture
 from edge_node.capture.capture import Capture
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
-from edge_node.capture.session import attended_events
+from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.detection.events import Block
 
@@ -37,8 +37,10 @@ def test_a_source_that_crashes_is_reported_and_opened_again(monkeypatch):
         assert isinstance(next(events), Block)
 
 
-def test_a_duration_is_heard_whole_by_a_reader_that_has_fallen_behind():
+def test_a_duration_is_read_whole_by_a_reader_that_has_fallen_behind():
     both = ("microphone", "geophone")
     blocks = [Block(channel, np.ones(100, "f"), 100, at) for at in range(9) for channel in both]
-    heard = attended_events([Playback(both, blocks, round(boot_s()) - 60)], Event(), duration_s=3)
-    assert [block.channel for block in heard] == [*both] * 3
+    events = interactive_events(
+        [Playback(both, blocks, round(boot_s()) - 60)], Event(), duration_s=3
+    )
+    assert [block.channel for block in events] == [*both] * 3

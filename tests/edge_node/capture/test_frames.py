@@ -47,7 +47,7 @@ def test_garbage_between_frames_costs_no_frame(junk):
 
 
 @given(st.integers(0, len(FRAMES[0]) - 1), st.integers(1, 255))
-def test_a_damaged_frame_is_bridged_and_time_stays_true(at, flip):
+def test_a_damaged_frame_is_interpolated_and_time_stays_true(at, flip):
     damaged = bytearray(FRAMES[4])
     damaged[at] ^= flip
     runs = decode(*FRAMES[:4], bytes(damaged), *FRAMES[5:], bytes(2100))
@@ -70,7 +70,7 @@ def test_one_byte_in_10000_corrupted_lets_no_wrong_sample_in():
     [(2**32 - 64, 0, True), (5000, 0, False), (0, 20_000, False)],
     ids=["counter wraps", "board restarts", "long loss"],
 )
-def test_the_counter_tells_a_break(first, second, follows):
+def test_the_counter_shows_a_gap(first, second, follows):
     runs = decode(encode(SAMPLES[:64], 20_000, first), encode(SAMPLES[:64], 20_000, second))
     assert (runs[1].follows, runs[1].patched) == (follows, 0)
 

@@ -12,55 +12,55 @@ BOTH = ("microphone", "geophone")
 UNPLUGGED = UserError("adc", "is gone", "Plug it in")
 
 
-def play(watch, from_s, until_s, channels=("microphone",), change=lambda samples: samples):
+def play(monitor, from_s, until_s, channels=("microphone",), change=lambda samples: samples):
     passes = []
     for second in range(from_s, until_s):
         for channel in channels:
             samples = street_sound()[second * RATE_HZ :][:RATE_HZ, BOTH.index(channel)] / 32768
-            passes += watch.take(Block(channel, change(samples.astype("f")), RATE_HZ, second))
+            passes += monitor.push(Block(channel, change(samples.astype("f")), RATE_HZ, second))
     return passes
 
 
 def test_a_gap_is_recorded_and_not_observed():
-    watch = SensorMonitor(["microphone"])
-    play(watch, 0, 20)
-    watch.take(Lost("microphone", UNPLUGGED))
-    assert watch.listening_since_s is None
-    assert watch.status("microphone").fault == str(UNPLUGGED)
-    play(watch, 30, 40)
-    play(watch, 45, 60)
-    watch.finish()
-    status = watch.status("microphone")
+    monitor = SensorMonitor(["microphone"])
+    play(monitor, 0, 20)
+    monitor.push(Lost("microphone", UNPLUGGED))
+    assert monitor.listening_since_s is None
+    assert monitor.status("microphone").fault == str(UNPLUGGED)
+    play(monitor, 30, 40)
+    play(monitor, 45, 60)
+    monitor.finish()
+    status = monitor.status("microphone")
     assert (status.state, status.fault, status.gaps, status.gap_s) == ("ok", None, 2, 15)
-    assert watch.observed() == [(0, 20), (30, 40), (45, 60)]
-    assert watch.observed() == []
+    assert monitor.observed() == [(0, 20), (30, 40), (45, 60)]
+    assert monitor.observed() == []
 
 
 @pytest.mark.parametrize(("lost", "left"), [BOTH, BOTH[::-1]])
 def test_one_sensor_goes_on_without_the_other(lost, left):
-    watch = SensorMonitor(BOTH)
-    play(watch, 0, 10, BOTH)
-    watch.take(Lost(lost, UNPLUGGED))
-    assert len([heard for heard in play(watch, 10, 60, [left]) if heard.time_s > 15]) >= 3
-    watch.finish()
-    assert watch.observed() == [(0, 60)]
+    monitor = SensorMonitor(BOTH)
+    play(monitor, 0, 10, BOTH)
+    monitor.push(Lost(lost, UNPLUGGED))
+    assert len([pass_ for pass_ in play(monitor, 10, 60, [left]) if pass_.time_s > 15]) >= 3
+    monitor.finish()
+    assert monitor.observed() == [(0, 60)]
 
 
 def test_a_flat_line_is_reported_and_not_observed():
-    watch = SensorMonitor(["microphone"])
-    play(watch, 0, 10)
-    play(watch, 10, 40, change=lambda samples: np.full_like(samples, 0.1))
-    assert watch.status("microphone").state == "flat"
-    play(watch, 40, 60)
-    watch.finish()
-    assert watch.status("microphone").state == "ok"
-    assert watch.observed() == [(0, 10), (40, 60)]
+    monitor = SensorMonitor(["microphone"])
+    play(monitor, 0, 10)
+    play(monitor, 10, 40, change=lambda samples: np.full_like(samples, 0.1))
+    assert monitor.status("microphone").state == "flat"
+    play(monitor, 40, 60)
+    monitor.finish()
+    assert monitor.status("microphone").state == "ok"
+    assert monitor.observed() == [(0, 10), (40, 60)]
 
 
 def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
-    watch = SensorMonitor(BOTH)
-    passes = play(watch, 0, 60, BOTH, lambda samples: (samples * 100).clip(-1, 1))
-    status = watch.status("microphone")
+    monitor = SensorMonitor(BOTH)
+    passes = play(monitor, 0, 60, BOTH, lambda samples: (samples * 100).clip(-1, 1))
+    status = monitor.status("microphone")
     assert status.state == "clipping"
     assert status.clipped_share > 0.01
     assert "microphone" in passes[0].excerpt

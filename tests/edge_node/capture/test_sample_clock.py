@@ -30,12 +30,12 @@ def test_a_backlog_read_late_keeps_its_true_time():
     assert np.abs(errors_s(taken_s, arrived_s)[100:]).max() < 0.02
 
 
-def test_a_first_block_that_came_late_is_made_up_for():
+def test_a_first_block_that_came_late_is_corrected():
     taken_s = np.arange(1, 400) * 0.25
     assert np.abs(errors_s(taken_s, np.maximum(taken_s, 1.2))[120:]).max() < 0.01
 
 
-def test_samples_lost_unannounced_become_a_jump():
+def test_samples_lost_without_notice_become_a_jump():
     taken_s = np.arange(1, 400) * 0.25
     taken_s[200:] += 1.5
     assert np.abs(errors_s(taken_s, taken_s + jitter_s(len(taken_s)))[220:]).max() < 0.02

@@ -84,7 +84,9 @@ def test_capture_resumes_after_unplugging(digitiser):
     ],
     ids=["silent", "wrong baud", "too few channels", "too fast"],
 )
-def test_a_misfit_is_named(digitiser, monkeypatch, line, settings, words):
+def test_a_device_that_does_not_match_its_settings_is_named(
+    digitiser, monkeypatch, line, settings, words
+):
     if not settings:
         monkeypatch.setattr(serial_port, "OPENING_S", 0.4)
     digitiser.send((n / 500, line) for n in itertools.count())

@@ -7,7 +7,7 @@ from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.detection.events import Block
 from edge_node.detection.listener import Listener, passes_in
-from edge_node.detection.spectra import RATE_HZ as HEARING_HZ
+from edge_node.detection.spectra import RATE_HZ as ANALYSIS_HZ
 from edge_node.detection.spectra import power_spectra, resample
 from passby.offline.node_replay import votes_on
 from testkit import noises
@@ -23,32 +23,32 @@ def blocks(channel, samples, size=RATE_HZ, start_s=0.0):
     ]
 
 
-def hear(**channels):
+def detect(**channels):
     stream = [block for name, samples in channels.items() for block in blocks(name, samples)]
     return list(passes_in(sorted(stream, key=lambda block: block.start_s), channels, load_gate()))
 
 
 def times_of(passes):
-    return [heard.time_s for heard in passes]
+    return [pass_.time_s for pass_ in passes]
 
 
-def content(heard):
-    excerpt = {channel: samples.tobytes() for channel, samples in heard.excerpt.items()}
-    return heard.time_s, heard.level_db, heard.ground_db, heard.envelope_db, excerpt
+def content(pass_):
+    excerpt = {channel: samples.tobytes() for channel, samples in pass_.excerpt.items()}
+    return pass_.time_s, pass_.level_db, pass_.ground_db, pass_.envelope_db, excerpt
 
 
 def test_a_tone_keeps_its_frequency_and_power():
     tone = 0.5 * np.sin(2 * np.pi * 1001 * np.arange(RATE_HZ) / RATE_HZ, dtype="f")
     spectrum = power_spectra(resample(tone, RATE_HZ))[2]
-    assert spectrum.argmax() * HEARING_HZ / 1024 == pytest.approx(1001, abs=2.5)
+    assert spectrum.argmax() * ANALYSIS_HZ / 1024 == pytest.approx(1001, abs=2.5)
     assert spectrum.sum() == pytest.approx(0.125, rel=0.01)
 
 
 def test_two_channels_give_one_pass_for_each_vehicle():
     samples, times_s = street()
-    passes = hear(**samples)
+    passes = detect(**samples)
     assert times_of(passes) == pytest.approx(times_s, abs=0.5)
-    assert all(set(heard.excerpt) == {"microphone", "geophone"} for heard in passes)
+    assert all(set(pass_.excerpt) == {"microphone", "geophone"} for pass_ in passes)
 
 
 @settings(max_examples=8)
@@ -59,27 +59,27 @@ def test_passes_depend_on_neither_block_size_nor_order(sound_size, ground_size, 
     stream += blocks("geophone", samples["geophone"], ground_size)
     stream.sort(key=lambda block: block.start_s + lag_s * (block.channel == "geophone"))
     assert [*map(content, passes_in(stream, samples, load_gate()))] == [
-        *map(content, hear(**samples))
+        *map(content, detect(**samples))
     ]
 
 
 @pytest.mark.parametrize("microphone", [np.zeros(60 * RATE_HZ, "f"), hiss(60)])
-def test_the_geophone_finds_what_a_deaf_microphone_misses(microphone):
+def test_the_geophone_finds_what_a_dead_microphone_misses(microphone):
     samples, times_s = street()
-    passes = hear(microphone=microphone, geophone=samples["geophone"])
+    passes = detect(microphone=microphone, geophone=samples["geophone"])
     assert times_of(passes) == pytest.approx(times_s, abs=1)
-    assert all(set(heard.excerpt) == {"geophone"} for heard in passes)
+    assert all(set(pass_.excerpt) == {"geophone"} for pass_ in passes)
 
 
 def test_a_geophone_that_flickers_by_one_count_makes_no_pass():
     busy = np.repeat(np.arange(20) % 3 == 1, 3 * RATE_HZ)
-    assert hear(geophone=np.round(hiss(60, 0.3) * busy) / 32768) == []
+    assert detect(geophone=np.round(hiss(60, 0.3) * busy) / 32768) == []
 
 
 def test_passes_wait_for_a_silent_channel_until_it_is_lost():
     samples, times_s = street()
     listener = Listener(samples, load_gate())
-    assert listener.hear(Block("microphone", samples["microphone"], RATE_HZ, 0.0)) == []
+    assert listener.push(Block("microphone", samples["microphone"], RATE_HZ, 0.0)) == []
     assert times_of(listener.lose("geophone")) == pytest.approx(times_s, abs=0.5)
 
 
@@ -97,16 +97,16 @@ def test_noise_that_sets_in_is_no_pass_and_hides_none():
     samples, times_s = street()
     rain = hiss(60, 6e-3)
     sound = np.concatenate([hiss(30, seed=1), rain[::-1], rain + samples["microphone"]])
-    assert times_of(hear(microphone=sound)) == pytest.approx(times_s + 90, abs=0.7)
+    assert times_of(detect(microphone=sound)) == pytest.approx(times_s + 90, abs=0.7)
 
 
 @pytest.mark.parametrize("kind", [noises.bells, noises.knocks, noises.thunder])
 def test_the_gate_stops_what_the_detector_finds(kind):
     random = np.random.default_rng(99)
-    sounds = [np.pad(kind(random), 3 * HEARING_HZ) for _ in range(10)]
+    sounds = [np.pad(kind(random), 3 * ANALYSIS_HZ) for _ in range(10)]
     sound = np.concatenate([each / each.std() for each in sounds])
-    block = Block("microphone", random.normal(sound, 0.05).astype("f"), HEARING_HZ, 0.0)
-    assert len(list(passes_in([block], ["microphone"], lambda heard: True))) >= 8
+    block = Block("microphone", random.normal(sound, 0.05).astype("f"), ANALYSIS_HZ, 0.0)
+    assert len(list(passes_in([block], ["microphone"], lambda pass_: True))) >= 8
     assert len(list(passes_in([block], ["microphone"], load_gate()))) <= 1
 
 
@@ -128,7 +128,7 @@ def test_any_bursts_silences_and_gaps_give_valid_votes_in_order(pieces):
         stream.append(Block(channel, samples, RATE_HZ / 4, ends_s[channel] + gap_s))
         ends_s[channel] += gap_s + len(samples) / (RATE_HZ / 4)
     gate = load_gate()
-    passes = passes_in(stream, ends_s, lambda heard: gate(heard) or True)
+    passes = passes_in(stream, ends_s, lambda pass_: gate(pass_) or True)
     times_s = [vote.offset_s for vote in votes_on(passes, "n1", Model.starter())]
     assert times_s == sorted(times_s)
     assert all(0 <= time_s <= max(ends_s.values()) for time_s in times_s)

@@ -5,14 +5,14 @@ import pytest
 import soundfile
 import soxr
 
-from edge_node.recordings.reading import Recording, hear_recordings
+from edge_node.recordings.reading import Recording, passes_in_recordings
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
 from tests.inputs.street_arrays import RATE_HZ, street
 
 
 def times_in(path):
-    return [heard.time_s for heard in hear_recordings({"microphone": Sensor(file=path)})]
+    return [pass_.time_s for pass_ in passes_in_recordings({"microphone": Sensor(file=path)})]
 
 
 @pytest.fixture
@@ -67,7 +67,9 @@ def test_the_longer_of_two_files_goes_on_alone(plain):
     ground = plain.with_name("ground.wav")
     soundfile.write(ground, soxr.resample(samples["geophone"], RATE_HZ, 1600)[:20_000], 1600)
     sensors = {"microphone": Sensor(file=plain), "geophone": Sensor(file=ground)}
-    assert [heard.time_s for heard in hear_recordings(sensors)] == pytest.approx(times_s, abs=0.5)
+    assert [pass_.time_s for pass_ in passes_in_recordings(sensors)] == pytest.approx(
+        times_s, abs=0.5
+    )
 
 
 @pytest.mark.parametrize(

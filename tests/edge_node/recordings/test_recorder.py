@@ -33,24 +33,25 @@ def record(folder, blocks, quota_bytes=10**9):
 @pytest.mark.parametrize("fault", [{}, {"stretch": 1.045}, {"gap": range(25, 33)}])
 def test_rotated_files_give_the_passes_that_were_heard_live(tmp_path, fault):
     record(tmp_path, street_blocks(**fault))
-    takes = find_recordings([tmp_path])
-    live = [heard.time_s for heard in passes_in(street_blocks(**fault), BOTH, load_gate())]
+    recordings = find_recordings([tmp_path])
+    live = [pass_.time_s for pass_ in passes_in(street_blocks(**fault), BOTH, load_gate())]
     again = [
-        heard.time_s for heard in passes_in(dated_blocks(takes), channels_of(takes), load_gate())
+        pass_.time_s
+        for pass_ in passes_in(dated_blocks(recordings), channels_of(recordings), load_gate())
     ]
-    assert len(takes) >= 16
-    assert takes[0].start_epoch_s == EPOCH_S
+    assert len(recordings) >= 16
+    assert recordings[0].start_epoch_s == EPOCH_S
     assert len(live) >= 3
     assert again == pytest.approx(live, abs=0.1)
 
 
-def test_the_oldest_recordings_give_way_and_nothing_else_does(tmp_path):
+def test_only_the_oldest_recordings_are_deleted(tmp_path):
     (tmp_path / "interview.wav").write_bytes(b"mine")
     record(tmp_path, street_blocks(), quota_bytes=3_000_000)
     (tmp_path / "interview.wav").unlink()
-    takes = find_recordings([tmp_path])
-    assert takes[0].start_epoch_s > EPOCH_S + 30
-    assert takes[-1].end_epoch_s == EPOCH_S + 60
+    recordings = find_recordings([tmp_path])
+    assert recordings[0].start_epoch_s > EPOCH_S + 30
+    assert recordings[-1].end_epoch_s == EPOCH_S + 60
     with pytest.raises(UserError, match="already holds 3 MB"):
         Recorder(tmp_path, 10**6, 7, EPOCH_S)
 
@@ -62,7 +63,7 @@ def test_files_left_open_by_a_power_cut_are_read(tmp_path):
         for path in (tmp_path / "card").iterdir():
             (tmp_path / path.name).write_bytes(path.read_bytes())
     (tmp_path / "20300101T000000.000Z_geophone.wav").touch()
-    assert [take.duration_s for take in find_recordings([tmp_path])] == [60, 60]
+    assert [dated.duration_s for dated in find_recordings([tmp_path])] == [60, 60]
 
 
 @pytest.fixture
@@ -74,13 +75,13 @@ def parts(tmp_path):
 
 
 def test_a_file_with_no_date_follows_the_one_before(parts, tmp_path):
-    takes = find_recordings([tmp_path], [1000, 5000])
-    assert [take.path for take in takes] == parts
-    assert [take.start_epoch_s for take in takes] == [1000, 5000, 5100]
+    recordings = find_recordings([tmp_path], [1000, 5000])
+    assert [dated.path for dated in recordings] == parts
+    assert [dated.start_epoch_s for dated in recordings] == [1000, 5000, 5100]
 
 
 def test_a_start_typed_to_the_minute_may_overlap_a_little(parts):
-    assert [take.start_epoch_s for take in find_recordings(parts[:2], [0, 60])] == [0, 100]
+    assert [dated.start_epoch_s for dated in find_recordings(parts[:2], [0, 60])] == [0, 100]
 
 
 @pytest.mark.parametrize(("starts", "words"), [([0, 10], "before part9"), ([0] * 4, "4 times")])
@@ -91,8 +92,8 @@ def test_starts_that_cannot_be_are_refused(parts, starts, words):
 
 def test_a_start_corrects_the_clock_of_a_whole_recorded_folder(tmp_path):
     record(tmp_path, street_blocks())
-    takes = find_recordings([tmp_path], [500])
-    assert (takes[0].start_epoch_s, takes[-1].end_epoch_s) == (500, 560)
+    recordings = find_recordings([tmp_path], [500])
+    assert (recordings[0].start_epoch_s, recordings[-1].end_epoch_s) == (500, 560)
 
 
 def test_each_folder_takes_one_start(tmp_path):
@@ -101,7 +102,12 @@ def test_each_folder_takes_one_start(tmp_path):
         day.mkdir()
         for name in "a.wav", "b.wav":
             soundfile.write(day / name, np.zeros(100 * 200), 200)
-    assert [take.start_epoch_s for take in find_recordings(days, [0, 9000])] == [0, 100, 9000, 9100]
+    assert [dated.start_epoch_s for dated in find_recordings(days, [0, 9000])] == [
+        0,
+        100,
+        9000,
+        9100,
+    ]
 
 
 def test_the_nodes_of_a_site_are_not_played_end_to_end(tmp_path):

@@ -13,9 +13,9 @@ from edge_node.classification.model import Model
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.packing import pack, unpack
 from edge_node.teaching.registry import ModelRegistry, TrainingResult
-from edge_node.teaching.validation import Labelled, examine
+from edge_node.teaching.validation import LabelledPass, train_and_validate
 from roadside.errors import UserError
-from roadside.messages.teaching import MOST_PASSES, Lesson, Outcome, PassesToHub
+from roadside.messages.teaching import MAX_PASSES, Lesson, Outcome, PassesToHub
 from roadside.mqtt.link import MAX_PAYLOAD_BYTES
 from roadside.site import Node
 from tests.inputs.made_passes import made_pass
@@ -26,7 +26,7 @@ ENERGIES = band_energies({"microphone": made_pass("car", 1), "geophone": made_pa
 
 
 def test_energies_survive_packing_and_the_fullest_message():
-    energies = {str(vote): pack(ENERGIES) for vote in range(MOST_PASSES)}
+    energies = {str(vote): pack(ENERGIES) for vote in range(MAX_PASSES)}
     payload = PassesToHub(node="n1", energies=energies).model_dump_json()
     assert len(payload) < MAX_PAYLOAD_BYTES
     back = unpack(PassesToHub.model_validate_json(payload).energies["0"])
@@ -49,50 +49,60 @@ def test_a_lesson_cannot_name_a_path():
         Lesson(node="n1", id="../../../abc")
 
 
-def test_the_quota_spares_labelled_passes(tmp_path):
+def test_the_quota_keeps_labelled_passes(tmp_path):
     with closing(Archive(tmp_path, keep_passes=10)) as archive:
         archive.add("labelled", b"x")
-        archive.hold(["labelled"])
+        archive.keep(["labelled"])
         for vote in range(100):
             archive.add(str(vote), b"y")
     with closing(Archive(tmp_path)) as archive:
-        assert archive.hold(["labelled", "89", "90", "99"]) == {"89"}
+        assert archive.keep(["labelled", "89", "90", "99"]) == {"89"}
 
 
 @pytest.fixture(scope="module")
 def passes():
     return [
-        Labelled(10 * at + 1, band_energies({"microphone": made_pass(label, at)}), label)
+        LabelledPass(10 * at + 1, band_energies({"microphone": made_pass(label, at)}), label)
         for at, label in enumerate(["car", "bus"] * 40)
     ]
 
 
-def test_a_model_is_taken_only_if_it_wins_on_passes_that_neither_has_met(passes, tmp_path):
-    result, content = examine(LESSON, passes, Model.starter(), 0)
+def test_a_model_is_taken_only_if_it_wins_on_passes_that_neither_was_trained_on(passes, tmp_path):
+    result, content = train_and_validate(LESSON, passes, Model.starter(), 0)
     outcome = result.outcome
     assert (outcome.verdict, outcome.trained_on, outcome.tested_on) == ("taken", 64, 16)
     (tmp_path / "new.onnx").write_bytes(content)
     taught = Model(tmp_path / "new.onnx")
-    again, content = examine(LESSON, passes, taught, result.until_s)
+    again, content = train_and_validate(LESSON, passes, taught, result.until_s)
     assert (again.outcome.verdict, content) == ("no_better", None)
-    assert examine(LESSON, passes[:70], taught, result.until_s)[0].outcome.verdict == "too_few"
+    assert (
+        train_and_validate(LESSON, passes[:70], taught, result.until_s)[0].outcome.verdict
+        == "too_few"
+    )
 
 
-def shelve(shelf, lesson):
-    shelf.path_for(lesson).parent.mkdir(exist_ok=True)
-    shelf.path_for(lesson).write_bytes(Model.starter().path.read_bytes())
-    shelf.add(TrainingResult(outcome=Outcome(lesson=lesson, verdict="taken")))
+def add_model(registry, lesson):
+    registry.path_for(lesson).parent.mkdir(exist_ok=True)
+    registry.path_for(lesson).write_bytes(Model.starter().path.read_bytes())
+    registry.add(TrainingResult(outcome=Outcome(lesson=lesson, verdict="taken")))
 
 
-def test_a_withdrawn_or_damaged_model_gives_way_to_the_one_before(tmp_path):
-    shelf = ModelRegistry(tmp_path, NODE)
+def test_a_withdrawn_or_damaged_model_is_replaced_by_the_one_before(tmp_path):
+    registry = ModelRegistry(tmp_path, NODE)
     for letter in "abc":
-        shelve(shelf, letter * 12)
-    shelf.withdraw(["c" * 12])
-    assert shelf.model.path == ModelRegistry(tmp_path, NODE).model.path == shelf.path_for("b" * 12)
-    shelf.model.path.write_bytes(b"worn out")
-    shelf = ModelRegistry(tmp_path, NODE)
-    assert (shelf.model.path, shelf.outcome_of("b" * 12)) == (shelf.path_for("a" * 12), None)
+        add_model(registry, letter * 12)
+    registry.withdraw(["c" * 12])
+    assert (
+        registry.model.path
+        == ModelRegistry(tmp_path, NODE).model.path
+        == registry.path_for("b" * 12)
+    )
+    registry.model.path.write_bytes(b"worn out")
+    registry = ModelRegistry(tmp_path, NODE)
+    assert (registry.model.path, registry.outcome_of("b" * 12)) == (
+        registry.path_for("a" * 12),
+        None,
+    )
 
 
 def test_a_newer_record_is_refused(tmp_path):
@@ -111,14 +121,14 @@ from roadside.storage.files import write_atomically
 folder, node = Path(sys.argv[1]), Node(id="n1", microphone={"device": "any"})
 for last in itertools.count():
     if not os.fork():
-        shelf, steps = ModelRegistry(folder / str(last), node), itertools.count()
-        content = shelf.model.path.read_bytes()
+        registry, steps = ModelRegistry(folder / str(last), node), itertools.count()
+        content = registry.model.path.read_bytes()
         def kill(event, _):
             if event in ("open", "os.rename", "os.remove") and next(steps) == last:
                 os.kill(os.getpid(), 9)
         sys.addaudithook(kill)
-        write_atomically(shelf.path_for("a" * 12), content)
-        shelf.add(TrainingResult(outcome=Outcome(lesson="a" * 12, verdict="taken")))
+        write_atomically(registry.path_for("a" * 12), content)
+        registry.add(TrainingResult(outcome=Outcome(lesson="a" * 12, verdict="taken")))
         os._exit(0)
     if os.waitstatus_to_exitcode(os.wait()[1]) != -9:
         break

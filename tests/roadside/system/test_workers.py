@@ -5,7 +5,7 @@ from roadside.system.workers import Workers
 from testkit.brokers import wait_until
 
 
-def test_a_failing_duty_is_reported_and_restarted_while_the_others_go_on(tmp_path, monkeypatch):
+def test_a_failing_worker_is_reported_and_restarted_while_the_others_go_on(tmp_path, monkeypatch):
     (tmp_path / "chores").mkdir()
     for name, code in {
         "__init__": "",
@@ -17,8 +17,8 @@ def test_a_failing_duty_is_reported_and_restarted_while_the_others_go_on(tmp_pat
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("roadside.system.workers._RETRY_S", (0.05, 1))
     log = []
-    with Workers(threading.Event()) as duties:
-        duties.start_all(import_module("chores"), log)
+    with Workers(threading.Event()) as workers:
+        workers.start_all(import_module("chores"), log)
         wait_until(lambda: sorted(log) == ["flaky", "flaky", "steady"])
-        assert set(duties.failing) == {"broken", "flaky"}
-        assert "not_installed" in duties.failing["broken"]
+        assert set(workers.failing) == {"broken", "flaky"}
+        assert "not_installed" in workers.failing["broken"]

@@ -17,12 +17,12 @@ def examples(sounds, labels=LABELS):
     ]
 
 
-def heard(seconds=3.0):
+def excerpts(seconds=3.0):
     return [{"microphone": made_pass(label, seed, seconds)} for seed, label in enumerate(LABELS)]
 
 
 def test_thirty_short_clips_serve_a_longer_excerpt_that_is_off_centre():
-    model = train_on_energies(examples(heard(seconds=2.0))).model()
+    model = train_on_energies(examples(excerpts(seconds=2.0))).model()
     for seed, label in enumerate(LABELS, 100):
         sound = made_pass(label, seed, late_s=0.2)
         assert model.classify({"microphone": sound}).label == label
@@ -36,7 +36,7 @@ def test_level_is_read_only_where_it_tells_the_class():
     assert train_on_energies(examples(louder)).svm.validation.accuracy == 1
     deaf_to_level = train_on_energies(examples(louder), level_intact=False)
     assert deaf_to_level.svm.validation.accuracy < 0.8
-    assert train_on_energies(examples(heard())).svm.setting.projector == "without level"
+    assert train_on_energies(examples(excerpts())).svm.setting.projector == "without level"
 
 
 def test_the_geophone_can_tell_what_the_microphone_cannot():
@@ -50,13 +50,13 @@ def test_the_geophone_can_tell_what_the_microphone_cannot():
 
 
 def test_a_channel_that_few_examples_have_is_not_read():
-    sounds = heard()
+    sounds = excerpts()
     sounds[0]["geophone"] = made_pass("car", 0)
     assert train_on_energies(examples(sounds)).channels == ("microphone",)
 
 
 def test_the_same_examples_give_the_same_file():
-    first, second = (train_on_energies(examples(heard())).content for _ in range(2))
+    first, second = (train_on_energies(examples(excerpts())).content for _ in range(2))
     assert first == second
 
 
@@ -75,7 +75,7 @@ def test_the_same_examples_give_the_same_file():
 )
 def test_each_published_method_gives_a_model_that_serves(method, dimensions, monkeypatch):
     monkeypatch.setattr(selection, "GENERATIONS", 3)
-    clips = [Clip(sound, LABELS[index], str(index)) for index, sound in enumerate(heard(1.2))]
+    clips = [Clip(sound, LABELS[index], str(index)) for index, sound in enumerate(excerpts(1.2))]
     trained = train_as_published(clips, method)
     assert trained.svm.support.shape[1] in np.atleast_1d(dimensions)
     model = trained.model()

@@ -26,7 +26,7 @@ def test_a_ranking_puts_planted_features_first(planted, importance):
     assert sorted(np.argsort(-importance(*planted))[:3]) == PLANTED
 
 
-def test_breeding_keeps_planted_features_and_drops_noise(planted):
+def test_genetic_selection_keeps_planted_features_and_drops_noise(planted):
     kept = genetic_selection(*planted, held=np.arange(240) >= 120)
     assert set(PLANTED) <= set(kept)
     assert len(kept) <= 15

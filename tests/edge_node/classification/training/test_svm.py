@@ -46,14 +46,14 @@ def test_probabilities_are_close_to_the_true_posterior(svm):
     assert np.abs(svm.probabilities(rows) - truth).mean() < 0.05
 
 
-def test_the_file_answers_as_the_svm_does_and_finds_far_rows_strange(svm, tmp_path):
+def test_the_file_answers_as_the_svm_does_and_finds_far_rows_novel(svm, tmp_path):
     rows, _ = blobs(200, 2)
     path = tmp_path / "model.onnx"
     path.write_bytes(export(svm, Header(classes=svm.classes), rows))
-    probabilities, strangeness = ModelFile(path, Header).run(np.vstack([rows, rows[:1] + 30]))
+    probabilities, novelty = ModelFile(path, Header).run(np.vstack([rows, rows[:1] + 30]))
     np.testing.assert_allclose(probabilities[:-1], svm.probabilities(rows), atol=1e-4)
-    assert (strangeness[:-1] <= 1).mean() > 0.98
-    assert strangeness[-1] > 1
+    assert (novelty[:-1] <= 1).mean() > 0.98
+    assert novelty[-1] > 1
 
 
 def test_validation_is_not_fooled_by_near_copies_within_a_group():
@@ -66,7 +66,7 @@ def test_validation_is_not_fooled_by_near_copies_within_a_group():
 
 
 @pytest.mark.parametrize("count", [6, 8, 9])
-def test_very_few_examples_never_turn_the_model_upside_down(count):
+def test_very_few_examples_never_invert_the_model(count):
     codes = np.arange(count) % (2 + count % 2)
     rows = np.random.default_rng(0).normal(size=(count, 30)) + codes[:, None] / 2
     svm = train_svm(rows, list(map(str, codes)), range(count), Search(PLAIN))
@@ -98,7 +98,7 @@ def test_one_group_for_all_falls_back_to_single_examples():
     assert np.sum(folds, axis=0).tolist() == [1] * 20
 
 
-def test_thinning_spares_the_rare_class():
+def test_subsampling_keeps_the_rare_class():
     codes = np.repeat([0, 1], [1000, 30])
     assert np.bincount(codes[even_sample(codes, 100)]).tolist() == [70, 30]
 
@@ -112,11 +112,13 @@ def test_labels_that_cannot_make_a_model_are_refused(labels):
 def test_scores_agree_with_scikit_learn():
     random = np.random.default_rng(0)
     truths = random.choice(["a", "b", "c"], 200).tolist()
-    guesses = random.choice(["a", "b", "c", "unknown"], 200).tolist()
-    result = evaluate(truths, guesses)
-    assert result.accuracy == pytest.approx(accuracy_score(truths, guesses))
+    predictions = random.choice(["a", "b", "c", "unknown"], 200).tolist()
+    result = evaluate(truths, predictions)
+    assert result.accuracy == pytest.approx(accuracy_score(truths, predictions))
     classes = {"labels": ["a", "b", "c"]}
-    assert result.macro_f1 == pytest.approx(f1_score(truths, guesses, average="macro", **classes))
-    precisions = precision_score(truths, guesses, average=None, **classes)
+    assert result.macro_f1 == pytest.approx(
+        f1_score(truths, predictions, average="macro", **classes)
+    )
+    precisions = precision_score(truths, predictions, average=None, **classes)
     assert [score.precision for score in result.classes.values()] == pytest.approx(precisions)
-    assert sum(row["unknown"] for row in result.confusion.values()) == guesses.count("unknown")
+    assert sum(row["unknown"] for row in result.confusion.values()) == predictions.count("unknown")
