@@ -23,7 +23,7 @@ class DamagedDatabase(UserError):
 class DatabaseFormat:
     """One kind of database. To change it, edit `schema` and append a step that does the same."""
 
-    name: str
+    name: str  # as in "FILE is not a survey"
     key_table: str  # every version has it, and no other kind does
     schema: str  # makes a new file of the latest version
     # Each raises the version by one: SQL, or a function that calls no `commit` or `executescript`.
@@ -60,13 +60,12 @@ def migrate(db: sqlite3.Connection, path: Path, kind: DatabaseFormat) -> None:
 
 
 def version_of(db: sqlite3.Connection, path: Path, kind: DatabaseFormat) -> int:
-    """0 for a new file. A newer one, or another kind, is refused."""
     [(version,)] = db.execute("PRAGMA user_version")
     require_known(path, version, kind.version)
     tables = {name for (name,) in db.execute("SELECT name FROM sqlite_schema")}
     if (version or tables) and kind.key_table not in tables:
         raise UserError(path, f"is not {kind.name}", "Name another file, or move it away")
-    return version
+    return version  # 0 for a new file
 
 
 def _run_script(db: sqlite3.Connection, script: str) -> None:
@@ -76,7 +75,7 @@ def _run_script(db: sqlite3.Connection, script: str) -> None:
         if sqlite3.complete_statement(statement := f"{statement}{piece};"):
             db.execute(statement)
             statement = ""
-    db.execute(statement)
+    db.execute(statement)  # an unfinished one raises
 
 
 def _use_wal(db: sqlite3.Connection) -> None:

@@ -1,0 +1,2 @@
+CREATE TABLE backup_of(site);
+INSERT INTO "backup_of" VALUES('ramp-7');

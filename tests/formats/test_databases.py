@@ -1,0 +1,160 @@
+"""The databases of release 0.1.0, through today's commands and daemons."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from operator import itemgetter
+
+import pytest
+
+from central_hub.centre.copy import open_copy, revision_sum
+from central_hub.store.backups import restore
+from central_hub.store.database import STORE_FORMAT
+from edge_node.teaching.archive import Archive
+from edge_node.teaching.packing import unpack
+from roadside.errors import UserError
+from roadside.messages.congestion import Congestion
+from roadside.messages.vote import Vote
+from roadside.site import load_site
+from testkit.brokers import Mosquitto, wait_until
+from testkit.hubs import count, delivering, hub_thread
+from testkit.pages import fetch, page_url
+from tests.formats.stored import (
+    EXPECTED,
+    NODE,
+    RELEASE,
+    STORE,
+    assert_holds,
+    payloads_in,
+    printed,
+    rows_in,
+    write_database,
+)
+
+PERIOD = "--from", "2027-01-02T12:50", "--to", "2027-01-02T13:35"
+
+
+@pytest.fixture
+def site_file(tmp_path):
+    shutil.copy(RELEASE / "site.toml", tmp_path)
+    return tmp_path / "site.toml"
+
+
+@pytest.fixture
+def backup(tmp_path):
+    return write_database(tmp_path / "backup.db", "store", "backup", journal_mode="DELETE")
+
+
+@pytest.fixture
+def broker(site_file):
+    with Mosquitto() as broker:
+        site_file.write_text(f"{site_file.read_text()}[broker]\n{broker.toml}")
+        yield broker
+
+
+def assert_commands_say_the_same(site_file):
+    assert_holds(printed("report", site_file, *PERIOD), EXPECTED["report"])
+    assert_holds(printed("tally", site_file), EXPECTED["tally"])
+    assert_holds(printed("teach", site_file, "--status"), EXPECTED["teach"])
+
+
+def test_the_store_gives_the_same_report_tallies_and_lessons(site_file, tmp_path):
+    write_database(tmp_path / STORE, "store")
+    assert_commands_say_the_same(site_file)
+
+
+def test_a_backup_is_restored(site_file, backup):
+    printed("restore", site_file, backup)
+    assert_commands_say_the_same(site_file)
+
+
+def with_step(monkeypatch, step):
+    later = replace(STORE_FORMAT, steps=(*STORE_FORMAT.steps, step))
+    monkeypatch.setattr("central_hub.store.backups.STORE_FORMAT", later)
+    return later.version
+
+
+def test_restoring_migrates_the_copy_and_not_the_backup(site_file, backup, tmp_path, monkeypatch):
+    version = with_step(monkeypatch, "CREATE TABLE added AS SELECT count(*) AS n FROM vehicles")
+    before = backup.read_bytes()
+    printed("restore", site_file, backup)
+    with closing(sqlite3.connect(tmp_path / STORE)) as db:
+        rows = db.execute("SELECT user_version, n FROM pragma_user_version, added").fetchall()
+    assert rows == [(version, 54)]
+    assert backup.read_bytes() == before
+
+
+def test_a_backup_that_fails_to_migrate_replaces_nothing(site_file, backup, tmp_path, monkeypatch):
+    with_step(monkeypatch, "DROP TABLE missing")
+    before = write_database(tmp_path / STORE, "store").read_bytes()
+    with pytest.raises(UserError, match="no such table"):
+        restore(load_site(site_file), backup)
+    assert (tmp_path / STORE).read_bytes() == before
+
+
+def test_a_hub_serves_its_record_and_sends_what_waited(site_file, broker, tmp_path):
+    write_database(tmp_path / STORE, "store")
+    # With no camera, no newer message takes the place of the one that waited.
+    site_file.write_text(site_file.read_text().replace("camera =", "# camera ="))
+    site = load_site(site_file)
+    with broker.collect(site.id, Congestion) as sent, hub_thread(site) as db:
+        url = page_url(site)
+
+        def served(path):
+            return json.loads(fetch(f"{url}api/{path}")[2])
+
+        wait_until(lambda: sent and not count(db, "stale_minutes"))  # it has fused and counted
+        vehicles = served("vehicles?after=0&limit=1000")["items"]
+        bins = served("bins?after=0&limit=1000")["items"]
+        alerts = served("alerts?start=2027-01-02T10:00:00Z&end=2027-01-02T12:00:00Z")
+    by_id = itemgetter("id")
+    assert_holds(sorted(vehicles, key=by_id), payloads_in("store", "vehicles ORDER BY id"))
+    assert_holds(alerts, payloads_in("store", "alerts ORDER BY time_s DESC"))
+    final = payloads_in("store", "bins WHERE final")
+    by_start = {each["start"]: each for each in bins}
+    assert_holds([by_start[each["start"]] for each in final], final)
+    assert (len(vehicles), len(alerts), len(final)) == (54, 3, 2)
+    [waited] = payloads_in("store", "site_outbox WHERE topic LIKE '%/congestion'")
+    assert_holds(sent[0].model_dump(mode="json"), waited)
+
+
+def test_a_node_sends_the_votes_that_waited(site_file, broker, tmp_path):
+    write_database(tmp_path / NODE / "outbox.db", "outbox")
+    site = load_site(site_file)
+    with broker.collect(site.id, Vote) as votes, delivering(site, "n1"):
+        wait_until(lambda: len(votes) >= 5)
+    waited = payloads_in("outbox", "outbox WHERE topic LIKE '%/votes' ORDER BY seq")
+    assert_holds([vote.model_dump(mode="json") for vote in votes[:5]], waited)
+
+
+def test_a_node_still_has_its_passes_and_their_band_energies(tmp_path):
+    write_database(tmp_path / "passes.db", "passes")
+    [(recent,)], labelled = (
+        rows_in("passes", "SELECT vote FROM recent"),
+        EXPECTED["energies"]["vote"],
+    )
+    with closing(Archive(tmp_path)) as archive:
+        assert archive.hold([recent, labelled, "lost"]) == {"lost"}
+        packed = archive.read([recent, labelled])
+    assert list(unpack(packed[recent])) == ["microphone"]
+    bands = unpack(packed[labelled])["microphone"]
+    assert list(bands.shape) == EXPECTED["energies"]["shape"]
+    assert bands.sum(axis=1) == pytest.approx(EXPECTED["energies"]["frame_sums"], rel=1e-4)
+
+
+def test_a_survey_gives_the_same_report(tmp_path):
+    path = write_database(tmp_path / "survey.db", "survey")
+    assert_holds(printed("survey", path, "--bin-minutes", 5), EXPECTED["survey"])
+
+
+def test_the_centres_copy_keeps_its_views_and_its_sums(tmp_path):
+    with closing(open_copy(write_database(tmp_path / "centre.db", "centre"))) as db:
+        for record, number in ("vehicles", 53), ("bins", 3):
+            rows = db.execute(f"SELECT site, payload FROM {record} ORDER BY time_s").fetchall()
+            stored = payloads_in("centre", f"{record} ORDER BY time_s")
+            assert_holds([json.loads(payload) for _, payload in rows], stored)
+            assert [site for site, _ in rows] == ["ramp-7"] * number
+            query = f"SELECT sum(revision) FROM records WHERE record = '{record}'"
+            assert [(revision_sum(db, "ramp-7", record, 0, 2e9),)] == rows_in("centre", query)
