@@ -25,13 +25,13 @@ _MATCH_S = 1.0
 
 
 def measure() -> Iterator[Figure]:
-    judge = AlertDetector(_SITE)
+    detector = AlertDetector(_SITE)
     traffic = make_traffic(34 * _HOUR_S, _FLOW, _SEED)
     vehicles = fuse(_SITE, make_votes(_SITE, traffic, _SEED))
-    judge.learn(vehicles[:2000])
+    detector.learn(vehicles[:2000])
     what = f"False alerts in {len(traffic):,} normal vehicles"
-    yield _false_alerts(what, judge, vehicles, "under 1 in 10,000; under 1 in 1,000")
-    yield _wrong_way(judge)
+    yield _false_alerts(what, detector, vehicles, "under 1 in 10,000; under 1 in 1,000")
+    yield _wrong_way(detector)
 
     traffic = make_traffic(_HOUR_S, _FLOW, _SEED + 2)
     votes = make_votes(_SITE, traffic, _SEED)
@@ -43,14 +43,14 @@ def measure() -> Iterator[Figure]:
     }
     for fault, cast in faults.items():
         yield _false_alerts(
-            f"In {len(traffic)} vehicles with {fault}", judge, fuse(_SITE, cast), "0"
+            f"In {len(traffic)} vehicles with {fault}", detector, fuse(_SITE, cast), "0"
         )
 
 
 def _false_alerts(
-    what: str, judge: AlertDetector, vehicles: Sequence[Vehicle], target: str
+    what: str, detector: AlertDetector, vehicles: Sequence[Vehicle], target: str
 ) -> Figure:
-    kinds = [alert.kind for alert in map(judge.alert_for, vehicles) if alert]
+    kinds = [alert.kind for alert in map(detector.alert_for, vehicles) if alert]
     wrong = kinds.count("wrong_way")
     backward = sum(vehicle.direction == "backward" for vehicle in vehicles)
     baseline = f"{backward}; {sum(map(_halves_speed, vehicles))}"
@@ -64,7 +64,7 @@ def _halves_speed(vehicle: Vehicle) -> bool:
     return bool((2 * speeds[1:] < speeds[:-1]).any())
 
 
-def _wrong_way(judge: AlertDetector) -> Figure:
+def _wrong_way(detector: AlertDetector) -> Figure:
     traffic = make_traffic(17 * _HOUR_S, _FLOW, _SEED + 1)
     traffic[::20] = wrong = [replace(vehicle, direction="backward") for vehicle in traffic[::20]]
     vehicles = fuse(_SITE, make_votes(_SITE, traffic, _SEED))
@@ -75,5 +75,5 @@ def _wrong_way(judge: AlertDetector) -> Figure:
         return f"{np.mean([np.abs(times_s - one.offset_s).min() < _MATCH_S for one in wrong]):.1%}"
 
     what = f"Wrong-way vehicles alerted, of {len(wrong)} among {len(traffic):,}"
-    alerted = list(filter(judge.alert_for, backward))
+    alerted = list(filter(detector.alert_for, backward))
     return Figure(what, "simulated", found(alerted), "99%", found(backward))

@@ -87,9 +87,9 @@ class _Day:
         energies = self.energies[vote.id]
         if not energies.keys() >= set(model.channels):
             return vote.model_copy(update={"label": UNKNOWN, "probabilities": {}})
-        verdict = model.classify_rows(model.recipe.pool(energies)[np.newaxis])
+        prediction = model.classify_rows(model.recipe.pool(energies)[np.newaxis])
         return vote.model_copy(
-            update={"label": verdict.label, "probabilities": verdict.probabilities}
+            update={"label": prediction.label, "probabilities": prediction.probabilities}
         )
 
 

@@ -73,7 +73,7 @@ def _routes(
     yield Figure(f"{name}: nonzero coefficients", origin, measured, "fewer than l1", rivals)
 
     found = train_routes(replace(even, labels=[None] * len(even.names))).model
-    index = adjusted_rand_score(truths, [verdict.label for verdict in found.classify(odd)])
+    index = adjusted_rand_score(truths, [prediction.label for prediction in found.classify(odd)])
     measured = f"{len(found.routes)} of {len(model.routes)}; {index:.2f}"
     yield Figure(f"{name}, no labels: routes found; adjusted Rand index", origin, measured)
 
@@ -103,10 +103,10 @@ def _listed(model: RouteModel, even: Trajectories, odd: Trajectories) -> Figure:
 
 
 def _split(
-    verdicts: list[RoutePrediction], odd: NDArray[np.bool_]
+    predictions: list[RoutePrediction], odd: NDArray[np.bool_]
 ) -> tuple[list[RoutePrediction], list[RoutePrediction]]:
-    return [verdicts[at] for at in np.flatnonzero(~odd)], [
-        verdicts[at] for at in np.flatnonzero(odd)
+    return [predictions[at] for at in np.flatnonzero(~odd)], [
+        predictions[at] for at in np.flatnonzero(odd)
     ]
 
 
@@ -114,7 +114,9 @@ def _rival_aucs(
     model: RouteModel, known: Trajectories, tracks: Trajectories, abnormal: NDArray[np.bool_]
 ) -> list[float]:
     rivals = (RouteModel(**dict(model) | {"solver": solver}) for solver in ("l1", "l2"))
-    scores = [np.array([verdict.score for verdict in rival.classify(tracks)]) for rival in rivals]
+    scores = [
+        np.array([prediction.score for prediction in rival.classify(tracks)]) for rival in rivals
+    ]
     scores.append(_nearest(known, tracks)[1])
     return [roc_auc(each[~abnormal], each[abnormal]) for each in scores]
 
