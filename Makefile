@@ -11,7 +11,7 @@ TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl pul
 demo: .venv/.passby
 	$(BIN)/passby demo $(ARGS)
 
-test: .venv/.test test-packages
+test: .venv/.test .venv/baseline test-packages
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -46,8 +46,9 @@ wheels: .venv/.passby
 	$(BIN)/pip install --quiet --editable ".[camera]" --group $*
 	@touch $@
 
+# For the API's test and a baseline.
 # Kept apart, since pyarrow imports pandas wherever it finds it, and would slow passby down.
-.venv/baseline: .venv/.benchmark
+.venv/baseline: .venv/.test
 	$(BIN)/pip install --quiet --upgrade --no-deps --target $@ pandas
 	@touch $@
 

@@ -1,9 +1,11 @@
 """The manual is held to the program: its commands, links, settings and topics."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tomllib
 from datetime import UTC, datetime, timedelta
 
@@ -145,10 +147,16 @@ def give_tracks(folder):
         (folder / f"{name}.csv").write_text(table)
 
 
+def give_python(folder):
+    give_training(folder)
+    give_forecast(folder)
+
+
 # The files that a page takes its reader to have.
 GIVEN = {
     "congestion": give_congestion,
     "forecast": give_forecast,
+    "python": give_python,
     "reports": give_reports,
     "survey": give_survey,
     "tracks": give_tracks,
@@ -157,7 +165,7 @@ GIVEN = {
 
 
 @each([page for page in PAGES if blocks(page, "sh")])
-def test_sh_blocks_run(page, tmp_path):
+def test_sh_blocks_and_then_python_blocks_run(page, tmp_path):
     script = "".join(blocks(page, "sh"))
     assert all(line.startswith("passby ") for line in script.splitlines())
     assert not REACHES_OUT.search(script)
@@ -170,6 +178,10 @@ def test_sh_blocks_run(page, tmp_path):
     assert run.returncode == 0, run.stderr
     for written in re.findall(r"(?:--out|--html|--csv|--plot|>) (\S+)", script):
         assert (tmp_path / written).exists()
+    if code := "".join(blocks(page, "python")):
+        (tmp_path / "example.py").write_text(code)
+        with_pandas = os.environ | {"PYTHONPATH": f"{ROOT}:{sys.prefix}/baseline"}
+        subprocess.run([sys.executable, "example.py"], cwd=tmp_path, env=with_pandas, check=True)
 
 
 def anchors(page):

@@ -74,7 +74,7 @@ def _only(channels: Sequence[Channel], clips: Sequence[Clip]) -> list[Clip]:
 
 
 def _read(folder: str) -> list[Clip]:
-    return read_labelled(list_clips([DATA / folder / "clips.csv"]), lambda share: None)
+    return read_labelled(list_clips([DATA / folder / "clips.csv"]))
 
 
 def _by_group(clips: Sequence[Clip], count: int) -> list[Split]:

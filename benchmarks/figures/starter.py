@@ -18,9 +18,7 @@ from testkit.harness import DATA, Figure
 def measure() -> Iterator[Figure]:
     model = Model.starter()
     said: dict[str, Counter[str]] = defaultdict(Counter)
-    for clip, excerpt in read_excerpts(
-        list_clips([DATA / "idmt" / "test.csv"]), lambda share: None
-    ):
+    for clip, excerpt in read_excerpts(list_clips([DATA / "idmt" / "test.csv"])):
         said[clip.label][model.classify(excerpt).label] += 1
     for label in ("car", "motorcycle", "truck"):
         yield Figure(f"IDMT-Traffic: {label}", "real", _shares(said[label]))

@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from threading import Event
 
@@ -16,8 +17,8 @@ from edge_node.capture.source import Lost
 from edge_node.delivery.vote_sender import node_folder
 from passby.checks.camera import check_camera
 from passby.checks.result import CheckResult
-from passby.cli.meters import level_meters
 from roadside.errors import UserError
+from roadside.messages.node_status import SensorStatus
 from roadside.mqtt.credentials import check_credentials
 from roadside.mqtt.link import Link
 from roadside.site import Node, Site
@@ -30,9 +31,12 @@ PATCHED_SHARE = 0.01
 LEAST_FREE_MB = 400  # a full outbox takes 300
 CERTIFICATE_DAYS = 30
 
+# A display is a context, which closes before the next result is printed.
+Meters = Callable[[], AbstractContextManager[Callable[[Mapping[Channel, SensorStatus]], None]]]
 
-def check_node(site: Site, node: Node, seconds: float) -> Iterator[CheckResult]:
-    yield from _sensors(node, seconds)
+
+def check_node(site: Site, node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult]:
+    yield from _sensors(node, seconds, meters)
     if node.camera:
         yield check_camera(node.camera)
     yield _model(site, node)
@@ -41,7 +45,7 @@ def check_node(site: Site, node: Node, seconds: float) -> Iterator[CheckResult]:
     yield _broker(site, node)
 
 
-def _sensors(node: Node, seconds: float) -> Iterator[CheckResult]:
+def _sensors(node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult]:
     if not node.sensors and not node.camera:
         yield CheckResult(
             "sensors", "failed", "there are none", "Give it a microphone or a geophone"
@@ -53,7 +57,7 @@ def _sensors(node: Node, seconds: float) -> Iterator[CheckResult]:
         return
     healths = {channel: SensorHealth() for channel in node.sensors}
     ends_s: dict[Channel, float] = {}
-    with Capture(sources) as capture, level_meters() as show:
+    with Capture(sources) as capture, meters() as show:
         for event in capture.events(Event()):
             if isinstance(event, Lost):
                 ends_s[event.channel] = 0.0

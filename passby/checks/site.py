@@ -3,9 +3,9 @@
 import queue
 from collections.abc import Iterator
 
-from passby.checks.board import broker_result, check_node
+from passby.checks.board import Meters, broker_result, check_node
 from passby.checks.result import CheckResult
-from passby.checks.traffic import check_traffic
+from passby.checks.traffic import ProgressBar, check_traffic
 from roadside.errors import UserError
 from roadside.messages.hub_status import Fault, HubStatus
 from roadside.mqtt.credentials import check_credentials
@@ -16,15 +16,20 @@ from roadside.site.broker import hub_login
 STATUS_WAIT_S = 3.0  # it is retained, so it comes at once or not at all
 
 
-def check_site(site: Site, seconds: float) -> Iterator[CheckResult]:
-    """Recordings need no broker, and a lone node's board is all that there is to check."""
+def run_checks(
+    site: Site, node_id: str | None, seconds: float, meters: Meters, progress_bar: ProgressBar
+) -> Iterator[CheckResult]:
+    """Recordings need no broker. On a site with one node, only that board is checked."""
+    node = site.node(node_id) if node_id else None
+    yield CheckResult("site file", "ok", f"{site.id}, {len(site.nodes)} node(s)")
     recorded = _is_recorded(site)
-    if "broker" in site.model_fields_set or not recorded:
-        if len(site.nodes) == 1:
-            yield from check_node(site, site.nodes[0], seconds)
-            return
+    live = "broker" in site.model_fields_set or not recorded
+    if node or (live and len(site.nodes) == 1):
+        yield from check_node(site, node or site.nodes[0], seconds, meters)
+        return
+    if live:
         yield from check_running(site)
-    yield from check_traffic(site, recorded)
+    yield from check_traffic(site, recorded, progress_bar)
 
 
 def _is_recorded(site: Site) -> bool:

@@ -1,7 +1,7 @@
 """The check of an installation by the traffic that passes it."""
 
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 
 from central_hub.fusion.listeners import listeners_of
 from central_hub.store.database import open_store, store_path
@@ -9,7 +9,7 @@ from central_hub.store.votes import latest_votes
 from passby.checks.installation import inspect_site
 from passby.checks.installation.inspection import LEAST_PLACES, LEAST_VEHICLES
 from passby.checks.result import CheckResult
-from passby.cli.terminal import progress
+from passby.offline.feedback import QUIET, Feedback
 from passby.offline.site_replay import site_votes
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
@@ -17,10 +17,16 @@ from roadside.site import Site
 
 RECENT_VEHICLES = 200  # few enough that a mended mistake is soon forgotten
 
+ProgressBar = Callable[[str], AbstractContextManager[Feedback]]
 
-def check_traffic(site: Site, recorded: bool) -> Iterator[CheckResult]:
+
+def check_traffic(
+    site: Site, recorded: bool, progress_bar: ProgressBar = lambda _: nullcontext(QUIET)
+) -> Iterator[CheckResult]:
     try:
-        inspection = inspect_site(site, _votes(site, recorded))
+        with progress_bar("Listening") as feedback:
+            votes = site_votes(site, feedback=feedback) if recorded else _stored_votes(site)
+        inspection = inspect_site(site, votes)
     except (UserError, OSError) as error:
         yield CheckResult.failure("traffic", error)
         return
@@ -43,10 +49,7 @@ def check_traffic(site: Site, recorded: bool) -> Iterator[CheckResult]:
         yield CheckResult("traffic", "ok", detail)
 
 
-def _votes(site: Site, recorded: bool) -> list[Vote]:
-    if recorded:
-        with progress("Listening") as report:
-            return site_votes(site, report=report)
+def _stored_votes(site: Site) -> list[Vote]:
     if not store_path(site).exists():
         return []
     with closing(open_store(site)) as db:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from passby.cli.terminal import PATH
+from passby.cli.options import PATH
 from roadside.errors import UserError
 
 if TYPE_CHECKING:

@@ -10,6 +10,8 @@ import sys
 import click
 
 from passby.cli import commands
+from passby.cli.terminal import print_error
+from passby.offline.options import OptionError
 from roadside.errors import UserError
 
 
@@ -49,13 +51,13 @@ def main() -> None:
         command = error.ctx.command_path if error.ctx else "passby"
         _fail(f"{error.format_message()} See `{command} --help`.", error.exit_code)
     except UserError as error:
-        _fail(str(error))
+        _fail(error, 2 if isinstance(error, OptionError) else 1)
     except OSError as error:
-        _fail(str(UserError.from_os_error(error)))
+        _fail(UserError.from_os_error(error))
     except click.Abort:
         sys.exit(130)
 
 
-def _fail(message: str, exit_code: int = 1) -> None:
-    click.echo(f"passby: {' '.join(message.splitlines())}", err=True)
+def _fail(message: object, exit_code: int = 1) -> None:
+    print_error(message)
     sys.exit(exit_code)

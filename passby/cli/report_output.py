@@ -1,4 +1,4 @@
-"""The options that `report` and `survey` share, and how they give out a report."""
+"""The options that `report` and `survey` share, and how they print and save a report."""
 
 import gc
 from collections.abc import Callable, Iterable
@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_table
+from passby.cli.options import PATH, json_option
+from passby.cli.terminal import print_table
+from passby.offline.options import DAY_MINUTES
 from roadside.errors import UserError
 
 if TYPE_CHECKING:
     from central_hub.reports.report import Report
-
-_DAY_MINUTES = 1440
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -27,17 +27,10 @@ def period_options(command: F) -> F:
     zone = click.option("--time-zone", help="Such as Europe/Berlin.  [default: the site's, or UTC]")
     width = click.option(
         "--bin-minutes",
-        type=click.IntRange(1, _DAY_MINUTES),
-        callback=_dividing_a_day,
+        type=click.IntRange(1, DAY_MINUTES),
         help="Any number that divides a day.  [default: the site's, or 15]",
     )
     return start(end(zone(width(command))))
-
-
-def _dividing_a_day(_context: click.Context, _option: object, minutes: int | None) -> int | None:
-    if minutes and _DAY_MINUTES % minutes:
-        raise UserError("--bin-minutes", f"{minutes} does not divide a day", "Try 5, 15 or 60")
-    return minutes
 
 
 def output_options(command: F) -> F:
@@ -58,7 +51,7 @@ def refuse_to_overwrite(
                 raise UserError(output, "is the file to report on", "Write to another")
 
 
-def give_out(
+def write_report(
     report: "Report", as_json: bool, csv_file: Path | None, html_file: Path | None
 ) -> None:
     from pydantic_core import to_json
@@ -73,7 +66,7 @@ def give_out(
 
         write_atomically(html_file, as_html(report).encode())
     if as_json:
-        # A year is 200,000 small objects: the collector and `json` would take three times as long.
+        # A year is 200,000 objects: garbage collection and `json` would triple the time.
         gc.disable()
         click.echo(to_json(exports.as_object(report), ensure_ascii=True))
         return

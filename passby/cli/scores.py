@@ -1,57 +1,48 @@
-"""What `evaluate` and `train` print: how well a model does, on clips or stills."""
+"""What `classify`, `evaluate` and `train` print, for clips or stills."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge_node.classification.training.evaluation import Evaluation, evaluate
-from passby.cli.confusion import print_confusion
-from passby.cli.terminal import print_json, print_table
-from passby.offline.examples import Listed
-from roadside.labels import ROLL_UP
-from roadside.tables.spelling import spelt_alike
+from passby.cli.terminal import percent, print_confusion, print_json, print_table
+
+if TYPE_CHECKING:
+    from edge_node.classification.training.evaluation import Evaluation
+    from passby.offline.examples import Listed
 
 
-def print_scores(pairs: Sequence[tuple[str, str]], classes: Sequence[str], as_json: bool) -> None:
-    """Each pair is a true label and the guess of a model that has these classes."""
-    truths = spelt_alike([*classes, *(truth for truth, _ in pairs)])[len(classes) :]
-    coarser = _shared_roll_ups(set(truths), set(classes))
-    evaluation = evaluate(
-        [coarser.get(truth, truth) for truth in truths],
-        [coarser.get(guess, guess) for _, guess in pairs],
-    )
-    if strange := sorted(evaluation.classes.keys() - {coarser.get(c, c) for c in classes}):
-        names = ", ".join(map(repr, strange))
-        click.echo(f"passby: the model has no class {names}, so it misses those.", err=True)
+def print_predictions(
+    rows: Sequence[Mapping[str, Any]], titles: tuple[str, str], listed: int, as_json: bool
+) -> None:
+    """Then exits with 1, if any of the `listed` files was skipped."""
     if as_json:
-        print_json(asdict(evaluation))
+        print_json(*rows)
     else:
-        print_evaluation(evaluation)
+        shares = (percent(r["probabilities"].get(r["label"])) or r.get("problem") for r in rows)
+        cells = [(r["path"], r["label"], share) for r, share in zip(rows, shares, strict=True)]
+        print_table((*titles, "probability"), cells)
+    if len(rows) < listed:
+        raise click.exceptions.Exit(1)
 
 
 def print_validation(
-    evaluation: Evaluation, scored: str, listed: Sequence[Listed], grouped: bool
+    evaluation: "Evaluation", scored: str, listed: "Sequence[Listed]", grouped: bool
 ) -> None:
     if all(example.group == str(example.path) for example in listed):
         how = "held out by file, as no `group` is given"
     else:
-        how = "in held-out groups" if grouped else "held out singly: too few groups"
+        how = "in held-out groups" if grouped else "held out one by one: too few groups"
     click.echo(f"Scores of {scored} {how}\n")
     print_evaluation(evaluation)
 
 
-def _shared_roll_ups(truths: set[str], classes: set[str]) -> dict[str, str]:
-    """A car counts as `light` if the model, or else the labels, can say no more than that."""
-    return {
-        label: wider
-        for label, wider in ROLL_UP.items()
-        if (label not in classes if wider in classes else wider in truths)
-    }
-
-
-def print_evaluation(evaluation: Evaluation) -> None:
-    print_confusion(evaluation.confusion, "true \\ guessed")
+def print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
+    if as_json:
+        print_json(asdict(evaluation))
+        return
+    print_confusion(evaluation.confusion, "true \\ predicted")
     click.echo()
     print_table(
         ("class", "precision", "recall", "F1", "count"),

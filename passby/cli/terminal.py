@@ -2,39 +2,19 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from pathlib import Path
 
 import click
 
+from passby.offline.feedback import Feedback
+
 _JSON = json.JSONEncoder(allow_nan=False)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-# Readers report a missing file themselves, with the remedy.
-PATH = click.Path(path_type=Path, readable=False)
 
 
-class _Time(click.ParamType[datetime]):
-    name = "time"
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> datetime:
-        try:
-            time = datetime.fromisoformat(value.strip().upper())
-        except ValueError:
-            self.fail(f"{value!r} is not like 2027-01-31T08:00+01:00.", param, ctx)
-        if not 1970 <= time.year <= 2200:
-            self.fail(f"{value!r} is not between 1970 and 2200.", param, ctx)
-        return time
-
-
-TIME = _Time()
-
-
-def print_json(row: Mapping[str, object]) -> None:
-    print(_JSON.encode(row))
+def print_json(*rows: Mapping[str, object]) -> None:
+    for row in rows:
+        print(_JSON.encode(row))
 
 
 def print_table(
@@ -50,16 +30,30 @@ def print_table(
     click.echo("".join(f"{line}\n" for line in body), nl=False)
 
 
+def print_confusion(confusion: Mapping[str, Mapping[str, int]], corner: str) -> None:
+    """Every row has the same columns. `corner` says what rows and columns are."""
+    rows = [(label, *row.values()) for label, row in confusion.items()]
+    print_table((corner, *next(iter(confusion.values()))), rows, "Confusion matrix")
+
+
+def percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.0%}"
+
+
+def print_error(error: object) -> None:
+    click.echo(f"passby: {' '.join(str(error).splitlines())}", err=True)
+
+
 def _cell(value: object) -> str:
     text = "-" if value is None else str(value)
     return text if text.isprintable() else repr(text)[1:-1]
 
 
 @contextmanager
-def progress(description: str, hidden: bool = False) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes the share done, 0 to 1. Only a terminal gets the bar."""
+def progress_bar(description: str, hidden: bool = False) -> Iterator[Feedback]:
+    """Only a terminal gets the bar."""
     if hidden or not sys.stderr.isatty():
-        yield lambda share: None
+        yield Feedback(warn=print_error)
         return
     from rich.console import Console
     from rich.markup import escape
@@ -67,4 +61,4 @@ def progress(description: str, hidden: bool = False) -> Iterator[Callable[[float
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=1.0)
-        yield lambda share: bar.update(task, completed=share)
+        yield Feedback(lambda share: bar.update(task, completed=share), print_error)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Self
 
@@ -20,7 +21,6 @@ from edge_node.classification.model import Model
 from edge_node.daemon import run_node
 from passby.demo.broker import embedded_broker
 from passby.demo.road import EPISODE_S, endless_blocks, episode
-from passby.demo.scratch import scratch_folder
 from passby.demo.settling import Settling
 from passby.simulator.fleet import FLEET
 from roadside.messages.vehicle import Vehicle
@@ -45,7 +45,7 @@ class DemoSite:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             enter = stack.enter_context
-            self.folder = enter(scratch_folder())
+            self.folder = Path(enter(TemporaryDirectory(prefix="passby-demo-")))
             self.site = _site(self.folder, enter(embedded_broker()))
             link = enter(Link(self.site.broker, self.site.id, "demo"))
             self._inbox = enter(link.inbox(Vehicle))

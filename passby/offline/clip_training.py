@@ -11,21 +11,22 @@ from edge_node.classification.training.trained import Trained
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from edge_node.detection.events import Excerpt
 from passby.offline.clips import read_clips, read_excerpts
-from passby.offline.examples import Listed, Report, thinned
+from passby.offline.examples import Listed, thinned
+from passby.offline.feedback import QUIET, Feedback
 
 # Nine in ten normalised clips peak within this ratio, even once resampled (IDMT-Traffic: 1.34).
 NORMALISED_RATIO = 1.6
 # The paper's recipes need the sound itself, which takes 60 kB for each clip and channel.
-MOST_HELD_AS_SOUND = 10_000
+MOST_CLIPS_IN_MEMORY = 10_000
 
 
-def train_on_listed(listed: Sequence[Listed], method: Method | None, report: Report) -> Trained:
+def train_on_listed(listed: Sequence[Listed], method: Method | None, feedback: Feedback) -> Trained:
     """By one of the paper's methods, or else by the default recipe."""
-    reading, training = (lambda share: report(share / 2)), (lambda share: report((1 + share) / 2))
+    reading, training = feedback.stage(0, 0.5), feedback.stage(0.5, 1)
     if method:
-        return train_as_published(read_labelled(listed, reading), method, training)
+        return train_as_published(read_labelled(listed, reading), method, training.progress)
     encode([clip.label for clip in listed])  # refuses bad labels before the long read
-    return _by_default(read_clips(listed, _energies_and_peak, reading), training)
+    return _train_default_recipe(read_clips(listed, _energies_and_peak, reading), training)
 
 
 def train_on_clips(clips: Sequence[Clip], method: Method | None = None) -> Trained:
@@ -33,12 +34,12 @@ def train_on_clips(clips: Sequence[Clip], method: Method | None = None) -> Train
     if method:
         return train_as_published(clips, method)
     measured = ((clip, _energies_and_peak(clip.excerpt)) for clip in clips)
-    return _by_default(measured, lambda share: None)
+    return _train_default_recipe(measured, QUIET)
 
 
-def read_labelled(listed: Sequence[Listed], report: Report) -> list[Clip]:
+def read_labelled(listed: Sequence[Listed], feedback: Feedback = QUIET) -> list[Clip]:
     """As many as fit in memory as sound."""
-    read = read_excerpts(thinned(listed, MOST_HELD_AS_SOUND), report)
+    read = read_excerpts(thinned(listed, MOST_CLIPS_IN_MEMORY), feedback)
     return [Clip(excerpt, clip.label, clip.group) for clip, excerpt in read]
 
 
@@ -46,17 +47,17 @@ def _energies_and_peak(excerpt: Excerpt) -> tuple[BandEnergies, float]:
     return band_energies(excerpt), max(float(np.ptp(samples)) for samples in excerpt.values())
 
 
-def _by_default(
-    measured: Iterable[tuple[Listed | Clip, tuple[BandEnergies, float]]], report: Report
+def _train_default_recipe(
+    measured: Iterable[tuple[Listed | Clip, tuple[BandEnergies, float]]], feedback: Feedback
 ) -> Trained:
     examples, peaks = [], []
     for clip, (energies, peak) in measured:
         examples.append(Example(energies, clip.label, clip.group))
         peaks.append(peak)
-    return train_on_energies(examples, report, level_intact=not _normalised(peaks))
+    return train_on_energies(examples, feedback.progress, level_intact=not _normalised(peaks))
 
 
 def _normalised(peaks: Sequence[float]) -> bool:
-    """What is left of such clips' level may tell classes apart, but no live sound has it."""
+    """The level of such clips may still differ by class, but not as that of live sound does."""
     low, high = np.quantile(peaks, [0.05, 0.95])
     return bool(high < NORMALISED_RATIO * low)

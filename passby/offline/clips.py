@@ -9,19 +9,22 @@ from edge_node.classification.model import ClassPrediction, Model
 from edge_node.detection.clip import excerpt_of
 from edge_node.detection.events import Excerpt
 from edge_node.detection.spectra import RATE_HZ
+from edge_node.recordings.files import AUDIO_SUFFIXES
 from edge_node.recordings.reading import read_clip
-from passby.offline.examples import Listed, Read, Report, list_examples, read_each
+from passby.offline.examples import Listed, Read, list_examples, read_each
+from passby.offline.feedback import QUIET, Feedback
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
-# The last few cannot be decoded, and are listed so that they are named and not overlooked.
-SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".rf64", ".m4a", ".aac"}
-# Enough to outweigh the start of a process.
-CLIPS_IN_BATCH = 64
+CLIPS_IN_BATCH = 64  # enough work to be worth starting a process
 
 
 def list_clips(sources: Sequence[Path]) -> list[Listed]:
-    return list_examples(sources, SUFFIXES)
+    return list_examples(sources, AUDIO_SUFFIXES)
+
+
+def load_model(path: Path | None) -> Model:
+    return Model(path) if path else Model.starter()
 
 
 def channels_of(clip: Listed) -> dict[Channel, tuple[Path, int]]:
@@ -36,38 +39,36 @@ def channels_of(clip: Listed) -> dict[Channel, tuple[Path, int]]:
 
 def read_excerpt(clip: Listed) -> Excerpt:
     whole = {channel: read_clip(*place) for channel, place in channels_of(clip).items()}
+    return checked_excerpt(whole, clip.path)
+
+
+def checked_excerpt(whole: Excerpt, name: object) -> Excerpt:
     if min(map(len, whole.values())) < SHORTEST_SAMPLES:
         cause = f"is shorter than {SHORTEST_SAMPLES / RATE_HZ:.1f} s"
-        raise UserError(clip.path, cause, "Cut two or three seconds around the vehicle")
+        raise UserError(name, cause, "Cut two or three seconds around the vehicle")
     return excerpt_of(whole)
 
 
 def read_clips(
-    clips: Sequence[Listed], digest: Callable[[Excerpt], Read], report: Report
+    clips: Sequence[Listed], measure: Callable[[Excerpt], Read], feedback: Feedback
 ) -> Iterator[tuple[Listed, Read]]:
-    """`digest` runs where the clip was read, so the sound need not pass between processes."""
-    return read_each(clips, partial(_digested, digest), report, CLIPS_IN_BATCH)
+    """`measure` runs where the clip was read, so the sound need not pass between processes."""
+    return read_each(clips, partial(_read_and_measure, measure), feedback, CLIPS_IN_BATCH)
 
 
-def read_excerpts(clips: Sequence[Listed], report: Report) -> Iterator[tuple[Listed, Excerpt]]:
-    return read_each(clips, read_excerpt, report, CLIPS_IN_BATCH)
+def read_excerpts(
+    clips: Sequence[Listed], feedback: Feedback = QUIET
+) -> Iterator[tuple[Listed, Excerpt]]:
+    return read_each(clips, read_excerpt, feedback, CLIPS_IN_BATCH)
 
 
 def classify_clips(
-    clips: Sequence[Listed], model: Model, report: Report
+    clips: Sequence[Listed], model: Model, feedback: Feedback
 ) -> Iterator[tuple[Listed, ClassPrediction]]:
     model.require({channel for clip in clips for channel in channels_of(clip)})
-    read = read_clips(clips, model.header.rows, report)
+    read = read_clips(clips, model.header.rows, feedback)
     return ((clip, model.classify_rows(rows, gated=False)) for clip, rows in read)
 
 
-def heard_by(model: Model, clips: Sequence[Listed]) -> list[Listed]:
-    """Those that have every channel which the model reads."""
-    heard = [clip for clip in clips if channels_of(clip).keys() >= set(model.channels)]
-    if not heard:
-        model.require(channels_of(clips[0]))
-    return heard
-
-
-def _digested(digest: Callable[[Excerpt], Read], clip: Listed) -> Read:
-    return digest(read_excerpt(clip))
+def _read_and_measure(measure: Callable[[Excerpt], Read], clip: Listed) -> Read:
+    return measure(read_excerpt(clip))

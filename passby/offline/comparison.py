@@ -19,7 +19,7 @@ from edge_node.classification.training.folds import assign_folds
 from edge_node.classification.training.paper import Clip, Method
 from edge_node.classification.training.trained import common_channels
 from passby.offline.clip_training import train_on_clips
-from passby.offline.examples import Report
+from passby.offline.feedback import QUIET, Feedback
 from roadside.errors import UserError
 
 # By the words that follow `passby train --recipe`.
@@ -35,12 +35,12 @@ RECIPES: dict[str, Method | None] = {
     "paper-gradient": Method("paper-gradient"),
 }
 # Of every five groups, one is for the test set and one for the independent set.
-HANDS, TEST_HAND, INDEPENDENT_HAND = 5, 1, 2
+FOLDS, TEST_FOLD, INDEPENDENT_FOLD = 5, 1, 2
 MOST_AT_ONCE = 4  # each recipe in training holds a kernel matrix of up to 290 MB
 
 
 @dataclass(frozen=True)
-class Sets:
+class ClipSets:
     training: list[Clip]
     test: list[Clip]
     independent: list[Clip]
@@ -56,31 +56,31 @@ class RecipeScore:
     classifying_ms: float
 
 
-def split(clips: Sequence[Clip]) -> Sets:
+def split(clips: Sequence[Clip]) -> ClipSets:
     """Whole groups go to each set. Clips that lack a channel which most have are left out."""
     channels = set(common_channels([clip.excerpt for clip in clips]))
     clips = [clip for clip in clips if clip.excerpt.keys() >= channels]
     _, codes = encode([clip.label for clip in clips])
     _, groups = np.unique([clip.group for clip in clips], return_inverse=True)
-    sets = Sets([], [], [])
-    held_out = {TEST_HAND: sets.test, INDEPENDENT_HAND: sets.independent}
-    for clip, hand in zip(clips, assign_folds(codes, groups, HANDS), strict=True):
-        held_out.get(hand, sets.training).append(clip)
+    sets = ClipSets([], [], [])
+    held_out = {TEST_FOLD: sets.test, INDEPENDENT_FOLD: sets.independent}
+    for clip, fold in zip(clips, assign_folds(codes, groups, FOLDS), strict=True):
+        held_out.get(fold, sets.training).append(clip)
     if not sets.independent:
         remedy = "Give three groups or more, or leave out the `group` column"
         raise UserError("the list", "has too few groups for three sets", remedy)
     return sets
 
 
-def compare(sets: Sets, report: Report = lambda share: None) -> Iterator[RecipeScore]:
+def compare(sets: ClipSets, feedback: Feedback = QUIET) -> Iterator[RecipeScore]:
     """In threads, which share the clips. libsvm, where the time goes, releases Python's lock."""
     with ThreadPool(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
-        for done, outcome in enumerate(pool.imap(partial(try_recipe, sets=sets), RECIPES), 1):
-            report(done / len(RECIPES))
-            yield outcome
+        for done, result in enumerate(pool.imap(partial(score_recipe, sets=sets), RECIPES), 1):
+            feedback.progress(done / len(RECIPES))
+            yield result
 
 
-def try_recipe(recipe: str, sets: Sets) -> RecipeScore:
+def score_recipe(recipe: str, sets: ClipSets) -> RecipeScore:
     """Times are CPU times."""
     started = time.thread_time()
     trained = train_on_clips(sets.training, RECIPES[recipe])
@@ -98,20 +98,20 @@ def try_recipe(recipe: str, sets: Sets) -> RecipeScore:
     return RecipeScore(recipe, trained.svm.support.shape[1], test, independent, training_s, each_ms)
 
 
-def plot(outcomes: Sequence[RecipeScore], image_format: str) -> bytes:
+def plot(results: Sequence[RecipeScore], image_format: str) -> bytes:
     figure = Figure(figsize=(10, 5.5), layout="constrained")
-    places = np.arange(len(outcomes))
+    places = np.arange(len(results))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, score, title in zip(
         panels, ("accuracy", "macro_f1"), ("Accuracy", "Macro-F1"), strict=True
     ):
         for shift, name in ((-0.2, "test"), (0.2, "independent")):
-            values = [getattr(getattr(outcome, name), score) for outcome in outcomes]
+            values = [getattr(getattr(result, name), score) for result in results]
             bars = axes.barh(places + shift, values, 0.4, label=f"{name} set")
             axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=8)
         axes.set(title=title, xlim=(0, 1.08))
         axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_yticks(places, [f"{each.recipe} ({each.dimensions})" for each in outcomes])
+    panels[0].set_yticks(places, [f"{each.recipe} ({each.dimensions})" for each in results])
     panels[0].set_ylabel("Recipe (dimensions)")
     panels[0].invert_yaxis()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import click
-
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.folds import even_sample
+from passby.offline.feedback import Feedback
+from passby.offline.options import OptionError
 from roadside.errors import UserError
 from roadside.labels import UNKNOWN
 from roadside.system.cores import on_all_cores
@@ -19,7 +19,6 @@ from roadside.tables.spelling import spelt_alike
 LIST_SUFFIXES = {".csv", ".tsv", ".txt"}
 
 Read = TypeVar("Read")
-Report = Callable[[float], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +59,7 @@ def labelled(listed: Sequence[Listed], sources: Sequence[Path]) -> list[Listed]:
 
 
 def thinned(listed: Sequence[Listed], most: int) -> list[Listed]:
-    """The commonest classes give way first. Labels that cannot make a model are refused."""
+    """Drops examples of the largest classes first. Refuses labels that cannot make a model."""
     _, codes = encode([example.label for example in listed])
     return [listed[index] for index in even_sample(codes, most)]
 
@@ -70,14 +69,14 @@ def refuse_to_replace(out: Path, sources: Sequence[Path], listed: Sequence[Liste
     files = (path for each in listed for path in (each.path, each.geophone) if path)
     inputs = (path for path in (*sources, *files) if path.exists())
     if out.is_dir() or (out.exists() and any(map(out.samefile, inputs))):
-        raise click.UsageError(f"--out {out} is a folder or an input; name a file like my.onnx.")
+        raise OptionError(f"--out {out}", "is a folder or an input", "Name a file like my.onnx")
 
 
 def read_each(
-    listed: Sequence[Listed], read: Callable[[Listed], Read], report: Report, batch: int
+    listed: Sequence[Listed], read: Callable[[Listed], Read], feedback: Feedback, batch: int
 ) -> Iterator[tuple[Listed, Read]]:
-    """On all cores. One that cannot be read is named and skipped; if none can, that is an error."""
-    results = on_all_cores(partial(_attempt, read), listed, report, batch)
+    """On all cores. An unreadable one is skipped with a warning, unless all are unreadable."""
+    results = on_all_cores(partial(_attempt, read), listed, feedback.progress, batch)
     faults: list[UserError] = []
     for example, result in zip(listed, results, strict=True):
         if isinstance(result, UserError):
@@ -87,7 +86,7 @@ def read_each(
     if len(faults) == len(listed):
         raise faults[0]
     for fault in faults:
-        click.echo(f"passby: {fault}", err=True)
+        feedback.warn(fault)
 
 
 def _attempt(read: Callable[[Listed], Read], example: Listed) -> Read | UserError:
@@ -126,7 +125,7 @@ def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
 
 
 def _folder_name(folder: Path) -> str:
-    """Of `.` and `..` too. A link keeps its own name."""
+    """Also for `.` and `..`. A link keeps its own name."""
     return Path(os.path.normpath(folder.absolute())).name or UNKNOWN
 
 
@@ -155,5 +154,5 @@ def _in_list(path: Path) -> Iterator[Listed]:
 
 
 def _located(list_path: Path, text: str) -> Path:
-    """Names on disk are UTF-8 whatever the locale, and Windows leans its slashes the other way."""
+    """Names on disk are UTF-8 whatever the locale, and a list from Windows has backslashes."""
     return list_path.parent / os.fsdecode(text.replace("\\", "/").encode())

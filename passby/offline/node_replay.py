@@ -1,62 +1,81 @@
 """One node's votes on its recordings."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
+from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording, passes_in_recordings
 from edge_node.recordings.timeline import NAME, channels_of, dated_blocks, find_recordings
+from passby.offline.feedback import QUIET, Feedback
+from passby.offline.options import OptionError
 from roadside.messages.vote import Vote
 from roadside.site import Node
-from roadside.site.sensors import Sensor
+from roadside.site.sensors import Channel, Sensor
 
 NODE_ID = "replay"
 
 
-def recorded_node(
+def recording_votes(
     recording: Path | None,
-    channel: int | None,
     geophone: Path | None,
+    channel: int | None,
     geophone_channel: int | None,
     model: Path | None,
-) -> Node:
-    """Unless told otherwise, the microphone is the first channel that the geophone leaves."""
+    start: datetime | None,
+    feedback: Feedback = QUIET,
+) -> Iterator[Vote]:
+    """A folder from `passby record` counts as one recording."""
+    if not recording and not geophone:
+        raise OptionError("recording", "is missing", "Name a file or a folder, or give --geophone")
+    if not recording or not recording.is_dir():
+        sensors = _sensors(recording, geophone, channel, geophone_channel)
+        return node_votes(Node(id=NODE_ID, model=model, **sensors), epoch_s(start), feedback)
+    if channel or geophone or geophone_channel:
+        cause = "is a folder, whose file names say which sensor is which"
+        raise OptionError(recording, cause, "Leave out the channel and geophone options")
+    recordings = find_recordings([recording], [start.timestamp()] if start else [])
+    channels = channels_of(recordings)
+    passes = passes_in(dated_blocks(recordings, feedback.progress), channels, load_gate())
+    return votes_on(passes, NODE_ID, model_for(model, channels), recordings[0].start_epoch_s)
+
+
+def _sensors(
+    recording: Path | None, geophone: Path | None, channel: int | None, geophone_channel: int | None
+) -> dict[str, Any]:
     named = NAME.fullmatch(recording.name) if recording and not (channel or geophone) else None
     if named and named[2] == "geophone":
         geophone_channel = 1
-    ground = geophone or (recording if geophone_channel else None)
-    if recording and not channel and (ground, geophone_channel or 1) == (recording, 1):
-        with Recording(recording) as opened:
-            recording, channel = (recording, 2) if opened.channel_count > 1 else (None, None)
-    return Node(
-        id=NODE_ID,
-        microphone=Sensor(file=recording, channel=channel or 1) if recording else None,
-        geophone=Sensor(file=ground, channel=geophone_channel or 1) if ground else None,
-        model=model,
-    )
+    if not recording or geophone not in (None, recording):  # the geophone has its own file
+        ground = Sensor(file=geophone, channel=geophone_channel or 1)
+        microphone = recording and Sensor(file=recording, channel=channel or 1)
+        return {"microphone": microphone, "geophone": ground}
+    numbers = channel_numbers(channel, geophone_channel or (1 if geophone else None))
+    with Recording(recording) as opened:
+        if not channel and numbers["microphone"] > opened.channel_count:
+            del numbers["microphone"]
+    return {name: Sensor(file=recording, channel=number) for name, number in numbers.items()}
 
 
-def replay_node(
-    node: Node,
-    start_epoch_s: float = 0.0,
-    report: Callable[[float], None] = lambda share: None,
-) -> Iterator[Vote]:
-    passes = passes_in_recordings(node.sensors, report)
+def channel_numbers(channel: int | None, geophone_channel: int | None) -> dict[Channel, int]:
+    if channel and channel == geophone_channel:
+        raise OptionError("the microphone and the geophone", "cannot share a channel", "Give two")
+    return choose_channels(channel, geophone_channel)
+
+
+def epoch_s(start: datetime | None) -> float:
+    return start.timestamp() if start else 0.0
+
+
+def node_votes(node: Node, start_epoch_s: float, feedback: Feedback = QUIET) -> Iterator[Vote]:
+    passes = passes_in_recordings(node.sensors, feedback.progress)
     return votes_on(passes, node.id, model_for(node.model, node.sensors), start_epoch_s)
-
-
-def replay_folder(
-    folder: Path, model: Path | None, start_epoch_s: float | None, report: Callable[[float], None]
-) -> Iterator[Vote]:
-    """The files that `passby record` saved, as one recording."""
-    takes = find_recordings([folder], [] if start_epoch_s is None else [start_epoch_s])
-    channels = channels_of(takes)
-    passes = passes_in(dated_blocks(takes, report), channels, load_gate())
-    return votes_on(passes, NODE_ID, model_for(model, channels), takes[0].start_epoch_s)
 
 
 def votes_on(

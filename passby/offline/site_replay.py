@@ -1,59 +1,48 @@
-"""A whole site's recordings, heard and fused with no broker."""
+"""A whole site's recordings, replayed and fused with no broker."""
 
-from collections.abc import Callable, Mapping
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from central_hub.fusion import fuse
-from edge_node.classification.model import Model
-from edge_node.classification.voting import Voter
 from edge_node.detection.events import Pass
 from edge_node.recordings.reading import passes_in_recordings
-from passby.offline.node_replay import replay_node
+from passby.offline.feedback import QUIET, Feedback
+from passby.offline.node_replay import epoch_s, node_votes
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
-from roadside.site import Node, Site
+from roadside.site import Node, Site, load_site
 from roadside.system.cores import on_all_cores
 
-Report = Callable[[float], None]
+
+def site_vehicles(
+    site_file: Path, models: Path | None, start: datetime | None, feedback: Feedback = QUIET
+) -> list[Vehicle]:
+    site = load_site(site_file)
+    votes = site_votes(site, models, epoch_s(start), feedback)
+    silent = {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
+    if votes and silent:
+        cause = f"Nothing was heard at {', '.join(sorted(silent))}, so the count may be low"
+        feedback.warn(UserError(site_file, cause, "Check those recordings"))
+    return fuse(site, votes)
 
 
 def site_votes(
-    site: Site,
-    models: Path | None = None,
-    start_epoch_s: float = 0.0,
-    report: Report = lambda share: None,
+    site: Site, models: Path | None = None, start_epoch_s: float = 0.0, feedback: Feedback = QUIET
 ) -> list[Vote]:
     """Every node's votes. A node's model is `models`/NODE.onnx, if that folder is given."""
     nodes = _recorded_nodes(site)
     if models:
         nodes = [node.model_copy(update={"model": models / f"{node.id}.onnx"}) for node in nodes]
     work = partial(_votes_of, start_epoch_s=start_epoch_s)
-    return [vote for votes in on_all_cores(work, nodes, report) for vote in votes]
+    return [vote for votes in on_all_cores(work, nodes, feedback.progress) for vote in votes]
 
 
-def hear_site(site: Site, report: Report = lambda share: None) -> dict[str, list[Pass]]:
+def site_passes(site: Site, feedback: Feedback) -> dict[str, list[Pass]]:
     nodes = _recorded_nodes(site)
-    heard = on_all_cores(_passes_of, nodes, report)
-    return {node.id: passes for node, passes in zip(nodes, heard, strict=True)}
-
-
-def fuse_passes(
-    site: Site, passes: Mapping[str, list[Pass]]
-) -> list[tuple[Vehicle, dict[str, Pass]]]:
-    """Each vehicle as the starter model hears it, with its pass at each node."""
-    votes, behind = [], {}
-    for node_id, heard_there in passes.items():
-        voter = Voter(node_id, Model.starter(), run_id=node_id)
-        for heard in heard_there:
-            if vote := voter.cast(heard, heard.time_s, offset_s=heard.time_s):
-                votes.append(vote)
-                behind[vote.id] = node_id, heard
-    return [
-        (vehicle, dict(behind[vote_id] for vote_id in vehicle.votes))
-        for vehicle in fuse(site, votes)
-    ]
+    found = on_all_cores(_passes_of, nodes, feedback.progress)
+    return {node.id: passes for node, passes in zip(nodes, found, strict=True)}
 
 
 def _recorded_nodes(site: Site) -> list[Node]:
@@ -69,7 +58,7 @@ def _recorded_nodes(site: Site) -> list[Node]:
 
 
 def _votes_of(node: Node, start_epoch_s: float) -> list[Vote]:
-    return list(replay_node(node, start_epoch_s))
+    return list(node_votes(node, start_epoch_s))
 
 
 def _passes_of(node: Node) -> list[Pass]:

@@ -15,10 +15,9 @@ from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
 from edge_node.recordings.reading import passes_in_recordings
-from edge_node.recordings.timeline import find_recordings
 from passby.offline.survey.live import listen
-from passby.offline.survey.recorded import survey_recordings
-from passby.offline.survey.store import note, open_notebook, read_traffic
+from passby.offline.survey.recorded import survey_files
+from passby.offline.survey.store import open_survey, read_traffic, save_counts
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
 from testkit.brokers import wait_until
@@ -55,7 +54,7 @@ def test_gaps_and_dead_air_are_not_observed(street, tmp_path, passby):
 
 def test_a_live_survey_notes_what_a_replay_hears(street, tmp_path):
     source = play_files({"microphone": Sensor(file=street)}, PlaybackStart(boot_s() - 100))
-    with open_notebook(tmp_path / "s.db") as db:
+    with open_survey(tmp_path / "s.db") as db:
         listen(db, [source], Model.starter(), Event())
         traffic = read_traffic(db)
     [(start_s, end_s)] = traffic.observed
@@ -68,18 +67,18 @@ def clock(boot, epoch_s, is_set):
 
 
 def test_setting_the_clock_dates_the_whole_boot_anew(tmp_path):
-    with open_notebook(tmp_path / "s.db") as db:
-        note(db, clock("a", 0, False), [(25, "car")], [(20, 30)])
-        note(db, clock("a", 9000, True), [(35, "bus")], [(30, 40)])
+    with open_survey(tmp_path / "s.db") as db:
+        save_counts(db, clock("a", 0, False), [(25, "car")], [(20, 30)])
+        save_counts(db, clock("a", 9000, True), [(35, "bus")], [(30, 40)])
         traffic = read_traffic(db)
     assert traffic.vehicles["time_s"].tolist() == [9025, 9035]
     assert traffic.observed.tolist() == [[9020, 9040]]
 
 
 def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, caplog):
-    with open_notebook(tmp_path / "s.db") as db:
-        note(db, clock("a", 9000, True), [(25, "car")], [(20, 1000)])
-        note(db, clock("b", 9000, False), [(25, "car")], [(20, 500)])
+    with open_survey(tmp_path / "s.db") as db:
+        save_counts(db, clock("a", 9000, True), [(25, "car")], [(20, 1000)])
+        save_counts(db, clock("b", 9000, False), [(25, "car")], [(20, 500)])
         traffic = read_traffic(db)
     assert traffic.vehicles["time_s"].tolist() == [9025, 10_005]
     assert traffic.observed.tolist() == [[9020, 10_480]]
@@ -89,7 +88,7 @@ def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, ca
 @pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio")
 def test_a_killed_survey_carries_on_and_keeps_no_sound(tmp_path_factory, tmp_path, passby):
     def observed():
-        with open_notebook(tmp_path / "survey.db") as db:
+        with open_survey(tmp_path / "survey.db") as db:
             return read_traffic(db).observed
 
     folder = tmp_path_factory.mktemp("card")
@@ -121,4 +120,4 @@ def test_another_database_is_left_alone(tmp_path, passby):
 def test_recordings_of_a_dead_microphone_are_named_as_such(tmp_path):
     soundfile.write(tmp_path / "dead.wav", np.zeros(8000), 8000)
     with pytest.raises(UserError, match="is a flat line"):
-        survey_recordings(find_recordings([tmp_path]), Model.starter(), lambda share: None)
+        survey_files([tmp_path], [], {"microphone": 1}, None)

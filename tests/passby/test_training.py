@@ -146,10 +146,10 @@ def test_train_and_test_folders_are_not_taken_for_classes(tmp_path):
         run("train", tmp_path, "--out", tmp_path / "m.onnx")
 
 
-def test_a_model_never_replaces_a_listed_clip(tmp_path):
+def test_a_model_never_replaces_a_listed_clip(tmp_path, passby):
     touch(tmp_path, "car/1.wav")
-    result = run("train", tmp_path, "--out", tmp_path / "car/1.wav")
-    assert result.exit_code == 2 and "an input" in result.stderr
+    result = passby("train", tmp_path, "--out", tmp_path / "car/1.wav", check=False)
+    assert result.returncode == 2 and "an input" in result.stderr
 
 
 def test_training_skips_a_clip_of_garbage_and_says_that_it_had_no_groups(clips, tmp_path):

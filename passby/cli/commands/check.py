@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_json
+from passby.cli.options import PATH, json_option
+from passby.cli.terminal import print_json, progress_bar
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
@@ -32,25 +33,16 @@ def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool)
     """
     import logging
     from dataclasses import asdict
-    from itertools import chain
 
-    from passby.checks.board import check_node
-    from passby.checks.result import CheckResult
+    from passby.checks.site import run_checks
+    from passby.cli.meters import level_meters
     from roadside.errors import UserError
     from roadside.site import load_site
 
     logging.disable(logging.WARNING)  # each problem is told once, as a result
     site = load_site(site_file)
-    if node_id:
-        results = check_node(site, site.node(node_id), seconds)
-    else:
-        from passby.checks.site import check_site
-
-        results = check_site(site, seconds)
     failed = []
-    for one in chain(
-        [CheckResult("site file", "ok", f"{site.id}, {len(site.nodes)} node(s)")], results
-    ):
+    for one in run_checks(site, node_id, seconds, level_meters, progress_bar):
         if one.result == "failed":
             failed.append(one.check)
         if as_json:

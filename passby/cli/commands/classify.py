@@ -2,12 +2,13 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, json_option, progress
+from passby.cli.options import PATH, json_option, model_option
+from passby.cli.terminal import progress_bar
 
 
 @click.command()
 @click.argument("sources", type=PATH, nargs=-1, required=True, metavar="CLIPS...")
-@click.option("--model", type=PATH, help="A trained model.  [default: the starter model]")
+@model_option
 @json_option
 def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> None:
     """Name the class of each clip.
@@ -20,13 +21,11 @@ def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> Non
     """
     from dataclasses import asdict
 
-    from edge_node.classification.model import Model
-    from passby.cli.predictions import print_verdicts
-    from passby.offline.clips import classify_clips, list_clips
+    from passby.cli.scores import print_predictions
+    from passby.offline.clips import classify_clips, list_clips, load_model
 
-    served = Model(model) if model else Model.starter()
     clips = list_clips(sources)
-    with progress("Classifying") as report:
-        verdicts = classify_clips(clips, served, report)
-        rows = [{"path": str(clip.path), **asdict(said)} for clip, said in verdicts]
-    print_verdicts(rows, ("clip", "class"), len(clips), as_json)
+    with progress_bar("Classifying") as feedback:
+        predictions = classify_clips(clips, load_model(model), feedback)
+        rows = [{"path": str(clip.path), **asdict(each)} for clip, each in predictions]
+    print_predictions(rows, ("clip", "class"), len(clips), as_json)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from passby.cli.broker_options import broker_options, link_to_every_site
-from passby.cli.terminal import PATH
+from passby.cli.options import PATH
 
 
 @click.command()

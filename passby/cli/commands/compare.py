@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_json, print_table, progress
+from passby.cli.options import PATH, check_plot, json_option
+from passby.cli.terminal import print_json, print_table, progress_bar
 
 
 @click.command()
@@ -12,8 +13,8 @@ from passby.cli.terminal import PATH, json_option, print_json, print_table, prog
     "image",
     type=PATH,
     default="comparison.png",
-    show_default=True,
-    help="PNG, SVG or PDF.",
+    callback=check_plot,
+    help="A .png, .svg or .pdf file.  [default: comparison.png]",
 )
 @json_option
 def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
@@ -25,10 +26,6 @@ def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
     Example:
       passby compare clips.csv --plot recipes.svg
     """
-    image_format = image.suffix.lower().removeprefix(".")
-    if image_format not in ("png", "svg", "pdf"):
-        raise click.UsageError("--plot takes a name that ends in .png, .svg or .pdf.")
-
     from dataclasses import asdict
 
     from passby.offline.clip_training import read_labelled
@@ -38,15 +35,14 @@ def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
     from roadside.storage.files import write_atomically
 
     listed = labelled(list_clips(sources), sources)
-    with progress("Reading clips") as report:
-        sets = split(read_labelled(listed, report))
-    with progress("Training") as report:
-        outcomes = list(compare(sets, report))
+    with progress_bar("Reading clips") as feedback:
+        sets = split(read_labelled(listed, feedback))
+    with progress_bar("Training") as feedback:
+        results = list(compare(sets, feedback))
     if as_json:
-        for outcome in outcomes:
-            print_json(asdict(outcome))
+        print_json(*map(asdict, results))
     else:
-        classes = list(outcomes[0].independent.classes)
+        classes = list(results[0].independent.classes)
         scores = ("test", "independent", *(f"F1 {label}" for label in classes))
         rows = [
             (
@@ -58,11 +54,11 @@ def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
                 f"{each.training_s:.1f}",
                 f"{each.classifying_ms:.2f}",
             )
-            for each in outcomes
+            for each in results
         ]
         print_table(("recipe", "dimensions", *scores, "training s", "ms a clip"), rows)
         click.echo(
             f"Trained on {len(sets.training)} clips. Accuracy is on {len(sets.test)} test and "
-            f"{len(sets.independent)} independent clips, F1 on the latter. Plot: {image}"
+            f"{len(sets.independent)} independent clips, F1 on the independent clips. Plot: {image}"
         )
-    write_atomically(image, plot(outcomes, image_format))
+    write_atomically(image, plot(results, image.suffix[1:].lower()))

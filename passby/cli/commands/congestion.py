@@ -3,7 +3,8 @@ from typing import Literal
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_json, progress
+from passby.cli.options import PATH, json_option
+from passby.cli.terminal import print_json, progress_bar
 
 _stills = click.argument("sources", type=PATH, nargs=-1, required=True, metavar="STILLS...")
 _model = click.option("--model", type=PATH, required=True, help="From `passby congestion train`.")
@@ -34,7 +35,7 @@ def _region(ctx: click.Context, param: click.Parameter, text: str) -> tuple[floa
 
 @command.command()
 @_stills
-@click.option("--out", type=PATH, required=True, help="The model.")
+@click.option("--out", type=PATH, required=True, help="The model file to write.")
 @click.option(
     "--recipe", type=click.Choice(["default", "paper"]), default="default", show_default=True
 )
@@ -92,10 +93,10 @@ def train(
     )
 
     method = CongestionMethod(recipe, depth, kernel, Region(*region))
-    with progress("Reading stills, then training") as report:
-        read = read_to_train(known, method.region, method.size, lambda done: report(done / 5))
+    with progress_bar("Reading stills, then training") as feedback:
+        read = read_to_train(known, method.region, method.size, feedback.stage(0, 0.2))
         examples = [LabelledStill(still, each.label, each.group) for each, still in read]
-        content, svm = train_on_stills(examples, method, lambda done: report((1 + 4 * done) / 5))
+        content, svm = train_on_stills(examples, method, feedback.stage(0.2, 1).progress)
     write_atomically(out, content)
     jams = jam_labels(svm.classes)
     if as_json:
@@ -120,14 +121,14 @@ def classify(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
       passby congestion classify now.jpg --model ramp.onnx
     """
     from edge_node.camera.model import CongestionModel
-    from passby.cli.predictions import print_verdicts
+    from passby.cli.scores import print_predictions
     from passby.offline.stills import classify_stills, list_stills
 
-    served, listed = CongestionModel(model), list_stills(sources)
-    with progress("Classifying") as report:
-        verdicts = classify_stills(listed, served, report)
-        rows = [{"path": str(still.path), **said._asdict()} for still, said in verdicts]
-    print_verdicts(rows, ("still", "level"), len(listed), as_json)
+    loaded, listed = CongestionModel(model), list_stills(sources)
+    with progress_bar("Classifying") as feedback:
+        predictions = classify_stills(listed, loaded, feedback)
+        rows = [{"path": str(still.path), **each._asdict()} for still, each in predictions]
+    print_predictions(rows, ("still", "level"), len(listed), as_json)
 
 
 @command.command()
@@ -142,11 +143,13 @@ def evaluate(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
       passby congestion evaluate test.csv --model ramp.onnx
     """
     from edge_node.camera.model import CongestionModel
-    from passby.cli.scores import print_scores
+    from passby.cli.scores import print_evaluation
     from passby.offline.examples import labelled
+    from passby.offline.scoring import score
     from passby.offline.stills import classify_stills, list_stills
 
-    served, listed = CongestionModel(model), labelled(list_stills(sources), sources)
-    with progress("Classifying") as report:
-        pairs = [(at.label, said.label) for at, said in classify_stills(listed, served, report)]
-    print_scores(pairs, served.header.classes, as_json)
+    loaded, listed = CongestionModel(model), labelled(list_stills(sources), sources)
+    with progress_bar("Classifying") as feedback:
+        predictions = classify_stills(listed, loaded, feedback)
+        pairs = [(still.label, prediction.label) for still, prediction in predictions]
+    print_evaluation(score(pairs, loaded.header.classes, feedback), as_json)

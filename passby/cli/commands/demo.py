@@ -1,6 +1,6 @@
 import click
 
-from passby.cli.terminal import json_option
+from passby.cli.options import json_option
 
 
 @click.command()
@@ -25,7 +25,7 @@ def command(duration_s: float, as_json: bool) -> None:
     import signal
     from contextlib import suppress
 
-    for ending in (signal.SIGINT, signal.SIGTERM):
+    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         _run(duration_s, as_json)

@@ -1,6 +1,7 @@
 import click
 
-from passby.cli.terminal import json_option, print_json, print_table
+from passby.cli.options import json_option
+from passby.cli.terminal import print_json, print_table
 
 
 @click.command()
@@ -18,8 +19,7 @@ def command(as_json: bool) -> None:
 
     inputs = list_inputs()
     if as_json:
-        for found in inputs:
-            print_json(asdict(found))
+        print_json(*map(asdict, inputs))
     elif inputs:
         print_table(("kind", "name", "channels", "Hz", "in the site file"), map(astuple, inputs))
     if not any(found.kind == "audio" for found in inputs):

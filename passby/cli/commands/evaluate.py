@@ -2,12 +2,13 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, json_option, progress
+from passby.cli.options import PATH, json_option, model_option
+from passby.cli.terminal import progress_bar
 
 
 @click.command()
 @click.argument("sources", type=PATH, nargs=-1, required=True, metavar="CLIPS...")
-@click.option("--model", type=PATH, help="A trained model.  [default: the starter model]")
+@model_option
 @json_option
 def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> None:
     """Score a model on labelled clips.
@@ -20,18 +21,10 @@ def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> Non
     Example:
       passby evaluate test.csv --model street.onnx
     """
-    from edge_node.classification.model import Model
-    from passby.cli.scores import print_scores
-    from passby.offline.clips import classify_clips, heard_by, list_clips
-    from passby.offline.examples import labelled
+    from passby.cli.scores import print_evaluation
+    from passby.offline.clips import load_model
+    from passby.offline.scoring import score_clips
 
-    served = Model(model) if model else Model.starter()
-    known = labelled(list_clips(sources), sources)
-    clips = heard_by(served, known)
-    if lacking := len(known) - len(clips):
-        click.echo(
-            f"passby: left out {lacking} clip(s) that lack a channel of the model.", err=True
-        )
-    with progress("Classifying") as report:
-        pairs = [(clip.label, said.label) for clip, said in classify_clips(clips, served, report)]
-    print_scores(pairs, served.classes, as_json)
+    with progress_bar("Classifying") as feedback:
+        evaluation = score_clips(sources, load_model(model), feedback)
+    print_evaluation(evaluation, as_json)

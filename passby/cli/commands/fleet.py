@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from passby.cli.broker_options import broker_options, link_to_every_site
-from passby.cli.terminal import json_option, print_json, print_table
+from passby.cli.options import json_option
+from passby.cli.terminal import percent, print_json, print_table
 
-_HEADER = "site online nodes_well clock coverage version last_vehicle faults"
+_HEADER = "site", "online", "nodes ok", "clock", "coverage", "version", "last vehicle", "faults"
 
 
 @click.command()
@@ -16,7 +17,7 @@ _HEADER = "site online nodes_well clock coverage version last_vehicle faults"
     type=click.FloatRange(0.05, 600),
     default=0.5,
     show_default=True,
-    help="Seconds to wait for a further site.",
+    help="Seconds to wait for another site.",
 )
 @json_option
 def command(quiet_s: float, as_json: bool, **broker: Any) -> None:
@@ -38,18 +39,17 @@ def command(quiet_s: float, as_json: bool, **broker: Any) -> None:
         raise UserError(link.address, "shows no site", remedy)
     rows = [summarise(name, statuses[name], datetime.now(UTC)) for name in sorted(statuses)]
     if as_json:
-        for row in rows:
-            print_json(row.model_dump(mode="json"))
+        print_json(*(row.model_dump(mode="json") for row in rows))
         return
     print_table(
-        [title.replace("_", " ") for title in _HEADER.split()],
+        _HEADER,
         (
             (
                 row.site,
                 "yes" if row.online else "no",
                 None if row.nodes is None else f"{row.nodes_well}/{row.nodes}",
                 row.clock,
-                None if row.coverage is None else f"{row.coverage:.0%}",
+                percent(row.coverage),
                 row.version,
                 row.last_vehicle and f"{row.last_vehicle:%Y-%m-%d %H:%M} UTC",
                 "; ".join(row.faults),

@@ -1,10 +1,13 @@
+import math
 from datetime import datetime
 from pathlib import Path
+from typing import get_args
 
 import click
 
-from passby.cli.plot_option import plot_option
-from passby.cli.terminal import PATH, TIME, json_option
+from passby.cli.options import PATH, TIME, json_option, plot_option
+from passby.cli.terminal import print_json, print_table
+from passby.offline.options import BinMinutes
 
 
 @click.command()
@@ -14,10 +17,10 @@ from passby.cli.terminal import PATH, TIME, json_option
 @click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/03.")
 @click.option(
     "--bin-minutes",
-    type=click.Choice([1, 5, 10, 15, 30, 60]),
+    type=click.Choice(get_args(BinMinutes)),
     help="Each row is one vehicle: count them in bins of this length.",
 )
-@click.option("--steps", type=click.IntRange(1), help="Up to a day's worth.  [default: an hour's]")
+@click.option("--steps", type=click.IntRange(1), help="Steps ahead, up to a day.  [default: 1 h]")
 @click.option(
     "--backtest",
     "from_time",
@@ -47,7 +50,7 @@ def command(
 ) -> None:
     """Forecast traffic flow, with 90% intervals.
 
-    Give a site, whose hub has counted, or count files as an agency publishes them.
+    Give the site file of a hub that has counts, or count files as an agency publishes them.
 
     \b
     Examples:
@@ -55,24 +58,30 @@ def command(
       passby forecast counts.csv --steps 24 --json
       passby forecast counts.csv --backtest 2018-01-01 --plot backtest.png
     """
-    if from_time and steps:
-        raise click.UsageError("A backtest looks one step ahead; leave out --steps.")
     if not all("=" in condition for condition in where):
         raise click.UsageError("--where takes COLUMN=VALUE.")
 
     from central_hub.forecast.count_file import Choices
-    from passby.cli.forecast_output import ForecastRun
+    from central_hub.forecast.scoring import coverage
+    from passby.offline.forecasting import CountHistory, iso_time
 
     conditions = tuple(condition.partition("=")[::2] for condition in where)
-    run = ForecastRun(files, Choices(column, dates, conditions, bin_minutes), recipe)
-    forecasts = run.backtest(from_time) if from_time else run.ahead(steps)
+    history = CountHistory(files, Choices(column, dates, conditions, bin_minutes))
+    forecasts = history.forecast(recipe, steps, from_time)
     if plot:
         from central_hub.forecast.plot import plot_forecasts
 
-        plot_forecasts(plot, run.counts, forecasts)
+        plot_forecasts(plot, history.counts, forecasts)
     if as_json:
-        run.print_rows(forecasts)
+        print_json(*history.rows(forecasts))
     elif from_time:
-        run.print_comparison(forecasts, from_time)
+        errors = [
+            (method, count, *(None if math.isnan(error) else f"{error:.2f}" for error in both))
+            for method, count, *both in history.errors(recipe, forecasts, from_time)
+        ]
+        print_table(("one step ahead", "steps", "MAE", "MAPE %"), errors, history.title)
+        click.echo(f"{coverage(forecasts):.1%} of the counts were inside the 90% intervals.")
     else:
-        run.print_steps(forecasts)
+        bands = zip(forecasts.times, forecasts.expected, forecasts.low, forecasts.high, strict=True)
+        rows = ((iso_time(at), *(f"{count:.0f}" for count in band)) for at, *band in bands)
+        print_table(("time", "forecast", "90% from", "to"), rows, history.title)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH
+from passby.cli.options import PATH
 
 
 @click.command()

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_json
+from passby.cli.options import PATH, json_option
+from passby.cli.terminal import print_json
 
 
 @click.command()

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_json, progress
+from passby.cli.options import PATH, json_option
+from passby.cli.terminal import print_json, progress_bar
 
 
 class _Number(click.FloatRange):
@@ -120,8 +121,8 @@ def command(
         posts = with_fault(posts, node_id, gain_change_s=at_s, gain_change_db=change_db)
     voice = RecordedVoice.of_clips(voices) if voices else PhysicalVoice()
     simulation = Simulation(minutes * 60, seed, Traffic(**traffic), posts, voice)
-    with progress("Simulating") as report:
-        site_file = write_simulation(simulation, folder, report)
+    with progress_bar("Simulating") as feedback:
+        site_file = write_simulation(simulation, folder, feedback.progress)
     vehicles = len(simulation.truth)
     if as_json:
         print_json({"site": str(site_file), "nodes": len(posts), "vehicles": vehicles})

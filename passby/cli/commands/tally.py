@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, TIME, json_option, print_json, print_table
+from passby.cli.options import PATH, TIME, json_option
+from passby.cli.terminal import print_json, print_table
 
 
 @click.command()

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from passby.cli.terminal import PATH, json_option, print_json, print_table, progress
+from passby.cli.options import PATH, json_option
+from passby.cli.terminal import print_json, print_table, progress_bar
 
 _POLL_S = 0.25
 
@@ -42,7 +43,10 @@ def command(site_file: Path, roll_back: bool, status: bool, wait_s: float, as_js
     if roll_back and status:
         raise click.UsageError("Give --roll-back or --status, not both.")
     site = load_site(site_file)
-    with closing(open_store(site, create=False)) as db, progress("Waiting for the nodes") as report:
+    with (
+        closing(open_store(site, create=False)) as db,
+        progress_bar("Waiting for the nodes") as feedback,
+    ):
         if roll_back:
             lessons.roll_back(db)
         lesson = None if status or roll_back else lessons.teach(db)
@@ -53,11 +57,10 @@ def command(site_file: Path, roll_back: bool, status: bool, wait_s: float, as_js
                 lessons.raise_if_refused(db, lesson)
             if not any(row.busy for row in rows) or time.monotonic() >= deadline_s:
                 break
-            report(sum(not row.busy for row in rows) / len(rows))
+            feedback.progress(sum(not row.busy for row in rows) / len(rows))
             time.sleep(_POLL_S)
     if as_json:
-        for row in rows:
-            print_json(asdict(row))
+        print_json(*map(asdict, rows))
     else:
         cells = ((r.node, r.model, r.score and f"{r.score:.0%}", r.state) for r in rows)
         print_table(("node", "model", "score", "state"), cells)

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passby.cli.plot_option import plot_option
-from passby.cli.terminal import PATH, json_option, print_json, print_table
+from passby.cli.options import PATH, json_option, plot_option
+from passby.cli.terminal import print_json, print_table
 
 if TYPE_CHECKING:
     from central_hub.trajectories.solvers import Solver
@@ -30,7 +30,7 @@ def command() -> None:
 
 @command.command()
 @_file_argument
-@click.option("--out", type=PATH, required=True, help="The model.")
+@click.option("--out", type=PATH, required=True, help="The model file to write.")
 @click.option(
     "--routes", type=click.IntRange(1, 200), help="Ignore any labels, and find this many routes."
 )
@@ -90,14 +90,8 @@ def train(
     scores = evaluate(training.truths, training.guesses)
     counts = {route: score.count for route, score in scores.classes.items()}
     if as_json:
-        print_json(
-            {
-                "model": str(out),
-                "tracks": scores.count,
-                "routes": counts,
-                "accuracy": scores.accuracy,
-            }
-        )
+        summary = {"tracks": scores.count, "routes": counts, "accuracy": scores.accuracy}
+        print_json({"model": str(out), **summary})
         return
     rows = [(route, score.count, f"{score.recall:.3f}") for route, score in scores.classes.items()]
     print_table(("route", "tracks", "recall"), rows, "Each track, explained by the others")
@@ -126,21 +120,20 @@ def classify(
     model, tracks = RouteModel.load(model_file), read_tracks(file)
     if track is not None:
         tracks = tracks.only(track)
-    verdicts = model.classify(tracks)
+    results = model.classify(tracks)
     if plot:
         from central_hub.trajectories.plots import plot_explanation, plot_routes
 
         if track is None:
-            plot_routes(plot, model, tracks, verdicts)
+            plot_routes(plot, model, tracks, results)
         else:
             plot_explanation(plot, model, tracks)
     if as_json:
-        for verdict in verdicts:
-            print_json(vars(verdict))
+        print_json(*map(vars, results))
         return
-    rows = [(each.track, each.label, each.score, each.reason) for each in verdicts]
+    rows = [(each.track, each.label, each.score, each.reason) for each in results]
     print_table(("track", "route", "score", "abnormal in"), rows)
-    click.echo(f"{sum(each.abnormal for each in verdicts)} of {len(verdicts)} tracks are abnormal")
+    click.echo(f"{sum(each.abnormal for each in results)} of {len(results)} tracks are abnormal")
 
 
 @command.command()
@@ -148,7 +141,7 @@ def classify(
 @_model_option
 @json_option
 def evaluate(file: Path, model_file: Path, as_json: bool) -> None:
-    """Score a model on labelled tracks. A label that is none of its routes counts as abnormal.
+    """Score a model on labelled tracks. A label that is not a route counts as abnormal.
 
     \b
     Example:
@@ -163,7 +156,7 @@ def evaluate(file: Path, model_file: Path, as_json: bool) -> None:
     from passby.cli.scores import print_evaluation
 
     truths, normal, abnormal = split_by_truth(RouteModel.load(model_file), read_tracks(file))
-    evaluation = evaluate(truths, [str(verdict.label) for verdict in normal])
+    evaluation = evaluate(truths, [str(result.label) for result in normal])
     flagging = score_flags(normal, abnormal)
     if as_json:
         print_json(asdict(evaluation) | asdict(flagging))

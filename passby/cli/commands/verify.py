@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from passby.cli.terminal import PATH, TIME, json_option, print_json
+from passby.cli.options import PATH, TIME, json_option
+from passby.cli.terminal import print_json
 
 
 def _percent(name: str, default: float, meaning: str) -> Callable[[Any], Any]:

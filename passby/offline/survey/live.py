@@ -2,22 +2,43 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from threading import Event
 
+from central_hub.counts.traffic import ObservedTraffic
+from edge_node.capture.audio import AudioInput
 from edge_node.capture.clock import SystemClock, boot_s
 from edge_node.capture.monitor import Interval, SensorMonitor
 from edge_node.capture.sensor_health import FAULTS
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.classification.model import Model
+from edge_node.classification.voting import model_for
 from edge_node.detection.events import Pass
-from passby.offline.survey.store import note
+from passby.offline.survey.store import open_survey, read_traffic, save_counts
 from roadside.labels import BACKGROUND
+from roadside.site.sensors import Channel
+from roadside.system.service import sole_copy
 
-SAVE_S = 10.0  # what a power cut can cost
+SAVE_S = 10.0  # the most that a power cut can lose
 
 log = logging.getLogger(__name__)
+
+
+def survey_device(
+    path: Path,
+    device: str | None,
+    numbers: Mapping[Channel, int],
+    model: Path | None,
+    stop: Event,
+    duration_s: float | None,
+) -> ObservedTraffic:
+    doing = "Adding to the survey" if path.exists() else "Starting a survey"
+    with sole_copy(path.with_suffix(".lock"), f"the survey {path}"), open_survey(path) as db:
+        log.info("%s in %s. Ctrl-C ends it with a report.", doing, path)
+        listen(db, [AudioInput(device, numbers)], model_for(model, numbers), stop, duration_s)
+        return read_traffic(db)
 
 
 def listen(
@@ -27,7 +48,7 @@ def listen(
     stop: Event,
     duration_s: float | None = None,
 ) -> None:
-    watch = SensorMonitor([channel for source in sources for channel in source.channels])
+    monitor = SensorMonitor([channel for source in sources for channel in source.channels])
     clock = SystemClock()
     passes: list[tuple[float, str]] = []
     observed: list[Interval] = []  # both wait here while the disk is full
@@ -40,16 +61,16 @@ def listen(
 
     def save() -> None:
         clock.follow()
-        observed.extend(watch.observed())
-        note(db, clock, passes, observed)
+        observed.extend(monitor.observed())
+        save_counts(db, clock, passes, observed)
         passes.clear()
         observed.clear()
 
     due_s = boot_s() + SAVE_S
     for event in interactive_events(sources, stop, duration_s):
-        health = watch.health[event.channel]
+        health = monitor.health[event.channel]
         before = health.state
-        count(watch.push(event))
+        count(monitor.push(event))
         if health.state != before and health.state in FAULTS:
             log.warning("%s: %s", event.channel, health.fault)
         if boot_s() >= due_s:
@@ -58,5 +79,5 @@ def listen(
                 save()
             except sqlite3.OperationalError as error:
                 log.warning("counts wait in memory: %s", error)
-    count(watch.finish())
+    count(monitor.finish())
     save()

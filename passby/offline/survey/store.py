@@ -1,7 +1,7 @@
 """What a live survey keeps on disk: times and classes, and no sound.
 
 Times are on the boot clock, and each boot has one date. So when the system clock is set, however
-late, all that was counted since the boot is dated anew.
+late, all that was counted since the boot gets the right date.
 """
 
 import logging
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def open_notebook(path: Path) -> Iterator[sqlite3.Connection]:
+def open_survey(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(open_database(path, SURVEY_FORMAT)) as db:
             db.execute("PRAGMA synchronous = FULL")
@@ -41,7 +41,7 @@ def open_notebook(path: Path) -> Iterator[sqlite3.Connection]:
         raise explain(path, error) from error
 
 
-def note(
+def save_counts(
     db: sqlite3.Connection,
     clock: SystemClock,
     passes: Iterable[tuple[float, str]],
@@ -62,6 +62,12 @@ def note(
                 db.execute("INSERT INTO observed VALUES (?, ?, ?)", (boot, start_s, end_s))
 
 
+def read_survey(path: Path) -> ObservedTraffic:
+    path.stat()  # opening a missing file would create it
+    with open_survey(path) as db:
+        return read_traffic(db)
+
+
 def read_traffic(db: sqlite3.Connection) -> ObservedTraffic:
     rows: list[Row] = []
     observed: list[Interval] = []
@@ -69,13 +75,13 @@ def read_traffic(db: sqlite3.Connection) -> ObservedTraffic:
     with transaction(db):
         for boot, epoch_s, clock_set in db.execute("SELECT id, epoch_s, clock_set FROM boots"):
             query = "SELECT start_s, end_s FROM observed WHERE boot = ? ORDER BY start_s"
-            if not (spans := db.execute(query, (boot,)).fetchall()):
+            if not (intervals := db.execute(query, (boot,)).fetchall()):
                 continue
             if observed and not clock_set:
-                # A board with no clock of its own wakes at the last time that it saved.
-                epoch_s = max(epoch_s, reached_s - spans[0][0])
+                # A board with no clock of its own starts at the last time that it saved.
+                epoch_s = max(epoch_s, reached_s - intervals[0][0])
                 log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
-            observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in spans]
+            observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
             reached_s = observed[-1][1]
             passes = db.execute("SELECT time_s, label FROM passes WHERE boot = ?", (boot,))
             rows += [(epoch_s + time_s, label, None, None, False) for time_s, label in passes]

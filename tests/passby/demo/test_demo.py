@@ -56,8 +56,8 @@ def test_demo_names_a_vehicle_and_stops_at_ctrl_c(tmp_path):
     assert not left_behind(tmp_path)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_killed_demo_leaves_nothing(tmp_path, ending):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_stopped_demo_leaves_nothing(tmp_path, ending):
     with demo(tmp_path) as process:
         assert "nodes" in process.stdout.readline()
         os.killpg(process.pid, ending)

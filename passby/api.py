@@ -1,0 +1,170 @@
+"""The functions of `import passby`. Each calls the same code as its command."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from datetime import date, datetime
+from functools import wraps
+from inspect import signature
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Literal, ParamSpec, TypeVar
+
+import numpy as np
+from pydantic import ConfigDict, Field, InstanceOf, PositiveInt, ValidationError, validate_call
+
+from central_hub.forecast.count_file import Choices
+from central_hub.reports.exports import as_object
+from edge_node.classification.features.paper import Window
+from passby import results
+from passby.offline import arrays, clips, forecasting, node_replay, reporting, site_replay, training
+from passby.offline.feedback import QUIET, STRICT
+from passby.offline.options import BinMinutes, OptionError, Recipe, parse_time
+from roadside.errors import UserError
+
+File = str | PathLike[str]
+Files = File | Annotated[Sequence[File], Field(min_length=1)]
+Array = InstanceOf[np.ndarray]
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def _public(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Checks the arguments against their annotations, and makes every fault a `UserError`."""
+    checked = validate_call(config=ConfigDict(defer_build=True))(function)
+
+    @wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        try:
+            return checked(*args, **kwargs)
+        except OSError as error:
+            raise UserError.from_os_error(error) from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = first["loc"][0] if first["loc"] else function.__name__
+            name = next(iter(signature(function).parameters)) if name == 0 else name
+            raise OptionError(name, first["msg"], f"See help(passby.{function.__name__})") from None
+
+    return call
+
+
+@_public
+def detect(
+    recording: File | Array | None = None,
+    *,
+    rate_hz: float | None = None,
+    channel: PositiveInt | None = None,
+    geophone: File | None = None,
+    geophone_channel: PositiveInt | None = None,
+    model: File | None = None,
+    start: datetime | str | None = None,
+) -> list[results.VoteRow]:
+    """A vote for each pass in a file, a folder or an array, as `passby replay RECORDING`."""
+    _check_rate(recording, rate_hz)
+    options = channel, geophone_channel, _path(model), _time(start)
+    if not isinstance(recording, np.ndarray):
+        votes = node_replay.recording_votes(_path(recording), _path(geophone), *options)
+    elif geophone:
+        raise OptionError("geophone", "cannot go with an array", "Use geophone_channel")
+    else:
+        votes = arrays.array_votes(recording, rate_hz, *options)
+    return [results.VoteRow(**vars(vote)) for vote in votes]
+
+
+@_public
+def replay(
+    site_file: File, *, models: File | None = None, start: datetime | str | None = None
+) -> list[results.VehicleRow]:
+    """The vehicles in a site's recordings, as `passby replay SITE.toml`."""
+    vehicles = site_replay.site_vehicles(Path(site_file), _path(models), _time(start))
+    return [results.VehicleRow(**vars(vehicle)) for vehicle in vehicles]
+
+
+@_public
+def report(
+    vehicles: File | Sequence[results.VehicleRow | results.VoteRow],
+    *,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    time_zone: str | None = None,
+    bin_minutes: PositiveInt | None = None,
+) -> results.TrafficReport:
+    """As `passby report`, of a site file, a CSV file, or the result of `replay` or `detect`."""
+    source = Path(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
+    first, last = (str(time) if time else None for time in (start, end))
+    made = reporting.make_report(source, first, last, time_zone, bin_minutes)
+    return results.TrafficReport(**as_object(made))
+
+
+@_public
+def train(
+    sources: Files,
+    *,
+    out: File,
+    labels: File | None = None,
+    recipe: Recipe = "default",
+    window: Window | None = None,
+    variance: Annotated[float, Field(ge=0.5, le=1)] | None = None,
+    bank_bins: Annotated[int, Field(ge=2, le=10)] | None = None,
+    skip_unreadable: bool = False,
+) -> list[results.ModelRow]:
+    """Write a model from labelled clips, or one for each node of a site, as `passby train`."""
+    paper = {"window": window, "variance": variance, "bank_bins": bank_bins}
+    feedback = QUIET if skip_unreadable or labels else STRICT
+    saved = training.train(_paths(sources), Path(out), _path(labels), recipe, paper, feedback)
+    rows = ({**asdict(model.trained.svm.validation), **model.summary()} for model in saved)
+    return [results.ModelRow(**row) for row in rows]
+
+
+@_public
+def classify(
+    sources: Files | Array,
+    *,
+    rate_hz: float | None = None,
+    model: File | None = None,
+    skip_unreadable: bool = False,
+) -> list[results.ClipRow]:
+    """The class of each clip, as `passby classify`. An array is one clip."""
+    _check_rate(sources, rate_hz)
+    if isinstance(sources, np.ndarray):
+        prediction = arrays.classify_array(sources, rate_hz, _path(model))
+        return [results.ClipRow(path=None, **asdict(prediction))]
+    listed, feedback = clips.list_clips(_paths(sources)), QUIET if skip_unreadable else STRICT
+    predictions = clips.classify_clips(listed, clips.load_model(_path(model)), feedback)
+    return [results.ClipRow(path=clip.path, **asdict(each)) for clip, each in predictions]
+
+
+@_public
+def forecast(
+    files: Files,
+    *,
+    column: str | None = None,
+    where: Mapping[str, str | int] | None = None,
+    dates: Literal["dmy", "mdy", "ymd"] | None = None,
+    bin_minutes: BinMinutes | None = None,
+    steps: PositiveInt | None = None,
+    backtest: date | str | None = None,
+    recipe: Literal["default", "paper"] = "default",
+) -> list[results.ForecastRow]:
+    """Forecast the flow from count files or a site file, as `passby forecast`."""
+    conditions = tuple((name, str(value)) for name, value in (where or {}).items())
+    choices = Choices(column, dates, conditions, bin_minutes)
+    history = forecasting.CountHistory(_paths(files), choices)
+    forecasts = history.forecast(recipe, steps, _time(backtest))
+    return [results.ForecastRow(**row) for row in history.rows(forecasts)]
+
+
+def _path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)
+
+
+def _paths(files: Files) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+
+
+def _check_rate(source: object, rate_hz: float | None) -> None:
+    if isinstance(source, np.ndarray) == (rate_hz is None):
+        raise OptionError("rate_hz", "is needed for an array, and only then", "Add or remove it")
+
+
+def _time(time: date | str | None) -> datetime | None:
+    return None if time is None else parse_time(str(time))

@@ -1,0 +1,68 @@
+"""Sound in a NumPy array, treated as the same sound in a file."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from edge_node.classification.gate_model import load_gate
+from edge_node.classification.model import ClassPrediction
+from edge_node.classification.voting import model_for
+from edge_node.detection.events import Block
+from edge_node.detection.listener import passes_in
+from edge_node.detection.spectra import RATES_HZ, resample
+from edge_node.recordings.reading import BLOCK_SAMPLES, LARGEST_SAMPLE
+from passby.offline.clips import checked_excerpt, load_model
+from passby.offline.node_replay import NODE_ID, channel_numbers, epoch_s, votes_on
+from roadside.errors import UserError
+from roadside.messages.vote import Vote
+from roadside.site.sensors import Channel
+
+
+def array_votes(
+    samples: np.ndarray,
+    rate_hz: float | None,
+    channel: int | None,
+    geophone_channel: int | None,
+    model: Path | None,
+    start: datetime | None,
+) -> Iterator[Vote]:
+    numbers = channel_numbers(channel, geophone_channel)
+    passes = passes_in(_blocks(samples, rate_hz, numbers), numbers, load_gate())
+    return votes_on(passes, NODE_ID, model_for(model, numbers), epoch_s(start))
+
+
+def classify_array(
+    samples: np.ndarray, rate_hz: float | None, file: Path | None
+) -> ClassPrediction:
+    """The columns are the sensors that the model reads, the microphone first."""
+    model, clip = load_model(file), {}
+    for number, channel in enumerate(model.channels, start=1):
+        blocks = list(_blocks(samples, rate_hz, {channel: number}))
+        clip[channel] = resample(np.concatenate([b.samples for b in blocks]), blocks[0].rate_hz)
+    return model.classify(checked_excerpt(clip, "the array"), gated=False)
+
+
+def _blocks(
+    samples: np.ndarray, rate_hz: float | None, numbers: Mapping[Channel, int]
+) -> Iterator[Block]:
+    if not rate_hz or not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
+        raise UserError("rate_hz", f"is {rate_hz}", "Use a rate of {} to {} Hz".format(*RATES_HZ))
+    if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2) or not samples.size:
+        cause = f"has the shape {samples.shape} and the type {samples.dtype}"
+        raise UserError("the array", cause, "Give real numbers, with a column for each channel")
+    rows = np.atleast_2d(samples)
+    rows = rows.T if len(rows) > rows.shape[1] else rows  # time is the longer axis
+    if (highest := max(numbers.values())) > len(rows):
+        raise UserError("the array", f"has no channel {highest}", "Count the channels from 1")
+    # Integers are scaled as in a WAV file, but no sound has 64 bits: those come from a plain list.
+    bits = 8 * samples.itemsize if samples.itemsize < 8 else 16
+    full_scale = 1.0 if samples.dtype.kind == "f" else 2.0 ** (bits - 1)
+    zero = full_scale if samples.dtype.kind == "u" else 0.0
+    for first in range(0, rows.shape[1], BLOCK_SAMPLES):
+        for channel, number in numbers.items():
+            part = (rows[number - 1, first : first + BLOCK_SAMPLES] - zero) / full_scale
+            if not float(np.abs(part).max()) <= LARGEST_SAMPLE:
+                raise UserError("the array", "holds NaN or huge numbers", "Replace them with 0")
+            yield Block(channel, part.astype(np.float32), rate_hz, first / rate_hz)
