@@ -41,7 +41,7 @@ def open_database(path: Path, kind: DatabaseFormat) -> sqlite3.Connection:
         db = sqlite3.connect(path, _BUSY_S, isolation_level=None, check_same_thread=False)
         try:
             migrate(db, path, kind)
-            _use_wal(db)
+            _use_wal(db, time.monotonic() + _BUSY_S)
         except BaseException:
             db.close()
             raise
@@ -78,16 +78,16 @@ def _run_script(db: sqlite3.Connection, script: str) -> None:
     db.execute(statement)  # an unfinished one raises
 
 
-def _use_wal(db: sqlite3.Connection) -> None:
+def _use_wal(db: sqlite3.Connection, deadline_s: float) -> None:
     """SQLite does not wait for a busy file when it changes the journal mode."""
-    for tries_left in reversed(range(1000)):
+    while True:
         try:
             db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = {_WAL_BYTES}")
             return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline_s:
                 raise
-            time.sleep(_BUSY_S / 1000)
+            time.sleep(0.01)
 
 
 def explain(path: Path, error: sqlite3.Error) -> UserError:
