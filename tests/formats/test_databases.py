@@ -136,7 +136,7 @@ def test_a_node_still_has_its_passes_and_their_band_energies(tmp_path):
         EXPECTED["energies"]["vote"],
     )
     with closing(Archive(tmp_path)) as archive:
-        assert archive.hold([recent, labelled, "lost"]) == {"lost"}
+        assert archive.keep([recent, labelled, "lost"]) == {"lost"}
         packed = archive.read([recent, labelled])
     assert list(unpack(packed[recent])) == ["microphone"]
     bands = unpack(packed[labelled])["microphone"]

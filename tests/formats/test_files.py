@@ -77,7 +77,7 @@ def test_a_node_serves_the_model_that_it_was_taught(tmp_path):
     record = json.loads((RELEASE / "record.json").read_text())
     assert registry.model.path == taught
     assert_holds([registry.serving.model_dump()], record["taken"])
-    assert_holds(registry.latest.model_dump(), record["latest"])
+    assert_holds(registry.outcome_of(record["latest"]["lesson"]).model_dump(), record["latest"])
 
 
 def test_serial_frames_give_their_samples():
