@@ -28,7 +28,7 @@ from edge_node.classification.features.pooled import PooledRecipe
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
 from edge_node.teaching.packing import pack, unpack
-from edge_node.teaching.validation import LabelledPass, train_and_validate
+from edge_node.teaching.validation import TrainingPass, train_and_validate
 from passby.simulator import Simulation
 from roadside.labels import UNKNOWN
 from roadside.messages.teaching import Lesson
@@ -66,7 +66,7 @@ class _Day:
         labels, models = TrainingLabels([match(taps, self.vehicles)]), {}
         for post in self.simulation.posts:
             passes = [
-                LabelledPass(time_s, unpack(pack(self.energies[vote])), label)
+                TrainingPass(time_s, unpack(pack(self.energies[vote])), label)
                 for node, vote, time_s, label in labels.passes()
                 if node == post.id
             ]

@@ -55,10 +55,10 @@ class _Collector:
         self._db, self._link = db, link
         self._checks: dict[str, _Check] = {}  # for each hub that is online
         self._received: queue.Queue[tuple[str, Received]] = queue.Queue(_MOST_WAITING)
-        link.watch(Vehicle, self._receive)
-        link.watch(Bin, self._receive)
-        link.watch(Totals, self._receive)
-        link.watch(HubStatus, self._receive)
+        link.subscribe_sites(Vehicle, self._receive)
+        link.subscribe_sites(Bin, self._receive)
+        link.subscribe_sites(Totals, self._receive)
+        link.subscribe_sites(HubStatus, self._receive)
 
     def run(self, stop: threading.Event) -> None:
         connection = self._link.connections

@@ -28,7 +28,7 @@ class SiteRow(Part):
 def gather(link: Link, quiet_s: float) -> dict[str, HubStatus]:
     """Listen until no further site has appeared for `quiet_s`."""
     statuses: dict[str, HubStatus] = {}
-    link.watch(HubStatus, statuses.__setitem__)
+    link.subscribe_sites(HubStatus, statuses.__setitem__)
     link.wait_until_connected()
     known = -1
     while known < len(statuses):

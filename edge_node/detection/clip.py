@@ -10,7 +10,7 @@ from roadside.site.sensors import Channel
 
 
 def excerpt_of(clip: Excerpt) -> Excerpt:
-    """The loudest stretch that fits. A clip no longer than an excerpt is taken as it is."""
+    """The loudest part that fits. A clip no longer than an excerpt is taken as it is."""
     half = round(EXCERPT_S / 2 * RATE_HZ)
     leading: Channel = "microphone" if "microphone" in clip else "geophone"
     if len(clip[leading]) <= 2 * half:

@@ -128,7 +128,7 @@ def _in_order(recordings: list[DatedRecording]) -> list[DatedRecording]:
     return ordered
 
 
-def channels_of(recordings: Sequence[DatedRecording]) -> list[Channel]:
+def sensors_in(recordings: Sequence[DatedRecording]) -> list[Channel]:
     return list(dict.fromkeys(channel for dated in recordings for channel in dated.numbers))
 
 
@@ -157,10 +157,10 @@ def _track_blocks(track: list[DatedRecording], origin_s: float) -> Iterator[Bloc
     for dated, following in zip(track, [*track[1:], None], strict=True):
         start_s = dated.start_epoch_s - origin_s
         with Recording(dated.path) as recording:
-            stretch = dated.duration_s / recording.duration_s
+            scale = dated.duration_s / recording.duration_s
             # Each block must start close enough to the last one's end not to look like a gap.
-            seconds = min(BLOCK_S, GAP_S / 4 / abs(stretch - 1)) if stretch != 1 else BLOCK_S
+            seconds = min(BLOCK_S, GAP_S / 4 / abs(scale - 1)) if scale != 1 else BLOCK_S
             for block in recording.blocks(dated.numbers, seconds):
-                yield replace(block, start_s=start_s + block.start_s * stretch)
+                yield replace(block, start_s=start_s + block.start_s * scale)
         if not following or following.start_epoch_s - dated.end_epoch_s > GAP_S:
             yield from pause(start_s + dated.duration_s)

@@ -19,7 +19,7 @@ def main() -> None:
     from edge_node.teaching.archive import Archive
     from edge_node.teaching.job import Task
     from edge_node.teaching.packing import unpack
-    from edge_node.teaching.validation import LabelledPass, train_and_validate
+    from edge_node.teaching.validation import TrainingPass, train_and_validate
     from roadside.storage.files import write_atomically
 
     task = Task.model_validate_json(sys.stdin.buffer.read())
@@ -29,7 +29,7 @@ def main() -> None:
             for vote, packed in archive.read(times_s).items():
                 stored = unpack(packed or b"")
                 if energies := {name: stored[name] for name in task.channels if name in stored}:
-                    passes.append(LabelledPass(times_s[vote], energies, label))
+                    passes.append(TrainingPass(times_s[vote], energies, label))
     current = Model(task.current)
     result, content = train_and_validate(task.lesson, passes, current, task.current_until_s)
     if content:

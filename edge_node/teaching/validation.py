@@ -27,13 +27,13 @@ SIGNIFICANCE, PERMUTATIONS = 0.005, 4000
 MIN_MINORITY_PASSES = 12
 
 
-class LabelledPass(NamedTuple):
+class TrainingPass(NamedTuple):
     time_s: int
     energies: BandEnergies
     label: str
 
 
-def train_on_passes(passes: Sequence[LabelledPass], fallbacks: Mapping[str, str]) -> Trained:
+def train_on_passes(passes: Sequence[TrainingPass], fallbacks: Mapping[str, str]) -> Trained:
     return train_on_energies(
         [
             Example(energies, fallbacks.get(label, label), str(time_s // GROUP_S))
@@ -43,7 +43,7 @@ def train_on_passes(passes: Sequence[LabelledPass], fallbacks: Mapping[str, str]
 
 
 def train_and_validate(
-    lesson: Lesson, passes: Sequence[LabelledPass], current: Model, current_until_s: int
+    lesson: Lesson, passes: Sequence[TrainingPass], current: Model, current_until_s: int
 ) -> tuple[TrainingResult, bytes | None]:
     """The result, and the new model's file if it is to be taken."""
     assert lesson.id
@@ -93,7 +93,7 @@ def permutation_test(
     return "unrelated" if outside_commonest >= MIN_MINORITY_PASSES else "too_few"
 
 
-def _predictions(model: Model, passes: Sequence[LabelledPass]) -> list[str]:
+def _predictions(model: Model, passes: Sequence[TrainingPass]) -> list[str]:
     if not isinstance(model.recipe, PooledRecipe):
         model = Model.starter()  # the paper's recipes need audio, so use the starter
     recipe = model.recipe

@@ -12,7 +12,7 @@ from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
 from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording, passes_in_recordings
-from edge_node.recordings.timeline import NAME, channels_of, dated_blocks, find_recordings
+from edge_node.recordings.timeline import NAME, dated_blocks, find_recordings, sensors_in
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.options import OptionError
 from roadside.messages.vote import Vote
@@ -41,7 +41,7 @@ def recording_votes(
         cause = "is a folder, whose file names say which sensor is which"
         raise OptionError(recording, cause, "Leave out the channel and geophone options")
     recordings = find_recordings([recording], [start.timestamp()] if start else [])
-    channels = channels_of(recordings)
+    channels = sensors_in(recordings)
     passes = passes_in(dated_blocks(recordings, feedback.progress), channels, load_gate())
     return votes_on(passes, NODE_ID, model_for(model, channels), recordings[0].start_epoch_s)
 

@@ -11,7 +11,7 @@ from central_hub.teaching.training_labels import TrainingLabels
 from edge_node.classification.features.bands import band_energies
 from edge_node.classification.model import Model
 from edge_node.classification.training.trained import Trained
-from edge_node.teaching.validation import LabelledPass, permutation_test, train_on_passes
+from edge_node.teaching.validation import TrainingPass, permutation_test, train_on_passes
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.node_replay import votes_on
 from passby.offline.site_replay import site_passes
@@ -31,9 +31,9 @@ def train_site(
     labels.require_two_classes(labels_path)
     at_offset = {(node, one.time_s): one for node in passes for one in passes[node]}
     heard = {vote.id: at_offset[vote.node, vote.offset_s or 0.0] for vote in votes}
-    jobs: dict[str, list[LabelledPass]] = {node: [] for node in passes}
+    jobs: dict[str, list[TrainingPass]] = {node: [] for node in passes}
     for node, vote, time_s, label in labels.passes():
-        jobs[node].append(LabelledPass(time_s, band_energies(heard[vote].excerpt), label))
+        jobs[node].append(TrainingPass(time_s, band_energies(heard[vote].excerpt), label))
     work = partial(_train_node, fallbacks=labels.fallbacks)
     trained = on_all_cores(work, list(jobs.values()), feedback.stage(0.5, 1).progress)
     results = dict(zip(jobs, trained, strict=True))
@@ -45,7 +45,7 @@ def train_site(
 
 
 def _train_node(
-    passes: Sequence[LabelledPass], fallbacks: Mapping[str, str]
+    passes: Sequence[TrainingPass], fallbacks: Mapping[str, str]
 ) -> Trained | UserError:
     try:
         return train_on_passes(passes, fallbacks)

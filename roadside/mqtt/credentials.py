@@ -9,8 +9,7 @@ from roadside.site.broker import Broker
 
 
 def read_password(broker: Broker, login: str) -> str | None:
-    path = broker.password_path(login)
-    if path is None:
+    if not (path := broker.password_path(login)):
         return None
     try:
         return path.read_text(encoding="utf-8-sig").rstrip("\n")

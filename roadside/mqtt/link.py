@@ -133,9 +133,9 @@ class Link:
 
         With `retained=False`, what the broker kept from earlier is left out.
         """
-        return self.watch(kind, lambda _site, message: handle(message), node, retained)
+        return self.subscribe_sites(kind, lambda _, message: handle(message), node, retained)
 
-    def watch(
+    def subscribe_sites(
         self,
         kind: type[M],
         handle: Callable[[str, M], None],
@@ -172,7 +172,9 @@ class Link:
             try:
                 self._run_connection()
             except Exception as error:
-                self._set_problem(self._explain(error))
+                if str(problem := self._explain(error)) != str(self.problem):
+                    log.warning("%s", problem)
+                self.problem = problem
             if time.monotonic() - started > _STEADY_S:
                 retry.reset()
             self._closing.wait(retry.wait_s)
@@ -265,8 +267,3 @@ class Link:
 
     def _unreachable(self, cause: str) -> UserError:
         return UserError(self.address, cause, "Check that it runs, and its host, port and tls")
-
-    def _set_problem(self, problem: UserError) -> None:
-        if str(problem) != str(self.problem):
-            log.warning("%s", problem)
-        self.problem = problem

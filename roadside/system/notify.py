@@ -10,8 +10,7 @@ _FEED_S = 1.0
 
 def notify(state: str) -> None:
     """Send a state such as `READY=1`, `STOPPING=1` or `STATUS=text`."""
-    address = os.environ.get("NOTIFY_SOCKET")
-    if not address:
+    if not (address := os.environ.get("NOTIFY_SOCKET")):
         return
     if address.startswith("@"):
         address = "\0" + address[1:]

@@ -185,8 +185,8 @@ def test_nodes_that_run_together_share_a_start_and_a_restart_repeats_nothing(tmp
             assert second == first == PlaybackStart(first.start_s, skip_s=0)
         with shared_start(tmp_path, "n2") as restarted:
             assert (restarted.start_s, restarted.skip_s > 0) == (first.start_s, True)
-    with shared_start(tmp_path, "n2") as anew:
-        assert (anew.start_s > first.start_s, anew.skip_s) == (True, 0)
+    with shared_start(tmp_path, "n2") as fresh:
+        assert (fresh.start_s > first.start_s, fresh.skip_s) == (True, 0)
 
 
 def test_a_file_plays_no_sooner_than_real_time(site):

@@ -8,7 +8,7 @@ from edge_node.classification.gate_model import load_gate
 from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
-from edge_node.recordings.timeline import channels_of, dated_blocks, find_recordings
+from edge_node.recordings.timeline import dated_blocks, find_recordings, sensors_in
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.node_replay import votes_on
 from roadside.errors import UserError
@@ -23,7 +23,7 @@ def survey_files(
     feedback: Feedback = QUIET,
 ) -> ObservedTraffic:
     recordings = find_recordings(paths, starts_epoch_s, numbers)
-    origin_s, channels = recordings[0].start_epoch_s, channels_of(recordings)
+    origin_s, channels = recordings[0].start_epoch_s, sensors_in(recordings)
     if not origin_s:
         feedback.warn(
             UserError(recordings[0].path, "is dated 1970-01-01", "Give --start to date it")

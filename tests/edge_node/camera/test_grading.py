@@ -56,8 +56,8 @@ def test_a_stale_file_is_frozen_from_the_start_until_it_changes(model_path, tmp_
 
 
 def test_the_grade_history_covers_a_long_run_but_not_a_sleep():
-    spells = GradeHistory(longest_gap_s=60)
+    history = GradeHistory(longest_gap_s=60)
     for now_s in [*range(0, 8001, 10), 9000, 9010]:
-        latest = spells.push(Grade(level="free"), now_s)
+        latest = history.push(Grade(level="free"), now_s)
     assert [spell.duration_s for spell in latest] == [3540, 3540, 920, 10]
     assert [spell.began_ago_s for spell in latest] == [9010, 5470, 1930, 10]

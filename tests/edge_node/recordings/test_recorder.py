@@ -6,7 +6,7 @@ from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from edge_node.recordings.recorder import Recorder
-from edge_node.recordings.timeline import channels_of, dated_blocks, find_recordings
+from edge_node.recordings.timeline import dated_blocks, find_recordings, sensors_in
 from roadside.errors import UserError
 from testkit.live_node import RATE_HZ
 from tests.inputs.street_recording import street_sound
@@ -15,12 +15,12 @@ EPOCH_S = 1.8e9
 BOTH = ("microphone", "geophone")
 
 
-def street_blocks(stretch=1.0, gap=range(0)):
+def street_blocks(time_scale=1.0, gap=range(0)):
     for second in range(60):
         for number, channel in enumerate(BOTH):
             samples = street_sound()[second * RATE_HZ :][:RATE_HZ, number].astype("f") / 32768
             if second not in gap:
-                yield Block(channel, samples, RATE_HZ, second * stretch)
+                yield Block(channel, samples, RATE_HZ, second * time_scale)
 
 
 def record(folder, blocks, quota_bytes=10**9):
@@ -30,14 +30,14 @@ def record(folder, blocks, quota_bytes=10**9):
             assert sum(path.stat().st_size for path in folder.glob("2*")) <= quota_bytes
 
 
-@pytest.mark.parametrize("fault", [{}, {"stretch": 1.045}, {"gap": range(25, 33)}])
+@pytest.mark.parametrize("fault", [{}, {"time_scale": 1.045}, {"gap": range(25, 33)}])
 def test_rotated_files_give_the_passes_that_were_heard_live(tmp_path, fault):
     record(tmp_path, street_blocks(**fault))
     recordings = find_recordings([tmp_path])
     live = [pass_.time_s for pass_ in passes_in(street_blocks(**fault), BOTH, load_gate())]
     again = [
         pass_.time_s
-        for pass_ in passes_in(dated_blocks(recordings), channels_of(recordings), load_gate())
+        for pass_ in passes_in(dated_blocks(recordings), sensors_in(recordings), load_gate())
     ]
     assert len(recordings) >= 16
     assert recordings[0].start_epoch_s == EPOCH_S

@@ -13,7 +13,7 @@ from edge_node.classification.model import Model
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.packing import pack, unpack
 from edge_node.teaching.registry import ModelRegistry, TrainingResult
-from edge_node.teaching.validation import LabelledPass, train_and_validate
+from edge_node.teaching.validation import TrainingPass, train_and_validate
 from roadside.errors import UserError
 from roadside.messages.teaching import MAX_PASSES, Lesson, Outcome, PassesToHub
 from roadside.mqtt.link import MAX_PAYLOAD_BYTES
@@ -62,7 +62,7 @@ def test_the_quota_keeps_labelled_passes(tmp_path):
 @pytest.fixture(scope="module")
 def passes():
     return [
-        LabelledPass(10 * at + 1, band_energies({"microphone": made_pass(label, at)}), label)
+        TrainingPass(10 * at + 1, band_energies({"microphone": made_pass(label, at)}), label)
         for at, label in enumerate(["car", "bus"] * 40)
     ]
 
