@@ -21,7 +21,7 @@ from edge_node.classification.features.bands import band_energies
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from edge_node.detection.events import Pass, Samples
 from edge_node.detection.spectra import resample
-from passby.simulator import Post, Simulation, Traffic
+from passby.simulator import SimulatedNode, Simulation, Traffic
 from roadside.labels import BACKGROUND, HEAVY, LIGHT, ROLL_UP
 from roadside.storage.files import write_atomically
 from roadside.system.shipped import shipped
@@ -101,7 +101,7 @@ def _simulated(random: Generator, sites: int = 80) -> Iterator[Example]:
         slowest_kmh = random.uniform(20, 85)
         speeds_kmh = (slowest_kmh, slowest_kmh + 25)
         traffic = Traffic(random.uniform(300, 700), speeds_kmh=speeds_kmh, mix=MIX)
-        post = Post("n1", 0.0, "left" if index % 2 else "right")
+        post = SimulatedNode("n1", 0.0, "left" if index % 2 else "right")
         simulation = Simulation(120, 8000 + index, traffic, (post,))
         sound = next(each for each in simulation.blocks("n1", 120) if each.channel == "microphone")
         samples = resample(sound.samples, sound.rate_hz)

@@ -3,7 +3,7 @@
 import csv
 from functools import cache
 
-from passby.simulator import Post, Simulation, Traffic, row_of_posts
+from passby.simulator import SimulatedNode, Simulation, Traffic, row_of_posts
 from passby.simulator.recorded import RecordedVoice
 from testkit.harness import DATA
 
@@ -27,7 +27,9 @@ def node_scene(
 ) -> Simulation:
     """One node, n1, beside the lane. Passes are at least 3 s apart."""
     traffic = Traffic(flow, headway_s=3.0)
-    return Simulation(minutes * 60, seed, traffic, (Post("n1", 0.0),), tampere_voice(recordists))
+    return Simulation(
+        minutes * 60, seed, traffic, (SimulatedNode("n1", 0.0),), tampere_voice(recordists)
+    )
 
 
 def site_scene(
@@ -35,6 +37,6 @@ def site_scene(
     traffic: Traffic,
     recordists: tuple[str, ...] = EVERYONE,
     minutes: float = 10,
-    posts: tuple[Post, ...] = row_of_posts(),
+    posts: tuple[SimulatedNode, ...] = row_of_posts(),
 ) -> Simulation:
     return Simulation(minutes * 60, seed, traffic, posts, tampere_voice(recordists))

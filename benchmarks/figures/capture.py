@@ -29,7 +29,7 @@ from numpy.typing import NDArray
 from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
-from passby.simulator import Post, Simulation, Traffic
+from passby.simulator import SimulatedNode, Simulation, Traffic
 from roadside.messages.vote import ENVELOPE_STEP_S
 from roadside.site.sensors import Channel
 from testkit.brokers import wait_until
@@ -45,7 +45,7 @@ CHANNELS: tuple[Channel, ...] = ("microphone", "geophone")
 
 def measure() -> Iterator[Figure]:
     traffic = Traffic(700, headway_s=3.0)
-    sound = sound_of(Simulation(DURATION_S, 11, traffic, (Post("n1", 0.0),)))
+    sound = sound_of(Simulation(DURATION_S, 11, traffic, (SimulatedNode("n1", 0.0),)))
     random = np.random.default_rng(11)
     frames = list(frames_of(sound, RATE_HZ))
     damaged = [(at_s, corrupted(frame, 1e-4, random)) for at_s, frame in frames]

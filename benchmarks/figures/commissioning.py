@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from passby.checks.installation import inspect_site
+from passby.checks.installation.inspection import inspect_site
 from passby.simulator import Simulation, Traffic
 from roadside.messages.vote import Vote
 from roadside.site import Site

@@ -13,7 +13,7 @@ from central_hub.store.vehicles import vehicles_between
 from central_hub.store.votes import add_votes
 from central_hub.store.windows import crowded_between
 from passby.simulator import Simulation, Traffic, row_of_posts
-from passby.simulator.road import Post, posts_at
+from passby.simulator.road import SimulatedNode, nodes_at
 from testkit.harness import Figure
 from testkit.heard_votes import heard_votes
 from testkit.scoring import score
@@ -35,7 +35,7 @@ _TRAFFIC = {
 _LAYOUTS = {
     "Two nodes 20 m apart": row_of_posts(2, 20),
     "Four facing pairs 25 m apart": row_of_posts(8, 25, facing=True),
-    "Five nodes, 6 to 45 m apart": posts_at([0, 6, 31, 45, 90]),
+    "Five nodes, 6 to 45 m apart": nodes_at([0, 6, 31, 45, 90]),
 }
 
 
@@ -46,7 +46,7 @@ def measure() -> Iterator[Figure]:
         yield _row(name, Traffic(), posts)
 
 
-def _row(name: str, traffic: Traffic, posts: tuple[Post, ...]) -> Figure:
+def _row(name: str, traffic: Traffic, posts: tuple[SimulatedNode, ...]) -> Figure:
     simulation = Simulation(_SCENE_S, _SEED, traffic, posts)
     with scratch_updater(simulation.site) as (db, updater):
         add_votes(db, heard_votes(simulation))

@@ -22,12 +22,12 @@ HOURS = 24
 def measure() -> Iterator[Figure]:
     import soundfile
 
-    from passby.simulator import Post, Simulation, Traffic
+    from passby.simulator import SimulatedNode, Simulation, Traffic
     from testkit.brokers import Mosquitto
     from testkit.live_node import RATE_HZ, both_sensors, sound_of, write_site
 
     with tempfile.TemporaryDirectory() as folder, Mosquitto() as broker:
-        sound = sound_of(Simulation(LOOP_S, 12, Traffic(500), (Post("n1", 0.0),)))
+        sound = sound_of(Simulation(LOOP_S, 12, Traffic(500), (SimulatedNode("n1", 0.0),)))
         soundfile.write(Path(folder, "loop.wav"), sound, RATE_HZ)
         site = write_site(Path(folder), broker, both_sensors("file", "loop.wav"))
         sizes_mb = list(map(float, cost_of(sys.executable, "-m", __name__, site).output.split()))

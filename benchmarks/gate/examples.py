@@ -13,7 +13,7 @@ from edge_node.detection.listener import passes_in
 from edge_node.detection.shape import shape_of
 from edge_node.detection.spectra import FRAME_S, RATE_HZ, band_power, resample
 from edge_node.recordings.reading import read_clip
-from passby.simulator import Post, Simulation, Traffic
+from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import LEVEL_BAND_HZ, amplitude, frequencies_hz, noise
 from passby.simulator.recorded import pass_clip
 from testkit import noises
@@ -148,7 +148,7 @@ def simulated_vehicles(random: Generator, sites: int = 80) -> Iterator[GateExamp
         slowest_kmh = random.uniform(10, 90)
         speeds_kmh = (slowest_kmh, slowest_kmh + 30)
         traffic = Traffic(random.uniform(300, 900), random.choice((0, 400)), speeds_kmh)
-        post = Post("n1", 0.0, "left" if index % 2 else "right")
+        post = SimulatedNode("n1", 0.0, "left" if index % 2 else "right")
         blocks = Simulation(120, 7000 + index, traffic, (post,)).blocks("n1", 120)
         sound = next(block for block in blocks if block.channel == "microphone")
         for heard in every_peak(

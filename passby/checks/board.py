@@ -15,7 +15,6 @@ from edge_node.capture.clock import boot_s
 from edge_node.capture.sensor_health import FAULTS, SensorHealth
 from edge_node.capture.source import Lost
 from edge_node.delivery.vote_sender import node_folder
-from passby.checks.camera import check_camera
 from passby.checks.result import CheckResult
 from roadside.errors import UserError
 from roadside.messages.node_status import SensorStatus
@@ -23,12 +22,13 @@ from roadside.mqtt.credentials import check_credentials
 from roadside.mqtt.link import Link
 from roadside.site import Node, Site
 from roadside.site.broker import node_login
+from roadside.site.camera import Camera
 from roadside.site.sensors import Channel
 from roadside.system.clock import is_synchronised
 
 CLIPPED_SHARE = 0.001
 PATCHED_SHARE = 0.01
-LEAST_FREE_MB = 400  # a full outbox takes 300
+LEAST_FREE_MB = 400  # a full outbox needs 300
 CERTIFICATE_DAYS = 30
 
 # A display is a context, which closes before the next result is printed.
@@ -38,7 +38,7 @@ Meters = Callable[[], AbstractContextManager[Callable[[Mapping[Channel, SensorSt
 def check_node(site: Site, node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult]:
     yield from _sensors(node, seconds, meters)
     if node.camera:
-        yield check_camera(node.camera)
+        yield _camera(node.camera)
     yield _model(site, node)
     yield _clock()
     yield _disk(site, node)
@@ -47,9 +47,7 @@ def check_node(site: Site, node: Node, seconds: float, meters: Meters) -> Iterat
 
 def _sensors(node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult]:
     if not node.sensors and not node.camera:
-        yield CheckResult(
-            "sensors", "failed", "there are none", "Give it a microphone or a geophone"
-        )
+        yield CheckResult("sensors", "failed", "there are none", "Add a microphone or a geophone")
     try:
         sources = sources_for(node.sensors)
     except UserError as error:
@@ -83,29 +81,43 @@ def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> Che
         return CheckResult.failure(channel, FAULTS["clipping"])
     if status.gaps or patched_share > PATCHED_SHARE:
         detail = f"had {status.gaps} gap(s), and {patched_share:.1%} of its samples were damaged"
-        return CheckResult(
-            channel, "warning", detail, "Check its cable, and what else loads this board"
-        )
+        return CheckResult(channel, "warning", detail, "Check its cable and the board's load")
     level = "silent just now" if status.level_db is None else f"{status.level_db:.0f} dB"
     return CheckResult(channel, "ok", f"{status.rate_hz:.0f} Hz, {level}")
 
 
+def _camera(camera: Camera) -> CheckResult:
+    try:
+        from edge_node.camera.monitor import CameraMonitor
+
+        monitor = CameraMonitor(camera)
+    except (UserError, OSError) as error:
+        return CheckResult.failure("camera", error)
+    seen = monitor.classify_snapshot()
+    if seen.problem:
+        return CheckResult("camera", "failed", seen.problem, "Look at its snapshot yourself")
+    if not monitor.jams:
+        detail = f"sees {seen.label}, and no level is known to be a jam"
+        return CheckResult(
+            "camera", "warning", detail, "Name the jam levels in the camera's `congested`"
+        )
+    return CheckResult("camera", "ok", f"sees {seen.label}; a jam is {' or '.join(monitor.jams)}")
+
+
 def _model(site: Site, node: Node) -> CheckResult:
-    # A build for a newer processor would kill this process, so let another try it first.
+    # A build for a newer processor would crash this process, so try it in another first.
     probe = subprocess.run([sys.executable, "-P", "-c", "import onnxruntime"], capture_output=True)
     if probe.returncode:
         illegal = probe.returncode == -signal.SIGILL
         cause = "does not suit this processor" if illegal else "cannot be imported"
-        return CheckResult(
-            "model", "failed", f"onnxruntime {cause}", "Install another release of it"
-        )
+        return CheckResult("model", "failed", f"onnxruntime {cause}", "Install another version")
     from edge_node.teaching.registry import ModelRegistry
 
     try:
         model = ModelRegistry(node_folder(site, node.id), node).model
     except (UserError, OSError) as error:
         return CheckResult.failure("model", error)
-    detail = f"{model.path.name} tells {', '.join(model.classes)}"
+    detail = f"{model.path.name} knows {', '.join(model.classes)}"
     if missing := [channel for channel in model.channels if channel not in node.sensors]:
         detail = f"{model.path.name} reads the {missing[0]}, so every vehicle will be unknown"
         return CheckResult("model", "warning", detail, "Train a model for this node's sensors")
@@ -128,9 +140,7 @@ def _disk(site: Site, node: Node) -> CheckResult:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         detail = f"{existing} cannot be written ({error.strerror})"
-        return CheckResult(
-            "disk", "failed", detail, "Run this as the node's user, or change state_dir"
-        )
+        return CheckResult("disk", "failed", detail, "Run as the node's user, or change state_dir")
     free_mb = shutil.disk_usage(existing).free // 10**6
     if free_mb < LEAST_FREE_MB:
         remedy = f"Free {LEAST_FREE_MB} MB, for the votes of a long outage"
@@ -155,6 +165,5 @@ def broker_result(site: Site, link: Link) -> CheckResult:
     if expires and (expires - datetime.now(UTC)).days < CERTIFICATE_DAYS:
         detail = f"{address} has a certificate that expires on {expires:%Y-%m-%d}"
         return CheckResult("broker", "warning", detail, "Renew it before then")
-    return CheckResult(
-        "broker", "ok", f"{address} lets us in{' over TLS' if site.broker.tls else ''}"
-    )
+    tls = " over TLS" if site.broker.tls else ""
+    return CheckResult("broker", "ok", f"{address} accepts the login{tls}")

@@ -38,7 +38,7 @@ def _is_recorded(site: Site) -> bool:
 
 
 def check_running(site: Site) -> Iterator[CheckResult]:
-    """The broker, and what the hub says of itself and of each node."""
+    """The broker, and the status that the hub gives for itself and each node."""
     link = Link(site.broker, site.id, hub_login(site.id))
     try:
         check_credentials(site.broker, hub_login(site.id))
@@ -57,7 +57,7 @@ def check_running(site: Site) -> Iterator[CheckResult]:
     yield _result("hub", status.faults, "See its log")
     for node_id, health in status.nodes.items():
         yield _result(
-            node_id, health.faults, f"Run `passby check SITE.toml {node_id}` on its board"
+            node_id, health.faults, f"On its board, run `passby check SITE.toml {node_id}`"
         )
 
 
@@ -65,5 +65,5 @@ def _result(name: str, faults: tuple[Fault, ...], remedy: str) -> CheckResult:
     if not faults:
         return CheckResult(name, "ok", "is running")
     detail = "; ".join(f"{fault.reason}: {fault.detail.rstrip('.')}" for fault in faults)
-    counts_on = all(fault.reason in ("certificate", "clock", "offset") for fault in faults)
-    return CheckResult(name, "warning" if counts_on else "failed", detail, remedy)
+    still_counting = all(fault.reason in ("certificate", "clock", "offset") for fault in faults)
+    return CheckResult(name, "warning" if still_counting else "failed", detail, remedy)

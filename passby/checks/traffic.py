@@ -6,8 +6,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from central_hub.fusion.listeners import listeners_of
 from central_hub.store.database import open_store, store_path
 from central_hub.store.votes import latest_votes
-from passby.checks.installation import inspect_site
-from passby.checks.installation.inspection import LEAST_PLACES, LEAST_VEHICLES
+from passby.checks.installation.inspection import LEAST_PLACES, LEAST_VEHICLES, inspect_site
 from passby.checks.result import CheckResult
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.site_replay import site_votes
@@ -15,7 +14,7 @@ from roadside.errors import UserError
 from roadside.messages.vote import Vote
 from roadside.site import Site
 
-RECENT_VEHICLES = 200  # few enough that a mended mistake is soon forgotten
+RECENT_VEHICLES = 200  # few enough that a corrected mistake soon stops showing
 
 ProgressBar = Callable[[str], AbstractContextManager[Feedback]]
 
@@ -31,9 +30,9 @@ def check_traffic(
         yield CheckResult.failure("traffic", error)
         return
     for mistake in inspection.mistakes:
-        corrected = mistake.kind == "clock"  # by fusion itself
+        mild = mistake.kind == "clock"  # fusion corrects it
         yield CheckResult(
-            mistake.kind, "warning" if corrected else "failed", mistake.detail, mistake.remedy
+            mistake.kind, "warning" if mild else "failed", mistake.detail, mistake.remedy
         )
     count = inspection.vehicle_count
     if inspection.mistakes:
@@ -43,9 +42,9 @@ def check_traffic(
         remedy = f"Check again after {LEAST_VEHICLES}; if more have passed, check every position_m"
         yield CheckResult("traffic", "warning", detail, remedy)
     else:
-        detail = f"{count} vehicles show no mistake of installation"
+        detail = f"{count} vehicles show no installation mistake"
         if len({node.position_m for node in listeners_of(site)}) < LEAST_PLACES:
-            detail += f", but it takes nodes at {LEAST_PLACES} places to check positions"
+            detail += f", but checking positions needs nodes at {LEAST_PLACES} places"
         yield CheckResult("traffic", "ok", detail)
 
 

@@ -1,4 +1,4 @@
-"""How a command at the control centre is told where the broker is."""
+"""The options that tell a control centre's command where the broker is."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,12 +16,8 @@ _OPTIONS = (
     click.option("--site", "site_file", type=PATH, help="Use this site file's uplink, or broker."),
     click.option("--host", help="The broker.  [default: 127.0.0.1]"),
     click.option("--port", type=click.IntRange(1, 65535), help="[default: 8883 with TLS, or 1883]"),
-    click.option(
-        "--tls/--no-tls", default=None, help="[default: TLS, unless the host is this one]"
-    ),
-    click.option(
-        "--ca-file", type=PATH, help="The authority that signed the broker's certificate."
-    ),
+    click.option("--tls/--no-tls", default=None, help="[default: TLS, except to this machine]"),
+    click.option("--ca-file", type=PATH, help="The broker's certificate authority."),
     click.option("--username", help="[default: centre, or the site file's]"),
     click.option("--password-file", type=PATH, help="A file that holds the password."),
 )

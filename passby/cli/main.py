@@ -37,7 +37,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Our matrices are small: BLAS threads would only spin. Parallel work uses processes.
+    # Our matrices are small: BLAS threads would only waste CPU. Parallel work uses processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and at exit there is no need to look for any.
     gc.set_threshold(50_000)

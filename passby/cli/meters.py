@@ -1,4 +1,4 @@
-"""Live level meters, for somebody who is tapping a sensor or setting its gain."""
+"""Live level meters, for testing a sensor or setting its gain."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping

@@ -1,6 +1,8 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 from click.types import FuncParamType
@@ -9,8 +11,17 @@ from passby.offline.options import OptionError, parse_time
 
 # Readers report a missing file themselves, with the remedy.
 PATH = click.Path(path_type=Path, readable=False)
+POSITIVE = click.FloatRange(0, min_open=True)
 TIME = FuncParamType(parse_time)
 TIME.name = "time"
+
+
+def option(names: str, kind: Any, default: Any, text: str, **more: Any) -> Callable[[Any], Any]:
+    """An option whose help shows its default, unless that is zero or nothing."""
+    shown = bool(default)
+    return click.option(
+        *names.split(), type=kind, default=default, show_default=shown, help=text, **more
+    )
 
 
 def check_plot(ctx: click.Context, param: click.Parameter, plot: Path | None) -> Path | None:
@@ -21,6 +32,4 @@ def check_plot(ctx: click.Context, param: click.Parameter, plot: Path | None) ->
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 model_option = click.option("--model", type=PATH, help="A trained model.  [default: the starter]")
-plot_option = click.option(
-    "--plot", type=PATH, metavar="FILE", callback=check_plot, help="Plot to a .png, .svg or .pdf."
-)
+plot_option = option("--plot", PATH, None, "A .png, .svg or .pdf file.", callback=check_plot)

@@ -3,11 +3,11 @@
 import gc
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
-from passby.cli.options import PATH, json_option
+from passby.cli.options import PATH, json_option, option
 from passby.cli.terminal import print_table
 from passby.offline.options import DAY_MINUTES
 from roadside.errors import UserError
@@ -15,25 +15,18 @@ from roadside.errors import UserError
 if TYPE_CHECKING:
     from central_hub.reports.report import Report
 
-F = TypeVar("F", bound=Callable[..., None])
 
-
-def period_options(command: F) -> F:
+def period_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `start`, `end`, `time_zone` and `bin_minutes`."""
-    start = click.option(
-        "--from", "start", metavar="TIME", help="Start at this local date or time."
-    )
-    end = click.option("--to", "end", metavar="TIME", help="End at this time, or after this date.")
+    start = option("--from start", str, None, "Start at this local date or time.", metavar="TIME")
+    end = option("--to end", str, None, "End at this time, or after this date.", metavar="TIME")
     zone = click.option("--time-zone", help="Such as Europe/Berlin.  [default: the site's, or UTC]")
-    width = click.option(
-        "--bin-minutes",
-        type=click.IntRange(1, DAY_MINUTES),
-        help="Any number that divides a day.  [default: the site's, or 15]",
-    )
+    width_help = "Any number that divides a day.  [default: the site's, or 15]"
+    width = click.option("--bin-minutes", type=click.IntRange(1, DAY_MINUTES), help=width_help)
     return start(end(zone(width(command))))
 
 
-def output_options(command: F) -> F:
+def output_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `as_json`, `csv_file` and `html_file`."""
     csv = click.option("--csv", "csv_file", type=PATH, help="Write the bins to this file.")
     html = click.option("--html", "html_file", type=PATH, help="Write a page with plots.")

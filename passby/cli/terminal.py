@@ -4,10 +4,14 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
 from passby.offline.feedback import Feedback
+
+if TYPE_CHECKING:
+    from roadside.messages.vehicle import Vehicle
 
 _JSON = json.JSONEncoder(allow_nan=False)
 
@@ -38,6 +42,12 @@ def print_confusion(confusion: Mapping[str, Mapping[str, int]], corner: str) -> 
 
 def percent(share: float | None) -> str | None:
     return None if share is None else f"{share:.0%}"
+
+
+def vehicle_cells(vehicle: "Vehicle") -> tuple[object, ...]:
+    """Class, confidence, km/h, direction and nodes."""
+    speed = vehicle.speed_kmh and round(vehicle.speed_kmh)
+    return vehicle.label, percent(vehicle.confidence), speed, vehicle.direction, len(vehicle.nodes)
 
 
 def print_error(error: object) -> None:

@@ -13,19 +13,11 @@ def print_verification(result: Verification) -> None:
         f"{result.tallied} vehicles tallied, {result.counted} counted."
         f"{left_out if result.left_out else ''} Intervals are 95%.\n"
     )
-    print_table(
-        ("class", "tallied", "counted", "count error", "found with right class"),
-        (
-            (
-                label,
-                row.tallied,
-                row.counted,
-                _with_interval(row.count_error, "+"),
-                _with_interval(row.recall),
-            )
-            for label, row in result.classes.items()
-        ),
+    rows = (
+        (label, row.tallied, row.counted, _interval(row.count_error, "+"), _interval(row.recall))
+        for label, row in result.classes.items()
     )
+    print_table(("class", "tallied", "counted", "count error", "found with right class"), rows)
     click.echo()
     print_confusion(result.confusion, "tallied \\ counted")
     click.echo()
@@ -42,14 +34,13 @@ def _check_row(check: Check) -> tuple[str | None, ...]:
     signed = check.name == "count_error"
     return (
         check.name.replace("_", " "),
-        _with_interval(check.estimate, "+" if signed else ""),
+        _interval(check.estimate, "+" if signed else ""),
         f"{'within' if signed else 'at least'} {100 * check.tolerance:g}%",
-        ("pass" if check.passed else "fail")
-        + ("" if check.certain else "; uncertain, so tally more"),
+        ("pass" if check.passed else "fail") + ("" if check.certain else "; tally more to be sure"),
     )
 
 
-def _with_interval(estimate: Estimate | None, sign: str = "") -> str | None:
+def _interval(estimate: Estimate | None, sign: str = "") -> str | None:
     if estimate is None:
         return None
     return f"{estimate.value:{sign}.1%} ({estimate.low:{sign}.1%} to {estimate.high:{sign}.1%})"

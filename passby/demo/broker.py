@@ -1,4 +1,4 @@
-"""An MQTT broker inside this process. Fit for a demo only: it has no logins and no disk."""
+"""An MQTT broker inside this process. For the demo only: it has no logins and no disk."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ async def _started_broker() -> Broker:
 @contextmanager
 def embedded_broker() -> Iterator[int]:
     """Yields its port on 127.0.0.1."""
-    logging.getLogger("amqtt").setLevel(logging.CRITICAL)  # it warns of every client that leaves
+    logging.getLogger("amqtt").setLevel(logging.CRITICAL)  # it warns about every client that leaves
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         loop = runner.get_loop()
         broker = runner.run(_started_broker())

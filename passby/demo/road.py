@@ -10,8 +10,8 @@ from edge_node.detection.events import Block
 from passby.simulator import Simulation, Traffic, Trip
 
 EPISODE_S = 600
-_FIRST_SEED = 7  # all four classes come by in the first half minute
-_TRAFFIC = Traffic(flow=650, headway_s=4.0)  # lively, yet slow enough to read
+_FIRST_SEED = 7  # all four classes pass in the first half minute
+_TRAFFIC = Traffic(flow=650, headway_s=4.0)  # busy, but slow enough to read
 _SAME_VEHICLE_S = 1.0
 _CATCHING_UP_S = 2.0
 

@@ -20,8 +20,8 @@ from edge_node.capture.playback import Playback
 from edge_node.classification.model import Model
 from edge_node.daemon import run_node
 from passby.demo.broker import embedded_broker
+from passby.demo.corrections import CorrectionBuffer
 from passby.demo.road import EPISODE_S, endless_blocks, episode
-from passby.demo.settling import Settling
 from passby.simulator.fleet import FLEET
 from roadside.messages.vehicle import Vehicle
 from roadside.mqtt.link import Link
@@ -33,7 +33,7 @@ _PAGE_WAIT_S = 10.0
 
 
 class DemoSite:
-    """Runs from entering until leaving. All its state is in a folder that then goes away."""
+    """Runs from entering until leaving. All its state is in a folder that is then deleted."""
 
     def __init__(self, head_start_s: float = 0.0) -> None:
         """The traffic began `head_start_s` ago."""
@@ -80,15 +80,15 @@ class DemoSite:
 
     def vehicles(self, duration_s: float) -> Iterator[Vehicle]:
         """What the hub publishes, as a subscriber gets it."""
-        settling = Settling()
+        buffer = CorrectionBuffer()
         while boot_s() - self._start_s < duration_s:
             with suppress(queue.Empty):
-                settling.take(self._inbox.get(timeout=_POLL_S), boot_s())
-            yield from settling.settled(boot_s())
+                buffer.add(self._inbox.get(timeout=_POLL_S), boot_s())
+            yield from buffer.pop_final(boot_s())
             self._list_traffic()
             for daemon in filter(Future.done, self._daemons):
                 daemon.result()  # raises what stopped it
-        yield from settling.settled(math.inf)
+        yield from buffer.pop_final(math.inf)
 
     def _list_traffic(self) -> None:
         """For the tally page to draw: this episode's vehicles."""

@@ -1,4 +1,4 @@
-"""The demo's model. The starter knows only light and heavy, so one is trained on the spot."""
+"""The demo's model. The starter knows only light and heavy, so one is trained at the start."""
 
 from pathlib import Path
 

@@ -11,10 +11,10 @@ from edge_node.classification.training.trained import Trained
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from edge_node.detection.events import Excerpt
 from passby.offline.clips import read_clips, read_excerpts
-from passby.offline.examples import Listed, thinned
+from passby.offline.examples import Listed, subsample
 from passby.offline.feedback import QUIET, Feedback
 
-# Nine in ten normalised clips peak within this ratio, even once resampled (IDMT-Traffic: 1.34).
+# Nine of ten normalised clips peak within this ratio, even once resampled (IDMT-Traffic: 1.34).
 NORMALISED_RATIO = 1.6
 # The paper's recipes need the sound itself, which takes 60 kB for each clip and channel.
 MOST_CLIPS_IN_MEMORY = 10_000
@@ -39,7 +39,7 @@ def train_on_clips(clips: Sequence[Clip], method: Method | None = None) -> Train
 
 def read_labelled(listed: Sequence[Listed], feedback: Feedback = QUIET) -> list[Clip]:
     """As many as fit in memory as sound."""
-    read = read_excerpts(thinned(listed, MOST_CLIPS_IN_MEMORY), feedback)
+    read = read_excerpts(subsample(listed, MOST_CLIPS_IN_MEMORY), feedback)
     return [Clip(excerpt, clip.label, clip.group) for clip, excerpt in read]
 
 

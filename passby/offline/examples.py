@@ -58,7 +58,7 @@ def labelled(listed: Sequence[Listed], sources: Sequence[Path]) -> list[Listed]:
     return known
 
 
-def thinned(listed: Sequence[Listed], most: int) -> list[Listed]:
+def subsample(listed: Sequence[Listed], most: int) -> list[Listed]:
     """Drops examples of the largest classes first. Refuses labels that cannot make a model."""
     _, codes = encode([example.label for example in listed])
     return [listed[index] for index in even_sample(codes, most)]
@@ -144,13 +144,8 @@ def _in_list(path: Path) -> Iterator[Listed]:
         if not name and not geophone_name:
             raise table.error(row, "names no file", "Fill in its path, or delete the row")
         file, geophone = (_located(path, text) for text in (name or geophone_name, geophone_name))
-        yield Listed(
-            file,
-            label or UNKNOWN,
-            group or str(file),
-            geophone if geophone_name else None,
-            not name,
-        )
+        ground = geophone if geophone_name else None
+        yield Listed(file, label or UNKNOWN, group or str(file), ground, only_geophone=not name)
 
 
 def _located(list_path: Path, text: str) -> Path:

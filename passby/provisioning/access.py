@@ -1,4 +1,4 @@
-"""Who may log in to Mosquitto, and say what: its password file and its access list."""
+"""Who may log in to Mosquitto, and use which topics: its password file and its access list."""
 
 import hashlib
 import secrets
@@ -9,7 +9,7 @@ from roadside.messages.asyncapi import message_types
 from roadside.site import Site
 from roadside.site.broker import CENTRE_LOGIN, hub_login, node_login
 
-# As mosquitto_passwd does. The passwords are random, so more rounds would buy nothing.
+# As mosquitto_passwd does. The passwords are random, so more rounds would add no safety.
 _ROUNDS, _SALT_BYTES = 101, 12
 
 

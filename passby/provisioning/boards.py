@@ -19,13 +19,13 @@ _EVERY_BOARD = "python3-pip python3-venv chrony"
 
 
 def provision(site_file: Path, out: Path, replaced: Collection[str] = ()) -> list[Path]:
-    """Secrets that exist are kept, but for those of the `replaced` nodes."""
+    """Secrets that exist are kept, except those of the `replaced` nodes."""
     site = load_site(site_file)
     ca_file = _require_installable(site, site_file)
     revoked = [node_login(site.id, site.node(node_id).id) for node_id in replaced]
     authority = Authority(ca_file, site.id)
     for login in logins(site):
-        _make_secret(site.broker.password_path(login), anew=login in revoked)
+        _make_secret(site.broker.password_path(login), replace=login in revoked)
     _make_secret(site.hub.web.token_file)
 
     boards = {out / "hub": _hub_files(site, site_file, authority)}
@@ -48,8 +48,8 @@ def _require_installable(site: Site, site_file: Path) -> Path:
     return broker.ca_file
 
 
-def _make_secret(path: Path | None, anew: bool = False) -> None:
-    if path and (anew or not path.exists()):
+def _make_secret(path: Path | None, replace: bool = False) -> None:
+    if path and (replace or not path.exists()):
         write_atomically(path, f"{secrets.token_urlsafe(24)}\n".encode(), 0o600)
 
 
@@ -90,7 +90,7 @@ def _shared_files(site: Site, site_file: Path, login: str, needs: Iterable[Path 
     for path in filter(None, [site.broker.ca_file, site.broker.password_path(login), *needs]):
         if not path.is_relative_to(home) or ".." in path.relative_to(home).parts:
             remedy = "Move it beside the site file, and name it by a relative path"
-            raise UserError(path, "lies outside the site file's folder", remedy)
+            raise UserError(path, "is outside the site file's folder", remedy)
         files[f"passby/{path.relative_to(home).as_posix()}"] = path.read_bytes()
     return files
 

@@ -11,14 +11,14 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from roadside.errors import UserError
 from roadside.storage.files import write_atomically
 
-# A board with no clock boots into the past, and must still connect to be told the time.
+# A board with no clock starts with an old date, and must still connect to get the time.
 VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)
 AUTHORITY_LIFE, BROKER_LIFE = timedelta(days=30 * 365), timedelta(days=5 * 365)
 _PEM = serialization.Encoding.PEM
 
 
 class Authority:
-    """Made on first use. Its key lies beside `ca_file`, and goes to no board."""
+    """Made on first use. Its key is beside `ca_file`, and goes to no board."""
 
     def __init__(self, ca_file: Path, site_id: str) -> None:
         key_file = ca_file.with_suffix(".key")
@@ -30,7 +30,7 @@ class Authority:
             write_atomically(key_file, _private(self._key), 0o600)
             write_atomically(ca_file, self._sign(self._name, self._key, AUTHORITY_LIFE, limits))
         elif not key_file.exists():
-            remedy = "Provision where the site was first provisioned, or delete it to start anew"
+            remedy = "Provision where the site was first provisioned, or delete it to start again"
             raise UserError(ca_file, f"has no {key_file.name} beside it", remedy)
         try:
             self._name = x509.load_pem_x509_certificate(ca_file.read_bytes()).subject
@@ -38,7 +38,7 @@ class Authority:
             if not isinstance(key, ec.EllipticCurvePrivateKey):
                 raise ValueError("another kind of key")
         except (ValueError, TypeError) as error:
-            remedy = "Restore it and its key, or delete both to start anew"
+            remedy = "Restore it and its key, or delete both to start again"
             raise UserError(ca_file, "is damaged, or was not made by passby", remedy) from error
         self._key = key
 

@@ -1,8 +1,8 @@
 """Seeded road traffic, and what each node of a site would record of it."""
 
-from passby.simulator.road import Post, row_of_posts
+from passby.simulator.road import SimulatedNode, row_of_posts
 from passby.simulator.simulation import Simulation
 from passby.simulator.traffic import Traffic
 from passby.simulator.trips import Trip
 
-__all__ = ["Post", "Simulation", "Traffic", "Trip", "row_of_posts"]
+__all__ = ["SimulatedNode", "Simulation", "Traffic", "Trip", "row_of_posts"]

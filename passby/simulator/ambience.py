@@ -1,4 +1,4 @@
-"""What a node hears that is no traffic."""
+"""Background noise, and other sounds that are not traffic."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from passby.simulator.mixing import (
     noise,
     steady_noise,
 )
-from passby.simulator.road import NEAR_LANE_M, SOUND_SPEED_M_S, VERGE_M, Post
-from passby.simulator.traffic import Stretch
+from passby.simulator.road import NEAR_LANE_M, SOUND_SPEED_M_S, VERGE_M, SimulatedNode
+from passby.simulator.traffic import RoadSection
 from roadside.site.sensors import Channel
 
 _PIECE = 2**14
@@ -37,37 +37,37 @@ def pink_noise(channel: Channel, below_db: float, random: np.random.Generator) -
 
 @dataclass(frozen=True)
 class Disturbance:
-    """A roar that swells and fades like a pass but stays put, as a machine by the road does."""
+    """A noise that rises and falls like a pass but does not move, such as a machine."""
 
     offset_s: float
     position_m: float
     lateral_m: float
     seed: int
 
-    def sound(self, post: Post) -> Sound:
+    def sound(self, node: SimulatedNode) -> Sound:
         random = np.random.default_rng(self.seed)
         rate_hz = RATES_HZ["microphone"]
-        distance_m = post.distance_m(self.position_m, self.lateral_m)
+        distance_m = node.distance_m(self.position_m, self.lateral_m)
         seconds, pitch_hz = random.uniform(2, 6), random.uniform(250, 1200)
         peak = amplitude(CAR_PEAK_DB + random.uniform(3, 15)) * NEAR_LANE_M / distance_m
 
         def render() -> Samples:
-            hump = 1 / (1 + np.log2(frequencies_hz(_PIECE, rate_hz) / pitch_hz) ** 4)
-            roar = noise(hump, rate_hz, random)
-            swell = np.hanning(round(seconds * rate_hz)).astype(np.float32)
-            return np.resize(roar, len(swell)) * swell * (peak / roar.std())
+            density = 1 / (1 + np.log2(frequencies_hz(_PIECE, rate_hz) / pitch_hz) ** 4)
+            samples = noise(density, rate_hz, random)
+            envelope = np.hanning(round(seconds * rate_hz)).astype(np.float32)
+            return np.resize(samples, len(envelope)) * envelope * (peak / samples.std())
 
         return Sound(self.offset_s + distance_m / SOUND_SPEED_M_S - seconds / 2, render)
 
 
-def disturbances(per_hour: float, stretch: Stretch, seed: int) -> list[Disturbance]:
+def disturbances(per_hour: float, section: RoadSection, seed: int) -> list[Disturbance]:
     random = np.random.default_rng([seed, 4])
     return [
         Disturbance(
-            offset_s=random.uniform(0, stretch.duration_s),
-            position_m=stretch.middle_m + random.uniform(-1, 1) * stretch.half_m,
+            offset_s=random.uniform(0, section.duration_s),
+            position_m=section.middle_m + random.uniform(-1, 1) * section.half_m,
             lateral_m=random.choice((-1, 1)) * (VERGE_M + random.uniform(5, 30)),
             seed=int(random.integers(2**62)),
         )
-        for _ in range(random.poisson(per_hour * stretch.duration_s / 3600))
+        for _ in range(random.poisson(per_hour * section.duration_s / 3600))
     ]

@@ -10,8 +10,8 @@ from edge_node.detection.spectra import resample
 from passby.simulator.ambience import pink_noise
 from passby.simulator.mixing import RATES_HZ, amplitude, mix
 from passby.simulator.physical import PhysicalVoice
-from passby.simulator.road import LANE_WIDTH_M, Post
-from passby.simulator.traffic import Stretch, Traffic, lane_trips
+from passby.simulator.road import LANE_WIDTH_M, SimulatedNode
+from passby.simulator.traffic import RoadSection, Traffic, lane_trips
 
 _CLIP_S = 5
 
@@ -19,15 +19,18 @@ _CLIP_S = 5
 def simulated_clip(label: str, seed: int) -> Excerpt:
     """One vehicle alone, in the near or the far lane, cut as the listener would cut it."""
     random = np.random.default_rng(seed)
-    traffic, stretch = Traffic(mix=((label, 1.0),)), Stretch(0, 0, _CLIP_S)
-    trip = next(lane_trips(traffic, stretch, "forward", LANE_WIDTH_M / 2, random))
+    traffic, section = Traffic(mix=((label, 1.0),)), RoadSection(0, 0, _CLIP_S)
+    trip = next(lane_trips(traffic, section, "forward", LANE_WIDTH_M / 2, random))
     trip = replace(trip, offset_s=_CLIP_S / 2)
-    post, voice = Post("n1", 0.0, "left" if random.random() < 0.5 else "right"), PhysicalVoice()
+    node, voice = (
+        SimulatedNode("n1", 0.0, "left" if random.random() < 0.5 else "right"),
+        PhysicalVoice(),
+    )
     clip: Excerpt = {}
     for channel in voice.channels:
         rate_hz = RATES_HZ[channel]
         ambient = pink_noise(channel, voice.noise_below_db, random)
-        sounds = [voice.sound(trip, post, 0, channel)]
+        sounds = [voice.sound(trip, node, 0, channel)]
         [samples] = mix(sounds, ambient, rate_hz, _CLIP_S * rate_hz, _CLIP_S * rate_hz)
         gain = amplitude(random.uniform(-1, 1) * voice.gain_spread_db)
         clip[channel] = resample(samples * gain, rate_hz)

@@ -1,4 +1,4 @@
-"""The typical vehicle of each class. Each simulated vehicle strays from it."""
+"""The typical vehicle of each class. Each simulated vehicle deviates from it."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ OCTAVES_HZ = (16, 32, 63, 125, 250, 500, 1000, 2000, 2800)
 
 
 @dataclass(frozen=True)
-class Build:
+class VehicleType:
     length_m: float
     axles: tuple[tuple[float, float], ...]  # metres ahead of the middle, and tonnes
     wheel_hop_hz: float  # the axles' resonance, which is what shakes the ground most
@@ -20,7 +20,7 @@ class Build:
 
 
 FLEET = {
-    "car": Build(
+    "car": VehicleType(
         length_m=4.4,
         axles=((1.3, 0.9), (-1.3, 0.7)),
         wheel_hop_hz=14.0,
@@ -29,7 +29,7 @@ FLEET = {
         tyres_db=(-26, -6, 1, 2, 4, -1, 1, -8, -14),
         engine_db=(-24, 0, 7, 3, 0, -8, -12, -16, -21),
     ),
-    "bus": Build(
+    "bus": VehicleType(
         length_m=12.0,
         axles=((3.3, 5.0), (-2.7, 9.0)),
         wheel_hop_hz=10.0,
@@ -38,7 +38,7 @@ FLEET = {
         tyres_db=(-20, -2, 4, 5, 7, 2, 0, -10, -16),
         engine_db=(-12, 13, 18, 14, 11, 3, -4, -9, -14),
     ),
-    "truck": Build(
+    "truck": VehicleType(
         length_m=8.5,
         axles=((2.8, 4.0), (-1.9, 7.0)),
         wheel_hop_hz=12.0,
@@ -47,7 +47,7 @@ FLEET = {
         tyres_db=(-19, -1, 5, 6, 7, 4, 2, -7, -13),
         engine_db=(-13, 9, 16, 16, 12, 7, 4, -1, -6),
     ),
-    "container_truck": Build(
+    "container_truck": VehicleType(
         length_m=16.5,
         axles=((6.8, 6.5), (3.1, 9.0), (-3.4, 6.0), (-4.7, 6.0), (-6.0, 6.0)),
         wheel_hop_hz=11.0,

@@ -1,4 +1,4 @@
-"""Sounds, and how any number of them become one channel's blocks in flat memory."""
+"""Sounds, and how any number of them become one channel's blocks in constant memory."""
 
 import heapq
 import itertools
@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from edge_node.detection.events import Samples
-from passby.simulator.trips import Curve
+from roadside.arrays import Floats
 from roadside.site.sensors import Channel
 
 # Just over what a node keeps of each channel: synthesis at 20 kHz would only cost more.
@@ -21,7 +21,7 @@ CAR_PEAK_DB = -40.0  # in the near lane, of full scale: leaves room for a fast t
 
 @dataclass(frozen=True)
 class Sound:
-    """Made only when its time comes."""
+    """Rendered only when it starts to play."""
 
     start_s: float
     render: Callable[[], Samples]
@@ -32,11 +32,11 @@ def amplitude(decibels: float) -> float:
 
 
 @cache
-def frequencies_hz(length: int, rate_hz: int) -> Curve:
+def frequencies_hz(length: int, rate_hz: int) -> Floats:
     return np.fft.rfftfreq(length, 1 / rate_hz).clip(min=0.01)
 
 
-def noise(density: Curve, rate_hz: int, random: np.random.Generator, finer: int = 1) -> Samples:
+def noise(density: Floats, rate_hz: int, random: np.random.Generator, finer: int = 1) -> Samples:
     """A seamless loop with this power per hertz, sampled `finer` times as often as `rate_hz`."""
     length = 2 * (len(density) - 1)
     # Uniform draws are four times cheaper than normal ones, and the transform makes them normal.
@@ -45,7 +45,7 @@ def noise(density: Curve, rate_hz: int, random: np.random.Generator, finer: int 
     return np.asarray(np.fft.irfft(spectrum, length * finer, norm="forward"), np.float32)
 
 
-def steady_noise(density: Curve, rate_hz: int, random: np.random.Generator) -> Iterator[Sound]:
+def steady_noise(density: Floats, rate_hz: int, random: np.random.Generator) -> Iterator[Sound]:
     """Endless noise that never repeats: pieces that fade into each other at even power."""
     length = 2 * (len(density) - 1)
     fade = np.sin(np.pi * (np.arange(length) + 0.5) / length).astype(np.float32)
@@ -56,7 +56,7 @@ def steady_noise(density: Curve, rate_hz: int, random: np.random.Generator) -> I
 def mix(
     sounds: Iterable[Sound], ambient: Iterator[Sound], rate_hz: int, length: int, block: int
 ) -> Iterator[Samples]:
-    """Lay sounds over ambient noise, `block` samples at a time."""
+    """Add sounds to ambient noise, `block` samples at a time."""
     by_start = attrgetter("start_s")
     waiting = heapq.merge(ambient, sorted(sounds, key=by_start), key=by_start)
     due = next(waiting, None)

@@ -1,12 +1,12 @@
-"""Vehicles voiced from physics: tyres and engine through the air, axles through the ground.
+"""Vehicle sound from physics: tyres and engine through the air, axles through the ground.
 
 Each source is a loop of noise with the source's spectrum, engine harmonics included. A node
 reads the loop at the moment that the sound now arriving left the vehicle, which gives both travel
 time and Doppler shift, and scales it for spreading and for the vehicle's speed at that moment.
 
-A vehicle strays from its class in two ways. Its own make and load are the same at every node.
+A vehicle deviates from its class in two ways. Its own make and load are the same at every node.
 The throttle, the patch of road under it and the reflections on the way differ from node to node,
-which is why several nodes together class it better than one.
+which is why several nodes together classify it better than one.
 """
 
 from functools import partial
@@ -16,29 +16,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_node.detection.events import Samples
-from passby.simulator.fleet import FLEET, OCTAVES_HZ, USUAL_MIX, Build
+from passby.simulator.fleet import FLEET, OCTAVES_HZ, USUAL_MIX, VehicleType
 from passby.simulator.mixing import CAR_PEAK_DB, RATES_HZ, Sound, amplitude, frequencies_hz, noise
-from passby.simulator.road import EARSHOT_M, NEAR_LANE_M, SOUND_SPEED_M_S, Post
+from passby.simulator.road import AUDIBLE_M, NEAR_LANE_M, SOUND_SPEED_M_S, SimulatedNode
 from passby.simulator.traffic import KMH
-from passby.simulator.trips import Curve, Trip
+from passby.simulator.trips import Trip
+from roadside.arrays import Floats
 from roadside.site.sensors import Channel
 
-Reals: TypeAlias = NDArray[np.floating[Any]]
+AnyFloats: TypeAlias = NDArray[np.floating[Any]]
 
-_CONTROL_HZ = 25  # how often place and loudness are worked out
+_CONTROL_HZ = 25  # how often place and loudness are computed
 _LOOP = 2**13
-_FINER = 4  # loops are oversampled so that the nearest sample will do
+_FINER = 4  # loops are oversampled so that the nearest sample is close enough
 _REFERENCE_M_S = 50 * KMH
 _CAR_BANDWIDTH_HZ = 1900.0  # a typical car's power in the level band, over the fleet's 0 dB
 _TYRE_SPEED_EXPONENT = 3.0  # rolling noise grows by 30 dB for ten times the speed
 _IDLE_SHARE = 0.3  # of the engine's power at 50 km/h
 _EXHAUST_DB = (2, 2, 2, 1.5, 1, 0, 0, 0, 0)  # louder on the side of the pipe, quieter on the other
 _TONAL_SHARE = 0.8  # of an engine's low-frequency power lies in its harmonics
-_HARMONICS_FADE_HZ = 350.0  # above this, clatter drowns them
+_HARMONICS_FADE_HZ = 350.0  # above this, mechanical noise hides them
 _ENGINE_DRIFT = 0.07  # how much its speed changes from node to node
-_ENGINE_JITTER = 0.012  # how much its speed wavers
+_ENGINE_JITTER = 0.012  # how much its speed varies at one node
 
-# Standard deviations, set so that one node classes 80 to 92% of vehicles rightly.
+# Standard deviations, set so that one node classifies 80 to 92% of vehicles correctly.
 _OWN_LEVEL_DB, _OWN_OCTAVE_DB, _OWN_LOAD_DB = 1.2, 1.0, 1.5
 _LOCAL_LEVEL_DB, _LOCAL_OCTAVE_DB, _LOCAL_ROUGHNESS_DB = 2.5, 3.3, 4.5
 
@@ -55,45 +56,45 @@ class PhysicalVoice:
     gain_spread_db = 4.0
     mix = USUAL_MIX
 
-    def sound(self, trip: Trip, post: Post, index: int, channel: Channel) -> Sound:
-        start_s = trip.time_at(post.position_m - trip.heading * EARSHOT_M)
+    def sound(self, trip: Trip, node: SimulatedNode, index: int, channel: Channel) -> Sound:
+        start_s = trip.time_at(node.position_m - trip.heading * AUDIBLE_M)
         render = _through_air if channel == "microphone" else _through_ground
-        return Sound(start_s, partial(render, trip, post, index, start_s))
+        return Sound(start_s, partial(render, trip, node, index, start_s))
 
 
 class _Approach:
     """A vehicle as seen from a node, at the given times."""
 
-    def __init__(self, trip: Trip, post: Post, times_s: Curve) -> None:
-        self.past_m = (trip.positions_m(times_s) - post.position_m) * trip.heading
-        self.across_m = trip.lateral_m - post.lateral_m
+    def __init__(self, trip: Trip, node: SimulatedNode, times_s: Floats) -> None:
+        self.past_m = (trip.positions_m(times_s) - node.position_m) * trip.heading
+        self.across_m = trip.lateral_m - node.lateral_m
         # Over a second, so that the steps of the trip's grid do not click.
         moved_m = trip.positions_m(times_s + 0.5) - trip.positions_m(times_s - 0.5)
         self.pace = np.abs(moved_m) / _REFERENCE_M_S
-        self.fade = np.clip(1 - (self.past_m / EARSHOT_M) ** 2, 0, 1) ** 2
+        self.fade = np.clip(1 - (self.past_m / AUDIBLE_M) ** 2, 0, 1) ** 2
 
-    def distance_m(self, ahead_m: float) -> Curve:
+    def distance_m(self, ahead_m: float) -> Floats:
         """To the point of the vehicle that is so far ahead of its middle."""
         return np.hypot(self.past_m + ahead_m, self.across_m)
 
 
-def _control_times_s(trip: Trip, post: Post, start_s: float) -> Curve:
-    end_s = trip.time_at(post.position_m + trip.heading * EARSHOT_M)
+def _control_times_s(trip: Trip, node: SimulatedNode, start_s: float) -> Floats:
+    end_s = trip.time_at(node.position_m + trip.heading * AUDIBLE_M)
     return np.arange(start_s, end_s + 0.5, 1 / _CONTROL_HZ)
 
 
-def _through_air(trip: Trip, post: Post, index: int, start_s: float) -> Samples:
-    build, rate_hz = FLEET[trip.label], RATES_HZ["microphone"]
+def _through_air(trip: Trip, node: SimulatedNode, index: int, start_s: float) -> Samples:
+    kind, rate_hz = FLEET[trip.label], RATES_HZ["microphone"]
     own, local = np.random.default_rng([trip.seed, 0]), np.random.default_rng([trip.seed, 1, index])
-    heard_s = _control_times_s(trip, post, start_s)
-    travel_s = _Approach(trip, post, heard_s).distance_m(0) / SOUND_SPEED_M_S
+    heard_s = _control_times_s(trip, node, start_s)
+    travel_s = _Approach(trip, node, heard_s).distance_m(0) / SOUND_SPEED_M_S
     emitted_s = np.interp(heard_s, heard_s + travel_s, heard_s)
-    seen = _Approach(trip, post, emitted_s)
+    seen = _Approach(trip, node, emitted_s)
 
-    spreading = np.mean([seen.distance_m(ahead_m) ** -2 for ahead_m, _ in build.axles], axis=0)
+    spreading = np.mean([seen.distance_m(ahead_m) ** -2 for ahead_m, _ in kind.axles], axis=0)
     tyres = spreading * seen.pace**_TYRE_SPEED_EXPONENT
-    engine = seen.distance_m(build.engine_m) ** -2 * (_IDLE_SHARE + (1 - _IDLE_SHARE) * seen.pace)
-    densities = _air_densities(build, seen.across_m * trip.heading > 0, own, local)
+    engine = seen.distance_m(kind.engine_m) ** -2 * (_IDLE_SHARE + (1 - _IDLE_SHARE) * seen.pace)
+    densities = _air_densities(kind, seen.across_m * trip.heading > 0, own, local)
 
     step = rate_hz // _CONTROL_HZ
     places = _ramps((emitted_s - start_s) * rate_hz * _FINER, step).astype(np.intp)
@@ -106,10 +107,10 @@ def _through_air(trip: Trip, post: Post, index: int, start_s: float) -> Samples:
 
 
 def _air_densities(
-    build: Build, on_the_left: bool, own: np.random.Generator, local: np.random.Generator
-) -> tuple[Curve, Curve]:
+    kind: VehicleType, on_the_left: bool, own: np.random.Generator, local: np.random.Generator
+) -> tuple[Floats, Floats]:
     """The spectra of tyres and engine, as this node hears this vehicle."""
-    octaves_db = np.array([build.tyres_db, build.engine_db], float)
+    octaves_db = np.array([kind.tyres_db, kind.engine_db], float)
     octaves_db += own.normal(0, _OWN_LEVEL_DB, (2, 1))
     octaves_db += own.normal(0, _OWN_OCTAVE_DB, octaves_db.shape)
     octaves_db += local.normal(0, _LOCAL_LEVEL_DB, (2, 1))
@@ -121,14 +122,14 @@ def _air_densities(
         scale * np.exp(np.interp(np.log(hertz), np.log(OCTAVES_HZ), row * np.log(10) / 10))
         for row in octaves_db
     )
-    spacing_hz = own.uniform(*build.firing_hz) * (1 + local.uniform(-1, 1) * _ENGINE_DRIFT)
+    spacing_hz = own.uniform(*kind.firing_hz) * (1 + local.uniform(-1, 1) * _ENGINE_DRIFT)
     # A four-stroke engine also sounds at half its firing rate.
     return tyres, engine * (
         3 * _harmonics(hertz, spacing_hz) + _harmonics(hertz, spacing_hz / 2)
     ) / 4
 
 
-def _harmonics(hertz: Curve, spacing_hz: float) -> Curve:
+def _harmonics(hertz: Floats, spacing_hz: float) -> Floats:
     """Moves a spectrum's low-frequency power onto the multiples of `spacing_hz`."""
     order = np.maximum(np.round(hertz / spacing_hz), 1)
     width = _ENGINE_JITTER * order
@@ -137,31 +138,31 @@ def _harmonics(hertz: Curve, spacing_hz: float) -> Curve:
     return tonal * lines + 1 - tonal
 
 
-def _through_ground(trip: Trip, post: Post, index: int, start_s: float) -> Samples:
-    build, rate_hz = FLEET[trip.label], RATES_HZ["geophone"]
+def _through_ground(trip: Trip, node: SimulatedNode, index: int, start_s: float) -> Samples:
+    kind, rate_hz = FLEET[trip.label], RATES_HZ["geophone"]
     own, local = np.random.default_rng([trip.seed, 2]), np.random.default_rng([trip.seed, 3, index])
-    seen = _Approach(trip, post, _control_times_s(trip, post, start_s))
+    seen = _Approach(trip, node, _control_times_s(trip, node, start_s))
     level_db = _GROUND_DENSITY_DB + own.normal(0, _OWN_LOAD_DB)
     level_db += local.normal(0, _LOCAL_ROUGHNESS_DB)
-    distances_m = np.array([seen.distance_m(ahead_m) for ahead_m, _ in build.axles])
-    tonnes = np.array([[load] for _, load in build.axles])
+    distances_m = np.array([seen.distance_m(ahead_m) for ahead_m, _ in kind.axles])
+    tonnes = np.array([[load] for _, load in kind.axles])
     hertz = frequencies_hz(_LOOP // 2, rate_hz)
     step = rate_hz // _CONTROL_HZ
-    felt = np.zeros((len(seen.pace) - 1) * step, np.float32)
-    bands = (build.wheel_hop_hz * own.uniform(0.9, 1.1), _TREAD_HZ * local.uniform(0.8, 1.25))
+    vibration = np.zeros((len(seen.pace) - 1) * step, np.float32)
+    bands = (kind.wheel_hop_hz * own.uniform(0.9, 1.1), _TREAD_HZ * local.uniform(0.8, 1.25))
     for centre_hz, damping, sharpness in zip(bands, _DAMPING_PER_M, _SHARPNESS, strict=True):
         # Surface waves: power falls with the distance, not with its square.
-        reach = NEAR_LANE_M / distances_m * np.exp(-damping * (distances_m - NEAR_LANE_M))
-        power = np.sum(tonnes * reach, axis=0) * seen.pace**2 * seen.fade
+        attenuation = NEAR_LANE_M / distances_m * np.exp(-damping * (distances_m - NEAR_LANE_M))
+        power = np.sum(tonnes * attenuation, axis=0) * seen.pace**2 * seen.fade
         resonance = 1 / (1 + (sharpness * (hertz / centre_hz - centre_hz / hertz)) ** 2) ** 2
         density = resonance * amplitude(level_db + local.normal(0, _LOCAL_OCTAVE_DB)) ** 2
-        shaking = np.resize(noise(density, rate_hz, local), len(felt))
-        felt += shaking * _ramps(np.sqrt(power, dtype=np.float32), step)
-    return felt
+        band = np.resize(noise(density, rate_hz, local), len(vibration))
+        vibration += band * _ramps(np.sqrt(power, dtype=np.float32), step)
+    return vibration
 
 
-def _ramps(values: Reals, step: int) -> Reals:
+def _ramps(values: AnyFloats, step: int) -> AnyFloats:
     """Straight lines of `step` samples from each value to the next."""
-    lines: Reals = np.diff(values)[:, None] * np.linspace(0, 1, step, False, dtype=np.float32)
+    lines: AnyFloats = np.diff(values)[:, None] * np.linspace(0, 1, step, False, dtype=np.float32)
     lines += values[:-1, None]
     return lines.ravel()

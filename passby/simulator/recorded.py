@@ -1,4 +1,4 @@
-"""Vehicles voiced with real recordings of passes: a different clip at each node."""
+"""Vehicle sound from real recordings of passes: a different clip at each node."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from passby.simulator.mixing import (
     amplitude,
     frequencies_hz,
 )
-from passby.simulator.road import NEAR_LANE_M, SOUND_SPEED_M_S, Post
+from passby.simulator.road import NEAR_LANE_M, SOUND_SPEED_M_S, SimulatedNode
 from passby.simulator.trips import Trip
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
@@ -60,7 +60,7 @@ def pass_clip(path: Path) -> PassClip | None:
 
 
 class RecordedVoice:
-    """A clip keeps its own pace: the trip decides only when it peaks, and how loud it is."""
+    """A clip keeps its own speed: the trip decides only when it peaks, and how loud it is."""
 
     channels: tuple[Channel, ...] = ("microphone",)
     noise_below_db = 20.0
@@ -86,11 +86,11 @@ class RecordedVoice:
     def mix(self) -> tuple[tuple[str, float], ...]:
         return tuple((label, len(clips)) for label, clips in self.clips.items())
 
-    def sound(self, trip: Trip, post: Post, index: int, channel: Channel) -> Sound:
+    def sound(self, trip: Trip, node: SimulatedNode, index: int, channel: Channel) -> Sound:
         clips = self.clips[trip.label]
         clip = clips[np.random.default_rng(trip.seed).permutation(len(clips))[index % len(clips)]]
-        stray_db = np.random.default_rng([trip.seed, index]).uniform(-1, 1) * _LEVEL_SPREAD_DB
-        distance_m = abs(trip.lateral_m - post.lateral_m)
-        gain = amplitude(CAR_PEAK_DB + stray_db) * NEAR_LANE_M / distance_m
-        peak_s = trip.time_at(post.position_m) + distance_m / SOUND_SPEED_M_S
+        spread_db = np.random.default_rng([trip.seed, index]).uniform(-1, 1) * _LEVEL_SPREAD_DB
+        distance_m = abs(trip.lateral_m - node.lateral_m)
+        gain = amplitude(CAR_PEAK_DB + spread_db) * NEAR_LANE_M / distance_m
+        peak_s = trip.time_at(node.position_m) + distance_m / SOUND_SPEED_M_S
         return Sound(peak_s - clip.peak_s, lambda: clip.samples * gain)

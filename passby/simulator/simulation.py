@@ -1,4 +1,4 @@
-"""A site, its traffic and a voice for it: the truth, and what each node records."""
+"""A site, its traffic and its sound source: the truth, and what each node records."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -11,8 +11,8 @@ from passby.simulator.ambience import Disturbance, disturbances, pink_noise
 from passby.simulator.mixing import RATES_HZ, Sound, amplitude, mix
 from passby.simulator.physical import PhysicalVoice
 from passby.simulator.recorded import RecordedVoice
-from passby.simulator.road import Post, row_of_posts
-from passby.simulator.traffic import Stretch, Traffic, far_trips, own_trips
+from passby.simulator.road import SimulatedNode, row_of_posts
+from passby.simulator.traffic import RoadSection, Traffic, far_trips, own_trips
 from passby.simulator.trips import Trip
 from roadside.site import Site
 from roadside.site.sensors import Channel
@@ -25,13 +25,13 @@ class Simulation:
     duration_s: float
     seed: int = 0
     traffic: Traffic = field(default_factory=Traffic)
-    posts: tuple[Post, ...] = field(default_factory=row_of_posts)
+    posts: tuple[SimulatedNode, ...] = field(default_factory=row_of_posts)
     voice: PhysicalVoice | RecordedVoice = field(default_factory=PhysicalVoice)
 
     @cached_property
     def truth(self) -> list[Trip]:
         """The vehicles to be counted, in time order."""
-        return own_trips(self._traffic, self._stretch, self.seed)
+        return own_trips(self._traffic, self._section, self.seed)
 
     @cached_property
     def site(self) -> Site:
@@ -40,24 +40,24 @@ class Simulation:
     def site_tables(self) -> dict[str, object]:
         """The site file's content. Each node has one recording, with a channel for each sensor."""
         nodes = [
-            {"id": post.id, "position_m": post.position_m, "side": post.side}
+            {"id": node.id, "position_m": node.position_m, "side": node.side}
             | {
-                channel: {"file": f"{post.id}.wav", "channel": number}
+                channel: {"file": f"{node.id}.wav", "channel": number}
                 for number, channel in enumerate(self.voice.channels, start=1)
             }
-            for post in self.posts
+            for node in self.posts
         ]
         return {"id": "simulated", "one_way": not self.traffic.backward_flow, "nodes": nodes}
 
     def blocks(self, node_id: str, seconds: float = 10.0) -> Iterator[Block]:
         """What one node records, its channels in turn, each at its rate in `RATES_HZ`."""
-        index = [post.id for post in self.posts].index(node_id)
+        index = [node.id for node in self.posts].index(node_id)
         channels = [self._channel(index, channel, seconds) for channel in self.voice.channels]
         for blocks in zip(*channels, strict=True):
             yield from blocks
 
     def _channel(self, index: int, channel: Channel, seconds: float) -> Iterator[Block]:
-        post, rate_hz = self.posts[index], RATES_HZ[channel]
+        node, rate_hz = self.posts[index], RATES_HZ[channel]
         number = self.voice.channels.index(channel)
         random = np.random.default_rng([self.seed, 5, index, number])
         ambient = pink_noise(channel, self.voice.noise_below_db, random)
@@ -66,37 +66,37 @@ class Simulation:
         gain = amplitude(spread * self.voice.gain_spread_db)
         # Whole milliseconds, which both channels can hold exactly.
         length, block = (
-            round(span * 1000) * rate_hz // 1000 for span in (self.duration_s, seconds)
+            round(time_s * 1000) * rate_hz // 1000 for time_s in (self.duration_s, seconds)
         )
         for count, samples in enumerate(mix(sounds, ambient, rate_hz, length, block)):
             samples *= gain
-            if post.gain_change_db:
-                changed = max(round(post.gain_change_s * rate_hz) - count * block, 0)
-                samples[changed:] *= amplitude(post.gain_change_db)
+            if node.gain_change_db:
+                changed = max(round(node.gain_change_s * rate_hz) - count * block, 0)
+                samples[changed:] *= amplitude(node.gain_change_db)
             yield Block(channel, samples, rate_hz, count * block / rate_hz)
 
     def _sounds(self, index: int, channel: Channel) -> list[Sound]:
-        post = self.posts[index]
-        if post.deaf:
+        node = self.posts[index]
+        if node.deaf:
             return []
-        sounds = [self.voice.sound(trip, post, index, channel) for trip in self._audible]
+        sounds = [self.voice.sound(trip, node, index, channel) for trip in self._audible]
         if channel == "microphone":
-            sounds += [disturbance.sound(post) for disturbance in self._disturbances]
-        return [replace(sound, start_s=sound.start_s + post.clock_offset_s) for sound in sounds]
+            sounds += [disturbance.sound(node) for disturbance in self._disturbances]
+        return [replace(sound, start_s=sound.start_s + node.clock_offset_s) for sound in sounds]
 
     @cached_property
     def _traffic(self) -> Traffic:
         return replace(self.traffic, mix=self.traffic.mix or self.voice.mix)
 
     @cached_property
-    def _stretch(self) -> Stretch:
-        positions_m = [post.position_m for post in self.posts]
-        return Stretch(min(positions_m), max(positions_m), self.duration_s)
+    def _section(self) -> RoadSection:
+        positions_m = [node.position_m for node in self.posts]
+        return RoadSection(min(positions_m), max(positions_m), self.duration_s)
 
     @cached_property
     def _audible(self) -> list[Trip]:
-        return self.truth + far_trips(self._traffic, self._stretch, self.seed)
+        return self.truth + far_trips(self._traffic, self._section, self.seed)
 
     @cached_property
     def _disturbances(self) -> list[Disturbance]:
-        return disturbances(self.traffic.disturbances_per_hour, self._stretch, self.seed)
+        return disturbances(self.traffic.disturbances_per_hour, self._section, self.seed)

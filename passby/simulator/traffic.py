@@ -12,8 +12,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from passby.simulator.fleet import FLEET
-from passby.simulator.road import EARSHOT_M, LANE_WIDTH_M, NEAR_LANE_M, VERGE_M
-from passby.simulator.trips import Curve, Manoeuvre, Trip
+from passby.simulator.road import AUDIBLE_M, LANE_WIDTH_M, NEAR_LANE_M, VERGE_M
+from passby.simulator.trips import Manoeuvre, Trip
+from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.messages.message import Direction
 
@@ -22,11 +23,11 @@ SPEED_LIMITS_KMH = (10.0, 130.0)
 _GRID_STEP_M = 2.0
 _EDGE_S = 3.0  # every vehicle passes every node at least this far inside the recording
 _BUMPER_GAP_M = 2.0
-_WANDER_M = 0.25  # how far drivers stray from the middle of the lane
+_WANDER_M = 0.25  # how far drivers deviate from the middle of the lane
 _PLATOON_SLACK_S = 0.2
 _QUEUE_SLACK_S = 1.0
 _QUEUE_KMH = (6.0, 14.0)
-_QUEUE_WAVE_M = 40.0  # from one crawl to the next
+_QUEUE_WAVE_M = 40.0  # the length of one stop-and-go wave
 _STOP_S = (8.0, 20.0)
 _STOPPING_M_S2 = 2.5  # firm but comfortable
 _HARD_BRAKING_M_S2 = 6.0  # near the grip of a dry road
@@ -46,13 +47,13 @@ class Traffic:
     platoon_share: float = 0.0  # follow at about the least headway
     overtaking: bool = False  # keep their own speed, so the headway holds only mid-site
     acceleration_m_s2: float = 0.0  # each speeds up or slows down steadily by at most this
-    queue_s: tuple[float, float] | None = None  # from when to when the forward lane crawls
+    queue_s: tuple[float, float] | None = None  # from when to when the forward lane has a queue
     wrong_way_share: float = 0.0
     stopping_share: float = 0.0
     hard_braking_share: float = 0.0
     far_flow: float = 0.0  # on a two-lane carriageway beyond the right-hand nodes
     far_separation_m: float = 20.0  # how much further from those it is than their near lane
-    disturbances_per_hour: float = 0.0  # sounds that do not travel
+    disturbances_per_hour: float = 0.0  # noises from a fixed place
 
     def __post_init__(self) -> None:
         most = 3600 / self.headway_s
@@ -62,32 +63,32 @@ class Traffic:
                 f"a lane carries at most {most:.0f} vehicles an hour {self.headway_s:g} s apart",
                 "Lower the flow or the headway",
             )
-        for name, span in (("speeds", self.speeds_kmh), ("queue", self.queue_s)):
-            if span and span[0] > span[1]:
-                raise UserError(name, "the range runs backwards", "Give the lower value first")
+        for name, limits in (("speeds", self.speeds_kmh), ("queue", self.queue_s)):
+            if limits and limits[0] > limits[1]:
+                raise UserError(name, "the range is reversed", "Give the lower value first")
         if self.wrong_way_share and self.backward_flow:
             raise UserError("wrong way", "needs a one-way road", "Leave out the backward flow")
         if self.wrong_way_share + self.stopping_share + self.hard_braking_share > 1:
             raise UserError("shares", "add up to more than all vehicles", "Lower them")
 
 
-class Stretch:
+class RoadSection:
     """The road from the first node to the last, for as long as it is recorded."""
 
     def __init__(self, first_m: float, last_m: float, duration_s: float) -> None:
         self.duration_s = duration_s
         self.middle_m = (first_m + last_m) / 2
         self.half_m = max((last_m - first_m) / 2, _GRID_STEP_M)
-        self._steps = math.ceil((self.half_m + EARSHOT_M) / _GRID_STEP_M)
-        self.progress_m: Curve = np.arange(-self._steps, self._steps + 1.0) * _GRID_STEP_M
+        self._steps = math.ceil((self.half_m + AUDIBLE_M) / _GRID_STEP_M)
+        self.progress_m: Floats = np.arange(-self._steps, self._steps + 1.0) * _GRID_STEP_M
         self.between_m = self.progress_m[1:] - _GRID_STEP_M / 2
         self.on_site = np.abs(self.progress_m) < self.half_m + _GRID_STEP_M
 
-    def elapsed_s(self, speeds_m_s: Curve) -> Curve:
+    def elapsed_s(self, speeds_m_s: Floats) -> Floats:
         times_s = np.concatenate(([0.0], np.cumsum(_GRID_STEP_M / speeds_m_s)))
         return times_s - times_s[self._steps]
 
-    def ends_s(self, elapsed_s: Curve) -> Curve:
+    def ends_s(self, elapsed_s: Floats) -> Floats:
         return np.interp((-self.half_m, self.half_m), self.progress_m, elapsed_s)
 
     def holds(self, trip: Trip) -> bool:
@@ -95,21 +96,21 @@ class Stretch:
         return bool(enters_s >= _EDGE_S and leaves_s <= self.duration_s - _EDGE_S)
 
 
-def own_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
+def own_trips(traffic: Traffic, section: RoadSection, seed: int) -> list[Trip]:
     """The vehicles that the site should count, in the order that they cross its middle."""
     backward = replace(traffic, flow=traffic.backward_flow, queue_s=None)
     trips = [
         *lane_trips(
-            traffic, stretch, "forward", LANE_WIDTH_M / 2, np.random.default_rng([seed, 0])
+            traffic, section, "forward", LANE_WIDTH_M / 2, np.random.default_rng([seed, 0])
         ),
         *lane_trips(
-            backward, stretch, "backward", -LANE_WIDTH_M / 2, np.random.default_rng([seed, 1])
+            backward, section, "backward", -LANE_WIDTH_M / 2, np.random.default_rng([seed, 1])
         ),
     ]
-    return sorted(filter(stretch.holds, trips), key=lambda trip: trip.offset_s)
+    return sorted(filter(section.holds, trips), key=lambda trip: trip.offset_s)
 
 
-def far_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
+def far_trips(traffic: Traffic, section: RoadSection, seed: int) -> list[Trip]:
     """The vehicles on the other carriageway: heard, but not to be counted."""
     far = Traffic(
         traffic.far_flow / 2, speeds_kmh=_FAR_KMH, headway_s=_FAR_HEADWAY_S, mix=traffic.mix
@@ -119,33 +120,33 @@ def far_trips(traffic: Traffic, stretch: Stretch, seed: int) -> list[Trip]:
         trip
         for lane, lateral_m in enumerate((nearest_m, nearest_m + LANE_WIDTH_M), start=2)
         for trip in lane_trips(
-            far, stretch, "forward", lateral_m, np.random.default_rng([seed, lane])
+            far, section, "forward", lateral_m, np.random.default_rng([seed, lane])
         )
     ]
 
 
 def lane_trips(
     traffic: Traffic,
-    stretch: Stretch,
+    section: RoadSection,
     direction: Direction,
     lane_m: float,
     random: np.random.Generator,
 ) -> Iterator[Trip]:
-    """One lane's vehicles, whether or not the recording holds all of their way."""
+    """One lane's vehicles, whether or not the recording holds their whole trip."""
     labels, weights = zip(*traffic.mix, strict=True)
     shares = np.divide(weights, sum(weights))
     leader: Trip | None = None
     offset_s = 0.0
-    while traffic.flow and offset_s < stretch.duration_s:
+    while traffic.flow and offset_s < section.duration_s:
         label = labels[random.choice(len(labels), p=shares)]
         manoeuvre = _choose_manoeuvre(traffic, offset_s, random)
-        elapsed_s = stretch.elapsed_s(_speeds_m_s(traffic, stretch, manoeuvre, random))
+        elapsed_s = section.elapsed_s(_speeds_m_s(traffic, section, manoeuvre, random))
         least_s = _least_headway_s(traffic, leader, label)
         offset_s += least_s + _slack_s(traffic, least_s, manoeuvre, random)
         in_lane = manoeuvre in ("none", "queueing")
         if leader and in_lane:
             spare_s = offset_s - leader.offset_s - least_s
-            gained_s = np.max((leader.elapsed_s - elapsed_s)[stretch.on_site])
+            gained_s = np.max((leader.elapsed_s - elapsed_s)[section.on_site])
             if gained_s > spare_s and traffic.overtaking and manoeuvre == "none":
                 manoeuvre = "overtaking"
             elif gained_s > max(spare_s, 0):
@@ -154,13 +155,13 @@ def lane_trips(
         trip = Trip(
             offset_s=round(offset_s, 3),
             label=label,
-            speed_kmh=float(2 * stretch.half_m / np.ptp(stretch.ends_s(elapsed_s)) / KMH),
+            speed_kmh=float(2 * section.half_m / np.ptp(section.ends_s(elapsed_s)) / KMH),
             direction="backward" if manoeuvre == "wrong_way" else direction,
             manoeuvre=manoeuvre,
             lateral_m=(-lane_m if other_lane else lane_m) + random.normal(0, _WANDER_M),
             seed=int(random.integers(2**62)),
-            middle_m=stretch.middle_m,
-            progress_m=stretch.progress_m,
+            middle_m=section.middle_m,
+            progress_m=section.progress_m,
             elapsed_s=elapsed_s,
         )
         if manoeuvre in ("none", "queueing"):
@@ -176,10 +177,10 @@ def _choose_manoeuvre(traffic: Traffic, time_s: float, random: np.random.Generat
         "stopping": traffic.stopping_share,
         "hard_braking": traffic.hard_braking_share,
     }
-    lot = random.random()
+    draw = random.random()
     for manoeuvre, share in shares.items():
-        lot -= share
-        if lot < 0:
+        draw -= share
+        if draw < 0:
             return manoeuvre
     return "none"
 
@@ -209,15 +210,15 @@ def _slack_s(
 
 
 def _speeds_m_s(
-    traffic: Traffic, stretch: Stretch, manoeuvre: Manoeuvre, random: np.random.Generator
-) -> Curve:
+    traffic: Traffic, section: RoadSection, manoeuvre: Manoeuvre, random: np.random.Generator
+) -> Floats:
     """The speed that the driver would like on each step of the grid."""
-    along_m = stretch.between_m
+    along_m = section.between_m
     if manoeuvre == "queueing":
         waves = np.sin(2 * np.pi * (along_m / _QUEUE_WAVE_M + random.random()))
         return random.uniform(*_QUEUE_KMH) * KMH * (1 + waves / 2)
     cruise = random.uniform(*traffic.speeds_kmh) * KMH
-    past_m = along_m - random.uniform(-0.6, 0.6) * stretch.half_m
+    past_m = along_m - random.uniform(-0.6, 0.6) * section.half_m
     if manoeuvre == "stopping":
         speeds = np.minimum(cruise, np.sqrt(2 * _STOPPING_M_S2 * np.abs(past_m)))
         speeds[np.argmin(speeds)] = _GRID_STEP_M / random.uniform(*_STOP_S)
@@ -226,5 +227,5 @@ def _speeds_m_s(
         slowed = (cruise / 4) ** 2 + 2 * _HARD_BRAKING_M_S2 * np.maximum(-past_m, 0)
         return np.minimum(cruise, np.sqrt(slowed))
     acceleration = random.uniform(-1, 1) * traffic.acceleration_m_s2
-    squared = cruise**2 + 2 * acceleration * np.clip(along_m, -stretch.half_m, stretch.half_m)
+    squared = cruise**2 + 2 * acceleration * np.clip(along_m, -section.half_m, section.half_m)
     return np.sqrt(np.clip(squared, *np.square(np.multiply(SPEED_LIMITS_KMH, KMH))))

@@ -1,14 +1,13 @@
-"""One vehicle's way past the site."""
+"""One vehicle's trip past the site."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from roadside.arrays import Floats
 from roadside.messages.message import Direction
 
-Curve: TypeAlias = NDArray[np.float64]
 Manoeuvre = Literal["none", "overtaking", "queueing", "wrong_way", "stopping", "hard_braking"]
 
 
@@ -22,8 +21,8 @@ class Trip:
     lateral_m: float
     seed: int  # decides what this one vehicle sounds like
     middle_m: float = field(repr=False)
-    progress_m: Curve = field(repr=False)  # past the middle of the site; rising
-    elapsed_s: Curve = field(repr=False)  # when it is at each of those, from `offset_s`
+    progress_m: Floats = field(repr=False)  # past the middle of the site; rising
+    elapsed_s: Floats = field(repr=False)  # when it is at each of those, from `offset_s`
 
     @property
     def heading(self) -> int:
@@ -33,6 +32,6 @@ class Trip:
         progress_m = (position_m - self.middle_m) * self.heading
         return self.offset_s + float(np.interp(progress_m, self.progress_m, self.elapsed_s))
 
-    def positions_m(self, times_s: Curve) -> Curve:
+    def positions_m(self, times_s: Floats) -> Floats:
         progress_m = np.interp(times_s - self.offset_s, self.elapsed_s, self.progress_m)
         return self.middle_m + self.heading * progress_m

@@ -21,11 +21,11 @@ from roadside.system.cores import on_all_cores
 from roadside.tables.writing import write_table
 
 FILE_RATE_HZ = 20_000
-_RECEIPT = ".simulation.json"
+_MANIFEST = ".simulation.json"
 _ELSEWHERE = "Choose an empty folder, or move that file away"
 
 
-class _Receipt(BaseModel):
+class _Manifest(BaseModel):
     """What a simulation wrote, so that the next one replaces nothing else."""
 
     version: Literal[1] = 1
@@ -33,30 +33,30 @@ class _Receipt(BaseModel):
 
 
 def write_simulation(
-    simulation: Simulation, folder: Path, report: Callable[[float], None] = lambda share: None
+    simulation: Simulation, folder: Path, progress: Callable[[float], None] = lambda share: None
 ) -> Path:
     """Write into `folder`, replacing an earlier simulation only. Returns the site file."""
     if folder.is_file():
         raise UserError(folder, "is a file", "Name a folder")
-    names = ["site.toml", "truth.csv", *(f"{post.id}.wav" for post in simulation.posts)]
+    names = ["site.toml", "truth.csv", *(f"{node.id}.wav" for node in simulation.posts)]
     earlier = _earlier_files(folder)
     for path in (folder / name for name in names):
         if path.exists() and path not in earlier:
-            raise UserError(path, "is not as an earlier simulation left it", _ELSEWHERE)
+            raise UserError(path, "is not an unchanged file of an earlier simulation", _ELSEWHERE)
     folder.mkdir(parents=True, exist_ok=True)
     _require_space(simulation, folder)
     with tempfile.TemporaryDirectory(prefix=".simulating-", dir=folder) as scratch:
-        drafts = Path(scratch)
-        (drafts / "site.toml").write_text(tomli_w.dumps(simulation.site_tables()))
-        write_truth(simulation, drafts / "truth.csv")
-        node_ids = [post.id for post in simulation.posts]
-        list(on_all_cores(partial(write_recording, simulation, drafts), node_ids, report))
-        receipt = _Receipt(fingerprints={name: _fingerprint(drafts / name) for name in names})
-        (drafts / _RECEIPT).write_text(receipt.model_dump_json())
+        staging = Path(scratch)
+        (staging / "site.toml").write_text(tomli_w.dumps(simulation.site_tables()))
+        write_truth(simulation, staging / "truth.csv")
+        node_ids = [node.id for node in simulation.posts]
+        list(on_all_cores(partial(write_recording, simulation, staging), node_ids, progress))
+        manifest = _Manifest(fingerprints={name: _fingerprint(staging / name) for name in names})
+        (staging / _MANIFEST).write_text(manifest.model_dump_json())
         for path in earlier:
             path.unlink()
-        for name in (_RECEIPT, *names):
-            (drafts / name).replace(folder / name)
+        for name in (_MANIFEST, *names):
+            (staging / name).replace(folder / name)
     return folder / "site.toml"
 
 
@@ -96,11 +96,11 @@ def write_recording(simulation: Simulation, folder: Path, node_id: str) -> None:
 
 
 def _earlier_files(folder: Path) -> list[Path]:
-    path = folder / _RECEIPT
+    path = folder / _MANIFEST
     if not path.exists():
         return []
     try:
-        written = _Receipt.model_validate_json(path.read_bytes()).fingerprints
+        written = _Manifest.model_validate_json(path.read_bytes()).fingerprints
     except ValidationError as error:
         raise UserError(path, "is damaged or from a newer passby", _ELSEWHERE) from error
     named = (file for file in folder.iterdir() if file.name in written and file.is_file())

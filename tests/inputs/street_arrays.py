@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import soxr
 
-from passby.simulator import Post, Simulation, Traffic
+from passby.simulator import SimulatedNode, Simulation, Traffic
 
 RATE_HZ = 20_000
 
@@ -13,7 +13,7 @@ RATE_HZ = 20_000
 @cache
 def street():
     """Each channel's samples, and the time of each pass."""
-    simulation = Simulation(60, 3, Traffic(400, headway_s=6), (Post("n1", 0.0),))
+    simulation = Simulation(60, 3, Traffic(400, headway_s=6), (SimulatedNode("n1", 0.0),))
     samples = {
         block.channel: soxr.resample(block.samples, block.rate_hz, RATE_HZ)
         for block in simulation.blocks("n1", 60)

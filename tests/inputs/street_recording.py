@@ -4,10 +4,10 @@ from functools import cache
 
 import soundfile
 
-from passby.simulator import Post, Simulation, Traffic
+from passby.simulator import SimulatedNode, Simulation, Traffic
 from testkit.live_node import RATE_HZ, sound_of
 
-STREET = Simulation(60, 1, Traffic(400, headway_s=5.0), (Post("n1", 0.0),))
+STREET = Simulation(60, 1, Traffic(400, headway_s=5.0), (SimulatedNode("n1", 0.0),))
 
 
 @cache

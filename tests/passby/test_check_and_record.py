@@ -30,7 +30,7 @@ def check(passby, site):
     return result.returncode, {row["check"]: row for row in rows}
 
 
-def test_a_sound_node_passes(tmp_path, broker, passby):
+def test_a_healthy_node_passes(tmp_path, broker, passby):
     site = write_site(tmp_path, broker, both_sensors("file", write_street(tmp_path / "a.wav")))
     code, rows = check(passby, site)
     assert code == 0
@@ -61,7 +61,7 @@ def test_an_onnxruntime_for_another_processor_is_named(monkeypatch):
     assert "does not suit this processor" in board._model(site, site.nodes[0]).detail
 
 
-def test_a_site_check_passes_on_what_the_hub_says(tmp_path, broker, monkeypatch):
+def test_a_site_check_reports_what_the_hub_says(tmp_path, broker, monkeypatch):
     def results():
         return {one.check: one.result for one in site_checks.check_running(site)}
 

@@ -40,7 +40,7 @@ def test_a_geophone_alone_gives_unknown_vehicles(passby, folder):
     assert [vote["label"] for vote in votes] == ["unknown"] * len(street()[1])
 
 
-def test_a_folder_of_takes_is_dated_by_its_names(passby, tmp_path):
+def test_a_folder_of_recordings_is_dated_by_its_names(passby, tmp_path):
     for start_s in (86_400, 86_600):
         path = tmp_path / recording_name("microphone", start_s, 60)
         soundfile.write(path, street()[0]["microphone"], RATE_HZ)

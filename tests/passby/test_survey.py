@@ -38,7 +38,7 @@ def passes_of(street):
     return [heard.time_s for heard in passes_in_recordings({"microphone": Sensor(file=street)})]
 
 
-def test_gaps_and_dead_air_are_not_observed(street, tmp_path, passby):
+def test_gaps_and_silence_are_not_observed(street, tmp_path, passby):
     soundfile.write(tmp_path / "dead.wav", np.zeros(60 * 8000), 8000)
     result = passby(
         *("survey", street, street, tmp_path / "dead.wav", street, "--json", "--bin-minutes", 1),
@@ -52,7 +52,7 @@ def test_gaps_and_dead_air_are_not_observed(street, tmp_path, passby):
     assert bins[0]["start"].startswith("2027-03-01T07:00:00")
 
 
-def test_a_live_survey_notes_what_a_replay_hears(street, tmp_path):
+def test_a_live_survey_saves_what_a_replay_hears(street, tmp_path):
     source = play_files({"microphone": Sensor(file=street)}, PlaybackStart(boot_s() - 100))
     with open_survey(tmp_path / "s.db") as db:
         listen(db, [source], Model.starter(), Event())
@@ -66,7 +66,7 @@ def clock(boot, epoch_s, is_set):
     return SimpleNamespace(boot=boot, boot_epoch_s=epoch_s, is_set=is_set)
 
 
-def test_setting_the_clock_dates_the_whole_boot_anew(tmp_path):
+def test_setting_the_clock_corrects_the_dates_of_the_whole_boot(tmp_path):
     with open_survey(tmp_path / "s.db") as db:
         save_counts(db, clock("a", 0, False), [(25, "car")], [(20, 30)])
         save_counts(db, clock("a", 9000, True), [(35, "bus")], [(30, 40)])
@@ -86,7 +86,7 @@ def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, ca
 
 
 @pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio")
-def test_a_killed_survey_carries_on_and_keeps_no_sound(tmp_path_factory, tmp_path, passby):
+def test_a_killed_survey_continues_and_keeps_no_sound(tmp_path_factory, tmp_path, passby):
     def observed():
         with open_survey(tmp_path / "survey.db") as db:
             return read_traffic(db).observed
@@ -109,7 +109,7 @@ def test_a_killed_survey_carries_on_and_keeps_no_sound(tmp_path_factory, tmp_pat
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 50_000
 
 
-def test_another_database_is_left_alone(tmp_path, passby):
+def test_another_database_is_not_changed(tmp_path, passby):
     with closing(sqlite3.connect(tmp_path / "hub.db")) as db:
         db.execute("CREATE TABLE votes (id)")
     before = (tmp_path / "hub.db").read_bytes()

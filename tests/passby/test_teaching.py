@@ -145,7 +145,7 @@ def test_a_site_is_taught_verified_given_a_new_board_and_rolled_back(visit, monk
     assert "starter.onnx" in check_model(site, site.nodes[0]).detail
 
 
-def test_a_shuffled_tally_is_refused_and_spoils_no_later_lesson(visit):
+def test_a_shuffled_tally_is_refused_and_harms_no_later_lesson(visit):
     with hub_thread(visit.site) as db, visit.node(0, WHOLE_S):
         add_tally(db, shuffled(visit.taps(db, 0, WHOLE_S), 1))
         with pytest.raises(UserError, match="do not match the sound"):

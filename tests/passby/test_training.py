@@ -74,7 +74,7 @@ def test_classify_needs_no_labels(clips, model, tmp_path):
         run("train", tmp_path / "bare.csv", "--out", tmp_path / "m.onnx")
 
 
-def test_an_unreadable_clip_is_named_and_the_rest_are_classed(clips, model, tmp_path, passby):
+def test_an_unreadable_clip_is_named_and_the_rest_are_classified(clips, model, tmp_path, passby):
     (tmp_path / "broken.wav").write_text("not sound")
     sources = tmp_path / "broken.wav", clips / "Car" / "0.WAV"
     result = passby("classify", *sources, "--model", model, "--json", check=False)
@@ -100,7 +100,7 @@ def test_evaluate_rolls_labels_up_for_the_starter(clips):
     assert result["classes"].keys() == {"heavy", "light"}
 
 
-def test_evaluate_rolls_guesses_up_for_coarser_labels_and_names_a_strange_one(
+def test_evaluate_rolls_guesses_up_for_coarser_labels_and_names_an_unknown_one(
     clips, model, tmp_path
 ):
     lines = ["path,label", f"{clips}/Car/0.WAV,Light", f"{clips}/Bus/1.flac,heavy"]

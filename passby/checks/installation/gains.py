@@ -60,7 +60,7 @@ def _excesses(votes: Sequence[Vote], vehicles: Sequence[Vehicle]) -> dict[str, l
             for node, vote in zip(vehicle.nodes, vehicle.votes, strict=True)
             if node not in vehicle.mixed and (node, vote) in levels_db
         }
-        if len(heard) < 4:  # the median of fewer others follows a wrong one
+        if len(heard) < 4:  # with fewer, one wrong node shifts the median
             continue
         for node, own_db in heard.items():
             others_db = np.median([heard[other] for other in heard if other != node], axis=0)

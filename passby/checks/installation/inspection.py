@@ -1,4 +1,4 @@
-"""Holds each node against the vehicles that the whole site heard."""
+"""Compares each node with the vehicles that the whole site heard."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from roadside.messages.vote import Vote
 from roadside.site import Site
 
 LEAST_VEHICLES = 40  # fewer cannot tell a wrong position from a wrong clock
-LEAST_PLACES = 4  # with fewer, a wrong position cannot be pinned on one node
+LEAST_PLACES = 4  # with fewer, a wrong position cannot be traced to one node
 LEAST_PASSES = 20  # at one node, before silence at another is a fault
-LEAST_GAIN = 0.3  # in agreement, for a swap; putting two nodes right gains about 1
+LEAST_IMPROVEMENT = 0.3  # in agreement, for a swap; a correct swap gains about 1
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Inspection:
 
 
 def inspect_site(site: Site, votes: Sequence[Vote]) -> Inspection:
-    """Only votes since a node was last moved count. Few vehicles show only a silent node."""
+    """Only votes since a node was last moved count. With few vehicles, only silence shows."""
     site = site.model_copy(update={"nodes": tuple(listeners_of(site) or site.nodes)})
     moves = [place.until for node in site.nodes for place in node.formerly]
     votes = [vote for vote in votes if all(vote.time >= move for move in moves)]
@@ -45,34 +45,27 @@ def inspect_site(site: Site, votes: Sequence[Vote]) -> Inspection:
 def _find_silent(site: Site, votes: Sequence[Vote]) -> list[Mistake]:
     counts = Counter(vote.node for vote in votes)
     most = max(counts[node.id] for node in site.nodes)
-    return [
-        Mistake(
-            "unheard",
-            (node.id,),
-            f"{node.id} heard nothing while another node heard {most} passes",
-            "Check its sensors",
-        )
-        for node in site.nodes
-        if most >= LEAST_PASSES and not counts[node.id]
-    ]
+    silent = [node.id for node in site.nodes if most >= LEAST_PASSES and not counts[node.id]]
+    detail = f"heard nothing while another node heard {most} passes"
+    return [Mistake("unheard", (node,), f"{node} {detail}", "Check its sensors") for node in silent]
 
 
 def _find_misplaced(
     site: Site, votes: Sequence[Vote], vehicles: list[Vehicle]
 ) -> tuple[list[Mistake], list[Vehicle]]:
-    """The mistakes, and the vehicles as they are with swapped boards put right."""
+    """The mistakes, and the vehicles after swapped boards are corrected."""
     timings = Timings(site, votes, vehicles)
     swaps = []
     for pair in timings.likely_swaps():
         trial_site = _swapped(site, *pair)
         trial_vehicles = fuse(trial_site, votes)
         trial = Timings(trial_site, votes, trial_vehicles)
-        if trial.agreement > timings.agreement + LEAST_GAIN and trial.are_in_place(pair):
+        if trial.agreement > timings.agreement + LEAST_IMPROVEMENT and trial.are_in_place(pair):
             site, vehicles, timings = trial_site, trial_vehicles, trial
             detail = "{} and {} are swapped: each hears traffic at the other's place".format(*pair)
             remedy = "Exchange the boards, or their position_m and side"
             swaps.append(Mistake("swapped", pair, detail, remedy))
-    return [*swaps, *timings.misfits()], vehicles
+    return [*swaps, *timings.mistakes()], vehicles
 
 
 def _swapped(site: Site, one: str, other: str) -> Site:

@@ -16,8 +16,8 @@ from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import Site
 
-SCATTER_S = 0.25  # of a sound node's votes about a vehicle's straight line
-LEAST_SHIFT_M = 3.0  # no sound node seemed more than 2 m off on validation scenes
+SCATTER_S = 0.25  # of a healthy node's votes about a vehicle's straight line
+LEAST_SHIFT_M = 3.0  # no healthy node seemed more than 2 m off on validation scenes
 LEAST_FIT = 0.3  # chance gives about 0.15
 IN_PLACE_SHARE = 0.7  # of its best fit anywhere
 SEARCH_M = 30.0  # beyond the ends of the site
@@ -39,7 +39,7 @@ class Timings:
         )
         lines = self._lines(without=None)
         fits = np.array([self._fit(at, lines, self._places_m) for at in range(len(self._nodes))])
-        self._seeming_m = self._places_m[fits.argmax(axis=1)]
+        self._apparent_m = self._places_m[fits.argmax(axis=1)]
         self._heard = fits.max(axis=1) >= LEAST_FIT
         given = self._places_m.searchsorted(self._positions_m)
         own_fits = fits[np.arange(len(fits)), given]
@@ -54,13 +54,13 @@ class Timings:
         pairs = set()
         for at in np.flatnonzero(~self._in_place):
             if len(self._votes_s[at]) > LEAST_FIT * len(self._vehicles):
-                seems = np.abs(self._positions_m - self._seeming_m[at]).argsort()[:1]
+                apparent = np.abs(self._positions_m - self._apparent_m[at]).argsort()[:1]
                 beside = np.abs(self._positions_m - self._positions_m[at]).argsort()[:3]
-                pairs |= {(min(at, other), max(at, other)) for other in (*seems, *beside)}
+                pairs |= {(min(at, other), max(at, other)) for other in (*apparent, *beside)}
         return [(self._nodes[one], self._nodes[two]) for one, two in sorted(pairs) if one != two]
 
-    def misfits(self) -> Iterator[Mistake]:
-        shifts_m = self._seeming_m - self._positions_m
+    def mistakes(self) -> Iterator[Mistake]:
+        shifts_m = self._apparent_m - self._positions_m
         shifts_m = outlier_residuals(self._positions_m, shifts_m, self._heard, LEAST_SHIFT_M)
         for at, node in enumerate(self._nodes):
             if self._heard[at] and abs(shifts_m[at]) < LEAST_SHIFT_M:
@@ -70,16 +70,12 @@ class Timings:
             by_lag = self._fit(at, lines, self._positions_m[at], LAGS_S)
             if by_lag.max() >= max(by_place, LEAST_FIT):
                 lag_s = LAGS_S[by_lag.argmax()]
-                detail = (
-                    f"{node}'s clock is {abs(lag_s):.1f} s {'ahead' if lag_s > 0 else 'behind'}"
-                )
+                way = "ahead" if lag_s > 0 else "behind"
+                detail = f"{node}'s clock is {abs(lag_s):.1f} s {way}"
                 yield Mistake("clock", (node,), detail, "Check chrony on its board")
             elif self._heard[at]:
-                given_m = self._positions_m[at]
-                detail = (
-                    f"{node} hears traffic at position {given_m + shifts_m[at]:.0f} m,"
-                    f" not at {given_m:g} m"
-                )
+                given_m, found_m = self._positions_m[at], self._positions_m[at] + shifts_m[at]
+                detail = f"{node} hears traffic at position {found_m:.0f} m, not at {given_m:g} m"
                 yield Mistake("position", (node,), detail, "Measure and correct its position_m")
             else:
                 detail = f"{node} does not hear the vehicles that the others hear"

@@ -13,7 +13,7 @@ from passby.cli.terminal import print_json
 def command(site_file: Path, file: Path | None, as_json: bool) -> None:
     """Copy a hub's store, even while the hub runs.
 
-    With no FILE, the copy takes its turn among the scheduled backups.
+    With no FILE, the copy is kept with the scheduled backups.
 
     \b
     Example:

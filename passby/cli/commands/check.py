@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, json_option
+from passby.cli.options import PATH, json_option, option
 from passby.cli.terminal import print_json, progress_bar
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -11,20 +11,14 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @click.command()
 @click.argument("site_file", metavar="SITE.toml", type=PATH)
 @click.argument("node_id", required=False)
-@click.option(
-    "--seconds",
-    type=click.FloatRange(1),
-    default=5,
-    show_default=True,
-    help="How long to watch a node's levels.",
-)
+@option("--seconds", click.FloatRange(1), 5, "How long to watch a node's levels.")
 @json_option
 def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool) -> None:
     """Test a node or a whole site, with a remedy for each failure.
 
     On a node's board, with its service stopped, it shows live levels and tests the site file,
     sensors, model, clock, disk and broker. With no NODE_ID, on the hub, it tests the broker, the
-    hub and each node's health, and uses passing traffic to find mistakes of installation.
+    hub and each node's health, and uses passing traffic to find installation mistakes.
 
     \b
     Examples:
@@ -39,7 +33,7 @@ def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool)
     from roadside.errors import UserError
     from roadside.site import load_site
 
-    logging.disable(logging.WARNING)  # each problem is told once, as a result
+    logging.disable(logging.WARNING)  # each problem is shown once, as a result
     site = load_site(site_file)
     failed = []
     for one in run_checks(site, node_id, seconds, level_meters, progress_bar):
@@ -48,9 +42,9 @@ def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool)
         if as_json:
             print_json(asdict(one))
         else:
-            verdict = click.style(f"{one.result:<8}", fg=_COLOURS[one.result])
+            status = click.style(f"{one.result:<8}", fg=_COLOURS[one.result])
             remedy = f". {one.remedy}." if one.remedy else ""
-            click.echo(f"{verdict}{one.check:<11} {one.detail}{remedy}")
+            click.echo(f"{status}{one.check:<11} {one.detail}{remedy}")
     if failed:
         cause = f"failed on {', '.join(dict.fromkeys(failed))}"
         raise UserError("check", cause, "Follow each remedy, and check again")

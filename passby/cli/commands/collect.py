@@ -13,7 +13,7 @@ from passby.cli.options import PATH
 def command(database: Path, **broker: Any) -> None:
     """Copy every site's vehicles and bins into an SQLite file.
 
-    It runs until SIGTERM or Ctrl-C, and asks each hub for whatever it has missed.
+    It runs until SIGTERM or Ctrl-C, and asks each hub for any data that it missed.
 
     \b
     Example:

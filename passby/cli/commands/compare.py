@@ -2,20 +2,13 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, check_plot, json_option
+from passby.cli.options import PATH, check_plot, json_option, option
 from passby.cli.terminal import print_json, print_table, progress_bar
 
 
 @click.command()
 @click.argument("sources", type=PATH, nargs=-1, required=True, metavar="CLIPS...")
-@click.option(
-    "--plot",
-    "image",
-    type=PATH,
-    default="comparison.png",
-    callback=check_plot,
-    help="A .png, .svg or .pdf file.  [default: comparison.png]",
-)
+@option("--plot image", PATH, "comparison.png", "A .png, .svg or .pdf file.", callback=check_plot)
 @json_option
 def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
     """Train every recipe, and score each on two held-out sets.

@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
-from passby.cli.options import PATH, json_option
+from passby.cli.options import PATH, json_option, option
 from passby.cli.terminal import print_json, progress_bar
 
 _stills = click.argument("sources", type=PATH, nargs=-1, required=True, metavar="STILLS...")
@@ -23,7 +23,7 @@ def command() -> None:
     """
 
 
-def _region(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, ...]:
+def _region(text: str) -> tuple[float, ...]:
     try:
         left, top, right, bottom = map(float, text.split(","))
         if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
@@ -36,37 +36,12 @@ def _region(ctx: click.Context, param: click.Parameter, text: str) -> tuple[floa
 @command.command()
 @_stills
 @click.option("--out", type=PATH, required=True, help="The model file to write.")
-@click.option(
-    "--recipe", type=click.Choice(["default", "paper"]), default="default", show_default=True
-)
-@click.option(
-    "--level",
-    "depth",
-    type=click.IntRange(0, 4),
-    default=3,
-    show_default=True,
-    help="The deepest level of PHOG's pyramid.",
-)
-@click.option(
-    "--kernel", type=click.Choice(["gaussian", "polynomial"]), default="gaussian", show_default=True
-)
-@click.option(
-    "--region",
-    default="0,0,1,1",
-    callback=_region,
-    metavar="LEFT,TOP,RIGHT,BOTTOM",
-    help="The region of interest, in shares of width and height. The model keeps it.",
-)
+@option("--recipe", click.Choice(["default", "paper"]), "default", "The features to use.")
+@option("--level depth", click.IntRange(0, 4), 3, "The deepest level of PHOG's pyramid.")
+@option("--kernel", click.Choice(["gaussian", "polynomial"]), "gaussian", "The SVM's kernel.")
+@option("--region", _region, "0,0,1,1", "Left, top, right and bottom, as shares of the picture.")
 @json_option
-def train(
-    sources: tuple[Path, ...],
-    out: Path,
-    recipe: str,
-    depth: int,
-    kernel: Literal["gaussian", "polynomial"],
-    region: tuple[float, ...],
-    as_json: bool,
-) -> None:
+def train(sources: tuple[Path, ...], out: Path, as_json: bool, **method: Any) -> None:
     """Train a model on stills labelled with any levels.
 
     \b
@@ -76,36 +51,20 @@ def train(
     from dataclasses import asdict
 
     from edge_node.camera.grading import jam_labels
-    from edge_node.camera.still import Region
     from passby.cli.scores import print_validation
-    from passby.offline.examples import labelled, refuse_to_replace
-    from passby.offline.stills import list_stills, read_to_train
-    from roadside.storage.files import write_atomically
+    from passby.offline.stills import list_stills, train_stills
 
     listed = list_stills(sources)
-    refuse_to_replace(out, sources, listed)
-    known = labelled(listed, sources)
-
-    from edge_node.camera.training import (  # slow: scikit-learn
-        CongestionMethod,
-        LabelledStill,
-        train_on_stills,
-    )
-
-    method = CongestionMethod(recipe, depth, kernel, Region(*region))
     with progress_bar("Reading stills, then training") as feedback:
-        read = read_to_train(known, method.region, method.size, feedback.stage(0, 0.2))
-        examples = [LabelledStill(still, each.label, each.group) for each, still in read]
-        content, svm = train_on_stills(examples, method, feedback.stage(0.2, 1).progress)
-    write_atomically(out, content)
+        svm, used = train_stills(sources, listed, out, feedback, **method)
     jams = jam_labels(svm.classes)
     if as_json:
-        summary = {"examples": len(examples), "classes": svm.classes, "congested": jams}
+        summary = {"examples": used, "classes": svm.classes, "congested": jams}
         print_json({"model": str(out), **summary, "validation": asdict(svm.validation)})
         return
-    scored = "stills" if recipe == "paper" else "stills and their copies in synthetic bad weather,"
+    scored = "stills" if method["recipe"] == "paper" else "stills and their bad-weather copies"
     print_validation(svm.validation, scored, listed, svm.grouped)
-    click.echo(f"Wrote {out} from {len(examples)} of {len(listed)} stills")
+    click.echo(f"Wrote {out} from {used} of {len(listed)} stills")
     click.echo(f"A jam is {' or '.join(jams) or 'no level'}, unless the site file sets `congested`")
 
 
@@ -114,7 +73,7 @@ def train(
 @_model
 @json_option
 def classify(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
-    """Name the level of each still. One that shows no road is `unknown`.
+    """Name the level of each still. A still with no road is `unknown`.
 
     \b
     Example:

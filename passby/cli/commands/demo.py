@@ -1,19 +1,15 @@
 import click
 
-from passby.cli.options import json_option
+from passby.cli.options import POSITIVE, json_option, option
+from passby.cli.terminal import vehicle_cells
+
+_ROW = "{:8}  {:15}  {:>10}  {:>4}  {:9}  {:>5}  {}"
 
 
 @click.command()
-@click.option(
-    "--duration",
-    "duration_s",
-    type=click.FloatRange(0, min_open=True),
-    default=float("inf"),
-    metavar="SECONDS",
-    help="When to stop.  [default: at Ctrl-C]",
-)
+@option("--duration duration_s", POSITIVE, None, "Seconds to run.  [default: until Ctrl-C]")
 @json_option
-def command(duration_s: float, as_json: bool) -> None:
+def command(duration_s: float | None, as_json: bool) -> None:
     """Watch eight nodes and a hub count simulated traffic.
 
     It needs no hardware, runs its own broker on this machine, and leaves nothing behind.
@@ -28,18 +24,17 @@ def command(duration_s: float, as_json: bool) -> None:
     for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        _run(duration_s, as_json)
+        _run(duration_s or float("inf"), as_json)
 
 
 def _run(duration_s: float, as_json: bool) -> None:
-    from passby.cli.demo_table import print_header, print_row
     from passby.demo.road import trip_at
     from passby.demo.site import DemoSite
 
     with DemoSite() as demo:
         site = demo.site
         click.echo(
-            f"{len(site.nodes)} nodes listen to simulated traffic; the first vehicle has passed "
+            f"{len(site.nodes)} nodes listen to simulated traffic; the first vehicle will pass "
             "them in about 15 s. Ctrl-C stops.\n"
             f"MQTT: {site.broker.host}:{site.broker.port}, topic passby/{site.id}/vehicles",
             err=True,
@@ -47,7 +42,8 @@ def _run(duration_s: float, as_json: bool) -> None:
         if url := demo.page_url():
             click.echo(f"Live page: {url}\nTeach it: {url}tally", err=True)
         if not as_json:
-            print_header()
+            names = "time", "class", "confidence", "km/h", "direction", "nodes", "simulated as"
+            click.secho(_ROW.format(*names), underline=True)
         from passby.demo.training import train_demo_model  # slow to import, so the hub goes first
 
         demo.start_nodes(train_demo_model(demo.folder / "demo.onnx"))
@@ -56,4 +52,8 @@ def _run(duration_s: float, as_json: bool) -> None:
             if as_json:
                 click.echo(vehicle.model_copy(update={"offset_s": offset_s}).model_dump_json())
             else:
-                print_row(vehicle, trip_at(offset_s))
+                trip = trip_at(offset_s)
+                truth = f"{trip.label}, {trip.speed_kmh:.0f}" if trip else "nothing"
+                cells = ("-" if cell is None else cell for cell in vehicle_cells(vehicle))
+                time = f"{vehicle.time.astimezone():%H:%M:%S}"
+                click.echo(_ROW.format(time, *cells, click.style(truth, dim=True)))

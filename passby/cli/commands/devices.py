@@ -23,5 +23,5 @@ def command(as_json: bool) -> None:
     elif inputs:
         print_table(("kind", "name", "channels", "Hz", "in the site file"), map(astuple, inputs))
     if not any(found.kind == "audio" for found in inputs):
-        advice = "Plug one in, stop what uses it, and check that you are in the group audio."
+        advice = "Plug one in, stop programs that use it, and check that you are in group audio."
         click.echo(f"No audio input was found. {advice}", err=True)

@@ -13,9 +13,8 @@ from passby.cli.terminal import progress_bar
 def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> None:
     """Score a model on labelled clips.
 
-    It gives the confusion matrix, precision, recall and F1.
-    If the model or the labels say only `light` and `heavy`, a car counts as light, a bus as
-    heavy, and so on.
+    It gives the confusion matrix, precision, recall and F1. If the model or the labels have only
+    `light` and `heavy`, a car counts as light, a bus as heavy, and so on.
 
     \b
     Example:

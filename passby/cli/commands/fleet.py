@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from passby.cli.broker_options import broker_options, link_to_every_site
-from passby.cli.options import json_option
+from passby.cli.options import json_option, option
 from passby.cli.terminal import percent, print_json, print_table
 
 _HEADER = "site", "online", "nodes ok", "clock", "coverage", "version", "last vehicle", "faults"
@@ -11,14 +11,7 @@ _HEADER = "site", "online", "nodes ok", "clock", "coverage", "version", "last ve
 
 @click.command()
 @broker_options
-@click.option(
-    "--wait",
-    "quiet_s",
-    type=click.FloatRange(0.05, 600),
-    default=0.5,
-    show_default=True,
-    help="Seconds to wait for another site.",
-)
+@option("--wait quiet_s", click.FloatRange(0.05, 600), 0.5, "Seconds to wait for another site.")
 @json_option
 def command(quiet_s: float, as_json: bool, **broker: Any) -> None:
     """Show every site on a broker in one table.
@@ -41,19 +34,17 @@ def command(quiet_s: float, as_json: bool, **broker: Any) -> None:
     if as_json:
         print_json(*(row.model_dump(mode="json") for row in rows))
         return
-    print_table(
-        _HEADER,
+    cells = (
         (
-            (
-                row.site,
-                "yes" if row.online else "no",
-                None if row.nodes is None else f"{row.nodes_well}/{row.nodes}",
-                row.clock,
-                percent(row.coverage),
-                row.version,
-                row.last_vehicle and f"{row.last_vehicle:%Y-%m-%d %H:%M} UTC",
-                "; ".join(row.faults),
-            )
-            for row in rows
-        ),
+            row.site,
+            "yes" if row.online else "no",
+            None if row.nodes is None else f"{row.nodes_well}/{row.nodes}",
+            row.clock,
+            percent(row.coverage),
+            row.version,
+            row.last_vehicle and f"{row.last_vehicle:%Y-%m-%d %H:%M} UTC",
+            "; ".join(row.faults),
+        )
+        for row in rows
     )
+    print_table(_HEADER, cells)

@@ -1,11 +1,11 @@
 import math
 from datetime import datetime
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
-from passby.cli.options import PATH, TIME, json_option, plot_option
+from passby.cli.options import PATH, TIME, json_option, option, plot_option
 from passby.cli.terminal import print_json, print_table
 from passby.offline.options import BinMinutes
 
@@ -14,39 +14,22 @@ from passby.offline.options import BinMinutes
 @click.argument("files", type=PATH, nargs=-1, required=True, metavar="SITE.toml | COUNTS.csv...")
 @click.option("--column", metavar="NAME", help="The column of counts, if that is unclear.")
 @click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Read only these rows.")
-@click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/03.")
-@click.option(
-    "--bin-minutes",
-    type=click.Choice(get_args(BinMinutes)),
-    help="Each row is one vehicle: count them in bins of this length.",
-)
+@option("--dates date_order", click.Choice(["dmy", "mdy", "ymd"]), None, "How to read 01/02/03.")
+@option("--bin-minutes", click.Choice(get_args(BinMinutes)), None, "If each row is one vehicle.")
 @click.option("--steps", type=click.IntRange(1), help="Steps ahead, up to a day.  [default: 1 h]")
-@click.option(
-    "--backtest",
-    "from_time",
-    type=TIME,
-    metavar="FROM_DATE",
-    help="Forecast each step from this date (2018-01-31) or time on, from earlier counts only.",
-)
-@click.option(
-    "--recipe",
-    type=click.Choice(["default", "paper"]),
-    default="default",
-    help="`paper` is an SVR on the last four counts.",
-)
+@option("--backtest from_time", TIME, None, "Forecast each step from this date on, from its past.")
+@option("--recipe", click.Choice(["default", "paper"]), "default", "`paper`: an SVR on 4 counts.")
 @plot_option
 @json_option
 def command(
     files: tuple[Path, ...],
-    column: str | None,
     where: tuple[str, ...],
-    dates: str | None,
-    bin_minutes: int | None,
     steps: int | None,
     from_time: datetime | None,
     recipe: str,
     plot: Path | None,
     as_json: bool,
+    **choices: Any,
 ) -> None:
     """Forecast traffic flow, with 90% intervals.
 
@@ -66,7 +49,7 @@ def command(
     from passby.offline.forecasting import CountHistory, iso_time
 
     conditions = tuple(condition.partition("=")[::2] for condition in where)
-    history = CountHistory(files, Choices(column, dates, conditions, bin_minutes))
+    history = CountHistory(files, Choices(where=conditions, **choices))
     forecasts = history.forecast(recipe, steps, from_time)
     if plot:
         from central_hub.forecast.plot import plot_forecasts

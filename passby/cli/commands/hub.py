@@ -10,7 +10,7 @@ from passby.cli.options import PATH
 def command(site_file: Path) -> None:
     """Run a site's hub: store votes, fuse them, publish vehicles.
 
-    It runs until SIGTERM or Ctrl-C, and waits for a broker that is away.
+    It runs until SIGTERM or Ctrl-C, and waits if the broker is not reachable.
 
     \b
     Example:

@@ -1,10 +1,11 @@
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
 from passby.cli.options import PATH, TIME, json_option, model_option
-from passby.cli.terminal import percent, print_table, progress_bar
+from passby.cli.terminal import percent, print_table, progress_bar, vehicle_cells
 
 
 @click.command()
@@ -19,14 +20,10 @@ from passby.cli.terminal import percent, print_table, progress_bar
 @json_option
 def command(
     recording: Path | None,
-    channel: int | None,
-    geophone: Path | None,
-    geophone_channel: int | None,
-    model: Path | None,
     models: Path | None,
-    start: datetime | None,
     csv_file: Path | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Find and classify the vehicles in recordings.
 
@@ -40,7 +37,8 @@ def command(
       passby replay site.toml --models models
     """
     if recording and recording.suffix.lower() == ".toml":
-        if channel or geophone or geophone_channel or model:
+        start = options.pop("start")
+        if any(options.values()):
             raise click.UsageError("A site file names its own recordings; it takes --models.")
         _replay_site(recording, models, start, csv_file, as_json)
         return
@@ -50,9 +48,8 @@ def command(
     from passby.offline.node_replay import recording_votes
 
     rows = []
-    options = geophone, channel, geophone_channel, model, start
     with progress_bar("Listening", hidden=as_json) as feedback:
-        for vote in recording_votes(recording, *options, feedback):
+        for vote in recording_votes(recording, feedback=feedback, **options):
             if as_json:
                 print(vote.model_dump_json())
             else:
@@ -79,16 +76,6 @@ def _replay_site(
         for vehicle in vehicles:
             print(vehicle.model_dump_json())
         return
-    rows = [
-        (
-            f"{vehicle.offset_s:.1f}",
-            vehicle.label,
-            percent(vehicle.confidence),
-            vehicle.speed_kmh and round(vehicle.speed_kmh),
-            vehicle.direction,
-            len(vehicle.nodes),
-        )
-        for vehicle in vehicles
-    ]
+    rows = [(f"{vehicle.offset_s:.1f}", *vehicle_cells(vehicle)) for vehicle in vehicles]
     print_table(("seconds", "class", "confidence", "km/h", "direction", "nodes"), rows)
     click.echo(f"Vehicles: {len(rows)}")

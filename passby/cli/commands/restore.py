@@ -11,9 +11,9 @@ from passby.cli.terminal import print_json
 @click.argument("backup", type=PATH, required=False)
 @json_option
 def command(site_file: Path, backup: Path | None, as_json: bool) -> None:
-    """Put a backup in the place of a stopped hub's store.
+    """Replace a stopped hub's store with a backup.
 
-    With no BACKUP, it takes the site's newest. The present store is kept under another name.
+    With no BACKUP, it uses the site's newest. The current store is kept under another name.
 
     \b
     Example:
@@ -31,4 +31,4 @@ def command(site_file: Path, backup: Path | None, as_json: bool) -> None:
     if as_json:
         print_json({"restored": str(backup), "former_store": aside and str(aside)})
     else:
-        click.echo(f"Restored {backup}" + (f". The former store is now {aside}" if aside else ""))
+        click.echo(f"Restored {backup}" + (f". The old store is now {aside}" if aside else ""))

@@ -1,9 +1,10 @@
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
-from passby.cli.options import PATH, TIME, model_option
+from passby.cli.options import PATH, POSITIVE, TIME, model_option, option
 from passby.cli.report_output import (
     output_options,
     period_options,
@@ -18,18 +19,12 @@ SURVEY_FILE = Path("survey.db")
 
 @click.command()
 @click.argument("recordings", type=PATH, nargs=-1, metavar="[RECORDING... | SURVEY.db]")
-@click.option(
-    "--start",
-    "starts",
-    type=TIME,
-    multiple=True,
-    help="When a recording began, in --time-zone. Repeat it for each.",
-)
+@option("--start starts", TIME, (), "When each recording began, in --time-zone.", multiple=True)
 @click.option("--device", help="The audio input.  [default: the system's]")
 @click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
 @click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
 @model_option
-@click.option("--duration", type=click.FloatRange(0, min_open=True), help="Seconds to listen.")
+@click.option("--duration", type=POSITIVE, help="Seconds to listen.")
 @click.option("--out", type=PATH, help=f"File for a device's counts.  [default: {SURVEY_FILE}]")
 @period_options
 @output_options
@@ -46,11 +41,9 @@ def command(
     end: str | None,
     time_zone: str | None,
     bin_minutes: int | None,
-    as_json: bool,
-    csv_file: Path | None,
-    html_file: Path | None,
+    **outputs: Any,
 ) -> None:
-    """Count a street with one board and no broker, and report.
+    """Count a street with one board and no broker.
 
     With no recordings it listens to a device until Ctrl-C or --duration, keeps no sound, and
     adds to the counts of its last run. Name that .db file to get only the report.
@@ -80,7 +73,7 @@ def command(
     zone = parse_zone(time_zone or "UTC")
     period = parse_period(start, end, zone)
     sources = recordings or [out or SURVEY_FILE]
-    refuse_to_overwrite(sources, csv_file, html_file)
+    refuse_to_overwrite(sources, outputs["csv_file"], outputs["html_file"])
     numbers = channel_numbers(channel, geophone_channel)
     if stores:
         traffic = store.read_survey(stores[0])
@@ -92,4 +85,4 @@ def command(
         stop = become_service()
         traffic = live.survey_device(sources[0], device, numbers, model, stop, duration)
     report = Report(sources[0].absolute().stem, traffic, zone, bin_minutes or 15, period)
-    write_report(report, as_json, csv_file, html_file)
+    write_report(report, **outputs)

@@ -12,19 +12,14 @@ from passby.cli.terminal import print_json, print_table
 @click.argument("tally_file", type=PATH, metavar="[TALLY.csv]", required=False)
 @click.option("--start", type=TIME, help="When offset_s was 0: the start of the video.")
 @click.option("--set-aside", metavar="ID", help="Leave this tally out from now on.")
-@click.option("--use", metavar="ID", help="Take this tally back in.")
+@click.option("--use", metavar="ID", help="Use this tally again.")
 @json_option
 def command(
-    site_file: Path,
-    tally_file: Path | None,
-    start: datetime | None,
-    set_aside: str | None,
-    use: str | None,
-    as_json: bool,
+    site_file: Path, tally_file: Path | None, start: datetime | None, as_json: bool, **ids: str
 ) -> None:
     """List the hub's tallies, or add one from a file.
 
-    The file has the columns time (or offset_s), label and perhaps direction.
+    The file has the columns time (or offset_s), label and optionally direction.
 
     \b
     Example:
@@ -44,17 +39,14 @@ def command(
     with closing(open_store(site, create=False)) as db:
         if tally_file:
             add_tally(db, read_dated_taps(tally_file, site.time_zone, start))
-        if set_aside:
-            set_standing(db, set_aside, "set aside")
-        if use:
-            set_standing(db, use, "used")
+        if ids["set_aside"]:
+            set_standing(db, ids["set_aside"], "set aside")
+        if ids["use"]:
+            set_standing(db, ids["use"], "used")
         tallies, classes = tally_rows(db, site)
     if as_json:
         print_json({"tallies": list(map(asdict, tallies)), "classes": list(map(asdict, classes))})
         return
-    print_table(
-        ("tally", "start", "minutes", "taps", "matched", "standing"),
-        map(astuple, tallies),
-    )
+    print_table(("tally", "start", "minutes", "taps", "matched", "standing"), map(astuple, tallies))
     click.echo()
     print_table(("class", "labelled", "needs more", "taught as"), map(astuple, classes))

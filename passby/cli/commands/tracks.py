@@ -1,18 +1,14 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from passby.cli.options import PATH, json_option, plot_option
+from passby.cli.options import PATH, json_option, option, plot_option
 from passby.cli.terminal import print_json, print_table
 
-if TYPE_CHECKING:
-    from central_hub.trajectories.solvers import Solver
-
+_SOLVERS = "half", "reweighted", "l1", "l2"
 _file_argument = click.argument("file", type=PATH, metavar="TRACKS.csv")
-_model_option = click.option(
-    "--model", "model_file", type=PATH, required=True, help="From `passby tracks train`."
-)
+_model_option = click.option("--model", "model_file", type=PATH, required=True, help="The model.")
 
 
 @click.group("tracks")
@@ -31,45 +27,20 @@ def command() -> None:
 @command.command()
 @_file_argument
 @click.option("--out", type=PATH, required=True, help="The model file to write.")
-@click.option(
-    "--routes", type=click.IntRange(1, 200), help="Ignore any labels, and find this many routes."
-)
-@click.option(
-    "--false-flags",
-    type=click.FloatRange(0, 0.1),
-    default=0.03,
-    show_default=True,
-    help="The share of normal tracks that may be flagged.",
-)
-@click.option(
-    "--solver",
-    type=click.Choice(["half", "reweighted", "l1", "l2"]),
-    default="half",
-    show_default=True,
-    help="`half` and `reweighted` both solve for p = 1/2.",
-)
-@click.option(
-    "--nonzeros", type=click.IntRange(1, 16), help="Explain each track by this many known ones."
-)
+@option("--routes route_count", click.IntRange(1, 200), None, "Ignore labels; find so many routes.")
+@option("--false-flags", click.FloatRange(0, 0.1), 0.03, "The share of normal tracks to flag.")
+@option("--solver", click.Choice(_SOLVERS), "half", "`half` and `reweighted` solve for p = 1/2.")
+@option("--nonzeros", click.IntRange(1, 16), None, "Explain each track by this many known ones.")
 @plot_option
 @json_option
-def train(
-    file: Path,
-    out: Path,
-    routes: int | None,
-    false_flags: float,
-    solver: "Solver",
-    nonzeros: int | None,
-    plot: Path | None,
-    as_json: bool,
-) -> None:
+def train(file: Path, out: Path, plot: Path | None, as_json: bool, **method: Any) -> None:
     """Learn the routes of normal tracks. With no labels, find them by clustering.
 
     \b
     Example:
       passby tracks train monday.csv --out junction.json --plot routes.png
     """
-    if nonzeros and solver != "half":
+    if method["nonzeros"] and method["solver"] != "half":
         raise click.UsageError("--nonzeros needs --solver half.")
     if out.is_dir() or (out.exists() and out.samefile(file)):
         raise click.UsageError(f"--out {out} is a folder or the input; name a file like my.json.")
@@ -79,9 +50,7 @@ def train(
     from edge_node.classification.training.evaluation import evaluate
 
     tracks = read_tracks(file)
-    training = train_routes(
-        tracks, solver=solver, nonzeros=nonzeros, route_count=routes, false_flags=false_flags
-    )
+    training = train_routes(tracks, **method)
     training.model.save(out)
     if plot:
         from central_hub.trajectories.plots import plot_routes

@@ -3,9 +3,11 @@ from typing import get_args
 
 import click
 
-from passby.cli.options import PATH, json_option
+from passby.cli.options import PATH, json_option, option
 from passby.cli.terminal import print_json, print_table, progress_bar
 from passby.offline.options import Recipe
+
+_WINDOWS = 256, 512, 1024, 2048, 4096
 
 
 @click.command()
@@ -13,21 +15,9 @@ from passby.offline.options import Recipe
 @click.option("--out", type=PATH, required=True, help="The model file; for a site, a folder.")
 @click.option("--labels", type=PATH, help="For a site: a CSV file of offset_s and label.")
 @click.option("--recipe", type=click.Choice(get_args(Recipe)), default="default", show_default=True)
-@click.option(
-    "--window",
-    type=click.Choice([256, 512, 1024, 2048, 4096]),
-    help="Paper recipes: samples in a window.  [default: 1024]",
-)
-@click.option(
-    "--variance",
-    type=click.FloatRange(0.5, 1),
-    help="Paper recipes: the share that PCA keeps.  [default: 0.95]",
-)
-@click.option(
-    "--bank-bins",
-    type=click.IntRange(2, 10),
-    help="Paper recipes: bins in a filter.  [default: 5; for the geophone 2]",
-)
+@option("--window", click.Choice(_WINDOWS), None, "Paper recipes: FFT samples.  [default: 1024]")
+@option("--variance", click.FloatRange(0.5, 1), None, "Paper recipes: PCA share.  [default: 0.95]")
+@option("--bank-bins", click.IntRange(2, 10), None, "Bins in a filter.  [default: 5; geophone 2]")
 @json_option
 def command(
     sources: tuple[Path, ...],

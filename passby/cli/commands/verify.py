@@ -1,30 +1,23 @@
-from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import click
 
-from passby.cli.options import PATH, TIME, json_option
+from passby.cli.options import PATH, TIME, json_option, option
 from passby.cli.terminal import print_json
 
-
-def _percent(name: str, default: float, meaning: str) -> Callable[[Any], Any]:
-    share = click.FloatRange(0, 100)
-    return click.option(
-        name, type=share, default=default, metavar="PERCENT", show_default=True, help=meaning
-    )
+_PERCENT = click.FloatRange(0, 100)
 
 
 @click.command()
 @click.argument("site_file", type=PATH, metavar="SITE.toml")
 @click.argument("tally_file", type=PATH, metavar="[TALLY.csv]", required=False)
 @click.option("--start", type=TIME, help="When offset_s was 0: the start of the video.")
-@_percent("--count-error", 5, "The most that the total may be over or under.")
-@_percent("--found", 90, "The least of the tallied vehicles that must be counted.")
-@_percent("--classed", 90, "The least of those that must have the right class.")
-@_percent("--direction", 95, "The least of those that must have the right direction.")
-@click.option("--groups", "by_group", is_flag=True, help="Judge only light against heavy.")
+@option("--count-error", _PERCENT, 5, "The largest error of the total count, in percent.")
+@option("--found", _PERCENT, 90, "The percentage of tallied vehicles that must be counted.")
+@option("--classed", _PERCENT, 90, "The percentage of those that must have the right class.")
+@option("--direction", _PERCENT, 95, "The percentage of those that must have the right direction.")
+@click.option("--groups", "by_group", is_flag=True, help="Compare only light and heavy.")
 @json_option
 def command(
     site_file: Path,
@@ -34,9 +27,10 @@ def command(
     as_json: bool,
     **percents: float,
 ) -> None:
-    """Hold the site's counts against a tally; exit 1 if it fails.
+    """Compare the site's counts with a manual count.
 
-    With no file, it takes the hub's latest tallies. Vehicles that were trained on are left out.
+    With no file, it uses the hub's latest tallies. Vehicles used in training are left out.
+    It exits with 1 if the site fails.
 
     \b
     Example:

@@ -4,7 +4,7 @@ import pytest
 
 from central_hub.store.database import open_store
 from central_hub.store.votes import add_votes
-from passby.checks.installation import inspect_site
+from passby.checks.installation.inspection import inspect_site
 from passby.checks.traffic import check_traffic
 from passby.simulator import Simulation, Traffic
 from passby.simulator.road import row_of_posts
@@ -21,7 +21,7 @@ def named(site, votes):
     return [(mistake.kind, *mistake.nodes) for mistake in inspect_site(site, votes).mistakes]
 
 
-def test_a_sound_site_has_no_mistakes():
+def test_a_healthy_site_has_no_mistakes():
     assert named(SITE, VOTES) == []
 
 

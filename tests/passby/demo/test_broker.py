@@ -8,7 +8,7 @@ from roadside.site.broker import Broker
 from testkit.brokers import wait_until
 
 
-def test_clients_that_connect_and_subscribe_together_are_not_thrown_out(caplog):
+def test_clients_that_connect_and_subscribe_together_are_not_disconnected(caplog):
     heard = []
     with embedded_broker() as port, ExitStack() as stack:
         links = [Link(Broker(port=port), "demo", f"n{n}") for n in range(16)]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from passby.demo.corrections import CORRECTION_WAIT_S, CorrectionBuffer
 from passby.demo.road import episode
-from passby.demo.settling import SETTLING_S, Settling
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from testkit.brokers import wait_until
@@ -77,13 +77,13 @@ def test_each_vehicle_is_shown_once_as_last_corrected():
         unknown = dict.fromkeys(("confidence", "speed_kmh", "direction"))
         return Vehicle(id=name, time=utc(0), label="car", nodes=(), **unknown, **fields)
 
-    settling = Settling()
+    buffer = CorrectionBuffer()
     for each in (vehicle("a"), vehicle("b"), vehicle("c"), vehicle("b", withdrawn=True)):
-        settling.take(each, 0)
-    assert settling.settled(0) == []
+        buffer.add(each, 0)
+    assert buffer.pop_final(0) == []
     corrected = vehicle("a", revision=2, supersedes=("c",))
-    settling.take(corrected, 0)
-    assert settling.settled(SETTLING_S) == [corrected]
-    settling.take(vehicle("a", revision=3), 5)
-    settling.take(vehicle("d", supersedes=("a",)), 5)
-    assert settling.settled(100) == []
+    buffer.add(corrected, 0)
+    assert buffer.pop_final(CORRECTION_WAIT_S) == [corrected]
+    buffer.add(vehicle("a", revision=3), 5)
+    buffer.add(vehicle("d", supersedes=("a",)), 5)
+    assert buffer.pop_final(100) == []

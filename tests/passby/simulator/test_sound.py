@@ -5,7 +5,7 @@ import pytest
 
 from edge_node.classification.gate_model import load_gate
 from edge_node.detection.listener import passes_in
-from passby.simulator import Post, Simulation, Traffic
+from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import RATES_HZ
 from testkit.scenes import TEST, VALIDATION, node_scene, site_scene, tampere_voice
 from testkit.scoring import score
@@ -61,7 +61,7 @@ def test_a_node_hears_each_vehicle_as_it_passes():
 
 def test_engine_note_drops_by_the_doppler_shift():
     traffic = Traffic(300, speeds_kmh=(90, 90), mix=(("bus", 1),))
-    simulation = Simulation(200, 1, traffic, (Post("n1", 0),))
+    simulation = Simulation(200, 1, traffic, (SimulatedNode("n1", 0),))
     ratios = np.arange(0.8, 1.3, 0.005)
     hertz = np.arange(40, 200, 0.25)
     fits = np.zeros(len(ratios))
@@ -90,7 +90,7 @@ def test_ground_vibration_is_low_and_grows_with_weight():
 
 def test_node_faults():
     def with_node(**fault):
-        return Simulation(60, 1, CARS, (Post("n1", 0, **fault),))
+        return Simulation(60, 1, CARS, (SimulatedNode("n1", 0, **fault),))
 
     healthy = with_node()
     assert len(heard_s(healthy)) == len(healthy.truth) > 2
@@ -135,7 +135,7 @@ def test_scene_has_peaks_at_one_level_20_db_over_the_noise(data):
     assert np.diff([trip.offset_s for trip in scene.truth]).min() >= 3
 
 
-def test_voiced_site_has_a_clip_for_each_node_and_a_quieter_far_lane(data):
+def test_a_site_of_real_clips_has_a_clip_for_each_node_and_a_quieter_far_lane(data):
     scene = site_scene(1, Traffic(), TEST)
     sounds = [
         [

@@ -51,14 +51,14 @@ def test_overtakers_change_lane_and_order():
     assert all((trip.lateral_m < 0) == (trip.manoeuvre == "overtaking") for trip in some)
 
 
-def test_queue_crawls_and_then_clears():
+def test_a_queue_is_slow_and_then_clears():
     some = trips(900, queue_s=(200, 500))
     assert all(trip.speed_kmh < 16 for trip in some if 350 < trip.offset_s < 480)
     assert all(trip.speed_kmh >= 35 for trip in some if not 200 < trip.offset_s < 650)
     assert sum(trip.manoeuvre == "queueing" for trip in some) > 30
 
 
-def test_abnormal_drivers_do_what_they_are_called():
+def test_abnormal_drivers_match_their_manoeuvre():
     some = trips(wrong_way_share=0.1, stopping_share=0.1, hard_braking_share=0.1)
     for trip, steps_s in zip(some, np.abs(np.diff(node_times(some))), strict=True):
         assert (trip.direction == "backward") == (trip.manoeuvre == "wrong_way")
