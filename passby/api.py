@@ -39,10 +39,11 @@ def _public(function: Callable[_P, _R]) -> Callable[_P, _R]:
         except OSError as error:
             raise UserError.from_os_error(error) from error
         except ValidationError as error:
-            first = error.errors()[0]
+            first, *others = error.errors()
             name = first["loc"][0] if first["loc"] else function.__name__
             name = next(iter(signature(function).parameters)) if name == 0 else name
-            raise OptionError(name, first["msg"], f"See help(passby.{function.__name__})") from None
+            cause = "has a wrong type or value" if others else first["msg"]  # a union gives several
+            raise OptionError(name, cause, f"See help(passby.{function.__name__})") from None
 
     return call
 

@@ -1,4 +1,4 @@
-"""The outcome of one check."""
+"""What the checks find."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -17,3 +17,11 @@ class CheckResult:
     def failure(cls, check: str, error: UserError | OSError) -> Self:
         error = UserError.from_os_error(error) if isinstance(error, OSError) else error
         return cls(check, "failed", f"{error.subject}: {error.cause}", error.remedy)
+
+
+@dataclass(frozen=True)
+class Mistake:
+    kind: Literal["swapped", "position", "clock", "gain", "unheard"]
+    nodes: tuple[str, ...]
+    detail: str
+    remedy: str

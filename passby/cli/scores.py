@@ -44,11 +44,9 @@ def print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
         return
     print_confusion(evaluation.confusion, "true \\ predicted")
     click.echo()
-    print_table(
-        ("class", "precision", "recall", "F1", "count"),
-        [
-            (label, f"{score.precision:.3f}", f"{score.recall:.3f}", f"{score.f1:.3f}", score.count)
-            for label, score in evaluation.classes.items()
-        ],
+    rows = (
+        (label, f"{score.precision:.3f}", f"{score.recall:.3f}", f"{score.f1:.3f}", score.count)
+        for label, score in evaluation.classes.items()
     )
+    print_table(("class", "precision", "recall", "F1", "count"), rows)
     click.echo(f"\naccuracy {evaluation.accuracy:.3f}, macro-F1 {evaluation.macro_f1:.3f}")

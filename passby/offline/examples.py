@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from edge_node.classification.training.classes import encode
 from edge_node.classification.training.folds import even_sample
-from passby.offline.feedback import Feedback
+from passby.offline.feedback import Feedback, attempt
 from passby.offline.options import OptionError
 from roadside.errors import UserError
 from roadside.labels import UNKNOWN
@@ -76,7 +76,7 @@ def read_each(
     listed: Sequence[Listed], read: Callable[[Listed], Read], feedback: Feedback, batch: int
 ) -> Iterator[tuple[Listed, Read]]:
     """On all cores. An unreadable one is skipped with a warning, unless all are unreadable."""
-    results = on_all_cores(partial(_attempt, read), listed, feedback.progress, batch)
+    results = on_all_cores(partial(attempt, read), listed, feedback.progress, batch)
     faults: list[UserError] = []
     for example, result in zip(listed, results, strict=True):
         if isinstance(result, UserError):
@@ -87,13 +87,6 @@ def read_each(
         raise faults[0]
     for fault in faults:
         feedback.warn(fault)
-
-
-def _attempt(read: Callable[[Listed], Read], example: Listed) -> Read | UserError:
-    try:
-        return read(example)
-    except UserError as error:
-        return UserError(*error.args)  # without its traceback, which holds all that was read
 
 
 def _in_folder(folder: Path, suffixes: Collection[str]) -> list[Listed]:

@@ -1,6 +1,5 @@
 """One model for each node, from a site's recordings and a tally of what passed."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from edge_node.classification.features.bands import band_energies
 from edge_node.classification.model import Model
 from edge_node.classification.training.trained import Trained
 from edge_node.teaching.validation import TrainingPass, permutation_test, train_on_passes
-from passby.offline.feedback import QUIET, Feedback
+from passby.offline.feedback import QUIET, Feedback, attempt
 from passby.offline.node_replay import votes_on
 from passby.offline.site_replay import site_passes
 from roadside.errors import UserError
@@ -34,32 +33,19 @@ def train_site(
     jobs: dict[str, list[TrainingPass]] = {node: [] for node in passes}
     for node, vote, time_s, label in labels.passes():
         jobs[node].append(TrainingPass(time_s, band_energies(heard[vote].excerpt), label))
-    work = partial(_train_node, fallbacks=labels.fallbacks)
+    work = partial(attempt, partial(train_on_passes, fallbacks=labels.fallbacks))
     trained = on_all_cores(work, list(jobs.values()), feedback.stage(0.5, 1).progress)
     results = dict(zip(jobs, trained, strict=True))
     models = [result for result in results.values() if isinstance(result, Trained)]
     if 2 * sum(map(_is_unrelated, models)) > len(models):
-        cause = "has labels that do not go with the sound"
+        cause = "has labels that do not match the sound"
         raise UserError(labels_path, cause, "Check that each is on its own vehicle's row")
     return results
 
 
-def _train_node(
-    passes: Sequence[TrainingPass], fallbacks: Mapping[str, str]
-) -> Trained | UserError:
-    try:
-        return train_on_passes(passes, fallbacks)
-    except UserError as error:
-        return error
-
-
 def _is_unrelated(trained: Trained) -> bool:
-    pairs = [
-        (truth, guess)
-        for truth, guesses in trained.svm.validation.confusion.items()
-        for guess, count in guesses.items()
-        for _ in range(count)
-    ]
+    rows = trained.svm.validation.confusion.items()
+    pairs = [(truth, guess) for truth, row in rows for guess in row for _ in range(row[guess])]
     truths, guesses = zip(*pairs, strict=True)
     # These guesses were calibrated on the same passes, so they look too good: no shuffle may tie.
     return permutation_test(truths, guesses, significance=0) == "unrelated"

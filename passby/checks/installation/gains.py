@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passby.checks.installation.mistake import Mistake
+from passby.checks.result import Mistake
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from central_hub.fusion import fuse
 from central_hub.fusion.listeners import listeners_of
 from passby.checks.installation.gains import find_gain_mistakes
-from passby.checks.installation.mistake import Mistake
 from passby.checks.installation.places import Timings
+from passby.checks.result import Mistake
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import Site

@@ -10,7 +10,7 @@ from statistics import linear_regression
 import numpy as np
 
 from central_hub.fusion.calibration import outlier_residuals
-from passby.checks.installation.mistake import Mistake
+from passby.checks.result import Mistake
 from roadside.arrays import Floats
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote

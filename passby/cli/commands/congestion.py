@@ -23,7 +23,7 @@ def command() -> None:
     """
 
 
-def _region(text: str) -> tuple[float, ...]:
+def region(text: str) -> tuple[float, ...]:
     try:
         left, top, right, bottom = map(float, text.split(","))
         if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
@@ -39,10 +39,10 @@ def _region(text: str) -> tuple[float, ...]:
 @option("--recipe", click.Choice(["default", "paper"]), "default", "The features to use.")
 @option("--level depth", click.IntRange(0, 4), 3, "The deepest level of PHOG's pyramid.")
 @option("--kernel", click.Choice(["gaussian", "polynomial"]), "gaussian", "The SVM's kernel.")
-@option("--region", _region, "0,0,1,1", "Left, top, right and bottom, as shares of the picture.")
+@option("--region", region, "0,0,1,1", "LEFT,TOP,RIGHT,BOTTOM, as shares of the picture.")
 @json_option
 def train(sources: tuple[Path, ...], out: Path, as_json: bool, **method: Any) -> None:
-    """Train a model on stills labelled with any levels.
+    """Train a model on labelled stills. Levels may have any names.
 
     \b
     Example:

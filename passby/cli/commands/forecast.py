@@ -15,10 +15,10 @@ from passby.offline.options import BinMinutes
 @click.option("--column", metavar="NAME", help="The column of counts, if that is unclear.")
 @click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Read only these rows.")
 @option("--dates date_order", click.Choice(["dmy", "mdy", "ymd"]), None, "How to read 01/02/03.")
-@option("--bin-minutes", click.Choice(get_args(BinMinutes)), None, "If each row is one vehicle.")
+@option("--bin-minutes", click.Choice(get_args(BinMinutes)), None, "Bins for a vehicle list.")
 @click.option("--steps", type=click.IntRange(1), help="Steps ahead, up to a day.  [default: 1 h]")
-@option("--backtest from_time", TIME, None, "Forecast each step from this date on, from its past.")
-@option("--recipe", click.Choice(["default", "paper"]), "default", "`paper`: an SVR on 4 counts.")
+@option("--backtest from_time", TIME, None, "Test the forecasts from this date on.")
+@option("--recipe", click.Choice(["default", "paper"]), "default", "`paper` is a simple SVR.")
 @plot_option
 @json_option
 def command(
@@ -33,7 +33,9 @@ def command(
 ) -> None:
     """Forecast traffic flow, with 90% intervals.
 
-    Give the site file of a hub that has counts, or count files as an agency publishes them.
+    Give the site file of a hub that has counts, or count files as an agency publishes them. A file
+    with one row for each vehicle is first counted in bins. --backtest forecasts each past step
+    from earlier counts only.
 
     \b
     Examples:

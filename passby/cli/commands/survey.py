@@ -4,13 +4,8 @@ from typing import Any
 
 import click
 
+from passby.cli import report_output
 from passby.cli.options import PATH, POSITIVE, TIME, model_option, option
-from passby.cli.report_output import (
-    output_options,
-    period_options,
-    refuse_to_overwrite,
-    write_report,
-)
 from passby.cli.terminal import progress_bar
 from passby.offline.options import check_bin_minutes
 
@@ -26,8 +21,8 @@ SURVEY_FILE = Path("survey.db")
 @model_option
 @click.option("--duration", type=POSITIVE, help="Seconds to listen.")
 @click.option("--out", type=PATH, help=f"File for a device's counts.  [default: {SURVEY_FILE}]")
-@period_options
-@output_options
+@report_output.period_options
+@report_output.output_options
 def command(
     recordings: tuple[Path, ...],
     starts: tuple[datetime, ...],
@@ -73,7 +68,7 @@ def command(
     zone = parse_zone(time_zone or "UTC")
     period = parse_period(start, end, zone)
     sources = recordings or [out or SURVEY_FILE]
-    refuse_to_overwrite(sources, outputs["csv_file"], outputs["html_file"])
+    report_output.refuse_to_overwrite(sources, outputs["csv_file"], outputs["html_file"])
     numbers = channel_numbers(channel, geophone_channel)
     if stores:
         traffic = store.read_survey(stores[0])
@@ -85,4 +80,4 @@ def command(
         stop = become_service()
         traffic = live.survey_device(sources[0], device, numbers, model, stop, duration)
     report = Report(sources[0].absolute().stem, traffic, zone, bin_minutes or 15, period)
-    write_report(report, **outputs)
+    report_output.write_report(report, **outputs)

@@ -15,7 +15,12 @@ from passby.cli.terminal import print_json, print_table
 @click.option("--use", metavar="ID", help="Use this tally again.")
 @json_option
 def command(
-    site_file: Path, tally_file: Path | None, start: datetime | None, as_json: bool, **ids: str
+    site_file: Path,
+    tally_file: Path | None,
+    start: datetime | None,
+    set_aside: str | None,
+    use: str | None,
+    as_json: bool,
 ) -> None:
     """List the hub's tallies, or add one from a file.
 
@@ -39,10 +44,10 @@ def command(
     with closing(open_store(site, create=False)) as db:
         if tally_file:
             add_tally(db, read_dated_taps(tally_file, site.time_zone, start))
-        if ids["set_aside"]:
-            set_standing(db, ids["set_aside"], "set aside")
-        if ids["use"]:
-            set_standing(db, ids["use"], "used")
+        if set_aside:
+            set_standing(db, set_aside, "set aside")
+        if use:
+            set_standing(db, use, "used")
         tallies, classes = tally_rows(db, site)
     if as_json:
         print_json({"tallies": list(map(asdict, tallies)), "classes": list(map(asdict, classes))})

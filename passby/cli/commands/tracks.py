@@ -27,7 +27,7 @@ def command() -> None:
 @command.command()
 @_file_argument
 @click.option("--out", type=PATH, required=True, help="The model file to write.")
-@option("--routes route_count", click.IntRange(1, 200), None, "Ignore labels; find so many routes.")
+@option("--routes route_count", click.IntRange(1, 200), None, "Find this many; ignore labels.")
 @option("--false-flags", click.FloatRange(0, 0.1), 0.03, "The share of normal tracks to flag.")
 @option("--solver", click.Choice(_SOLVERS), "half", "`half` and `reweighted` solve for p = 1/2.")
 @option("--nonzeros", click.IntRange(1, 16), None, "Explain each track by this many known ones.")

@@ -15,8 +15,8 @@ _WINDOWS = 256, 512, 1024, 2048, 4096
 @click.option("--out", type=PATH, required=True, help="The model file; for a site, a folder.")
 @click.option("--labels", type=PATH, help="For a site: a CSV file of offset_s and label.")
 @click.option("--recipe", type=click.Choice(get_args(Recipe)), default="default", show_default=True)
-@option("--window", click.Choice(_WINDOWS), None, "Paper recipes: FFT samples.  [default: 1024]")
-@option("--variance", click.FloatRange(0.5, 1), None, "Paper recipes: PCA share.  [default: 0.95]")
+@option("--window", click.Choice(_WINDOWS), None, "Samples in a window.  [default: 1024]")
+@option("--variance", click.FloatRange(0.5, 1), None, "Share that PCA keeps.  [default: 0.95]")
 @option("--bank-bins", click.IntRange(2, 10), None, "Bins in a filter.  [default: 5; geophone 2]")
 @json_option
 def command(
@@ -30,7 +30,8 @@ def command(
     """Train a model on labelled clips, or each node of a site.
 
     CLIPS are a folder with a subfolder for each class, files in such subfolders, or a CSV list
-    with `path`, `label` and optionally `group` and `geophone`.
+    with `path`, `label` and optionally `group` and `geophone`. --window, --variance and --bank-bins
+    are for the paper's recipes.
 
     \b
     Examples:
