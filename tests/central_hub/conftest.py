@@ -9,7 +9,7 @@ PAUSES = [
     "central_hub.delivery.status._LOOK_S",
     "central_hub.centre.collector._GATHER_S",
     "central_hub.workers.counts._EVERY_S",
-    "edge_node.delivery.vote_sender._ROUND_S",
+    "edge_node.delivery.vote_sender._POLL_S",
     "central_hub.workers.congestion._CHECK_S",
     "central_hub.workers.teaching._POLL_S",
 ]
