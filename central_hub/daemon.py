@@ -14,8 +14,7 @@ from central_hub.store.database import open_store, store_path
 from roadside.mqtt.credentials import check_credentials
 from roadside.site import Site
 from roadside.site.broker import hub_login
-from roadside.system.notify import Watchdog, notify
-from roadside.system.service import sole_copy
+from roadside.system.service import Watchdog, notify, sole_copy
 from roadside.system.workers import Workers
 
 _WATCH_S = 1.0

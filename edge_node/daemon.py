@@ -25,8 +25,7 @@ from roadside.mqtt.credentials import check_credentials
 from roadside.mqtt.link import Link
 from roadside.site import Node, Site
 from roadside.site.broker import node_login
-from roadside.system.notify import Watchdog, notify
-from roadside.system.service import sole_copy
+from roadside.system.service import Watchdog, notify, sole_copy
 from roadside.system.workers import Workers
 
 REPORT_S = 1.0

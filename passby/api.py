@@ -15,6 +15,7 @@ from pydantic import ConfigDict, Field, InstanceOf, PositiveInt, ValidationError
 from central_hub.forecast.count_file import Choices
 from central_hub.reports.exports import as_object
 from edge_node.classification.features.paper import Window
+from edge_node.classification.model import Model
 from passby import results
 from passby.offline import arrays, clips, forecasting, node_replay, reporting, site_replay, training
 from passby.offline.feedback import QUIET, STRICT
@@ -130,7 +131,7 @@ def classify(
         prediction = arrays.classify_array(sources, rate_hz, _path(model))
         return [results.ClipRow(path=None, **asdict(prediction))]
     listed, feedback = clips.list_clips(_paths(sources)), QUIET if skip_unreadable else STRICT
-    predictions = clips.classify_clips(listed, clips.load_model(_path(model)), feedback)
+    predictions = clips.classify_clips(listed, Model(_path(model)), feedback)
     return [results.ClipRow(path=clip.path, **asdict(each)) for clip, each in predictions]
 
 

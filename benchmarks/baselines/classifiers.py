@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from edge_node.classification.training.kernels import Rows
 from edge_node.classification.training.paper import Clip, Method
-from edge_node.classification.training.projection import Rows
 from passby.offline.clip_training import train_on_clips
 
 

@@ -21,9 +21,8 @@ import numpy as np
 
 from benchmarks.baselines.classifiers import guesses, mfcc, svc_guesses
 from benchmarks.gate.examples import listed
-from edge_node.classification.training.classes import encode
 from edge_node.classification.training.evaluation import Evaluation, evaluate
-from edge_node.classification.training.folds import hold_out
+from edge_node.classification.training.folds import encode, hold_out
 from edge_node.classification.training.paper import Clip, Method
 from edge_node.detection.spectra import RATE_HZ
 from passby.offline.clip_training import read_labelled

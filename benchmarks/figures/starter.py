@@ -9,7 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from edge_node.classification.model import Model
-from passby.offline.clips import list_clips, read_excerpts
+from passby.offline.clips import list_clips, read_clips
+from passby.offline.feedback import QUIET
 from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
 from testkit.harness import DATA, Figure
@@ -18,7 +19,7 @@ from testkit.harness import DATA, Figure
 def measure() -> Iterator[Figure]:
     model = Model.starter()
     said: dict[str, Counter[str]] = defaultdict(Counter)
-    for clip, excerpt in read_excerpts(list_clips([DATA / "idmt" / "test.csv"])):
+    for clip, excerpt in read_clips(list_clips([DATA / "idmt" / "test.csv"]), dict, QUIET):
         said[clip.label][model.classify(excerpt).label] += 1
     for label in ("car", "motorcycle", "truck"):
         yield Figure(f"IDMT-Traffic: {label}", "real", _shares(said[label]))

@@ -20,7 +20,7 @@ _DIRECTIONS: tuple[Direction, ...] = ("forward", "backward")
 
 def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowObserved]:
     """The whole road, each direction and each type. What only `former` had becomes 0."""
-    revisions = [each for each in (bin_, former) if each and _has_data(each)]
+    revisions = [b for b in (bin_, former) if b and (b.count, b.congested) != (None, None)]
     if not revisions:
         return []
     types: Counter[VehicleType] = Counter()
@@ -33,10 +33,6 @@ def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowO
     for kind, count in sorted(types.items()):
         entities.append(_entity(site, bin_, Flow(count=count), kind=kind))
     return entities
-
-
-def _has_data(bin_: Bin) -> bool:
-    return bin_.count is not None or bin_.congested is not None
 
 
 def _entity(

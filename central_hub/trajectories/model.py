@@ -14,7 +14,6 @@ from central_hub.trajectories.shapes import POINTS, Motions, motions_of
 from central_hub.trajectories.solvers import Solver
 from roadside.arrays import Floats
 from roadside.errors import UserError
-from roadside.storage.files import write_atomically
 from roadside.storage.versions import refuse_newer
 
 FORMAT_VERSION = 1
@@ -58,9 +57,6 @@ class RouteModel(BaseModel):
         except ValidationError as error:
             remedy = "Name a file from `passby tracks train`"
             raise UserError(path, "is not a model of routes, or is damaged", remedy) from error
-
-    def save(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json().encode())
 
     @cached_property
     def routes(self) -> list[str]:

@@ -23,6 +23,9 @@ _ALONGS = _ALONG, 0.5, 0.05  # the first wins a tie
 # The first limit for each reason is a multiple of the value that nine tracks in ten stay under.
 _LIMITS_IN_NINTH_DECILES = 1.0, 1.7, 2.5
 _LEAST_WANDER, _LEAST_PACE = 0.02, np.log(2)
+_LEAST_ROUTE = 5  # tracks
+# Chosen on the even-numbered tracks of CROSS, I-5 and VMT, and on parts of them.
+_ROUTE_PER_ROOT = 0.5  # the smallest route, over the square root of the number of tracks
 
 
 @dataclass(frozen=True)
@@ -84,14 +87,33 @@ def _usable(tracks: Trajectories, route_count: int | None) -> Trajectories:
 
 
 def _clustered(shapes: Floats, sample: Indices, count: int | None) -> list[int]:
-    from central_hub.trajectories.clustering import find_routes
-
-    found = find_routes(distances_among(shapes[sample], _ALONG), count)
+    found = _find_routes(distances_among(shapes[sample], _ALONG), count)
     routes = np.empty(len(shapes), np.intp)
     if len(sample) < len(shapes):
         routes = Dictionary(shapes[sample], found, _ALONG).explain(shapes).routes
     routes[sample] = found
     return routes.tolist()
+
+
+def _find_routes(distances: Floats, count: int | None) -> Indices:
+    """Each track's route; the busiest is 0. With no `count`, a route is a peak of density."""
+    from sklearn.cluster import HDBSCAN, AgglomerativeClustering  # slow to import
+
+    distances = (distances + distances.T) / 2
+    if count:
+        # Ward's method needs vectors. Classical scaling gives those that fit the distances.
+        squares = distances**2 - (distances**2).mean(axis=0)
+        values, vectors = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
+        places = vectors[:, -32:] * np.sqrt(np.maximum(values[-32:], 0))
+        routes = AgglomerativeClustering(count).fit_predict(places)
+    else:
+        least = max(_LEAST_ROUTE, round(_ROUTE_PER_ROOT * len(distances) ** 0.5))
+        routes = HDBSCAN(
+            least, _LEAST_ROUTE, metric="precomputed", cluster_selection_method="leaf", copy=True
+        ).fit_predict(distances)
+        core = routes >= 0
+        routes = routes[core][distances[:, core].argmin(axis=1)] if core.any() else routes + 1
+    return (-np.bincount(routes)).argsort(kind="stable").argsort()[routes]
 
 
 def _separation(shapes: Floats, routes: Indices, along: float) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from roadside.errors import UserError
 from roadside.site import Site
-from roadside.site.web import WebSettings
+from roadside.site.hub import WebSettings
 from roadside.storage.files import write_atomically
 
 USUAL_PORT = 8470

@@ -1,4 +1,4 @@
-"""Histograms of gradient direction by cell, and the quadtree over them."""
+"""Histograms by cell, of gradient direction and of spots, and the quadtree over them."""
 
 from functools import cache
 
@@ -14,6 +14,13 @@ CANNY_LOW, CANNY_HIGH = 50, 150
 # Contrast is measured over a quarter of the still, since fog and shade change across it.
 CONTRAST_WINDOW = (81, 81)
 MIN_CONTRAST = 2.0  # in grey levels: about what JPEG adds to a blank wall
+SIZES, SHRINK = 4, 0.6  # from a far car of four pixels to a near one of twenty
+SMOOTHING_PIXELS = 1.2
+# A bin for each octave of the root of the Hessian's determinant, from just over JPEG's noise.
+STRENGTHS = 0.044 * 2.0 ** np.arange(5)
+# Logarithms make a car in shade equal one in the sun; the offset keeps black's noise down.
+_LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 12)
+_BLOB_BINS = 2 * (len(STRENGTHS) + 1)
 
 
 def published_phog(still: Still, depth: int) -> Floats32:
@@ -73,3 +80,26 @@ def cell_numbers(shape: tuple[int, int], rows: int, columns: int) -> Indices:
     height, width = shape
     row, column = np.arange(height) * rows // height, np.arange(width) * columns // width
     return row[:, None] * columns + column
+
+
+def blob_cells(still: Still, side: int) -> Floats32:
+    """For `side` by `side` cells, the share on a light or dark spot of each size and strength.
+
+    A vehicle is a spot. Lane marks, rails and kerbs are lines, which fill PHOG's bins just as well.
+    """
+    image = cv2.LUT(still, _LOGARITHMS)
+    sizes = []
+    for _ in range(SIZES):
+        smooth = cv2.GaussianBlur(image, (0, 0), SMOOTHING_PIXELS)
+        xx, yy, xy = (
+            np.asarray(cv2.Sobel(smooth, -1, *orders)) for orders in ((2, 0), (0, 2), (1, 1))
+        )
+        determinant = xx * yy - xy * xy
+        bins = (xx + yy > 0).view(np.uint8)
+        for strength in STRENGTHS.tolist():
+            bins += 2 * (determinant > strength**2).view(np.uint8)
+        slots = cell_numbers(bins.shape, side, side) * _BLOB_BINS + bins
+        counts = np.bincount(slots.ravel(), minlength=side * side * _BLOB_BINS)
+        sizes.append(counts.reshape(side, side, _BLOB_BINS) / bins.size)
+        image = cv2.resize(image, None, fx=SHRINK, fy=SHRINK, interpolation=cv2.INTER_AREA)
+    return np.concatenate(sizes, axis=2, dtype=np.float32)

@@ -5,8 +5,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from edge_node.camera.blobs import blob_cells
-from edge_node.camera.phog import gradient_cells, published_phog, pyramid
+from edge_node.camera.phog import blob_cells, gradient_cells, published_phog, pyramid
 from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.still import Still
 from roadside.arrays import Floats32

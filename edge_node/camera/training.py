@@ -21,11 +21,15 @@ from edge_node.camera.recipes import GRID, DefaultRecipe, PhogRecipe
 from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.still import Region, Still
 from edge_node.camera.visibility import VisibilityLimits
-from edge_node.classification.training.classes import encode
 from edge_node.classification.training.export import export
-from edge_node.classification.training.folds import hold_out
-from edge_node.classification.training.kernels import Kernel, total_variance
-from edge_node.classification.training.projection import Projection, Rows, principal_axes
+from edge_node.classification.training.folds import encode, hold_out
+from edge_node.classification.training.kernels import (
+    Kernel,
+    Projection,
+    Rows,
+    principal_axes,
+    total_variance,
+)
 from edge_node.classification.training.svm import FOLDS, MAX_SEARCHED, Search, Svm, train_svm
 from roadside.arrays import Floats32, Indices
 from roadside.system.cores import on_all_cores

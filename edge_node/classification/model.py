@@ -46,18 +46,17 @@ class ClassPrediction:
     probabilities: dict[str, float]
 
 
-class Model:
-    def __init__(self, path: Path) -> None:
-        self._file = ModelFile(path, VehicleHeader)
-        self.path = path
-        self.header = self._file.header
+class Model(ModelFile[VehicleHeader]):
+    def __init__(self, path: Path | None) -> None:
+        self.path = path or shipped("models") / "starter.onnx"
+        super().__init__(self.path, VehicleHeader)
         self.recipe = self.header.recipe
         self.classes = self.header.classes
         self.channels = self.recipe.channels
 
     @classmethod
     def starter(cls) -> Self:
-        return cls(shipped("models") / "starter.onnx")
+        return cls(None)
 
     def require(self, given: Collection[str]) -> None:
         """Refuse to start if a channel that the model reads will never come."""
@@ -74,7 +73,7 @@ class Model:
         """The same, from the header's `rows`, which may have been made in another process."""
         if rows is None:
             return ClassPrediction(UNKNOWN, {})
-        by_row, novelty = self._file.run(rows)
+        by_row, novelty = self.run(rows)
         if not novelty[0] <= 1:  # also if it is not a number
             return ClassPrediction(UNKNOWN, {})
         shares = dict(zip(self.classes, self.recipe.decide(by_row).tolist(), strict=True))

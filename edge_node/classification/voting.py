@@ -44,8 +44,7 @@ class Voter:
 
 def model_for(path: Path | None, channels: Collection[Channel]) -> Model:
     """The named model, which must get every channel that it reads, or else the starter."""
-    if path is None:
-        return Model.starter()
     model = Model(path)
-    model.require(channels)
+    if path:
+        model.require(channels)
     return model

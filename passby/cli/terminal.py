@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -11,9 +11,12 @@ import click
 from passby.offline.feedback import Feedback
 
 if TYPE_CHECKING:
+    from roadside.messages.node_status import SensorStatus
     from roadside.messages.vehicle import Vehicle
+    from roadside.site.sensors import Channel
 
 _JSON = json.JSONEncoder(allow_nan=False)
+_METER_DB, _METER_WIDTH = 100, 40
 
 
 def print_json(*rows: Mapping[str, object]) -> None:
@@ -72,3 +75,24 @@ def progress_bar(description: str, hidden: bool = False) -> Iterator[Feedback]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=1.0)
         yield Feedback(lambda share: bar.update(task, completed=share), print_error)
+
+
+@contextmanager
+def level_meters() -> Iterator[Callable[["Mapping[Channel, SensorStatus]"], None]]:
+    """Yield a function that redraws the meters. Only a terminal gets them."""
+    if not sys.stderr.isatty():
+        yield lambda sensors: None
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    with Live(console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
+        yield lambda sensors: live.update("\n".join(map(_meter, sensors, sensors.values())))
+
+
+def _meter(channel: str, status: "SensorStatus") -> str:
+    if status.level_db is None:
+        return f"{channel:<11}{'░' * _METER_WIDTH} {status.state}"
+    bar = "█" * min(_METER_WIDTH, round(_METER_WIDTH * (1 + status.level_db / _METER_DB)))
+    clipped = " [red]clipped[/]" if status.clipped_share else ""
+    return f"{channel:<11}{bar:░<{_METER_WIDTH}} {status.level_db:4.0f} dB{clipped}"

@@ -17,19 +17,46 @@ from central_hub.web.address import url_file
 from central_hub.web.routes.tally import SIMULATED_TRAFFIC
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
+from edge_node.classification.features.bands import band_energies
 from edge_node.classification.model import Model
 from edge_node.daemon import run_node
 from passby.demo.broker import embedded_broker
-from passby.demo.corrections import CorrectionBuffer
 from passby.demo.road import EPISODE_S, endless_blocks, episode
+from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
 from roadside.messages.vehicle import Vehicle
 from roadside.mqtt.link import Link
 from roadside.site import Site
 from roadside.storage.files import write_atomically
 
+CORRECTION_WAIT_S = 1.0  # a correction for a late vote comes within this
 _POLL_S = 0.1
 _PAGE_WAIT_S = 10.0
+_CLIPS_PER_CLASS = 60  # about two seconds of work, while the first vehicle approaches
+_FIRST_SEED = 10**9  # far from the seeds of the demo's traffic
+
+
+class CorrectionBuffer:
+    """Delays each vehicle until the hub has corrected it, so that it is shown once."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, tuple[float, Vehicle]] = {}
+        self._done: set[str] = set()
+
+    def add(self, vehicle: Vehicle, now_s: float) -> None:
+        for replaced in vehicle.supersedes:
+            self._waiting.pop(replaced, None)
+        if vehicle.withdrawn:
+            self._waiting.pop(vehicle.id, None)
+        elif self._done.isdisjoint((vehicle.id, *vehicle.supersedes)):
+            self._waiting[vehicle.id] = now_s + CORRECTION_WAIT_S, vehicle
+
+    def pop_final(self, now_s: float) -> list[Vehicle]:
+        due = [vehicle for due_s, vehicle in self._waiting.values() if due_s <= now_s]
+        for vehicle in due:
+            del self._waiting[vehicle.id]
+            self._done.add(vehicle.id)
+        return due
 
 
 class DemoSite:
@@ -97,6 +124,19 @@ class DemoSite:
             self._listed_episode, start_s = number, self.start_epoch_s + number * EPISODE_S
             traffic = [(start_s + trip.offset_s, trip.label) for trip in episode(number).truth]
             write_atomically(self.site.state_dir / SIMULATED_TRAFFIC, json.dumps(traffic).encode())
+
+
+def train_demo_model(path: Path) -> Model:
+    """The starter knows only light and heavy, so the demo trains its own."""
+    # Slow to import, so the hub goes first.
+    from edge_node.classification.training.vehicles import Example, train_on_energies
+
+    examples = [
+        Example(band_energies(simulated_clip(label, seed)), label, str(seed))
+        for seed, label in enumerate([*FLEET] * _CLIPS_PER_CLASS, start=_FIRST_SEED)
+    ]
+    path.write_bytes(train_on_energies(examples).content)
+    return Model(path)
 
 
 def _site(folder: Path, port: int) -> Site:

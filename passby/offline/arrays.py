@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from edge_node.classification.gate_model import load_gate
-from edge_node.classification.model import ClassPrediction
+from edge_node.classification.model import ClassPrediction, Model
 from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
 from edge_node.recordings.reading import BLOCK_SAMPLES, LARGEST_SAMPLE
-from passby.offline.clips import checked_excerpt, load_model
+from passby.offline.clips import checked_excerpt
 from passby.offline.node_replay import NODE_ID, channel_numbers, epoch_s, votes_on
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
@@ -37,7 +37,7 @@ def classify_array(
     samples: np.ndarray, rate_hz: float | None, file: Path | None
 ) -> ClassPrediction:
     """The columns are the sensors that the model reads, the microphone first."""
-    model, clip = load_model(file), {}
+    model, clip = Model(file), {}
     for number, channel in enumerate(model.channels, start=1):
         blocks = list(_blocks(samples, rate_hz, {channel: number}))
         clip[channel] = resample(np.concatenate([b.samples for b in blocks]), blocks[0].rate_hz)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from edge_node.classification.features.bands import BandEnergies, band_energies
-from edge_node.classification.training.classes import encode
+from edge_node.classification.training.folds import encode
 from edge_node.classification.training.paper import Clip, Method, train_as_published
 from edge_node.classification.training.trained import Trained
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from edge_node.detection.events import Excerpt
-from passby.offline.clips import read_clips, read_excerpts
+from passby.offline.clips import read_clips
 from passby.offline.examples import Listed, subsample
 from passby.offline.feedback import QUIET, Feedback
 
@@ -39,7 +39,7 @@ def train_on_clips(clips: Sequence[Clip], method: Method | None = None) -> Train
 
 def read_labelled(listed: Sequence[Listed], feedback: Feedback = QUIET) -> list[Clip]:
     """As many as fit in memory as sound."""
-    read = read_excerpts(subsample(listed, MOST_CLIPS_IN_MEMORY), feedback)
+    read = read_clips(subsample(listed, MOST_CLIPS_IN_MEMORY), dict, feedback)
     return [Clip(excerpt, clip.label, clip.group) for clip, excerpt in read]
 
 

@@ -12,7 +12,7 @@ from edge_node.detection.spectra import RATE_HZ
 from edge_node.recordings.files import AUDIO_SUFFIXES
 from edge_node.recordings.reading import read_clip
 from passby.offline.examples import Listed, Read, list_examples, read_each
-from passby.offline.feedback import QUIET, Feedback
+from passby.offline.feedback import Feedback
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
@@ -21,10 +21,6 @@ CLIPS_IN_BATCH = 64  # enough work to be worth starting a process
 
 def list_clips(sources: Sequence[Path]) -> list[Listed]:
     return list_examples(sources, AUDIO_SUFFIXES)
-
-
-def load_model(path: Path | None) -> Model:
-    return Model(path) if path else Model.starter()
 
 
 def channels_of(clip: Listed) -> dict[Channel, tuple[Path, int]]:
@@ -54,12 +50,6 @@ def read_clips(
 ) -> Iterator[tuple[Listed, Read]]:
     """`measure` runs where the clip was read, so the sound need not pass between processes."""
     return read_each(clips, partial(_read_and_measure, measure), feedback, CLIPS_IN_BATCH)
-
-
-def read_excerpts(
-    clips: Sequence[Listed], feedback: Feedback = QUIET
-) -> Iterator[tuple[Listed, Excerpt]]:
-    return read_each(clips, read_excerpt, feedback, CLIPS_IN_BATCH)
 
 
 def classify_clips(

@@ -1,26 +1,26 @@
 """Every recipe, trained and scored on the same clips."""
 
-import io
 import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from edge_node.classification.features.paper import Window
-from edge_node.classification.training.classes import encode
 from edge_node.classification.training.evaluation import Evaluation, evaluate
-from edge_node.classification.training.folds import assign_folds
+from edge_node.classification.training.folds import assign_folds, encode
 from edge_node.classification.training.paper import Clip, Method
 from edge_node.classification.training.trained import common_channels
 from passby.offline.clip_training import train_on_clips
 from passby.offline.feedback import QUIET, Feedback
 from roadside.errors import UserError
+from roadside.storage.pictures import save_picture
 
 # By the words that follow `passby train --recipe`.
 RECIPES: dict[str, Method | None] = {
@@ -98,7 +98,7 @@ def score_recipe(recipe: str, sets: ClipSets) -> RecipeScore:
     return RecipeScore(recipe, trained.svm.support.shape[1], test, independent, training_s, each_ms)
 
 
-def plot(results: Sequence[RecipeScore], image_format: str) -> bytes:
+def plot(results: Sequence[RecipeScore], path: Path) -> None:
     figure = Figure(figsize=(10, 5.5), layout="constrained")
     places = np.arange(len(results))
     panels = figure.subplots(1, 2, sharey=True)
@@ -115,6 +115,4 @@ def plot(results: Sequence[RecipeScore], image_format: str) -> bytes:
     panels[0].set_ylabel("Recipe (dimensions)")
     panels[0].invert_yaxis()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    image = io.BytesIO()
-    figure.savefig(image, format=image_format, dpi=120)
-    return image.getvalue()
+    save_picture(figure, path)

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from edge_node.classification.training.classes import encode
-from edge_node.classification.training.folds import even_sample
+from edge_node.classification.training.folds import encode, even_sample
 from passby.offline.feedback import Feedback, attempt
 from passby.offline.options import OptionError
 from roadside.errors import UserError

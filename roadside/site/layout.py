@@ -11,10 +11,9 @@ from pydantic import AwareDatetime, Field, model_validator
 from roadside.errors import UserError
 from roadside.site.broker import Broker, Uplink
 from roadside.site.camera import Camera
-from roadside.site.hub import HubSettings
+from roadside.site.hub import HubSettings, TeachingSettings
 from roadside.site.section import Name, Section, SitePath
 from roadside.site.sensors import Channel, Sensor
-from roadside.site.teaching import TeachingSettings
 
 Side = Literal["left", "right"]
 

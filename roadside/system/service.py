@@ -1,18 +1,21 @@
-"""What makes a process a daemon: one copy only, a log, and a clean stop."""
+"""What makes a process a daemon: one copy only, a log, a clean stop, and word to systemd."""
 
 import ctypes
 import fcntl
 import logging
 import os
 import signal
+import socket
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roadside.errors import UserError
 
 _M_ARENA_MAX = -8  # mallopt(3)
+_FEED_S = 1.0
 
 
 @contextmanager
@@ -40,3 +43,25 @@ def become_service() -> threading.Event:
         # From a thread: the handler may interrupt a `stop.wait` that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     return stop
+
+
+def notify(state: str) -> None:
+    """Tell systemd a state such as `READY=1` (sd_notify(3)). Outside systemd, nothing is sent."""
+    if not (address := os.environ.get("NOTIFY_SOCKET")):
+        return
+    if address.startswith("@"):
+        address = "\0" + address[1:]
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, suppress(OSError):
+        systemd.sendto(state.encode(), socket.MSG_DONTWAIT, address)
+
+
+class Watchdog:
+    """systemd's watchdog. Feed it whenever work has advanced, however often that is."""
+
+    def __init__(self) -> None:
+        self._next_s = 0.0
+
+    def feed(self) -> None:
+        if (now_s := time.monotonic()) >= self._next_s:
+            self._next_s = now_s + _FEED_S
+            notify("WATCHDOG=1")

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import log_softmax
 
-from edge_node.classification.training.projection import Rows
+from edge_node.classification.training.kernels import Rows
 from roadside.arrays import Indices
 
 # A margin of 1 against -1 is right about 98% of the time. Few examples leave the slope near here.

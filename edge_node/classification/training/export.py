@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from edge_node.classification.model_file import HEADER_KEY, Header, open_session
-from edge_node.classification.training.kernels import POLYNOMIAL_DEGREE
-from edge_node.classification.training.projection import Rows
+from edge_node.classification.training.kernels import POLYNOMIAL_DEGREE, Rows
 from edge_node.classification.training.svm import Svm
 
 # Old enough for every onnxruntime that passby accepts.

@@ -9,10 +9,9 @@ from scipy.linalg import block_diag
 
 from edge_node.classification.features.paper import PaperRecipe, Window
 from edge_node.classification.model import VehicleHeader
-from edge_node.classification.training.classes import encode
 from edge_node.classification.training.export import export
-from edge_node.classification.training.folds import even_sample, hold_out
-from edge_node.classification.training.projection import Projection, Rows, principal_axes
+from edge_node.classification.training.folds import encode, even_sample, hold_out
+from edge_node.classification.training.kernels import Projection, Rows, principal_axes
 from edge_node.classification.training.selection import (
     angle_importance,
     genetic_selection,

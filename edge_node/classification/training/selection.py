@@ -7,8 +7,7 @@ from itertools import combinations
 import numpy as np
 from sklearn.svm import SVC
 
-from edge_node.classification.training.kernels import kernel_matrix, total_variance
-from edge_node.classification.training.projection import Rows
+from edge_node.classification.training.kernels import Rows, kernel_matrix, total_variance
 from roadside.arrays import Flags, Indices
 
 POPULATION, CROSSOVER = 10, 0.85  # as published

@@ -11,16 +11,16 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from edge_node.classification.training.calibration import calibrate
-from edge_node.classification.training.classes import encode
 from edge_node.classification.training.evaluation import Evaluation, evaluate
-from edge_node.classification.training.folds import even_sample, hold_out
+from edge_node.classification.training.folds import encode, even_sample, hold_out
 from edge_node.classification.training.kernels import (
     Kernel,
+    Projection,
+    Rows,
     kernel_matrix,
     squared_distances,
     total_variance,
 )
-from edge_node.classification.training.projection import Projection, Rows
 from roadside.arrays import Flags, Indices
 
 FOLDS = 5

@@ -15,7 +15,7 @@ from edge_node.classification.features.bands import EDGES, BandEnergies
 from edge_node.classification.features.pooled import LEVEL_FROM_BAND, Parts, PooledRecipe
 from edge_node.classification.model import VehicleHeader
 from edge_node.classification.training.export import export
-from edge_node.classification.training.projection import Projection, Rows
+from edge_node.classification.training.kernels import Projection, Rows
 from edge_node.classification.training.svm import Search, train_svm
 from edge_node.classification.training.trained import Trained, common_channels
 from roadside.arrays import Indices

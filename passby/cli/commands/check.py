@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from passby.cli.options import PATH, json_option, option
-from passby.cli.terminal import print_json, progress_bar
+from passby.cli.terminal import level_meters, print_json, progress_bar
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
@@ -29,7 +29,6 @@ def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool)
     from dataclasses import asdict
 
     from passby.checks.site import run_checks
-    from passby.cli.meters import level_meters
     from roadside.errors import UserError
     from roadside.site import load_site
 

@@ -21,11 +21,12 @@ def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> Non
     """
     from dataclasses import asdict
 
+    from edge_node.classification.model import Model
     from passby.cli.scores import print_predictions
-    from passby.offline.clips import classify_clips, list_clips, load_model
+    from passby.offline.clips import classify_clips, list_clips
 
     clips = list_clips(sources)
     with progress_bar("Classifying") as feedback:
-        predictions = classify_clips(clips, load_model(model), feedback)
+        predictions = classify_clips(clips, Model(model), feedback)
         rows = [{"path": str(clip.path), **asdict(each)} for clip, each in predictions]
     print_predictions(rows, ("clip", "class"), len(clips), as_json)

@@ -25,7 +25,6 @@ def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
     from passby.offline.clips import list_clips
     from passby.offline.comparison import compare, plot, split
     from passby.offline.examples import labelled
-    from roadside.storage.files import write_atomically
 
     listed = labelled(list_clips(sources), sources)
     with progress_bar("Reading clips") as feedback:
@@ -54,4 +53,4 @@ def command(sources: tuple[Path, ...], image: Path, as_json: bool) -> None:
             f"Trained on {len(sets.training)} clips. Accuracy is on {len(sets.test)} test and "
             f"{len(sets.independent)} independent clips, F1 on the independent clips. Plot: {image}"
         )
-    write_atomically(image, plot(results, image.suffix[1:].lower()))
+    plot(results, image)

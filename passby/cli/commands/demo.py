@@ -29,7 +29,7 @@ def command(duration_s: float | None, as_json: bool) -> None:
 
 def _run(duration_s: float, as_json: bool) -> None:
     from passby.demo.road import trip_at
-    from passby.demo.site import DemoSite
+    from passby.demo.site import DemoSite, train_demo_model
 
     with DemoSite() as demo:
         site = demo.site
@@ -44,8 +44,6 @@ def _run(duration_s: float, as_json: bool) -> None:
         if not as_json:
             names = "time", "class", "confidence", "km/h", "direction", "nodes", "simulated as"
             click.secho(_ROW.format(*names), underline=True)
-        from passby.demo.training import train_demo_model  # slow to import, so the hub goes first
-
         demo.start_nodes(train_demo_model(demo.folder / "demo.onnx"))
         for vehicle in demo.vehicles(duration_s):
             offset_s = round(vehicle.time.timestamp() - demo.start_epoch_s, 3)

@@ -20,10 +20,10 @@ def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> Non
     Example:
       passby evaluate test.csv --model street.onnx
     """
+    from edge_node.classification.model import Model
     from passby.cli.scores import print_evaluation
-    from passby.offline.clips import load_model
     from passby.offline.scoring import score_clips
 
     with progress_bar("Classifying") as feedback:
-        evaluation = score_clips(sources, load_model(model), feedback)
+        evaluation = score_clips(sources, Model(model), feedback)
     print_evaluation(evaluation, as_json)

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -15,7 +14,13 @@ from passby.cli.options import PATH, POSITIVE, option
 @option("--file-minutes", click.FloatRange(0.01), 10, "The length of each file.")
 @option("--quota-mb", click.IntRange(1), 2000, "Above this, the oldest recordings are deleted.")
 def command(
-    site_file: Path | None, node_id: str | None, out: Path, device: str | None, **limits: Any
+    site_file: Path | None,
+    node_id: str | None,
+    out: Path,
+    device: str | None,
+    duration: float | None,
+    file_minutes: float,
+    quota_mb: int,
 ) -> None:
     """Save sensors as WAV files, until Ctrl-C or --duration.
 
@@ -30,15 +35,27 @@ def command(
     if bool(site_file) != bool(node_id) or (site_file and device):
         raise click.UsageError("Give either SITE.toml and NODE_ID, or --device.")
 
+    import logging
+
     from edge_node.capture.audio import AudioInput
     from edge_node.capture.capture import sources_for
-    from passby.offline.recording import record
+    from edge_node.capture.clock import SystemClock
+    from edge_node.capture.session import interactive_events
+    from edge_node.capture.source import Lost
+    from edge_node.recordings.recorder import Recorder
     from roadside.site import load_site
     from roadside.system.service import become_service
 
     sensors = load_site(site_file).node(node_id).sensors if site_file and node_id else None
     sources = [AudioInput(device, {"microphone": 1})] if sensors is None else sources_for(sensors)
-    recorder = record(sources, out, become_service(), **limits)
+    stop = become_service()
+    with Recorder(out, quota_mb * 10**6, file_minutes * 60, SystemClock().boot_epoch_s) as recorder:
+        logging.getLogger(__name__).info("Recording into %s. Ctrl-C ends it.", out)
+        for event in interactive_events(sources, stop, duration):
+            if isinstance(event, Lost):
+                recorder.close(event.channel)
+            else:
+                recorder.write(event)
     deleted = (
         f"; the {recorder.deleted} oldest were deleted (--quota-mb)" if recorder.deleted else ""
     )

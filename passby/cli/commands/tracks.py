@@ -48,10 +48,11 @@ def train(file: Path, out: Path, plot: Path | None, as_json: bool, **method: Any
     from central_hub.trajectories.reading import read_tracks
     from central_hub.trajectories.training import train_routes
     from edge_node.classification.training.evaluation import evaluate
+    from roadside.storage.files import write_atomically
 
     tracks = read_tracks(file)
     training = train_routes(tracks, **method)
-    training.model.save(out)
+    write_atomically(out, training.model.model_dump_json().encode())
     if plot:
         from central_hub.trajectories.plots import plot_routes
 

@@ -5,7 +5,7 @@ import pytest
 from central_hub.store.database import open_store
 from central_hub.store.votes import add_votes
 from passby.checks.installation.inspection import inspect_site
-from passby.checks.traffic import check_traffic
+from passby.checks.site import check_traffic
 from passby.simulator import Simulation, Traffic
 from passby.simulator.road import row_of_posts
 from passby.simulator.writing import write_simulation

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from passby.demo.corrections import CORRECTION_WAIT_S, CorrectionBuffer
 from passby.demo.road import episode
+from passby.demo.site import CORRECTION_WAIT_S, CorrectionBuffer
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from testkit.brokers import wait_until

@@ -7,8 +7,7 @@ from edge_node.classification.model_file import Header, ModelFile
 from edge_node.classification.training.evaluation import evaluate
 from edge_node.classification.training.export import export
 from edge_node.classification.training.folds import even_sample, hold_out
-from edge_node.classification.training.kernels import kernel_matrix
-from edge_node.classification.training.projection import Projection
+from edge_node.classification.training.kernels import Projection, kernel_matrix
 from edge_node.classification.training.svm import Search, train_svm
 from roadside.errors import UserError
 
