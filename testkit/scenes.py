@@ -1,11 +1,14 @@
-"""Traffic assembled from the real Tampere car passes, for one node or a site."""
+"""Traffic assembled from the real Tampere car passes, or on real arrivals, for a node or a site."""
 
 import csv
+from dataclasses import replace
 from functools import cache
 
 from passby.simulator import SimulatedNode, Simulation, Traffic, row_of_posts
+from passby.simulator.physical import PhysicalVoice
 from passby.simulator.recorded import RecordedVoice
 from testkit.harness import DATA
+from testkit.real_arrivals import Source, Split, real_arrivals
 
 # Settings are chosen on one set of recordists, and figures measured on the other.
 # The shipped gate and starter model were trained on both.
@@ -40,3 +43,30 @@ def site_scene(
     posts: tuple[SimulatedNode, ...] = row_of_posts(),
 ) -> Simulation:
     return Simulation(minutes * 60, seed, traffic, posts, tampere_voice(recordists))
+
+
+def arrival_scene(
+    seed: int,
+    source: Source = "grilstad",
+    split: Split = "test",
+    *,
+    flow: float = 450,
+    two_way: bool = True,
+    minutes: float = 10,
+    speeds_kmh: tuple[float, float] | None = None,
+    posts: tuple[SimulatedNode, ...] = (SimulatedNode("n1", 0.0),),
+    recorded: bool = False,
+) -> Simulation:
+    """Real times, lanes and sizes. `flow` is of both directions together.
+
+    With no `speeds_kmh`, Moers keeps its real speeds (about 26 km/h), and Grilstad has 35 to 70.
+    `recorded` voices every vehicle with a Tampere car of the same split.
+    """
+    arrivals = real_arrivals(seed, source, split, flow, minutes * 60, two_way=two_way)
+    traffic = Traffic(arrivals=arrivals)
+    if speeds_kmh:
+        without_speeds = tuple(replace(arrival, speed_kmh=None) for arrival in arrivals)
+        traffic = Traffic(speeds_kmh=speeds_kmh, arrivals=without_speeds)
+    recordists = TEST if split == "test" else VALIDATION
+    voice = tampere_voice(recordists) if recorded else PhysicalVoice()
+    return Simulation(minutes * 60, seed, traffic, posts, voice)

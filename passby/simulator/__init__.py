@@ -1,8 +1,17 @@
 """Seeded road traffic, and what each node of a site would record of it."""
 
+from passby.simulator.arrivals import read_arrivals
 from passby.simulator.road import SimulatedNode, row_of_posts
 from passby.simulator.simulation import Simulation
 from passby.simulator.traffic import Traffic
-from passby.simulator.trips import Trip
+from passby.simulator.trips import Arrival, Trip
 
-__all__ = ["SimulatedNode", "Simulation", "Traffic", "Trip", "row_of_posts"]
+__all__ = [
+    "Arrival",
+    "SimulatedNode",
+    "Simulation",
+    "Traffic",
+    "Trip",
+    "read_arrivals",
+    "row_of_posts",
+]

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from roadside.errors import UserError
+from roadside.labels import ROLL_UP
+
 # Spectra are densities in dB at these frequencies, 6 m away and at 50 km/h, over that of a car's
 # tyres near 1 kHz. The shapes for car and bus follow the median Tampere pass; the two trucks
 # are extrapolated from the bus, with more tyres and an unshielded engine.
@@ -60,3 +65,20 @@ FLEET = {
 
 # A road to a port, so that half an hour holds enough of each class to train on.
 USUAL_MIX = (("car", 0.5), ("bus", 0.15), ("truck", 0.2), ("container_truck", 0.15))
+
+
+def draw_label(
+    mix: tuple[tuple[str, float], ...], listed: str | None, random: np.random.Generator
+) -> str:
+    """A class of the mix: the listed one, or else one as light or heavy as that, or else any."""
+    weights = dict(mix)
+    if listed in weights:
+        return listed
+    if listed is not None:
+        if listed not in ROLL_UP:
+            remedy = f"Write light, heavy, {', '.join(weights)} or nothing"
+            raise UserError("arrivals", f"there is no sound for the class {listed!r}", remedy)
+        alike = {name: weight for name, weight in mix if ROLL_UP.get(name) == ROLL_UP[listed]}
+        weights = alike or weights
+    shares = np.divide(list(weights.values()), sum(weights.values()))
+    return list(weights)[random.choice(len(weights), p=shares)]

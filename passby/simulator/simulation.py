@@ -47,7 +47,7 @@ class Simulation:
             }
             for node in self.posts
         ]
-        return {"id": "simulated", "one_way": not self.traffic.backward_flow, "nodes": nodes}
+        return {"id": "simulated", "one_way": self.traffic.one_way, "nodes": nodes}
 
     def blocks(self, node_id: str, seconds: float = 10.0) -> Iterator[Block]:
         """What one node records, its channels in turn, each at its rate in `RATES_HZ`."""

@@ -7,13 +7,13 @@ motion blended with the leader's just enough to keep the headway.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from passby.simulator.fleet import FLEET
+from passby.simulator.fleet import FLEET, draw_label
 from passby.simulator.road import AUDIBLE_M, LANE_WIDTH_M, NEAR_LANE_M, VERGE_M
-from passby.simulator.trips import Manoeuvre, Trip
+from passby.simulator.trips import Arrival, Manoeuvre, Trip
 from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.messages.message import Direction
@@ -33,6 +33,7 @@ _STOPPING_M_S2 = 2.5  # firm but comfortable
 _HARD_BRAKING_M_S2 = 6.0  # near the grip of a dry road
 _FAR_KMH = (80.0, 110.0)
 _FAR_HEADWAY_S = 1.0
+_IN_LANE = ("none", "queueing")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,14 @@ class Traffic:
     far_flow: float = 0.0  # on a two-lane carriageway beyond the right-hand nodes
     far_separation_m: float = 20.0  # how much further from those it is than their near lane
     disturbances_per_hour: float = 0.0  # noises from a fixed place
+    # These vehicles and no others, so the flows, the headway and the platoons do not apply.
+    arrivals: tuple[Arrival, ...] | None = field(default=None, repr=False)
+
+    @property
+    def one_way(self) -> bool:
+        if self.arrivals is None:
+            return not self.backward_flow
+        return all(arrival.direction == "forward" for arrival in self.arrivals)
 
     def __post_init__(self) -> None:
         most = 3600 / self.headway_s
@@ -66,6 +75,9 @@ class Traffic:
         for name, limits in (("speeds", self.speeds_kmh), ("queue", self.queue_s)):
             if limits and limits[0] > limits[1]:
                 raise UserError(name, "the range is reversed", "Give the lower value first")
+        if self.arrivals is not None and (self.queue_s or self.wrong_way_share):
+            cause = "give each time and direction, so no queue or wrong-way driver can be added"
+            raise UserError("arrivals", cause, "Leave out one or the other")
         if self.wrong_way_share and self.backward_flow:
             raise UserError("wrong way", "needs a one-way road", "Leave out the backward flow")
         if self.wrong_way_share + self.stopping_share + self.hard_braking_share > 1:
@@ -98,6 +110,8 @@ class RoadSection:
 
 def own_trips(traffic: Traffic, section: RoadSection, seed: int) -> list[Trip]:
     """The vehicles that the site should count, in the order that they cross its middle."""
+    if traffic.arrivals is not None:
+        return list(_listed_trips(traffic, section, seed))
     backward = replace(traffic, flow=traffic.backward_flow, queue_s=None)
     trips = [
         *lane_trips(
@@ -133,40 +147,84 @@ def lane_trips(
     random: np.random.Generator,
 ) -> Iterator[Trip]:
     """One lane's vehicles, whether or not the recording holds their whole trip."""
-    labels, weights = zip(*traffic.mix, strict=True)
-    shares = np.divide(weights, sum(weights))
     leader: Trip | None = None
     offset_s = 0.0
     while traffic.flow and offset_s < section.duration_s:
-        label = labels[random.choice(len(labels), p=shares)]
+        label = draw_label(traffic.mix, None, random)
         manoeuvre = _choose_manoeuvre(traffic, offset_s, random)
         elapsed_s = section.elapsed_s(_speeds_m_s(traffic, section, manoeuvre, random))
         least_s = _least_headway_s(traffic, leader, label)
         offset_s += least_s + _slack_s(traffic, least_s, manoeuvre, random)
-        in_lane = manoeuvre in ("none", "queueing")
-        if leader and in_lane:
+        if leader:
             spare_s = offset_s - leader.offset_s - least_s
-            gained_s = np.max((leader.elapsed_s - elapsed_s)[section.on_site])
-            if gained_s > spare_s and traffic.overtaking and manoeuvre == "none":
-                manoeuvre = "overtaking"
-            elif gained_s > max(spare_s, 0):
-                elapsed_s = leader.elapsed_s + (elapsed_s - leader.elapsed_s) * spare_s / gained_s
-        other_lane = manoeuvre in ("overtaking", "wrong_way")
-        trip = Trip(
-            offset_s=round(offset_s, 3),
-            label=label,
-            speed_kmh=float(2 * section.half_m / np.ptp(section.ends_s(elapsed_s)) / KMH),
-            direction="backward" if manoeuvre == "wrong_way" else direction,
-            manoeuvre=manoeuvre,
-            lateral_m=(-lane_m if other_lane else lane_m) + random.normal(0, _WANDER_M),
-            seed=int(random.integers(2**62)),
-            middle_m=section.middle_m,
-            progress_m=section.progress_m,
-            elapsed_s=elapsed_s,
-        )
-        if manoeuvre in ("none", "queueing"):
+            manoeuvre, elapsed_s = _follow(traffic, section, leader, spare_s, manoeuvre, elapsed_s)
+        arrival = Arrival(round(offset_s, 3), direction)
+        trip = _trip(section, arrival, label, lane_m, manoeuvre, elapsed_s, random)
+        if manoeuvre in _IN_LANE:
             leader = trip
         yield trip
+
+
+def _listed_trips(traffic: Traffic, section: RoadSection, seed: int) -> Iterator[Trip]:
+    """The traffic's arrivals. A driver who is too close to the leader changes speed, not time."""
+    random = np.random.default_rng([seed, 0])
+    leaders: dict[Direction, Trip] = {}
+    recorded = (each for each in traffic.arrivals or () if 0 <= each.offset_s < section.duration_s)
+    for arrival in sorted(recorded, key=lambda each: each.offset_s):
+        label = draw_label(traffic.mix, arrival.label, random)
+        manoeuvre = _choose_manoeuvre(traffic, arrival.offset_s, random)
+        speeds_m_s = _speeds_m_s(traffic, section, manoeuvre, random, arrival.speed_kmh)
+        elapsed_s = section.elapsed_s(speeds_m_s)
+        if leader := leaders.get(arrival.direction):
+            spare_s = max(arrival.offset_s - leader.offset_s - _bumper_headway_s(leader, label), 0)
+            manoeuvre, elapsed_s = _follow(traffic, section, leader, spare_s, manoeuvre, elapsed_s)
+        lane_m = LANE_WIDTH_M / 2 * (1 if arrival.direction == "forward" else -1)
+        trip = _trip(section, arrival, label, lane_m, manoeuvre, elapsed_s, random)
+        if manoeuvre in _IN_LANE:
+            leaders[arrival.direction] = trip
+        yield trip
+
+
+def _follow(
+    traffic: Traffic,
+    section: RoadSection,
+    leader: Trip,
+    spare_s: float,
+    manoeuvre: Manoeuvre,
+    elapsed_s: Floats,
+) -> tuple[Manoeuvre, Floats]:
+    """The motion of a driver who may gain only `spare_s` on the leader anywhere along the site."""
+    if manoeuvre in _IN_LANE:
+        gained_s = np.max((leader.elapsed_s - elapsed_s)[section.on_site])
+        if gained_s > spare_s and traffic.overtaking and manoeuvre == "none":
+            manoeuvre = "overtaking"
+        elif gained_s > max(spare_s, 0):
+            elapsed_s = leader.elapsed_s + (elapsed_s - leader.elapsed_s) * spare_s / gained_s
+    return manoeuvre, elapsed_s
+
+
+def _trip(
+    section: RoadSection,
+    arrival: Arrival,
+    label: str,
+    lane_m: float,
+    manoeuvre: Manoeuvre,
+    elapsed_s: Floats,
+    random: np.random.Generator,
+) -> Trip:
+    other_lane = manoeuvre in ("overtaking", "wrong_way")
+    return Trip(
+        offset_s=arrival.offset_s,
+        label=label,
+        speed_kmh=float(2 * section.half_m / np.ptp(section.ends_s(elapsed_s)) / KMH),
+        direction="backward" if manoeuvre == "wrong_way" else arrival.direction,
+        manoeuvre=manoeuvre,
+        lateral_m=(-lane_m if other_lane else lane_m) + random.normal(0, _WANDER_M),
+        seed=int(random.integers(2**62)),
+        middle_m=section.middle_m,
+        progress_m=section.progress_m,
+        elapsed_s=elapsed_s,
+    )
 
 
 def _choose_manoeuvre(traffic: Traffic, time_s: float, random: np.random.Generator) -> Manoeuvre:
@@ -189,10 +247,17 @@ def _least_headway_s(traffic: Traffic, leader: Trip | None, label: str) -> float
     """From middle to middle. Long vehicles leave a car's clear gap, if the flow allows it."""
     if leader is None:
         return traffic.headway_s
-    car, speed_m_s = FLEET["car"], leader.speed_kmh * KMH
-    length_m = sum(FLEET.get(name, car).length_m for name in (leader.label, label)) / 2
-    wanted_s = traffic.headway_s + (length_m - car.length_m) / speed_m_s
-    return max(min(wanted_s, 3600 / traffic.flow), (length_m + _BUMPER_GAP_M) / speed_m_s)
+    longer_m = _mean_length_m(leader.label, label) - FLEET["car"].length_m
+    wanted_s = traffic.headway_s + longer_m / (leader.speed_kmh * KMH)
+    return max(min(wanted_s, 3600 / traffic.flow), _bumper_headway_s(leader, label))
+
+
+def _bumper_headway_s(leader: Trip, label: str) -> float:
+    return (_mean_length_m(leader.label, label) + _BUMPER_GAP_M) / (leader.speed_kmh * KMH)
+
+
+def _mean_length_m(*labels: str) -> float:
+    return sum(FLEET.get(label, FLEET["car"]).length_m for label in labels) / len(labels)
 
 
 def _slack_s(
@@ -210,14 +275,18 @@ def _slack_s(
 
 
 def _speeds_m_s(
-    traffic: Traffic, section: RoadSection, manoeuvre: Manoeuvre, random: np.random.Generator
+    traffic: Traffic,
+    section: RoadSection,
+    manoeuvre: Manoeuvre,
+    random: np.random.Generator,
+    speed_kmh: float | None = None,
 ) -> Floats:
     """The speed that the driver would like on each step of the grid."""
     along_m = section.between_m
     if manoeuvre == "queueing":
         waves = np.sin(2 * np.pi * (along_m / _QUEUE_WAVE_M + random.random()))
         return random.uniform(*_QUEUE_KMH) * KMH * (1 + waves / 2)
-    cruise = random.uniform(*traffic.speeds_kmh) * KMH
+    cruise = (speed_kmh or random.uniform(*traffic.speeds_kmh)) * KMH
     past_m = along_m - random.uniform(-0.6, 0.6) * section.half_m
     if manoeuvre == "stopping":
         speeds = np.minimum(cruise, np.sqrt(2 * _STOPPING_M_S2 * np.abs(past_m)))

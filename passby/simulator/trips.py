@@ -11,6 +11,16 @@ from roadside.messages.message import Direction
 Manoeuvre = Literal["none", "overtaking", "queueing", "wrong_way", "stopping", "hard_braking"]
 
 
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A vehicle that must cross the middle of the site at this time. What is None is drawn."""
+
+    offset_s: float
+    direction: Direction = "forward"
+    label: str | None = None  # `light` and `heavy` stand for any class of that kind
+    speed_kmh: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Trip:
     offset_s: float  # when its middle crosses the middle of the site

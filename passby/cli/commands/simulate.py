@@ -3,9 +3,11 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from passby.cli.options import PATH, json_option, option
 from passby.cli.terminal import print_json, progress_bar
+from passby.offline.options import OptionError
 
 
 class _Number(click.FloatRange):
@@ -20,6 +22,7 @@ class _Number(click.FloatRange):
 
 _FLOW, _SHARE, _SPEED = _Number(0, 7200), _Number(0, 1), _Number(10, 130)
 _LONGEST_MINUTES = 720  # a two-channel WAV file reaches its limit of 4 GiB in 15 hours
+_LISTED_MINUTES = 60  # a list may span weeks, and an hour of eight nodes is already 2.3 GB
 _OFFSET = _Number(0, _LONGEST_MINUTES * 60)
 
 
@@ -27,9 +30,20 @@ def _repeated(names: str, kind: Any, metavar: str, text: str) -> Callable[[Any],
     return option(names, kind, (), f"{text} Can be repeated.", multiple=True, metavar=metavar)
 
 
+def _given(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @option("--minutes", _Number(0.05, _LONGEST_MINUTES), 10, "Length of the recordings.")
+@click.option(
+    "--arrivals",
+    type=PATH,
+    metavar="FILE",
+    help="Take times, directions, classes and speeds from this list of vehicles. "
+    f"Without --minutes, all of it is used, up to {_LISTED_MINUTES} minutes.",
+)
 @option("--flow", _FLOW, 500, "Vehicles an hour, going forward.")
 @option("--seed", click.IntRange(min=0), 0, "Changes the traffic, never the site.")
 @option("--backward-flow", _FLOW, 0, "Vehicles an hour the other way.")
@@ -59,6 +73,7 @@ def _repeated(names: str, kind: Any, metavar: str, text: str) -> Callable[[Any],
 def command(
     folder: Path,
     minutes: float,
+    arrivals: Path | None,
     seed: int,
     nodes: int,
     spacing_m: float,
@@ -79,11 +94,19 @@ def command(
       passby replay ramp/site.toml
     """
     from passby.simulator import Simulation, Traffic, row_of_posts
+    from passby.simulator.arrivals import MARGIN_S, read_arrivals
     from passby.simulator.physical import PhysicalVoice
     from passby.simulator.recorded import RecordedVoice
     from passby.simulator.road import nodes_at, with_fault
     from passby.simulator.writing import write_simulation
 
+    if arrivals:
+        for name in filter(_given, ("flow", "backward_flow", "headway_s", "platoon_share")):
+            cause = "does not apply, as --arrivals gives every vehicle's time"
+            raise OptionError(f"--{name.replace('_', '-')}", cause, "Leave out one of the two")
+        traffic["arrivals"] = listed = read_arrivals(arrivals)
+        if not _given("minutes"):
+            minutes = min((listed[-1].offset_s + MARGIN_S) / 60, _LISTED_MINUTES)
     posts = nodes_at(positions_m) if positions_m else row_of_posts(nodes, spacing_m, facing=facing)
     for node_id in deaf:
         posts = with_fault(posts, node_id, deaf=True)
@@ -100,3 +123,5 @@ def command(
         print_json({"site": str(site_file), "nodes": len(posts), "vehicles": vehicles})
     else:
         click.echo(f"Wrote {site_file}: {vehicles} vehicles pass {len(posts)} node(s).")
+        if arrivals and (later := len(listed) - vehicles):
+            click.echo(f"{later} more vehicles of {arrivals} come after these {minutes:g} minutes.")
