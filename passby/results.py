@@ -85,6 +85,7 @@ class TrafficReport(Flow):
     whole_days: int
     is_aadt: bool
     daily_profile: dict[str, list[float | None]]
+    notes: list[str]
     days: list[dict[str, Any]]
     bins: list[BinRow]
 

@@ -42,12 +42,17 @@ class ObservedTraffic:
     jams: Intervals = field(default_factory=merge_intervals)  # by camera
     no_jams: Intervals = field(default_factory=merge_intervals)
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
+    notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
 
     @classmethod
     def of(cls, rows: Iterable[Row], observed: ArrayLike) -> Self:
         """Both may come in any order, and the intervals may overlap."""
         labels, vehicles = pack(sorted(rows, key=lambda row: row[0]))
         return cls(labels, vehicles, merge_intervals(observed))
+
+    def noting(self, *notes: str) -> Self:
+        """With more sentences for its report, such as how the files were dated."""
+        return replace(self, notes=(*self.notes, *notes))
 
     def within(self, start_s: float, end_s: float) -> Self:
         first, last = np.searchsorted(self.vehicles["time_s"], [start_s, end_s])

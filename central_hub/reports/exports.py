@@ -27,6 +27,7 @@ def as_object(report: Report) -> dict[str, Any]:
         "whole_days": daily.whole_days if daily else 0,
         "is_aadt": bool(daily and daily.is_aadt),
         "daily_profile": volumes.profile,
+        "notes": list(report.traffic.notes),
         "days": list(map(_day, volumes.days)),
         "bins": list(report.bins.rows()),
     }

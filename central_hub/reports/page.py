@@ -16,6 +16,7 @@ def as_html(report: Report) -> str:
     directions, by_time = wording.listings(report)
     return template.render(
         name=report.name,
+        notes=report.traffic.notes,
         period=wording.period_of(report),
         headlines=wording.headlines(report),
         over_time=plots.over_time(report),

@@ -63,6 +63,9 @@ def write_report(
         gc.disable()
         click.echo(to_json(exports.as_object(report), ensure_ascii=True))
         return
+    if notes := report.traffic.notes:
+        print_table(["How the figures were made"], [[note] for note in notes])
+        click.echo()
     for listing in reversed(wording.listings(report)):
         print_table(listing.header, listing.rows, listing.title)
         click.echo()

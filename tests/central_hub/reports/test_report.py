@@ -115,6 +115,12 @@ def test_a_period_with_nothing_in_it_is_a_gap_in_every_form():
     assert "<td>not observed" in as_html(report)
 
 
+def test_a_source_s_notes_reach_the_report():
+    report = Report("road", steady([(MONDAY, MONDAY + 900)]).noting("<b>.wav is empty."), UTC)
+    assert "<b>.wav is empty." in as_object(report)["notes"]
+    assert "&lt;b&gt;.wav is empty." in as_html(report)
+
+
 def test_decades_are_refused_with_the_remedy():
     with pytest.raises(UserError, match=r"1970-01-01 to 2026-06-01.*--from"):
         Report("road", steady([(0, 900), (MONDAY, MONDAY + 900)]), UTC)
