@@ -1,20 +1,21 @@
 """Sound files, read as blocks."""
 
 import heapq
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from operator import attrgetter
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-import soundfile
 
 from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block, Pass, Samples
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
-from edge_node.recordings.unfinished_wav import samples_past_header
+from edge_node.recordings.lossless import open_lossless
+from edge_node.recordings.triggered import TriggeredSound, is_triggered
+from edge_node.recordings.wav_chunks import read_chunks
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Sensor
 
@@ -24,80 +25,93 @@ LONGEST_CLIP_S = 600
 # Long enough to hide Python's cost for each block, short enough to stay in the cache.
 BLOCK_S = 12.0
 BLOCK_SAMPLES = 240_000
-_PLAIN = ("PCM", "FLOAT", "DOUBLE")
-_CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE out.wav`"
+
+
+class Sound(Protocol):
+    """One kind of file."""
+
+    rate_hz: int
+    channel_count: int
+    tags: dict[str, str]
+    seekable: bool
+
+    @property
+    def frame_count(self) -> int: ...
+
+    def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Up to `length` frames at a time, as floats or 16-bit, with the number of the first."""
 
 
 class Recording(AbstractContextManager["Recording"]):
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._opened = ExitStack()
-        try:
-            with path.open("rb") as file:
-                head = file.read(12)
-        except OSError as error:
-            raise UserError.from_os_error(error) from error
-        if not head:
-            raise UserError(path, "is empty", "Record or copy it again")
-        try:
-            self._file = self._open()
-        except (soundfile.LibsndfileError, TypeError) as error:
-            kind = "MP4 (AAC) audio, whatever its name" if b"ftyp" in head else "of unknown format"
-            raise UserError(path, f"cannot be read: it is {kind}", _CONVERT) from error
-        self.rate_hz = float(self._file.samplerate)
-        self.channel_count: int = self._file.channels
-        self.duration_s: float = self._file.frames / self.rate_hz
-        if not self._file.frames:
-            raise UserError(path, "holds no samples", "Record or copy it again")
-        if not RATES_HZ[0] <= self.rate_hz <= RATES_HZ[1]:
-            cause = f"has a rate of {self.rate_hz:g} Hz"
-            raise UserError(path, cause, "Use a recording of {} to {} Hz".format(*RATES_HZ))
+        with ExitStack() as opened:
+            try:
+                self.chunks = read_chunks(path)
+                if not path.stat().st_size:
+                    raise UserError(path, "is empty", "Record or copy it again")
+            except OSError as error:
+                raise UserError.from_os_error(error) from error
+            self._sound = sound = self._open(opened)
+            self.rate_hz, self.channel_count = float(sound.rate_hz), sound.channel_count
+            self.tags, self.seekable = sound.tags, sound.seekable
+            self.triggered = isinstance(sound, TriggeredSound)
+            if not RATES_HZ[0] <= self.rate_hz <= RATES_HZ[1]:
+                cause = f"has a rate of {self.rate_hz:g} Hz"
+                raise UserError(path, cause, "Use a recording of {} to {} Hz".format(*RATES_HZ))
+            self._opened = opened.pop_all()
 
-    def _open(self) -> soundfile.SoundFile:
-        file = self._opened.enter_context(soundfile.SoundFile(os.fsencode(self.path)))
-        if file.subtype.startswith(_PLAIN) and (samples := samples_past_header(self.path)):
-            layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
-            bare = soundfile.SoundFile(self._opened.enter_context(samples), "r", *layout)
-            return self._opened.enter_context(bare)
-        return file
+    def _open(self, opened: ExitStack) -> Sound:
+        if not (sound := open_lossless(self.path, self.chunks, opened)):
+            from edge_node.recordings.compressed import CompressedSound  # a node stays light
+
+            return CompressedSound(self.path)
+        if sound.channel_count == 1 and sound.is_16_bit and is_triggered(self.path, self.chunks):
+            return TriggeredSound(self.path, sound, self.chunks.samples_at)
+        return sound
 
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
 
-    def blocks(self, numbers: Mapping[Channel, int], seconds: float = BLOCK_S) -> Iterator[Block]:
-        """Blocks of the numbered channels, which count from 1."""
+    @property
+    def duration_s(self) -> float:
+        if not self._sound.frame_count:
+            raise UserError(self.path, "holds no samples", "Record or copy it again")
+        return self._sound.frame_count / self.rate_hz
+
+    def require(self, numbers: Mapping[Channel, int]) -> None:
         for channel, number in numbers.items():
             if not 1 <= number <= self.channel_count:
                 cause = f"has {self.channel_count} channel(s), so no {channel} on channel {number}"
                 raise UserError(self.path, cause, "Choose a channel that it has, counting from 1")
-        # Decoding 16-bit samples as they are, and scaling them here, is three times as fast.
-        whole = self._file.subtype == "PCM_16"
-        length = max(1, min(round(seconds * self.rate_hz), BLOCK_SAMPLES // self.channel_count))
-        buffer = np.empty((length, self.channel_count), np.int16 if whole else np.float32)
-        done = 0
-        while len(frames := self._read(buffer, done)):
-            for channel, number in numbers.items():
-                samples = frames[:, number - 1].astype(np.float32)
-                if whole:
-                    samples *= 1 / 32768
-                else:
-                    self._zero_damaged(samples)
-                yield Block(channel, samples, self.rate_hz, done / self.rate_hz)
-            done += len(frames)
 
-    def _zero_damaged(self, samples: Samples) -> None:
+    def frames(self, seconds: float, start_s: float = 0.0) -> Iterator[tuple[float, np.ndarray]]:
+        """A column for each channel, and when they start. Only a seekable file takes `start_s`."""
+        length = max(1, min(round(seconds * self.rate_hz), BLOCK_SAMPLES // self.channel_count))
+        for first, frames in self._sound.frames(length, round(start_s * self.rate_hz)):
+            yield first / self.rate_hz, frames
+
+    def blocks(
+        self, numbers: Mapping[Channel, int], seconds: float = BLOCK_S, start_s: float = 0.0
+    ) -> Iterator[Block]:
+        """Blocks of the numbered channels, which count from 1."""
+        self.require(numbers)
+        for at_s, frames in self.frames(seconds, start_s):
+            for channel, number in numbers.items():
+                yield Block(channel, self.scaled(frames[:, number - 1]), self.rate_hz, at_s)
+
+    def scaled(self, frames: np.ndarray) -> Samples:
+        """A copy with full scale at 1, and with damaged samples set to 0."""
+        samples = frames.astype(np.float32)
+        if frames.dtype == np.int16:
+            samples *= 1 / 32768
+            return samples
         damaged = ~(np.abs(samples) <= LARGEST_SAMPLE)
-        if 2 * np.count_nonzero(damaged) > len(samples):
+        if 2 * np.count_nonzero(damaged) > samples.size:
             cause = "holds numbers too large to be sound"
             raise UserError(self.path, cause, "Record or copy it again")
         samples[damaged] = 0
-
-    def _read(self, buffer: np.ndarray, done: int) -> np.ndarray:
-        try:
-            return self._file.read(out=buffer)
-        except soundfile.LibsndfileError as error:
-            cause = f"is damaged after {done / self.rate_hz:.0f} s ({error.error_string})"
-            raise UserError(self.path, cause, _CONVERT) from error
+        return samples
 
 
 def read_clip(path: Path, number: int = 1) -> Samples:

@@ -10,7 +10,7 @@ import soundfile
 
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block
-from edge_node.recordings.timeline import NAME, recording_name
+from edge_node.recordings.files import NAME, recording_name
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 

@@ -1,115 +1,167 @@
-"""Recordings laid out in time, with gaps between them: a folder from `passby record`, or any files.
+"""A user's recordings laid out in time, with gaps between them."""
 
-`record` names a file by its start and sensor. On closing it adds the true length, which differs
-from the file's own if the digitiser's rate is off: 20270131T070000.000Z_geophone_600.012s.wav.
-"""
-
-import heapq
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from itertools import accumulate, chain
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timezone, tzinfo
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import cast
-
-import numpy as np
 
 from edge_node.detection.channel_stream import GAP_S
-from edge_node.detection.events import Block
-from edge_node.recordings.files import AUDIO_SUFFIXES
-from edge_node.recordings.reading import BLOCK_S, Recording
+from edge_node.recordings.card import CardFile, drop_repeats, read_card
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
-NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)_(microphone|geophone)(?:_(\d+\.\d+)s)?\.\w+")
 # Starts are typed to the minute, so one file may seem to run this far into the next.
 OVERLAP_S = 60.0
+YEAR_S = 365 * 86400
+GIVEN, FOLLOWS, PRECEDES, UNDATED = "--start", "the file before it", "the file after it", "nothing"
 
 
 @dataclass(frozen=True)
 class DatedRecording:
     path: Path
-    numbers: Mapping[Channel, int]
+    numbers: Mapping[Channel, int] = field(hash=False)
     start_epoch_s: float
     duration_s: float
+    dated_by: str = UNDATED
+    zone: str | None = None  # that of the file's own date
+    zone_assumed: bool = False
+    correction_s: float = 0.0  # what `--start` added to the file's own date
+    triggered: bool = False
+    seekable: bool = False
 
     @property
     def end_epoch_s(self) -> float:
         return self.start_epoch_s + self.duration_s
 
 
-def recording_name(channel: Channel, start_epoch_s: float, duration_s: float | None = None) -> str:
-    start = f"{datetime.fromtimestamp(round(start_epoch_s, 3), UTC):%Y%m%dT%H%M%S.%f}"[:-3]
-    return f"{start}Z_{channel}{'' if duration_s is None else f'_{duration_s:.3f}s'}.wav"
+@dataclass(frozen=True)
+class Timeline:
+    recordings: list[DatedRecording]  # in order of time, and at least one
+    unused: list[UserError]  # the subject of each is a file
 
 
 def find_recordings(
     paths: Sequence[Path],
     starts_epoch_s: Sequence[float] = (),
     numbers: Mapping[Channel, int] | None = None,
-) -> list[DatedRecording]:
-    """Date each file by its start in the list, else by its name, else as following the last.
+    zone: tzinfo | None = UTC,
+) -> Timeline:
+    """Date each file by its start in the list, else by its own date, else as following the last.
 
-    A folder takes one start, for its first file, unless there are more starts than paths. A first
-    file with no date starts in 1970. `numbers` applies to files not named by `record`.
+    A folder takes one start, for its first file, unless there are more starts than paths.
+    `numbers` applies to files not named by `record`. `zone` is for dates that give none, and None
+    is the computer's.
     """
-    groups = [_files_in(path) if path.is_dir() else [path] for path in paths]
-    files = list(chain.from_iterable(groups))
-    if len(starts_epoch_s) > len(files):
-        cause = f"is given {len(starts_epoch_s)} times for {len(files)} recording(s)"
+    files = read_card(paths, numbers or {})
+    one_each = len(starts_epoch_s) > len(paths)
+    arguments = [list(group) for _, group in groupby(files, attrgetter("argument"))]
+    for group in arguments if len(starts_epoch_s) > 1 else [files]:
+        drop_repeats(group)
+    arguments = [_in_recorded_order(group, zone) for group in arguments]
+    sounds = [file for group in arguments for file in group]
+    if len(starts_epoch_s) > len(sounds):
+        cause = f"is given {len(starts_epoch_s)} times for {len(sounds)} recording(s)"
         raise UserError("--start", cause, "Give it once for each, in the same order")
-    firsts = accumulate(map(len, groups), initial=0)
-    places = firsts if len(starts_epoch_s) <= len(paths) else range(len(files))
-    starts = dict(zip(places, starts_epoch_s, strict=False))
-    recordings: list[DatedRecording] = []
-    correction_s = 0.0  # a start given for a named file corrects the recorder's clock
-    for index, path in enumerate(files):
-        if not (dated := _named(path, correction_s)):
-            after_s = recordings[-1].end_epoch_s if recordings else 0.0
-            dated = DatedRecording(path, numbers or {"microphone": 1}, after_s, _duration_s(path))
-        if index in starts:
-            if NAME.fullmatch(path.name):
-                correction_s += starts[index] - dated.start_epoch_s
-            dated = replace(dated, start_epoch_s=starts[index])
-        recordings.append(dated)
-    return _in_order(recordings)
+    firsts = sounds if one_each else [group[0] for group in arguments if group]
+    dated = _date(sounds, dict(zip(firsts, starts_epoch_s, strict=False)), zone)
+    _drop_unset_clocks(dated)
+    if not (used := [recording for file, recording in dated.items() if not file.fault]):
+        raise next(file.fault for file in sounds if file.fault)
+    return Timeline(_in_order(used), [file.fault for file in files if file.fault])
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """In the order of their names, with part9 before part10."""
-    files = list(filter(_is_recording, folder.iterdir()))
-    if not files:
-        raise UserError(folder, "holds no recordings", "Name a folder of WAV or FLAC files")
-    # A site's recordings are simultaneous: end to end, each vehicle would count at every node.
-    if (folder / "site.toml").exists() and sum(not NAME.fullmatch(f.name) for f in files) > 1:
-        remedy = f"Name the recordings, or run `passby replay {folder / 'site.toml'}`"
-        raise UserError(folder, "holds a whole site, not one node's recordings", remedy)
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(20), path.name))
+def _in_recorded_order(files: list[CardFile], zone: tzinfo | None) -> list[CardFile]:
+    """Those that take up time: by date if all have one, and else as they are, by name."""
+    sounds = [file for file in files if file.lost or not file.fault]
+    times_s = {file: _in_zone(file.stamp.time, zone).timestamp() for file in sounds if file.stamp}
+    if times_s and all(file in times_s or file.lost for file in sounds):
+        return sorted(sounds, key=lambda file: times_s.get(file, float("inf")))
+    return sounds
 
 
-def _is_recording(path: Path) -> bool:
-    """False also for a file that `record` had only just begun when the power failed."""
-    named = NAME.fullmatch(path.name)
-    just_begun = named and not named[3] and path.stat().st_size < 256
-    return path.suffix.lower() in AUDIO_SUFFIXES and not (path.name.startswith(".") or just_begun)
+def _date(
+    files: list[CardFile], starts: Mapping[CardFile, float], zone: tzinfo | None
+) -> dict[CardFile, DatedRecording]:
+    zone = _clock_zone(files, zone)
+    dated: dict[CardFile, DatedRecording] = {}
+    before: CardFile | None = None
+    correction_s = 0.0  # a start given for a dated file corrects the recorder's clock
+    for file in files:
+        one = DatedRecording(file.path, file.numbers, 0.0, file.duration_s)
+        one = replace(one, triggered=file.triggered, seekable=file.seekable)
+        if file.lost and not file.duration_s and before:
+            one = replace(one, duration_s=_length_by_size(file.path, dated[before]))
+        if file.stamp and (file in starts or not (before and _is_next_part(file, before))):
+            time = _in_zone(file.stamp.time, zone)
+            if file in starts:
+                correction_s = starts[file] - time.timestamp()
+            one = replace(
+                one,
+                start_epoch_s=time.timestamp() + correction_s,
+                dated_by=file.stamp.source,
+                zone=str(time.tzinfo),
+                zone_assumed=not file.stamp.time.tzinfo,
+                correction_s=correction_s,
+            )
+        elif file in starts:
+            one = replace(one, start_epoch_s=starts[file], dated_by=GIVEN)
+        elif before:
+            dated_by = UNDATED if dated[before].dated_by == UNDATED else FOLLOWS
+            one = replace(one, start_epoch_s=dated[before].end_epoch_s, dated_by=dated_by)
+        dated[file], before = one, file
+    undated = [file for file in files if dated[file].dated_by == UNDATED]
+    if undated and len(undated) < len(files):
+        first_s = min(dated[file].start_epoch_s for file in files[len(undated) :])
+        shift_s = first_s - dated[undated[-1]].end_epoch_s
+        for file in undated:
+            start_s = dated[file].start_epoch_s + shift_s
+            dated[file] = replace(dated[file], start_epoch_s=start_s, dated_by=PRECEDES)
+    return dated
 
 
-def _named(path: Path, correction_s: float) -> DatedRecording | None:
-    if not (named := NAME.fullmatch(path.name)):
-        return None
-    start, channel, duration = named.groups()
-    own_s = _duration_s(path)
-    # A file that was cut since no longer has the length in its name.
-    duration_s = float(duration) if duration and abs(float(duration) / own_s - 1) < 0.1 else own_s
-    start_epoch_s = datetime.fromisoformat(start).timestamp() + correction_s
-    return DatedRecording(path, {cast(Channel, channel): 1}, start_epoch_s, duration_s)
+def _in_zone(time: datetime, zone: tzinfo | None) -> datetime:
+    if time.tzinfo:
+        return time
+    return time.replace(tzinfo=zone) if zone else time.astimezone()
 
 
-def _duration_s(path: Path) -> float:
-    with Recording(path) as recording:
-        return recording.duration_s
+def _clock_zone(files: list[CardFile], zone: tzinfo | None) -> tzinfo | None:
+    """A recorder that dated a file in the hour skipped in spring has kept its first offset."""
+    local = [file.stamp.time for file in files if file.stamp and not file.stamp.time.tzinfo]
+    for time in local:
+        shown = _in_zone(time, zone).astimezone(UTC).astimezone(zone)
+        if (
+            shown.replace(tzinfo=None) != time
+            and (offset := _in_zone(min(local), zone).utcoffset()) is not None
+        ):
+            return timezone(offset)
+    return zone
+
+
+def _is_next_part(file: CardFile, before: CardFile) -> bool:
+    """A take that was split may give its own date to every part."""
+    names = {re.sub(r"[-_ ]?\d+", "", str(each.path)) for each in (file, before)}
+    beside = file.path.parent == before.path.parent and file.path != before.path
+    return file.stamp == before.stamp and beside and len(names) == 1
+
+
+def _length_by_size(path: Path, before: DatedRecording) -> float:
+    try:
+        return before.duration_s * path.stat().st_size / max(1, before.path.stat().st_size)
+    except OSError:
+        return 0.0
+
+
+def _drop_unset_clocks(dated: Mapping[CardFile, DatedRecording]) -> None:
+    """A recorder that loses power starts again from 1970."""
+    if any(one.start_epoch_s > 30 * YEAR_S for one in dated.values()):
+        for file, one in dated.items():
+            if one.start_epoch_s < YEAR_S and not file.fault:
+                cause = "is dated 1970, so the recorder's clock was not set"
+                file.fault = UserError(file.path, cause, "Name it apart, with its own --start")
 
 
 def _in_order(recordings: list[DatedRecording]) -> list[DatedRecording]:
@@ -119,48 +171,11 @@ def _in_order(recordings: list[DatedRecording]) -> list[DatedRecording]:
         for before in [last[channel] for channel in dated.numbers if channel in last]:
             overlap_s = before.end_epoch_s - dated.start_epoch_s
             if overlap_s > min(OVERLAP_S, before.duration_s / 2):
-                cause = f"starts {overlap_s:.0f} s before {before.path.name} ends"
-                raise UserError(dated.path, cause, "Check each --start, and name each file once")
+                cause = f"starts {overlap_s:.0f} s before {before.path} ends"
+                remedy = "Check each --start, and name one recorder's files, each once"
+                raise UserError(dated.path, cause, remedy)
             if overlap_s > GAP_S / 2:
                 dated = replace(dated, start_epoch_s=before.end_epoch_s)
         last.update(dict.fromkeys(dated.numbers, dated))
         ordered.append(dated)
     return ordered
-
-
-def sensors_in(recordings: Sequence[DatedRecording]) -> list[Channel]:
-    return list(dict.fromkeys(channel for dated in recordings for channel in dated.numbers))
-
-
-def dated_blocks(
-    recordings: Sequence[DatedRecording], report: Callable[[float], None] = lambda share: None
-) -> Iterator[Block]:
-    """Blocks timed from the first recording's start. An empty one says that a channel pauses."""
-    origin_s = recordings[0].start_epoch_s
-    tracks: dict[tuple[Channel, ...], list[DatedRecording]] = {}
-    for dated in recordings:
-        tracks.setdefault(tuple(dated.numbers), []).append(dated)
-    total_s, done_s = sum(dated.duration_s * len(dated.numbers) for dated in recordings), 0.0
-    streams = [_track_blocks(track, origin_s) for track in tracks.values()]
-    for block in heapq.merge(*streams, key=attrgetter("start_s")):
-        done_s += len(block.samples) / block.rate_hz
-        report(done_s / total_s)
-        yield block
-
-
-def _track_blocks(track: list[DatedRecording], origin_s: float) -> Iterator[Block]:
-    def pause(at_s: float) -> Iterator[Block]:
-        return (Block(channel, np.empty(0, np.float32), 1, at_s) for channel in track[0].numbers)
-
-    if track[0].start_epoch_s - origin_s > GAP_S:
-        yield from pause(0.0)
-    for dated, following in zip(track, [*track[1:], None], strict=True):
-        start_s = dated.start_epoch_s - origin_s
-        with Recording(dated.path) as recording:
-            scale = dated.duration_s / recording.duration_s
-            # Each block must start close enough to the last one's end not to look like a gap.
-            seconds = min(BLOCK_S, GAP_S / 4 / abs(scale - 1)) if scale != 1 else BLOCK_S
-            for block in recording.blocks(dated.numbers, seconds):
-                yield replace(block, start_s=start_s + block.start_s * scale)
-        if not following or following.start_epoch_s - dated.end_epoch_s > GAP_S:
-            yield from pause(start_s + dated.duration_s)

@@ -1,23 +1,25 @@
 """One node's votes on its recordings."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
+from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording, passes_in_recordings
-from edge_node.recordings.timeline import NAME, dated_blocks, find_recordings, sensors_in
+from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordings
 from passby.offline.feedback import QUIET, Feedback
+from passby.offline.file_uses import file_uses, notes_on
 from passby.offline.options import OptionError
 from roadside.messages.vote import Vote
 from roadside.site import Node
-from roadside.site.sensors import Channel, Sensor
+from roadside.site.sensors import Channel
 
 NODE_ID = "replay"
 
@@ -31,36 +33,51 @@ def recording_votes(
     start: datetime | None,
     feedback: Feedback = QUIET,
 ) -> Iterator[Vote]:
-    """A folder from `passby record` counts as one recording."""
-    if not recording and not geophone:
+    """A folder counts as one recording. Times with no zone are the computer's local time."""
+    starts_epoch_s = [start.timestamp()] if start else []
+    if not (path := recording or geophone):
         raise OptionError("recording", "is missing", "Name a file or a folder, or give --geophone")
-    if not recording or not recording.is_dir():
-        sensors = _sensors(recording, geophone, channel, geophone_channel)
-        return node_votes(Node(id=NODE_ID, model=model, **sensors), epoch_s(start), feedback)
-    if channel or geophone or geophone_channel:
-        cause = "is a folder, whose file names say which sensor is which"
-        raise OptionError(recording, cause, "Leave out the channel and geophone options")
-    recordings = find_recordings([recording], [start.timestamp()] if start else [])
-    channels = sensors_in(recordings)
-    passes = passes_in(dated_blocks(recordings, feedback.progress), channels, load_gate())
-    return votes_on(passes, NODE_ID, model_for(model, channels), recordings[0].start_epoch_s)
+    if geophone and path.is_dir():
+        raise OptionError(path, "is a folder", "Give --geophone only with single files")
+    if geophone and geophone != recording:  # the geophone has its own file
+        timeline = _with_geophone(recording, geophone, channel, geophone_channel, starts_epoch_s)
+    else:
+        numbers = given_channels(channel, geophone_channel or (1 if geophone else None))
+        timeline = find_recordings([path], starts_epoch_s, numbers, zone=None)
+    return _votes_and_notes(timeline, model, feedback)
 
 
-def _sensors(
-    recording: Path | None, geophone: Path | None, channel: int | None, geophone_channel: int | None
-) -> dict[str, Any]:
-    named = NAME.fullmatch(recording.name) if recording and not (channel or geophone) else None
-    if named and named[2] == "geophone":
-        geophone_channel = 1
-    if not recording or geophone not in (None, recording):  # the geophone has its own file
-        ground = Sensor(file=geophone, channel=geophone_channel or 1)
-        microphone = recording and Sensor(file=recording, channel=channel or 1)
-        return {"microphone": microphone, "geophone": ground}
-    numbers = channel_numbers(channel, geophone_channel or (1 if geophone else None))
-    with Recording(recording) as opened:
-        if not channel and numbers["microphone"] > opened.channel_count:
-            del numbers["microphone"]
-    return {name: Sensor(file=recording, channel=number) for name, number in numbers.items()}
+def _votes_and_notes(timeline: Timeline, model: Path | None, feedback: Feedback) -> Iterator[Vote]:
+    blocks = DatedBlocks(timeline.recordings, feedback.progress)
+    yield from dated_votes(blocks, NODE_ID, model)
+    if len(timeline.recordings) == 1 and blocks.faults:
+        raise blocks.faults[timeline.recordings[0]]
+    for note in notes_on(file_uses(timeline, blocks)):
+        feedback.warn(note)
+
+
+def _with_geophone(
+    recording: Path | None,
+    geophone: Path,
+    channel: int | None,
+    geophone_channel: int | None,
+    starts_epoch_s: list[float],
+) -> Timeline:
+    """Both start when the first does."""
+    numbers: dict[Channel, int] = {"geophone": geophone_channel or 1}
+    with Recording(geophone) as opened:
+        opened.require(numbers)
+        ground = DatedRecording(geophone, numbers, 0.0, opened.duration_s, seekable=opened.seekable)
+    path, given = (recording, given_channels(channel, None)) if recording else (geophone, {})
+    [first] = find_recordings([path], starts_epoch_s, given, zone=None).recordings
+    ground = replace(ground, start_epoch_s=first.start_epoch_s)
+    return Timeline([first, ground] if recording else [ground], [])
+
+
+def given_channels(channel: int | None, geophone_channel: int | None) -> dict[Channel, int]:
+    """Only those that the user chose."""
+    numbers = channel_numbers(channel, geophone_channel)
+    return {name: number for name, number in numbers.items() if channel or name == "geophone"}
 
 
 def channel_numbers(channel: int | None, geophone_channel: int | None) -> dict[Channel, int]:
@@ -76,6 +93,13 @@ def epoch_s(start: datetime | None) -> float:
 def node_votes(node: Node, start_epoch_s: float, feedback: Feedback = QUIET) -> Iterator[Vote]:
     passes = passes_in_recordings(node.sensors, feedback.progress)
     return votes_on(passes, node.id, model_for(node.model, node.sensors), start_epoch_s)
+
+
+def dated_votes(blocks: DatedBlocks, node_id: str, model_file: Path | None) -> Iterator[Vote]:
+    """One listener hears every file, so what it learns of the site carries over the gaps."""
+    model = model_for(model_file, blocks.channels)
+    passes = passes_in(blocks, blocks.channels, load_gate())
+    return votes_on(passes, node_id, model, blocks.origin_epoch_s)
 
 
 def votes_on(

@@ -1,13 +1,25 @@
 """Independent jobs on all cores."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, suppress
 from multiprocessing import current_process, get_context
+from multiprocessing.connection import Connection
+from queue import Queue
+from threading import Thread
 from typing import TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    if current_process().daemon:  # a pool's worker may not start others
+        return 1
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def on_all_cores(
@@ -17,10 +29,9 @@ def on_all_cores(
     batch: int = 1,
 ) -> Iterator[Result]:
     """Like `map`, in processes that take `batch` jobs at a time."""
-    workers = min(os.cpu_count() or 1, len(jobs) // batch)
-    parallel = workers > 1 and not current_process().daemon  # a pool's worker may not start others
+    workers = min(usable_cores(), len(jobs) // batch)
     # Other start methods import the main script again, which fails if it has no `__main__` guard.
-    pool = ProcessPoolExecutor(workers, get_context("fork")) if parallel else None
+    pool = ProcessPoolExecutor(workers, get_context("fork")) if workers > 1 else None
     try:
         results = pool.map(work, jobs, chunksize=batch) if pool else map(work, jobs)
         for done, result in enumerate(results, 1):
@@ -29,3 +40,58 @@ def on_all_cores(
     finally:
         if pool:
             pool.shutdown(cancel_futures=True)
+
+
+def chain_on_all_cores(
+    work: Callable[[Job], Iterable[Result]], jobs: Sequence[Job], ahead: int
+) -> Iterator[Result]:
+    """Each job's results in turn. A process waits once `ahead` of its results are not yet taken."""
+    if (cores := usable_cores()) == 1:
+        yield from (result for job in jobs for result in work(job))
+        return
+    context, workers, pipes = get_context("fork"), min(cores, len(jobs)), []
+    with ExitStack() as stack:
+        for index in range(workers):
+            receiver, sender = context.Pipe(duplex=False)
+            pipes.append(stack.enter_context(receiver))
+            arguments = work, jobs[index::workers], ahead, sender, pipes
+            process = context.Process(target=_send_results, args=arguments, daemon=True)
+            with sender:
+                process.start()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        for index in range(len(jobs)):
+            while (result := pipes[index % workers].recv()) is not None:
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+
+
+def _send_results(
+    work: Callable[[Job], Iterable[Result]],
+    jobs: Sequence[Job],
+    ahead: int,
+    sender: Connection,
+    receivers: Sequence[Connection],
+) -> None:
+    """None ends each job."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for receiver in receivers:
+        receiver.close()
+    ready: Queue[Result | Exception | None] = Queue(ahead)
+
+    def produce() -> None:
+        try:
+            for job in jobs:
+                for result in work(job):
+                    ready.put(result)
+                ready.put(None)
+        except Exception as error:
+            ready.put(error)
+
+    Thread(target=produce, daemon=True).start()
+    ended = 0
+    with suppress(BrokenPipeError):
+        while ended < len(jobs):
+            sender.send(result := ready.get())
+            ended += result is None

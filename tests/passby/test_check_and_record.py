@@ -83,7 +83,7 @@ def test_record_saves_what_a_port_sends(tmp_path, broker, passby):
     with Digitiser(tmp_path / "adc") as digitiser:
         digitiser.send(frames_of(street_sound(), RATE_HZ))
         passby(*arguments)
-    takes = find_recordings([tmp_path / "takes"])
+    takes = find_recordings([tmp_path / "takes"]).recordings
     assert [list(take.numbers) for take in takes] == [["geophone"], ["microphone"]]
     saved = (soundfile.read(takes[1].path)[0] * 32768).astype(np.int16)
     assert len(saved) > 0.8 * RATE_HZ

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from edge_node.recordings.timeline import recording_name
+from edge_node.recordings.files import recording_name
 from roadside.system.shipped import shipped
 from testkit.scoring import score
 from tests.inputs.street_arrays import RATE_HZ, street

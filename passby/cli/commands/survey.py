@@ -51,7 +51,7 @@ def command(
     """
     from central_hub.reports.period import parse_period, parse_zone
     from central_hub.reports.report import Report
-    from passby.offline.node_replay import channel_numbers
+    from passby.offline.node_replay import channel_numbers, given_channels
     from passby.offline.survey import live, recorded, store
     from roadside.system.service import become_service
 
@@ -73,9 +73,9 @@ def command(
     if stores:
         traffic = store.read_survey(stores[0])
     elif recordings:
-        starts_epoch_s = [at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in starts]
+        given = given_channels(channel, geophone_channel)
         with progress_bar("Listening") as feedback:
-            traffic = recorded.survey_files(recordings, starts_epoch_s, numbers, model, feedback)
+            traffic, _ = recorded.survey_files(recordings, starts, given, model, zone, feedback)
     else:
         stop = become_service()
         traffic = live.survey_device(sources[0], device, numbers, model, stop, duration)

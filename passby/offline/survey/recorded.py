@@ -1,50 +1,52 @@
 """A survey of recordings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from central_hub.counts.traffic import ObservedTraffic
-from edge_node.classification.gate_model import load_gate
-from edge_node.classification.voting import model_for
-from edge_node.detection.events import Block
-from edge_node.detection.listener import passes_in
-from edge_node.recordings.timeline import dated_blocks, find_recordings, sensors_in
+from edge_node.recordings.dated_blocks import DatedBlocks
+from edge_node.recordings.timeline import UNDATED, find_recordings
 from passby.offline.feedback import QUIET, Feedback
-from passby.offline.node_replay import votes_on
+from passby.offline.file_uses import FileUse, file_uses, notes_on
+from passby.offline.node_replay import dated_votes
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
 
+class RecordedSurvey(NamedTuple):
+    traffic: ObservedTraffic
+    files: list[FileUse]
+
+
 def survey_files(
     paths: Sequence[Path],
-    starts_epoch_s: Sequence[float],
+    starts: Sequence[datetime],
     numbers: Mapping[Channel, int],
     model_file: Path | None,
+    zone: tzinfo = UTC,
     feedback: Feedback = QUIET,
-) -> ObservedTraffic:
-    recordings = find_recordings(paths, starts_epoch_s, numbers)
-    origin_s, channels = recordings[0].start_epoch_s, sensors_in(recordings)
-    if not origin_s:
-        feedback.warn(
-            UserError(recordings[0].path, "is dated 1970-01-01", "Give --start to date it")
-        )
-    model, observed = model_for(model_file, channels), []
-
-    def blocks() -> Iterator[Block]:
-        for block in dated_blocks(recordings, feedback.progress):
-            if _varies(block):  # a recorder with a dead microphone observed nothing
-                start_s = origin_s + block.start_s
-                observed.append((start_s, start_s + len(block.samples) / block.rate_hz))
-            yield block
-
-    votes = votes_on(passes_in(blocks(), channels, load_gate()), "survey", model, origin_s)
+) -> RecordedSurvey:
+    """`zone` is that of each start, and each file's date, that gives none."""
+    starts_epoch_s = [at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in starts]
+    timeline = find_recordings(paths, starts_epoch_s, numbers, zone)
+    blocks, first = DatedBlocks(timeline.recordings, feedback.progress), timeline.recordings[0]
+    votes = dated_votes(blocks, "survey", model_file)
     rows = [(vote.time.timestamp(), vote.label, None, None, False) for vote in votes]
-    if not observed:
-        raise UserError(recordings[0].path, "is a flat line", "Check the recorder, and --channel")
-    return ObservedTraffic.of(rows, observed)
-
-
-def _varies(block: Block) -> bool:
-    """The first samples are tested first, since they nearly always vary."""
-    samples = block.samples
-    return any((part != samples[:1]).any() for part in (samples[:64], samples))
+    files = file_uses(timeline, blocks)
+    if not any(file.used for file in files):
+        raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
+    if first.dated_by == UNDATED:
+        feedback.warn(UserError(first.path, "is dated 1970-01-01", "Give --start to date it"))
+    for note in notes_on(files, "If that is wrong, give --time-zone or --start"):
+        feedback.warn(note)
+    if not rows:
+        feedback.warn(UserError(paths[0], "has no vehicle in it", "Listen to it, to check"))
+    observed = [
+        (dated.start_epoch_s + start_s, dated.start_epoch_s + end_s)
+        for dated, coverage in blocks.coverage.items()
+        for channel in dated.numbers
+        for start_s, end_s in coverage.observed(channel)
+    ]
+    return RecordedSurvey(ObservedTraffic.of(rows, observed), files)

@@ -1,0 +1,105 @@
+"""Compressed audio and the sound track of videos, decoded with PyAV.
+
+The length in a header is often missing or guessed from the bit rate, so the packets are counted.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+import av
+import numpy as np
+
+from edge_node.detection.channel_stream import GAP_S
+from roadside.errors import UserError
+
+
+class CompressedSound:
+    seekable = False
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._track() as track:
+            self.rate_hz, self.channel_count = track.rate, track.channels
+            self.tags = track.metadata | track.container.metadata
+            # Only MP4 has an index of all its packets.
+            indexed = "mp4" in track.container.format.name and track.frames
+            self._indexed_s = (track.duration or 0) * (track.time_base or 0) if indexed else 0
+
+    @cached_property
+    def frame_count(self) -> int:
+        if self._indexed_s:
+            return round(self._indexed_s * self.rate_hz)
+        with self._track() as track:
+            ticks = sum(lost + (packet.duration or 0) for lost, packet in _packets(track))
+            counted = round(ticks * (track.time_base or 0) * self.rate_hz)
+        return counted or sum(len(frames) for _, frames in self.frames(self.rate_hz, 0))
+
+    def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Always from the start. Damaged or missing packets leave a gap."""
+        waiting, done = av.AudioFifo(), 0
+
+        def take(least: int) -> Iterator[tuple[int, np.ndarray]]:
+            nonlocal done
+            while waiting.samples >= least and (frame := waiting.read(length, partial=True)):
+                yield done, frame.to_ndarray().T
+                done += frame.samples
+
+        with self._track() as track:
+            for lost_s, frame in self._decoded(track):
+                if lost_s:
+                    yield from take(1)
+                    done += round(lost_s * self.rate_hz)
+                frame.pts = None  # or the queue would insist on exact times
+                waiting.write(frame)
+                if waiting.samples >= length:
+                    yield from take(length)
+        yield from take(1)
+
+    def _decoded(self, track: av.AudioStream) -> Iterator[tuple[float, av.AudioFrame]]:
+        """Frames of one format, each with the seconds that were lost before it."""
+        layout, tick_s = track.layout.name, float(track.time_base or 0)
+        form, converter, lost = None, av.AudioResampler(), 0
+        for missing, packet in _packets(track):
+            lost += missing
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                lost += packet.duration or 0
+                continue
+            for frame in frames:
+                assert isinstance(frame, av.AudioFrame)
+                # Files that were joined may change their format on the way.
+                if form != (form := (frame.sample_rate, frame.layout.nb_channels)):
+                    converter = av.AudioResampler("fltp", layout, self.rate_hz)
+                for converted in converter.resample(frame):
+                    yield lost * tick_s, converted
+                    lost = 0
+
+    @contextmanager
+    def _track(self) -> Iterator[av.AudioStream]:
+        # A playlist under a recording's name must not make FFmpeg open a network address.
+        options = {"protocol_whitelist": "file"}
+        try:
+            name = str(self._path.absolute())
+            with av.open(name, options=options, metadata_errors="replace") as container:
+                tracks = [each for each in container.streams.audio if each.codec_context]
+                if not tracks or not tracks[0].channels:
+                    raise UserError(self._path, "has no sound track", "Use a file with sound")
+                yield tracks[0]
+        except av.FFmpegError as error:
+            cause = "cannot be read: it is damaged, unfinished or of unknown format"
+            raise UserError(self._path, cause, "Copy it again, or convert it to WAV") from error
+
+
+def _packets(track: av.AudioStream) -> Iterator[tuple[int, av.Packet]]:
+    """Up to the real end, each with the ticks of the track's clock that are missing before it."""
+    assert isinstance(track.container, av.container.InputContainer)
+    least, due = GAP_S / float(track.time_base or 1), None
+    with suppress(av.InvalidDataError, av.EOFError):  # a file that was cut short
+        for packet in track.container.demux(track):
+            pts = packet.pts
+            missing = 0 if pts is None or due is None else pts - due
+            due = None if pts is None else pts + (packet.duration or 0)
+            yield (missing if missing > least else 0), packet

@@ -1,0 +1,114 @@
+"""What became of each file that a user gave: how it was dated, or why it was not used."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from edge_node.recordings.dated_blocks import DatedBlocks
+from edge_node.recordings.timeline import (
+    FOLLOWS,
+    GIVEN,
+    PRECEDES,
+    UNDATED,
+    DatedRecording,
+    Timeline,
+)
+from roadside.errors import UserError
+
+MISSING_S = 2.0  # less than this is the padding of a codec, or the last block of a file
+MOST_NAMES = 20  # in one note
+
+
+@dataclass(frozen=True)
+class FileUse:
+    """docs/survey.md describes the fields."""
+
+    path: str
+    used: bool
+    problem: str | None = None
+    remedy: str | None = None
+    start: datetime | None = None
+    duration_s: float | None = None
+    observed_s: float | None = None
+    channel: int | None = None
+    dated_by: str | None = None
+    time_zone: str | None = None
+    time_zone_assumed: bool = False
+    clock_correction_s: float = 0.0
+    triggered: bool = False
+
+
+def file_uses(timeline: Timeline, blocks: DatedBlocks) -> list[FileUse]:
+    """Once all the blocks have been read."""
+    unused = [FileUse(each.subject, False, each.cause, each.remedy) for each in timeline.unused]
+    return [_use_of(dated, blocks) for dated in timeline.recordings] + unused
+
+
+def _use_of(dated: DatedRecording, blocks: DatedBlocks) -> FileUse:
+    channel, number = next(iter(dated.numbers.items()))
+    coverage = blocks.coverage[dated]
+    observed_s = {
+        name: sum(end_s - start_s for start_s, end_s in coverage.observed(name))
+        for name in dated.numbers
+    }
+    missing_s, fault = dated.duration_s - observed_s[channel], blocks.faults.get(dated)
+    if not fault and not observed_s[channel]:
+        cause = f"channel {number} is a flat line, or only faint hiss"
+        fault = UserError(dated.path, cause, f"Check the {channel}, and the channel")
+    elif not fault and missing_s > MISSING_S:
+        cause = f"channel {number} is dead or missing for {missing_s:.0f} s"
+        fault = UserError(dated.path, cause, f"Check the {channel} and the card")
+    return FileUse(
+        path=str(dated.path),
+        used=any(observed_s.values()),
+        problem=fault.cause if fault else None,
+        remedy=fault.remedy if fault else None,
+        start=datetime.fromtimestamp(round(dated.start_epoch_s, 3), UTC),
+        duration_s=round(dated.duration_s, 3),
+        observed_s=round(max(observed_s.values()), 3),
+        channel=number,
+        dated_by=None if dated.dated_by == UNDATED else dated.dated_by,
+        time_zone=dated.zone,
+        time_zone_assumed=dated.zone_assumed,
+        clock_correction_s=round(dated.correction_s, 3),
+        triggered=dated.triggered,
+    )
+
+
+def notes_on(
+    uses: Sequence[FileUse], zone_remedy: str = "If that is wrong, give --start"
+) -> list[UserError]:
+    """Files that were treated alike share a note. Those with a problem are named one by one."""
+    dating: dict[tuple[str, str], list[str]] = defaultdict(list)
+    problems: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for use in uses:
+        for words in _choices(use, zone_remedy) if use.used else ():
+            dating[words].append(use.path)
+        if use.problem:
+            problems[use.problem, use.remedy or ""].append(use.path)
+    notes = [UserError(_span(paths), *words) for words, paths in dating.items()]
+    for words, paths in problems.items():
+        for first in range(0, len(paths), MOST_NAMES):
+            notes.append(UserError(", ".join(paths[first : first + MOST_NAMES]), *words))
+    return notes
+
+
+def _choices(use: FileUse, zone_remedy: str) -> Iterator[tuple[str, str]]:
+    check = "If that is wrong, give --start"
+    if use.dated_by in (FOLLOWS, PRECEDES):
+        yield f"has no date of its own, so it is joined to {use.dated_by}", check
+    elif use.dated_by and use.dated_by != GIVEN:
+        zone = f"{use.time_zone} (assumed)" if use.time_zone_assumed else use.time_zone
+        how = f"is dated by {use.dated_by}, in {zone}"
+        if shift_s := round(use.clock_correction_s):
+            way = "later" if shift_s > 0 else "earlier"
+            yield f"{how}, and moved {timedelta(seconds=abs(shift_s))} {way}", "--start did that"
+        else:
+            yield how, zone_remedy if use.time_zone_assumed else check
+    if use.triggered:
+        yield "has its quiet spells put back", "A vehicle too quiet for the trigger is missed"
+
+
+def _span(paths: Sequence[str]) -> str:
+    return paths[0] if len(paths) == 1 else f"each of {len(paths)} files, {paths[0]} to {paths[-1]}"
