@@ -14,12 +14,15 @@ from pydantic import ConfigDict, Field, InstanceOf, PositiveInt, ValidationError
 
 from central_hub.forecast.count_file import Choices
 from central_hub.reports.exports import as_object
+from central_hub.reports.period import parse_period, parse_zone
+from central_hub.reports.report import Report
 from edge_node.classification.features.paper import Window
 from edge_node.classification.model import Model
 from passby import results
 from passby.offline import arrays, clips, forecasting, node_replay, reporting, site_replay, training
 from passby.offline.feedback import QUIET, STRICT
-from passby.offline.options import BinMinutes, OptionError, Recipe, parse_time
+from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
+from passby.offline.survey.recorded import survey_files
 from roadside.errors import UserError
 
 File = str | PathLike[str]
@@ -94,6 +97,31 @@ def report(
     source = Path(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
     first, last = (str(time) if time else None for time in (start, end))
     made = reporting.make_report(source, first, last, time_zone, bin_minutes)
+    return results.TrafficReport(**as_object(made))
+
+
+@_public
+def survey(
+    recordings: Files,
+    *,
+    starts: datetime | str | Sequence[datetime | str] = (),
+    channel: PositiveInt | None = None,
+    geophone_channel: PositiveInt | None = None,
+    model: File | None = None,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    time_zone: str | None = None,
+    bin_minutes: PositiveInt | None = None,
+) -> results.TrafficReport:
+    """As `passby survey RECORDING...`. `starts` is `--start`; `start` and `end` are the period."""
+    check_bin_minutes(bin_minutes)
+    paths, zone = _paths(recordings), parse_zone(time_zone or "UTC")
+    period = parse_period(str(start) if start else None, str(end) if end else None, zone)
+    listed = [starts] if isinstance(starts, datetime | str) else starts
+    numbers = node_replay.given_channels(channel, geophone_channel)
+    times = [parse_time(str(time)) for time in listed]
+    traffic = survey_files(paths, times, numbers, _path(model), zone)
+    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes or 15, period)
     return results.TrafficReport(**as_object(made))
 
 

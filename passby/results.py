@@ -86,6 +86,7 @@ class TrafficReport(Flow):
     is_aadt: bool
     daily_profile: dict[str, list[float | None]]
     notes: list[str]
+    files: list[dict[str, Any]]
     days: list[dict[str, Any]]
     bins: list[BinRow]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,6 +43,7 @@ class ObservedTraffic:
     no_jams: Intervals = field(default_factory=merge_intervals)
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
     notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
+    files: tuple[dict[str, Any], ...] = ()  # what became of each file of a survey
 
     @classmethod
     def of(cls, rows: Iterable[Row], observed: ArrayLike) -> Self:

@@ -28,6 +28,7 @@ def as_object(report: Report) -> dict[str, Any]:
         "is_aadt": bool(daily and daily.is_aadt),
         "daily_profile": volumes.profile,
         "notes": list(report.traffic.notes),
+        "files": list(report.traffic.files),
         "days": list(map(_day, volumes.days)),
         "bins": list(report.bins.rows()),
     }

@@ -44,6 +44,7 @@ class CardFile:
     levels_db: np.ndarray | None = None  # only if there are channels to choose from
     triggered: bool = False
     seekable: bool = False
+    channel_found: bool = False
 
 
 def read_card(paths: Sequence[Path], numbers: Mapping[Channel, int]) -> list[CardFile]:
@@ -105,6 +106,7 @@ def _choose_microphones(files: Sequence[CardFile]) -> None:
         index = next((index for index in found if index is not None), None)
         for file, own in zip(alike, found, strict=True):
             if (index := index if own is None else own) is not None:
+                file.channel_found = index + 1 != file.numbers["microphone"]
                 file.numbers = {**file.numbers, "microphone": index + 1}
 
 

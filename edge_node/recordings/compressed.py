@@ -69,7 +69,6 @@ class CompressedSound:
                 lost += packet.duration or 0
                 continue
             for frame in frames:
-                assert isinstance(frame, av.AudioFrame)
                 # Files that were joined may change their format on the way.
                 if form != (form := (frame.sample_rate, frame.layout.nb_channels)):
                     converter = av.AudioResampler("fltp", layout, self.rate_hz)
@@ -93,7 +92,7 @@ class CompressedSound:
             raise UserError(self._path, cause, "Copy it again, or convert it to WAV") from error
 
 
-def _packets(track: av.AudioStream) -> Iterator[tuple[int, av.Packet]]:
+def _packets(track: av.AudioStream) -> Iterator[tuple[int, "av.Packet[av.AudioStream]"]]:
     """Up to the real end, each with the ticks of the track's clock that are missing before it."""
     assert isinstance(track.container, av.container.InputContainer)
     least, due = GAP_S / float(track.time_base or 1), None

@@ -29,6 +29,7 @@ class Piece:
     dated: DatedRecording
     start_s: float = 0.0  # in the file
     end_s: float = math.inf
+    downsample: bool = True  # else that is left to the listener
 
 
 @dataclass
@@ -84,7 +85,7 @@ class _Downsampler:
 
     def push(self, block: Block) -> list[Block]:
         self.end_s = block.start_s + len(block.samples) / block.rate_hz
-        if block.rate_hz <= RATE_HZ:
+        if block.rate_hz <= RATE_HZ or not self._piece.downsample:
             return _inside(block, self._piece)
         return self._blocks(self._resampler.resample_chunk(block.samples - self._offset))
 
@@ -104,10 +105,8 @@ def _inside(block: Block, piece: Piece) -> list[Block]:
         round(min(max(0, (edge_s - block.start_s) * block.rate_hz), len(block.samples)))
         for edge_s in (piece.start_s, piece.end_s)
     )
-    start_s = block.start_s + first / block.rate_hz
-    return (
-        [replace(block, samples=block.samples[first:end], start_s=start_s)] if end > first else []
-    )
+    samples, start_s = block.samples[first:end], block.start_s + first / block.rate_hz
+    return [replace(block, samples=samples, start_s=start_s)] if len(samples) else []
 
 
 def _stretched(decoded: Decoded, scale: float) -> Decoded:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -31,6 +31,7 @@ class DatedRecording:
     correction_s: float = 0.0  # what `--start` added to the file's own date
     triggered: bool = False
     seekable: bool = False
+    channel_found: bool = False  # the microphone's usual channel was dead
 
     @property
     def end_epoch_s(self) -> float:
@@ -92,6 +93,7 @@ def _date(
     for file in files:
         one = DatedRecording(file.path, file.numbers, 0.0, file.duration_s)
         one = replace(one, triggered=file.triggered, seekable=file.seekable)
+        one = replace(one, channel_found=file.channel_found)
         if file.lost and not file.duration_s and before:
             one = replace(one, duration_s=_length_by_size(file.path, dated[before]))
         if file.stamp and (file in starts or not (before and _is_next_part(file, before))):
@@ -133,11 +135,8 @@ def _clock_zone(files: list[CardFile], zone: tzinfo | None) -> tzinfo | None:
     local = [file.stamp.time for file in files if file.stamp and not file.stamp.time.tzinfo]
     for time in local:
         shown = _in_zone(time, zone).astimezone(UTC).astimezone(zone)
-        if (
-            shown.replace(tzinfo=None) != time
-            and (offset := _in_zone(min(local), zone).utcoffset()) is not None
-        ):
-            return timezone(offset)
+        if shown.replace(tzinfo=None) != time:
+            return timezone(_in_zone(min(local), zone).utcoffset() or timedelta())
     return zone
 
 

@@ -69,7 +69,7 @@ class TriggeredSound:
         """Like the quietest sound beside a spell. Zeros would make every sound seem loud."""
         edges = [
             self._read(place + offset, PROBE)
-            for place, length in zip(self._places, np.diff(self._starts), strict=True)
+            for place, length in zip(self._places, np.diff(self._starts).tolist(), strict=True)
             if place is not None and length >= PROBE
             for offset in (0, length - PROBE)
         ]

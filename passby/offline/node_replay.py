@@ -15,7 +15,7 @@ from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording, passes_in_recordings
 from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordings
 from passby.offline.feedback import QUIET, Feedback
-from passby.offline.file_uses import file_uses, notes_on
+from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.options import OptionError
 from roadside.messages.vote import Vote
 from roadside.site import Node
@@ -52,7 +52,8 @@ def _votes_and_notes(timeline: Timeline, model: Path | None, feedback: Feedback)
     yield from dated_votes(blocks, NODE_ID, model)
     if len(timeline.recordings) == 1 and blocks.faults:
         raise blocks.faults[timeline.recordings[0]]
-    for note in notes_on(file_uses(timeline, blocks)):
+    files = file_uses(timeline, blocks)
+    for note in choices_made(files) + problems_met(files):
         feedback.warn(note)
 
 

@@ -75,7 +75,7 @@ def command(
     elif recordings:
         given = given_channels(channel, geophone_channel)
         with progress_bar("Listening") as feedback:
-            traffic, _ = recorded.survey_files(recordings, starts, given, model, zone, feedback)
+            traffic = recorded.survey_files(recordings, starts, given, model, zone, feedback)
     else:
         stop = become_service()
         traffic = live.survey_device(sources[0], device, numbers, model, stop, duration)

@@ -1,23 +1,18 @@
 """A survey of recordings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import NamedTuple
 
 from central_hub.counts.traffic import ObservedTraffic
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import UNDATED, find_recordings
 from passby.offline.feedback import QUIET, Feedback
-from passby.offline.file_uses import FileUse, file_uses, notes_on
+from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.node_replay import dated_votes
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
-
-
-class RecordedSurvey(NamedTuple):
-    traffic: ObservedTraffic
-    files: list[FileUse]
 
 
 def survey_files(
@@ -27,7 +22,7 @@ def survey_files(
     model_file: Path | None,
     zone: tzinfo = UTC,
     feedback: Feedback = QUIET,
-) -> RecordedSurvey:
+) -> ObservedTraffic:
     """`zone` is that of each start, and each file's date, that gives none."""
     starts_epoch_s = [at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in starts]
     timeline = find_recordings(paths, starts_epoch_s, numbers, zone)
@@ -37,16 +32,21 @@ def survey_files(
     files = file_uses(timeline, blocks)
     if not any(file.used for file in files):
         raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
+    problems = problems_met(files)
     if first.dated_by == UNDATED:
-        feedback.warn(UserError(first.path, "is dated 1970-01-01", "Give --start to date it"))
-    for note in notes_on(files, "If that is wrong, give --time-zone or --start"):
-        feedback.warn(note)
+        problems.insert(
+            0, UserError(files[0].path, "is dated 1970-01-01", "Give --start to date it")
+        )
     if not rows:
-        feedback.warn(UserError(paths[0], "has no vehicle in it", "Listen to it, to check"))
+        problems.append(UserError("the recordings", "hold no vehicle", "Listen to one, to check"))
+    for problem in problems:
+        feedback.warn(problem)
+    notes = choices_made(files, "If that is wrong, give --time-zone or --start") + problems
     observed = [
         (dated.start_epoch_s + start_s, dated.start_epoch_s + end_s)
         for dated, coverage in blocks.coverage.items()
         for channel in dated.numbers
         for start_s, end_s in coverage.observed(channel)
     ]
-    return RecordedSurvey(ObservedTraffic.of(rows, observed), files)
+    traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
+    return traffic.noting(*map(str, notes))

@@ -74,7 +74,7 @@ def test_the_longer_of_two_files_goes_on_alone(plain):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "No such file"), (b"", "is empty"), (b"\0\0\0\x18ftypmp42" + bytes(99), "MP4")],
+    [(None, "No such file"), (b"", "is empty"), (b"\0\0\0\x18ftypmp42" + bytes(99), "unfinished")],
 )
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
     if content is not None:

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -60,6 +62,7 @@ def test_files_left_open_by_a_power_cut_are_read(tmp_path):
             recorder.write(block)
         for path in (tmp_path / "card").iterdir():
             (tmp_path / path.name).write_bytes(path.read_bytes())
+    shutil.rmtree(tmp_path / "card")
     (tmp_path / "20300101T000000.000Z_geophone.wav").touch()
     assert [dated.duration_s for dated in find_recordings([tmp_path]).recordings] == [60, 60]
 
@@ -85,7 +88,7 @@ def test_a_start_typed_to_the_minute_may_overlap_a_little(parts):
     ]
 
 
-@pytest.mark.parametrize(("starts", "words"), [([0, 10], "before part9"), ([0] * 4, "4 times")])
+@pytest.mark.parametrize(("starts", "words"), [([0, 10], "before .*part9"), ([0] * 4, "4 times")])
 def test_starts_that_cannot_be_are_refused(parts, starts, words):
     with pytest.raises(UserError, match=words):
         find_recordings(parts, starts)
@@ -116,5 +119,5 @@ def test_the_nodes_of_a_site_are_not_played_end_to_end(tmp_path):
         soundfile.write(tmp_path / name, np.zeros(8000), 8000)
     (tmp_path / "site.toml").touch()
     with pytest.raises(UserError, match="holds a whole site"):
-        find_recordings([tmp_path]).recordings
+        find_recordings([tmp_path])
     assert len(find_recordings([tmp_path / "n1.wav", tmp_path / "n2.wav"]).recordings) == 2
