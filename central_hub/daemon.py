@@ -11,9 +11,11 @@ from central_hub.delivery.status import is_disk_low, keep_status
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
 from central_hub.store.database import open_store, store_path
+from central_hub.store.layout_changes import adopt_layout
 from roadside.mqtt.credentials import check_credentials
 from roadside.site import Site
 from roadside.site.broker import hub_login
+from roadside.system.clock import is_synchronised
 from roadside.system.service import Watchdog, notify, sole_copy
 from roadside.system.workers import Workers
 
@@ -27,12 +29,17 @@ def run_hub(site: Site, stop: threading.Event) -> None:
     """Run until `stop` is set. The broker may come and go."""
     for broker in filter(None, (site.broker, site.uplink)):
         check_credentials(broker, hub_login(site.id))
-    hub = Hub(site, stop)
-    intake = Intake(hub)
-    watchdog = Watchdog()
     with (
         sole_copy(store_path(site).with_suffix(".lock"), f"the hub of {site.id}"),
-        closing(open_store(site)),
+        closing(open_store(site)) as db,
+    ):
+        adopt_layout(db, site, time.time(), is_synchronised())
+        _serve(Hub(site, stop))
+
+
+def _serve(hub: Hub) -> None:
+    site, stop, intake, watchdog = hub.site, hub.stop, Intake(hub), Watchdog()
+    with (
         intake.subscribe(),
         hub.link,
         hub.uplink or nullcontext(),

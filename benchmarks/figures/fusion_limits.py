@@ -8,7 +8,7 @@ in the right direction. "Marked" is the share of the time that the hub marks as 
 from collections.abc import Iterator
 
 from benchmarks.scratch_updater import scratch_updater
-from central_hub.fusion.windows import window_length_s
+from central_hub.store.layouts import read_layouts
 from central_hub.store.vehicles import vehicles_between
 from central_hub.store.votes import add_votes
 from central_hub.store.windows import crowded_between
@@ -55,7 +55,7 @@ def _row(name: str, traffic: Traffic, posts: tuple[SimulatedNode, ...]) -> Figur
         vehicles = vehicles_between(db, 0, _SCENE_S)
         marked_s = sum(
             end - start
-            for start, end in crowded_between(db, window_length_s(simulation.site), 0, _SCENE_S)
+            for start, end in crowded_between(db, read_layouts(db, simulation.site), 0, _SCENE_S)
         )
     result = score(simulation.truth, vehicles, direction=True)
     measured = f"F1 {result.f1:.2f}, count {len(vehicles) / len(simulation.truth):.0%}"

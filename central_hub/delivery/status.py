@@ -10,11 +10,11 @@ from importlib.metadata import version
 
 from central_hub.delivery.health import node_health
 from central_hub.fusion.calibration import Finding
-from central_hub.fusion.windows import Fuser
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
 from central_hub.store.database import UPLINK_OUTBOX
 from central_hub.store.feeds import last_vehicle_s
+from central_hub.store.layouts import layout_at, read_layouts
 from central_hub.store.traffic import observed_between
 from central_hub.store.windows import history_before
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
@@ -114,6 +114,6 @@ def _faults(hub: Hub, workers: Workers) -> Iterator[Fault]:
 
 def latest_findings(db: sqlite3.Connection, site: Site, now_epoch_s: float) -> dict[str, Finding]:
     """What fusion knows about each node at present."""
-    fuser = Fuser(site)
-    start_s = fuser.start_of(now_epoch_s)
-    return fuser.findings(start_s, history_before(db, start_s))
+    layout = layout_at(read_layouts(db, site), now_epoch_s)
+    window = layout.window_at(now_epoch_s)
+    return layout.fuser.findings(window.origin_s, history_before(db, window.start_s, layout.from_s))

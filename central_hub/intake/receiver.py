@@ -11,6 +11,7 @@ from central_hub.hub import Hub
 from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockMapper, HubClock
 from central_hub.store.database import transaction
 from central_hub.store.dates import confirm_dates, redate
+from central_hub.store.layouts import nodes_ever
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
 from roadside.messages.ack import Ack
@@ -31,7 +32,7 @@ class Intake:
         self.clock_mapper = ClockMapper()
         self.advanced_s = time.monotonic()
         self._hub = hub
-        self._nodes = {node.id for node in hub.site.nodes}
+        self._nodes = nodes_ever(hub.db, hub.site)  # a removed node may still have votes to deliver
         self._waiting: queue.Queue[Vote | Listening] = queue.Queue(_MOST_WAITING)
         self._clock_readings: dict[str, tuple[NodeStatus, HubClock]] = {}
         self._applied: dict[tuple[str, str], Anchor] = {}

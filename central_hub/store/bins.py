@@ -55,6 +55,16 @@ def mark_stale(db: sqlite3.Connection, intervals: Iterable[tuple[float, float]])
     db.executemany("INSERT OR IGNORE INTO stale_minutes VALUES (?)", zip(minutes))
 
 
+def mark_stale_from(db: sqlite3.Connection, from_s: float) -> None:
+    query = "INSERT OR IGNORE INTO stale_minutes SELECT start_s / 60 FROM bins WHERE end_s > ?"
+    db.execute(query, (from_s,))
+
+
+def last_final_s(db: sqlite3.Connection) -> int:
+    query = "SELECT end_s FROM bins WHERE final ORDER BY start_s DESC LIMIT 1"
+    return (db.execute(query).fetchone() or [0])[0]
+
+
 def mark_settled(db: sqlite3.Connection, until_s: float) -> None:
     db.execute(
         "INSERT OR IGNORE INTO stale_minutes"

@@ -15,7 +15,14 @@ UPLINK_OUTBOX = Outbox("uplink_outbox", limit=1_000_000)  # over a month at 20,0
 _SUBJECTS = sorted((Path(__file__).parent / "schema").glob("*.sql"))
 _SCHEMA = "\n".join(subject.read_text(encoding="utf-8") for subject in _SUBJECTS)
 _SCHEMA += SITE_OUTBOX.schema + UPLINK_OUTBOX.schema
-STORE_FORMAT = DatabaseFormat("a hub's store", "votes", _SCHEMA, steps=())
+_KEEP_LAYOUTS = """
+CREATE TABLE layouts (
+    from_s INTEGER PRIMARY KEY, layout TEXT, fusion INTEGER NOT NULL, kept_change INTEGER NOT NULL
+);
+INSERT INTO layouts VALUES (-9007199254740992, NULL, 1, 0);
+ALTER TABLE spans ADD COLUMN kept_seq INTEGER;
+"""
+STORE_FORMAT = DatabaseFormat("a hub's store", "votes", _SCHEMA, steps=(_KEEP_LAYOUTS,))
 
 
 def store_path(site: Site) -> Path:

@@ -8,17 +8,27 @@ import numpy as np
 
 from central_hub.counts.bin_table import FREE_HEADWAY_S
 from central_hub.counts.coverage import Intervals, merge_intervals, observed_intervals
+from central_hub.counts.first_coverage import FIRST_FUSION, observed_by_first_fusion
 from central_hub.counts.local_time import HOUR_S
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
-from central_hub.fusion.windows import window_length_s
 from central_hub.store.congestion import seen_between
+from central_hub.store.layouts import layouts_between, read_layouts
 from central_hub.store.listening import listening_between
 from central_hub.store.windows import crowded_between
 from roadside.site import Site
 
 
 def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Intervals:
-    return observed_intervals(site, listening_between(db, start_s, end_s))
+    """By the layout and the fusion of each time."""
+    parts = []
+    for layout, from_s, until_s in layouts_between(read_layouts(db, site), start_s, end_s):
+        listening = listening_between(db, from_s, until_s)
+        if layout.fusion == FIRST_FUSION:
+            parts.append(observed_by_first_fusion(layout.site, listening))
+        else:
+            own = {node.id: listening.get(node.id, []) for node in layout.site.nodes}
+            parts.append(observed_intervals(layout.site, own))
+    return merge_intervals(np.vstack([np.empty((0, 2)), *parts]))
 
 
 def read_traffic(
@@ -33,7 +43,7 @@ def read_traffic(
             codes.append(np.array(shared, np.uint16)[vehicles["label"]])
             content += vehicles.tobytes()
         observed = observed_between(db, site, start_s, end_s)
-        crowded = merge_intervals(crowded_between(db, window_length_s(site), start_s, end_s))
+        crowded = merge_intervals(crowded_between(db, read_layouts(db, site), start_s, end_s))
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
     finally:

@@ -27,16 +27,17 @@ def put_entry(db: sqlite3.Connection, entry: Entry) -> None:
     )
 
 
-def entries_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[Entry]:
-    """Withdrawn ones too."""
+def entries_between(db: sqlite3.Connection, start_s: float, end_s: float) -> dict[int, Entry]:
+    """By `change`. Withdrawn ones too."""
     rows = db.execute(
-        "SELECT payload, own_votes, first_vote_s FROM vehicles WHERE time_s >= ? AND time_s < ?",
+        "SELECT change, payload, own_votes, first_vote_s FROM vehicles"
+        " WHERE time_s >= ? AND time_s < ?",
         (start_s, end_s),
     )
-    return [
-        Entry(Vehicle.model_validate_json(payload), tuple(json.loads(own_votes)), first_vote_s)
-        for payload, own_votes, first_vote_s in rows
-    ]
+    return {
+        change: Entry(Vehicle.model_validate_json(payload), tuple(json.loads(own)), first_vote_s)
+        for change, payload, own, first_vote_s in rows
+    }
 
 
 def vehicles_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[Vehicle]:

@@ -1,5 +1,6 @@
 """Votes: the record from which all else is derived."""
 
+import math
 import sqlite3
 from collections.abc import Iterable
 
@@ -19,13 +20,25 @@ def add_votes(db: sqlite3.Connection, votes: Iterable[Vote]) -> int:
         ).rowcount
 
 
-def votes_between(db: sqlite3.Connection, start_s: float, end_s: float) -> list[Vote]:
+def votes_between(
+    db: sqlite3.Connection, start_s: float, end_s: float, last_seq: float = math.inf
+) -> list[Vote]:
     """From `start_s` up to but not including `end_s`, in an order that arrival cannot change."""
     rows = db.execute(
-        "SELECT payload FROM votes WHERE time_s >= ? AND time_s < ? ORDER BY time_s, node, id",
-        (start_s, end_s),
+        "SELECT payload FROM votes WHERE time_s >= ? AND time_s < ? AND +seq <= ?"
+        " ORDER BY time_s, node, id",
+        (start_s, end_s, last_seq),
     )
     return [Vote.model_validate_json(payload) for (payload,) in rows]
+
+
+def times_with_votes(db: sqlite3.Connection, from_s: float) -> list[float]:
+    """The time of the first and of the last vote in each minute."""
+    query = (
+        "SELECT min(time_s), max(time_s) FROM votes WHERE time_s >= ?"
+        " GROUP BY CAST(time_s / 60 AS INTEGER)"
+    )
+    return [time_s for row in db.execute(query, (from_s,)) for time_s in row]
 
 
 def latest_votes(db: sqlite3.Connection, count: int) -> list[Vote]:

@@ -8,6 +8,7 @@ from central_hub.hub import Hub
 from central_hub.store import alerts
 from central_hub.store.database import transaction
 from central_hub.store.feeds import latest_change
+from central_hub.store.layouts import layout_at, layouts_between, read_layouts
 from central_hub.store.vehicles import vehicles_since
 from central_hub.trajectories.alerts import AlertDetector, faulty_nodes
 from central_hub.trajectories.normal_driving import LEAST_TRACES
@@ -37,7 +38,8 @@ def run(hub: Hub) -> None:
 
 class AlertUpdater:
     def __init__(self, site: Site, db: sqlite3.Connection) -> None:
-        self._db, self._detector = db, AlertDetector(site)
+        self._db, self._layouts = db, read_layouts(db, site)
+        self._detectors = {layout.from_s: AlertDetector(layout.site) for layout in self._layouts}
         self._learn_at_change = 0
 
     @property
@@ -48,8 +50,10 @@ class AlertUpdater:
         """Often while the site is new, and then after every so many vehicles."""
         change = latest_change(self._db)
         if change >= self._learn_at_change:
-            vehicles = alerts.sample_vehicles(self._db, now_s - _SAMPLE_S, now_s, _SAMPLE_SIZE)
-            self._detector.learn(vehicles, faulty)
+            vehicles = []
+            for layout, from_s, until_s in layouts_between(self._layouts, now_s - _SAMPLE_S, now_s):
+                vehicles = alerts.sample_vehicles(self._db, from_s, until_s, _SAMPLE_SIZE)
+                self._detectors[layout.from_s].learn(vehicles, faulty)
             self._learn_at_change = change + max(len(vehicles), LEAST_TRACES) // 2
 
     def advance(self, faulty: Collection[str]) -> list[Alert]:
@@ -58,7 +62,8 @@ class AlertUpdater:
         changed = []
         for vehicle in vehicles:
             former = alerts.alert_by_id(self._db, vehicle.id)
-            if alert := _revised(former, self._detector.alert_for(vehicle, faulty)):
+            detector = self._detectors[layout_at(self._layouts, vehicle.time.timestamp()).from_s]
+            if alert := _revised(former, detector.alert_for(vehicle, faulty)):
                 alerts.put_alert(self._db, alert)
                 changed.append(alert)
         alerts.mark_checked(self._db, change)

@@ -1,4 +1,4 @@
-"""Keeps the stored vehicles equal to a replay of the stored votes.
+"""Keeps the stored vehicles equal to a replay of the stored votes, with the layout of their time.
 
 All its state is in the store, so a restart or a rollback loses and repeats nothing.
 """
@@ -6,17 +6,28 @@ All its state is in the store, so a restart or a rollback loses and repeats noth
 import math
 import sqlite3
 import time
+from collections.abc import Iterator
 
-from central_hub.fusion.corrections import CORRECT_AFTER_S, correct
+from central_hub.fusion.additions import already_known
+from central_hub.fusion.corrections import CORRECT_AFTER_S, Change, Entry, correct
 from central_hub.fusion.passages import Passage
-from central_hub.fusion.windows import LOOK_BACK_S, Fuser
+from central_hub.fusion.windows import Summary
 from central_hub.hub import Hub
 from central_hub.store import windows
 from central_hub.store.bins import mark_stale
 from central_hub.store.database import transaction
+from central_hub.store.layouts import (
+    Layout,
+    Window,
+    layout_at,
+    longest_hold_s,
+    read_layouts,
+    windows_reading,
+)
 from central_hub.store.vehicles import entries_between, put_entry
 from central_hub.store.votes import changes_since, delete_votes, votes_between
 from roadside.messages.vehicle import Vehicle
+from roadside.messages.vote import Vote
 from roadside.site import Site
 
 _FUSE_S = 0.25
@@ -46,9 +57,9 @@ def run(hub: Hub) -> None:
 class VehicleUpdater:
     def __init__(self, site: Site, db: sqlite3.Connection) -> None:
         self._db = db
-        self._fuser = Fuser(site)
+        self._layouts = read_layouts(db, site)  # they change only while no hub runs
         self._keep_s = site.hub.keep_votes_days * 86_400
-        self._hold_s = self._fuser.hold_s
+        self._hold_s = longest_hold_s(self._layouts)
 
     def advance(self, now_epoch_s: float) -> list[Vehicle]:
         """The new, corrected and withdrawn vehicles, in the order in which to publish them."""
@@ -77,28 +88,29 @@ class VehicleUpdater:
         if not times_s:
             return
         run_s = before.run_s + min(max(now_s - before.clock_s, 0), LONGEST_TICK_S)
-        shifts_s = (-self._fuser.reach_s, 0, LOOK_BACK_S)
-        starts_s = {self._fuser.start_of(at_s + shift) for at_s in times_s for shift in shifts_s}
+        starts_s = windows_reading(self._layouts, times_s)
         windows.touch(self._db, starts_s, windows.FusionProgress(seq, now_s, run_s))
         for start_s in windows.seal_oldest(self._db, run_s - self._keep_s, now_s - self._keep_s):
-            delete_votes(self._db, start_s, start_s + self._fuser.window_s)
+            window = layout_at(self._layouts, start_s).window_at(start_s)
+            delete_votes(self._db, start_s, window.end_s)
 
     def _fuse(self, start_s: int, now_s: float, changed: dict[str, Vehicle]) -> int:
         """Bring one window up to date, and return how many votes that took."""
-        db, window_s = self._db, self._fuser.window_s
-        end_s = start_s + window_s
-        if windows.any_sealed(db, start_s - window_s, end_s):
+        db, layout = self._db, layout_at(self._layouts, start_s)
+        window, window_s = layout.window_at(start_s), layout.fuser.window_s
+        if windows.any_sealed(db, window.origin_s - window_s, window.origin_s + window_s):
             windows.skip(db, start_s)
             return 0
-        votes = votes_between(db, *self._fuser.vote_interval(start_s))
-        passages: list[Passage] = []
-        summary = None
-        if any(start_s <= vote.time.timestamp() < end_s for vote in votes):
-            history = windows.history_before(db, start_s)
-            passages, summary = self._fuser.fuse_window(start_s, votes, history)
-        stored = entries_between(db, start_s - self._hold_s, end_s + self._hold_s)
+        interval = layout.fuser.vote_interval(window.origin_s)
+        votes = votes_between(db, *interval)
+        passages, summary = self._passages(layout, window, votes)
+        kept_from_s = max(window.origin_s - window_s + 1, layout.from_s)
+        if (kept_seq := windows.kept_seq_between(db, kept_from_s, window.end_s)) is not None:
+            # The earlier votes have been counted. Add only what is not found without the late ones.
+            without, _ = self._passages(layout, window, votes_between(db, *interval, kept_seq))
+            passages = _new_among(passages, [passage.vehicle for passage in without])
         held_s = []
-        for entry, due_s, is_published in correct(stored, passages, start_s, end_s):
+        for entry, due_s, is_published in self._changes(layout, window, passages, votes):
             if now_s < due_s <= now_s + self._hold_s:
                 held_s.append(due_s)
                 continue
@@ -106,5 +118,47 @@ class VehicleUpdater:
             if is_published:
                 changed[entry.vehicle.id] = entry.vehicle
         if windows.settle(db, start_s, summary, min(held_s, default=None)):
-            mark_stale(db, [(start_s, end_s)])
+            mark_stale(db, [(start_s, window.end_s)])
         return len(votes)
+
+    def _passages(
+        self, layout: Layout, window: Window, votes: list[Vote]
+    ) -> tuple[list[Passage], Summary | None]:
+        if not any(window.start_s <= vote.time.timestamp() < window.end_s for vote in votes):
+            return [], None
+        history = windows.history_before(self._db, window.start_s, layout.from_s)
+        passages, summary = layout.fuser.fuse_window(window.origin_s, votes, history)
+        return [passage for passage in passages if layout.holds_at(passage.first_s)], summary
+
+    def _changes(
+        self, layout: Layout, window: Window, passages: list[Passage], votes: list[Vote]
+    ) -> Iterator[Change]:
+        """None is to a vehicle that is kept, or that belongs to another layout."""
+        near = entries_between(self._db, window.start_s - self._hold_s, window.end_s + self._hold_s)
+        own, standing = [], []
+        for change, entry in near.items():
+            is_kept = change <= layout.kept_change and not _was_redated(entry, window, votes)
+            if not is_kept and layout.holds_at(entry.first_vote_s):
+                own.append(entry)
+            elif not entry.vehicle.withdrawn and (is_kept or entry.first_vote_s < layout.from_s):
+                standing.append(entry.vehicle)
+        used_ids = {entry.vehicle.id for entry in near.values()}
+        own_ids = {entry.vehicle.id for entry in own}
+        for each in correct(own, _new_among(passages, standing), window.start_s, window.end_s):
+            vehicle = each.entry.vehicle
+            is_new = vehicle.id not in own_ids
+            while is_new and vehicle.id in used_ids:
+                vehicle = vehicle.model_copy(update={"id": vehicle.id + "x"})
+            yield each._replace(entry=each.entry._replace(vehicle=vehicle))
+
+
+def _was_redated(entry: Entry, window: Window, votes: list[Vote]) -> bool:
+    """Whether all its votes have moved to their true time, where they make the vehicle anew."""
+    own = set(zip(entry.vehicle.nodes, entry.vehicle.votes, strict=False))
+    is_here = window.start_s <= entry.first_vote_s < window.end_s
+    return is_here and own.isdisjoint((vote.node, vote.id) for vote in votes)
+
+
+def _new_among(passages: list[Passage], known: list[Vehicle]) -> list[Passage]:
+    old = already_known([passage.vehicle for passage in passages], known) if known else ()
+    return [passage for at, passage in enumerate(passages) if at not in old]

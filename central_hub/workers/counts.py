@@ -15,10 +15,10 @@ from central_hub.counts.bin_table import BinTable, streams_of
 from central_hub.counts.fiware import observations
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
 from central_hub.fusion.listeners import listeners_of
-from central_hub.fusion.windows import Fuser
 from central_hub.hub import Hub
 from central_hub.store import bins, listening, windows
 from central_hub.store.database import transaction
+from central_hub.store.layouts import longest_hold_s, read_layouts
 from central_hub.store.traffic import pack_hour, read_traffic
 from roadside.messages.bin import Bin
 from roadside.site import Site
@@ -54,7 +54,8 @@ class BinUpdater:
     def __init__(self, site: Site, db: sqlite3.Connection) -> None:
         self.is_behind = False
         self._site, self._db = site, db
-        self._fuser = Fuser(site)
+        layouts = read_layouts(db, site)
+        self._hold_s, self._reach_s = longest_hold_s(layouts), layouts[-1].fuser.reach_s
         self._revised_s: dict[int, float] = {}  # by start, for the bins revised recently
 
     def advance(self, now_s: float) -> list[Revision]:
@@ -106,8 +107,8 @@ class BinUpdater:
         ends_s = {node: max(end_s for _, end_s in own) for node, own in by_node.items()}
         listeners = listeners_of(self._site)
         reported_s = min((ends_s.get(node.id, since_s) for node in listeners), default=since_s)
-        unfused_s = windows.next_due(self._db, -math.inf, now_s, self._fuser.hold_s)
-        return min(reported_s, now_s if unfused_s is None else unfused_s) - self._fuser.reach_s
+        unfused_s = windows.next_due(self._db, -math.inf, now_s, self._hold_s)
+        return min(reported_s, now_s if unfused_s is None else unfused_s) - self._reach_s
 
     def _recount(self, start_s: int, end_s: int, now_s: float, settled_s: float) -> Revision | None:
         db = self._db

@@ -191,7 +191,7 @@ def test_a_hub_that_cannot_write_says_so_and_loses_no_vote(broker, tmp_path):
 def test_a_newer_store_is_refused_untouched(broker, tmp_path, passby):
     site, site_file = write_site(tmp_path, broker.toml)
     with closing(open_store(site)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
     before = store_path(site).read_bytes()
     result = passby("hub", site_file, check=False)
     assert result.returncode == 1 and result.stderr.count("\n") == 1

@@ -6,7 +6,8 @@ CREATE TABLE IF NOT EXISTS spans (
     summary TEXT,
     crowded INTEGER NOT NULL DEFAULT 0,
     touched_s REAL,  -- on the clock `ledger.run_s`; null once its votes are deleted
-    sealed INTEGER NOT NULL DEFAULT 0
+    sealed INTEGER NOT NULL DEFAULT 0,
+    kept_seq INTEGER  -- the votes up to this one made vehicles that are kept as they are
 );
 CREATE INDEX IF NOT EXISTS spans_open ON spans (start_s) WHERE stale OR due_s IS NOT NULL;
 CREATE INDEX IF NOT EXISTS spans_touched ON spans (touched_s) WHERE touched_s IS NOT NULL;

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from central_hub.store.feeds import latest_vehicles
+from central_hub.store.layouts import layout_at, read_layouts
 from central_hub.store.vehicles import vehicle_by_id
 from central_hub.store.votes import votes_between
 from central_hub.web.backend import Backend, json_response, refusal
@@ -32,7 +33,8 @@ def routes(backend: Backend) -> list[BaseRoute]:
         own = set(zip(vehicle.nodes, vehicle.votes, strict=False))
         votes = [vote for vote in around if (vote.node, vote.id) in own]
         others = [{"node": v.node, "time": v.time} for v in around if (v.node, v.id) not in own]
-        places_m = {node.id: node.place_at(vehicle.time).position_m for node in backend.site.nodes}
+        nodes = layout_at(read_layouts(db, backend.site), time_s).site.nodes
+        places_m = {node.id: node.place_at(vehicle.time).position_m for node in nodes}
         return json_response(
             {"vehicle": vehicle, "votes": votes, "other_votes": others, "positions_m": places_m}
         )

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from central_hub.delivery.status import latest_findings
 from central_hub.fusion import fuse
 from central_hub.fusion.corrections import Entry
-from central_hub.fusion.windows import window_length_s
 from central_hub.store.database import open_store, transaction
+from central_hub.store.layouts import read_layouts
 from central_hub.store.vehicles import put_entry, vehicles_between, vehicles_since
 from central_hub.store.votes import add_votes, votes_between
 from central_hub.store.windows import crowded_between
@@ -126,7 +126,7 @@ def test_a_jam_is_marked(tmp_path):
     hub = Hub(tmp_path)
     crawling = [MadeVehicle(140 + 5 * n + n**2 % 7 / 2, speed_kmh=15) for n in range(21)]
     hub.deliver(make_votes(hub.site, [MadeVehicle(20), *crawling, MadeVehicle(600)]), 900)
-    assert crowded_between(hub.db, window_length_s(hub.site), 0, 900) == [(120, 240)]
+    assert crowded_between(hub.db, read_layouts(hub.db, hub.site), 0, 900) == [(120, 240)]
     assert [vehicle.crowded for vehicle in hub.stored] == [False, *[True] * 21, False]
 
 
