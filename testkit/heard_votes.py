@@ -24,6 +24,5 @@ def heard_votes(simulation: Simulation, models: Mapping[str, Model] | None = Non
     votes = []
     for node, passes in hear(simulation).items():
         voter = Voter(node, models[node] if models else Model.starter(), run_id=node)
-        cast = (voter.cast(heard, heard.time_s, offset_s=heard.time_s) for heard in passes)
-        votes += filter(None, cast)
+        votes += voter.cast_recorded(passes)
     return votes

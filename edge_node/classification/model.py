@@ -1,5 +1,6 @@
 """Classifying one pass."""
 
+import filecmp
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,11 +49,14 @@ class ClassPrediction:
 
 class Model(ModelFile[VehicleHeader]):
     def __init__(self, path: Path | None) -> None:
-        self.path = path or shipped("models") / "starter.onnx"
+        starter = shipped("models") / "starter.onnx"
+        self.path = path or starter
         super().__init__(self.path, VehicleHeader)
         self.recipe = self.header.recipe
         self.classes = self.header.classes
         self.channels = self.recipe.channels
+        # By content, since `passby train` copies the starter for a node that it cannot train.
+        self.is_starter = filecmp.cmp(self.path, starter, shallow=False)
 
     @classmethod
     def starter(cls) -> Self:

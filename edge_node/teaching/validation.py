@@ -12,6 +12,7 @@ from edge_node.classification.features.pooled import PooledRecipe
 from edge_node.classification.model import Model
 from edge_node.classification.training.trained import Trained
 from edge_node.classification.training.vehicles import Example, train_on_energies
+from edge_node.classification.untaught import UntaughtClassifier, pass_levels
 from edge_node.teaching.registry import TrainingResult
 from roadside.errors import UserError
 from roadside.labels import ROLL_UP, UNKNOWN
@@ -60,7 +61,12 @@ def train_and_validate(
         return too_few
     truths = [each.label for each in later]
     predictions = _predictions(trained.model(), later)
-    score, former_score = _score(truths, predictions), _score(truths, _predictions(current, later))
+    # The paper's recipes need audio, so such a model is judged as if the node were untaught.
+    if current.is_starter or not isinstance(current.recipe, PooledRecipe):
+        former = _untaught_predictions(passes)[-len(later) :]
+    else:
+        former = _predictions(current, later)
+    score, former_score = _score(truths, predictions), _score(truths, former)
     taught = [lesson.fallbacks.get(label, label) for label in truths]
     rejection = permutation_test(taught, predictions)
     verdict: Verdict = rejection or ("taken" if score > former_score else "no_better")
@@ -94,8 +100,6 @@ def permutation_test(
 
 
 def _predictions(model: Model, passes: Sequence[TrainingPass]) -> list[str]:
-    if not isinstance(model.recipe, PooledRecipe):
-        model = Model.starter()  # the paper's recipes need audio, so use the starter
     recipe = model.recipe
     assert isinstance(recipe, PooledRecipe)
     return [
@@ -104,6 +108,12 @@ def _predictions(model: Model, passes: Sequence[TrainingPass]) -> list[str]:
         else UNKNOWN
         for each in passes
     ]
+
+
+def _untaught_predictions(passes: Sequence[TrainingPass]) -> list[str]:
+    """What a node with the starter says of these passes, which are in order of time."""
+    classified = UntaughtClassifier().classify_all(passes, lambda each: pass_levels(each.energies))
+    return [prediction.label for _, prediction in classified]
 
 
 def _score(truths: Sequence[str], predictions: Sequence[str]) -> float:

@@ -106,7 +106,4 @@ def dated_votes(blocks: DatedBlocks, node_id: str, model_file: Path | None) -> I
 def votes_on(
     passes: Iterable[Pass], node_id: str, model: Model, start_epoch_s: float = 0.0
 ) -> Iterator[Vote]:
-    voter = Voter(node_id, model, run_id=node_id)
-    for heard in passes:
-        if vote := voter.cast(heard, start_epoch_s + heard.time_s, offset_s=heard.time_s):
-            yield vote
+    return Voter(node_id, model, run_id=node_id).cast_recorded(passes, start_epoch_s)

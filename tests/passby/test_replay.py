@@ -31,7 +31,7 @@ def test_a_recording_gives_dated_votes_whichever_channel_is_which(passby, folder
     votes = rows(passby("replay", folder / "both.wav", *options, 2))
     assert [vote["offset_s"] for vote in votes] == pytest.approx(street()[1], abs=0.5)
     assert {vote["time"][:17] for vote in votes} == {"2027-03-01T11:00:"}
-    assert {vote["label"] for vote in votes} <= {"light", "heavy"}
+    assert {vote["label"] for vote in votes} == {"unknown"}  # too few passes to compare
     assert rows(passby("replay", folder / "swapped.wav", *options, 1)) == votes
 
 

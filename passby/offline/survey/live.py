@@ -14,7 +14,7 @@ from edge_node.capture.sensor_health import FAULTS
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.classification.model import Model
-from edge_node.classification.voting import model_for
+from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
 from roadside.labels import BACKGROUND
@@ -49,13 +49,13 @@ def listen(
     duration_s: float | None = None,
 ) -> None:
     monitor = SensorMonitor([channel for source in sources for channel in source.channels])
-    clock = SystemClock()
+    clock, voter = SystemClock(), Voter("survey", model)
     passes: list[tuple[float, str]] = []
     observed: list[Interval] = []  # both wait here while the disk is full
 
     def count(heard: Iterable[Pass]) -> None:
         for one in heard:
-            if (label := model.classify(one.excerpt).label) != BACKGROUND:
+            if (label := voter.classify(one).label) != BACKGROUND:
                 passes.append((one.time_s, label))
                 log.info("heard: %s", label)
 

@@ -1,0 +1,66 @@
+"""The chance that a pass is heavy, from how its rumble stands among its site's recent passes.
+
+A site's rumbles are a mixture of two Student's t distributions: the light vehicles', and the heavy
+vehicles', a known step above it. The centre and spread of the first, and the heavy share, are not
+known. Their posterior is computed on a grid, and the chance is averaged over it (the posterior
+predictive: Gelman et al., Bayesian Data Analysis, chapters 1 and 22). A share of exactly zero has
+prior weight of its own, so on a road with no trucks the loudest cars stay light.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from roadside.arrays import Floats, Floats32
+
+# Trucks stand 4 to 6 dB over cars, in the first half of the Grilstad clips and in the simulator.
+HEAVY_STEP_DB = 4.5
+HEAVY_SPREAD_DB = 1.5  # how much more they differ from each other than cars do
+# Cars spread by 1.3 dB at Grilstad, and by 2.4 dB in the simulator. A wider spread means trucks.
+LIGHT_SPREADS_DB = np.geomspace(1.0, 2.3, 7)
+DEGREES_OF_FREEDOM = 12  # a few cars are far from the rest
+SHARES = np.array([0, 0.02, 0.05, 0.08, 0.12, 0.17, 0.23, 0.3, 0.4, 0.5, 0.6])
+NO_HEAVY_PRIOR = 0.3  # the other shares divide the rest equally
+
+# Both count from the median rumble.
+_STEP_DB = 0.5
+_LIGHT_CENTRES_DB = np.arange(-7, 2, _STEP_DB)
+_RUMBLES_DB = np.arange(-10, 15, _STEP_DB)
+
+
+class _Grid(NamedTuple):
+    """A row for each centre, spread and share, and a column for each of `_RUMBLES_DB`."""
+
+    log_prior: Floats32
+    log_density: Floats32
+    heavy_chance: Floats32
+
+
+def heavy_chances(rumbles_db: Floats) -> Floats:
+    """For each of these passes of one site, the chance that it is heavy."""
+    grid = _grid()
+    steps = np.rint((rumbles_db - np.median(rumbles_db) - _RUMBLES_DB[0]) / _STEP_DB)
+    columns = steps.clip(0, len(_RUMBLES_DB) - 1).astype(np.intp)
+    counts = np.bincount(columns, minlength=len(_RUMBLES_DB)).astype(np.float32)
+    log_posterior = grid.log_prior + grid.log_density @ counts
+    # The floor keeps clear of subnormal numbers, which are slow.
+    posterior = np.exp(np.maximum(log_posterior - log_posterior.max(), -30))
+    return np.asarray(posterior @ grid.heavy_chance / posterior.sum(), float)[columns]
+
+
+@cache
+def _grid() -> _Grid:
+    axes = np.meshgrid(_LIGHT_CENTRES_DB, LIGHT_SPREADS_DB, SHARES)
+    centre_db, spread_db, share = (axis.reshape(-1, 1) for axis in axes)
+    light = (1 - share) * _density(centre_db, spread_db)
+    heavy = share * _density(centre_db + HEAVY_STEP_DB, np.hypot(spread_db, HEAVY_SPREAD_DB))
+    prior = np.where(share[:, 0], (1 - NO_HEAVY_PRIOR) / (len(SHARES) - 1), NO_HEAVY_PRIOR)
+    tables = np.log(prior), np.log(light + heavy), heavy / (light + heavy)
+    return _Grid(*(table.astype(np.float32) for table in tables))
+
+
+def _density(centre_db: Floats, spread_db: Floats) -> Floats:
+    """Student's t, without its constant factor."""
+    squared = np.square((_RUMBLES_DB - centre_db) / spread_db)
+    return (1 + squared / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2) / spread_db
