@@ -8,10 +8,11 @@ from edge_node.detection.clip import excerpt_of
 from edge_node.detection.events import Excerpt
 from edge_node.detection.spectra import resample
 from passby.simulator.ambience import pink_noise
+from passby.simulator.driving import lane_trips
 from passby.simulator.mixing import RATES_HZ, amplitude, mix
 from passby.simulator.physical import PhysicalVoice
 from passby.simulator.road import LANE_WIDTH_M, SimulatedNode
-from passby.simulator.traffic import RoadSection, Traffic, lane_trips
+from passby.simulator.traffic import RoadSection, Traffic
 
 _CLIP_S = 5
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from edge_node.detection.events import Block
 from passby.simulator.ambience import Disturbance, disturbances, pink_noise
+from passby.simulator.driving import far_trips, own_trips
 from passby.simulator.mixing import RATES_HZ, Sound, amplitude, mix
 from passby.simulator.physical import PhysicalVoice
 from passby.simulator.recorded import RecordedVoice
 from passby.simulator.road import SimulatedNode, row_of_posts
-from passby.simulator.traffic import RoadSection, Traffic, far_trips, own_trips
+from passby.simulator.traffic import RoadSection, Traffic
 from passby.simulator.trips import Trip
 from roadside.site import Site
 from roadside.site.sensors import Channel
