@@ -14,7 +14,7 @@ PAGES = {
     "congestion": ("congestion", "congestion_weather"),
     "tracks": ("tracks", "alerts", "alerts_live"),
     "reports": ("reports", "tables", "web"),
-    "speed": ("commands", "replay", "many_clips"),
+    "speed": ("commands", "replay", "card", "many_clips"),
     "simulator": ("simulator",),
     "fusion": (
         *("fusion_traffic", "fusion_motorway", "commissioning"),

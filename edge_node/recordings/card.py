@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -12,7 +13,7 @@ from typing import cast
 import numpy as np
 
 from edge_node.recordings import dead_channels
-from edge_node.recordings.files import NAME, choose_channels, search_folder
+from edge_node.recordings.files import AUDIO_SUFFIXES, NAME, choose_channels, search_folder
 from edge_node.recordings.reading import Recording
 from edge_node.recordings.stamps import Stamp, stamp_in_name, stamp_of
 from roadside.errors import UserError
@@ -21,11 +22,11 @@ from roadside.system.cores import on_all_cores
 
 FILES_IN_BATCH = 16  # enough work to be worth starting a process
 SAME_LENGTH_S = 0.2  # encoders pad a copy by less than this
+SAME_START = timedelta(seconds=2)
 # The end of a track's name. A take that was split adds the part's number after it.
 _TRACK = re.compile(
     r"(?:[-_ ](?:Tr(?:ack)? ?[\dLR][\w&]*?|Tr[A-Z]+|Ch ?\d+|LR|MS|XY|BU|MIX|L|R)"  # Zoom and others
-    r"|(?<=\d{4})(?:S\d\d?|_?D(?:\d\d)?)"  # Tascam
-    r"|(?<=TASCAM_\d{4})_\d(?:-\d)?"
+    r"|(?<=_\d{4})(?:S\d\d?|D(?:\d\d)?)|(?<=TASCAM_\d{4})_\d(?:-\d)?"  # Tascam
     r"|(?<=^4CH\d{3})[IM]|(?<=^SR\d{3})(?:XY|MS))"  # Zoom H4n and H2n
     r"(?=(?:-\d{4})?$)",
     re.IGNORECASE,
@@ -44,6 +45,7 @@ class CardFile:
     levels_db: np.ndarray | None = None  # only if there are channels to choose from
     triggered: bool = False
     seekable: bool = False
+    stretch: float = 1.0
     channel_found: bool = False
 
 
@@ -54,11 +56,16 @@ def read_card(paths: Sequence[Path], numbers: Mapping[Channel, int]) -> list[Car
         path.stat()  # a wrong path is an error, not a gap
         found = list(search_folder(path)) if path.is_dir() else [(path, None)]
         if all(reason for _, reason in found):
-            raise UserError(path, "holds no recordings", "Name a folder of sound or video files")
+            if len(paths) == 1:
+                raise UserError(
+                    path, "holds no recordings", "Name a folder of sound or video files"
+                )
+            found = [(path, "holds no recordings")]
         for each, reason in found:
             fault = UserError(each, reason, "It is not used") if reason else None
             files.append(CardFile(each, argument, fault))
     files = list(on_all_cores(partial(_examine, numbers), files, batch=FILES_IN_BATCH))
+    _drop_file_numbers(files)
     if "microphone" not in numbers:
         _choose_microphones([file for file in files if file.levels_db is not None])
     return files
@@ -76,7 +83,10 @@ def _examine(numbers: Mapping[Channel, int], file: CardFile) -> CardFile:
                 file.numbers = {cast(Channel, named[2]): 1}
                 # A file that was cut since no longer has the length in its name.
                 if named[3] and abs(float(named[3]) / file.duration_s - 1) < 0.1:
-                    file.duration_s = float(named[3])
+                    file.stretch, file.duration_s = (
+                        float(named[3]) / file.duration_s,
+                        float(named[3]),
+                    )
                 return file
             file.numbers = choose_channels(numbers.get("microphone"), numbers.get("geophone"))
             if recording.channel_count == 1 and numbers == {"geophone": 1}:
@@ -89,8 +99,18 @@ def _examine(numbers: Mapping[Channel, int], file: CardFile) -> CardFile:
                 elif "microphone" in numbers:
                     _refuse_dead(file.path, file.levels_db, numbers["microphone"])
     except UserError as error:
-        file.fault, file.lost = UserError(*error.args), True
+        file.fault, file.lost = UserError(*error.args), file.path.suffix.lower() in AUDIO_SUFFIXES
     return file
+
+
+def _drop_file_numbers(files: Sequence[CardFile]) -> None:
+    """20270301_0001 and 20270301_0002 are two takes, not two minutes after midnight."""
+    numbered = [file for file in files if re.search(r"\d{8}[-_]\d{4}$", file.path.stem)]
+    for folder in _groups(numbered, lambda file: file.path.parent):
+        endings = [int(file.path.stem[-4:]) for file in folder]
+        if max(endings) < 100 and any(ending % 5 for ending in endings):
+            for file in folder:
+                file.stamp = None if file.stamp and file.stamp.doubtful else file.stamp
 
 
 def _refuse_dead(path: Path, levels_db: np.ndarray, number: int) -> None:
@@ -134,6 +154,9 @@ def _moment(file: CardFile) -> Hashable:
 def _keep_one_track(take: list[CardFile]) -> None:
     """Files of unequal length are parts that follow each other, and are all kept."""
     if len(take) < 2 or np.ptp([file.duration_s for file in take]) > SAME_LENGTH_S:
+        return
+    times = [file.stamp.time.replace(tzinfo=None) for file in take if file.stamp]
+    if times and max(times) - min(times) > SAME_START:
         return
     take.sort(key=lambda file: file.path.suffix.lower() != ".wav")
     levels_db = np.column_stack([_microphone_levels(file) for file in take])

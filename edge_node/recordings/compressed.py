@@ -5,6 +5,7 @@ The length in a header is often missing or guessed from the bit rate, so the pac
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
@@ -38,7 +39,7 @@ class CompressedSound:
 
     def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
         """Always from the start. Damaged or missing packets leave a gap."""
-        waiting, done = av.AudioFifo(), 0
+        waiting, done, tick = av.AudioFifo(), 0, Fraction(1, self.rate_hz)
 
         def take(least: int) -> Iterator[tuple[int, np.ndarray]]:
             nonlocal done
@@ -51,7 +52,7 @@ class CompressedSound:
                 if lost_s:
                     yield from take(1)
                     done += round(lost_s * self.rate_hz)
-                frame.pts = None  # or the queue would insist on exact times
+                frame.pts, frame.time_base = None, tick  # or the queue would insist on exact times
                 waiting.write(frame)
                 if waiting.samples >= length:
                     yield from take(length)
@@ -62,7 +63,7 @@ class CompressedSound:
         layout, tick_s = track.layout.name, float(track.time_base or 0)
         form, converter, lost = None, av.AudioResampler(), 0
         for missing, packet in _packets(track):
-            lost += missing
+            lost += missing if missing * tick_s > GAP_S else 0
             try:
                 frames = packet.decode()
             except av.FFmpegError:
@@ -93,7 +94,10 @@ class CompressedSound:
 
 
 def _packets(track: av.AudioStream) -> Iterator[tuple[int, "av.Packet[av.AudioStream]"]]:
-    """Up to the real end, each with the ticks of the track's clock that are missing before it."""
+    """Up to the real end, each with the ticks of the track's clock that are missing before it.
+
+    A few ticks either way are only rounding.
+    """
     assert isinstance(track.container, av.container.InputContainer)
     least, due = GAP_S / float(track.time_base or 1), None
     with suppress(av.InvalidDataError, av.EOFError):  # a file that was cut short
@@ -101,4 +105,4 @@ def _packets(track: av.AudioStream) -> Iterator[tuple[int, "av.Packet[av.AudioSt
             pts = packet.pts
             missing = 0 if pts is None or due is None else pts - due
             due = None if pts is None else pts + (packet.duration or 0)
-            yield (missing if missing > least else 0), packet
+            yield (missing if missing > -least else 0), packet  # a joined file starts again

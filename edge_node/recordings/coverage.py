@@ -43,10 +43,10 @@ class FileCoverage:
 
     def __init__(self) -> None:
         self._spells: dict[Channel, list[_Spell]] = {}
-        self.read_s = 0.0
+        self._read_s = 0.0
 
     def add(self, level: BlockLevel) -> None:
-        self.read_s = max(self.read_s, level.end_s)
+        self._read_s = max(self._read_s, level.end_s)
         spells = self._spells.setdefault(level.channel, [])
         if level.level_db is None:
             return
@@ -59,9 +59,12 @@ class FileCoverage:
 
     def observed(self, channel: Channel) -> list[tuple[float, float]]:
         """In seconds into the file."""
-        longest_s = min(STEADY_S, 0.75 * self.read_s)
-        spells = self._spells.get(channel, [])
+        spells, longest_s = self._spells.get(channel, []), STEADY_S
+        if all(spell.faint_db is not None for spell in spells):
+            longest_s = min(STEADY_S, 0.75 * self._read_s)
         dead = [s for s in spells if s.faint_db is not None and s.end_s - s.start_s >= longest_s]
+        if dead and longest_s < STEADY_S:
+            return []
         intervals: list[tuple[float, float]] = []
         for spell in (spell for spell in spells if spell not in dead):
             joins = intervals and spell.start_s - intervals[-1][1] < GAP_S

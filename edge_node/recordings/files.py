@@ -31,7 +31,7 @@ def recording_name(channel: Channel, start_epoch_s: float, duration_s: float | N
 
 def search_folder(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, str | None]]:
     """All that it holds, part9 before part10, each with the reason if it is not a recording."""
-    paths = sorted(folder.iterdir(), key=lambda path: re.sub(r"\d+", _padded, path.name))
+    paths = sorted(folder.iterdir(), key=_name_order)
     sounds = {p for p in paths if p.suffix.lower() in AUDIO_SUFFIXES and p.name[0] != "."}
     # A site's recordings are simultaneous: end to end, each vehicle would count at every node.
     if (folder / "site.toml") in paths and sum(not NAME.fullmatch(p.name) for p in sounds) > 1:
@@ -52,8 +52,9 @@ def search_folder(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[
                 yield path, f"cannot be opened: {error.strerror}"
 
 
-def _padded(digits: re.Match[str]) -> str:
-    return digits[0].zfill(20)
+def _name_order(path: Path) -> tuple[str, str]:
+    """By stem, so that take.wav comes before take-0001.wav."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.stem), path.suffix
 
 
 def choose_channels(microphone: int | None, geophone: int | None) -> dict[Channel, int]:

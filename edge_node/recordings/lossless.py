@@ -39,7 +39,9 @@ class LosslessSound:
 
 
 def open_lossless(path: Path, chunks: WavChunks, opened: ExitStack) -> LosslessSound | None:
-    """None for another format, and for a FLAC file that does not end where its header says."""
+    """None for another format, and for a file other than WAV whose header was not finished."""
+    if path.suffix.lower() == ".mp3":  # libsndfile's decoder would print warnings
+        return None
     try:
         file = opened.enter_context(soundfile.SoundFile(os.fsencode(path)))
         if not file.subtype.startswith(_PLAIN):
@@ -52,4 +54,4 @@ def open_lossless(path: Path, chunks: WavChunks, opened: ExitStack) -> LosslessS
         samples = opened.enter_context(BareSamples(path, chunks.samples_at))
         layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
         file = opened.enter_context(soundfile.SoundFile(samples, "r", *layout))
-    return LosslessSound(path, file)
+    return LosslessSound(path, file) if file.frames or chunks.samples_at else None

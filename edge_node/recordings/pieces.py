@@ -43,17 +43,17 @@ class Decoded:
 
 
 def pieces_of(dated: DatedRecording) -> list[Piece]:
-    cuts_s = range(PIECE_S, int(dated.duration_s * 0.9), PIECE_S) if dated.seekable else range(0)
+    end_s = int(dated.duration_s / dated.stretch) - MARGIN_S if dated.seekable else 0
+    cuts_s = range(PIECE_S, end_s, PIECE_S)
     edges_s = zip([0, *cuts_s], [*cuts_s, math.inf], strict=True)
     return [Piece(dated, start_s, end_s) for start_s, end_s in edges_s]
 
 
 def decode(piece: Piece) -> Iterator[Decoded]:
     dated, streams = piece.dated, dict[Channel, _Downsampler]()
-    decoded, scale = Decoded(dated), 1.0
+    decoded, scale = Decoded(dated), dated.stretch
     try:
         with Recording(dated.path) as recording:
-            scale = dated.duration_s / recording.duration_s if dated.seekable else 1.0
             # Each block must start close enough to the last one's end not to look like a gap.
             seconds = min(BLOCK_S, GAP_S / 4 / abs(scale - 1)) if scale != 1 else BLOCK_S
             for block in recording.blocks(dated.numbers, seconds, max(0, piece.start_s - MARGIN_S)):

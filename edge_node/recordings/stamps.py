@@ -19,12 +19,13 @@ _TIME = re.compile(
     r"(?:[-_T$ ,]{0,3}| at | um )(?P<hour>\d\d|\d(?=[.:]))[-_.:h ]?(?P<minute>\d\d)"
     r"(?:[-_.:m]?(?P<second>\d\d)(?:\.(?P<fraction>\d+)|_?(?P<ms>\d{3}))?)?(?!\d)"
     r"(?:\s?(?P<half>[AP]M)\b)?(?P<zone>Z(?![a-z])|[-_ ]?UTC(?![-+])|(?:[-_ ]?UTC)?"
-    r"(?:\+|(?<=UTC)-|-(?=\d\d:))\d\d?(?::?\d\d)?|-(?:0[2-9]|1[01])[03]0(?!\d))?",
+    r"(?:\+|(?<=UTC)-|-(?=\d\d?:))\d\d?(?::?\d\d)?|-(?:0[2-9]|1[01])[03]0(?!\d))?",
     re.IGNORECASE,
 )
-# Zoom, Tascam and voice recorders: 270301-070000, or 270301_0700 for Sony, where Tascam has a
-# file number in the same place. Only the first is safe to read.
+# 270301-070000. Sony's 270301_0700 is not read: Tascam has a file number in the same place.
 _SHORT_YEAR = re.compile(r"(?<!\d)([1-3]\d{5}[-_]\d{6})(?!\d)")
+# The day may come first, or what looks like hours and minutes may be a file number.
+_DOUBTFUL = re.compile(r"(?<!\d)\d{6}[-_]\d{6}(?!\d)|\d{8}[-_]\d{4}$")
 _AUDIOMOTH = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d(?:\.\d+)?) (\d\d)/(\d\d)/(\d{4}) \((UTC[-+\d: ]*)\)"
 )
@@ -34,6 +35,7 @@ _AUDIOMOTH_HEX = re.compile(r"(?=\d*[A-F])[5-7][\dA-F]{7}")  # early firmware: U
 class Stamp(NamedTuple):
     time: datetime  # with no zone if the file gives none
     source: str
+    doubtful: bool = False  # digits in a name that may mean something else
 
 
 def stamp_in_name(path: Path) -> Stamp | None:
@@ -47,7 +49,7 @@ def stamp_in_name(path: Path) -> Stamp | None:
         time = _parse(f"{path.absolute().parent.name}_{path.stem}")
     if time and path.name.startswith("PXL_"):  # a Pixel phone names its files in UTC
         time = time.replace(tzinfo=UTC)
-    return Stamp(time, "its name") if time else None
+    return Stamp(time, "its name", bool(_DOUBTFUL.search(path.stem))) if time else None
 
 
 def stamp_of(recording: Recording) -> Stamp | None:
@@ -57,13 +59,11 @@ def stamp_of(recording: Recording) -> Stamp | None:
         if time := _parse(text):
             return Stamp(time, source)
     created = _creation_time(recording)
-    if named:
-        return _with_zone_of(named, created) if created else named
     # EBU Tech 3285: the local date and time follow 320 bytes of text.
     bext = recording.chunks.metadata.get(b"bext", b"")[320:338].decode("latin-1")
-    if time := _parse(f"{bext[:10]} {bext[10:]}"):
+    if (not named or named.doubtful) and (time := _parse(f"{bext[:10]} {bext[10:]}")):
         return Stamp(time, "its broadcast WAV header")
-    return created
+    return _with_zone_of(named, created) if named and created else named or created
 
 
 def _recorder_times(recording: Recording) -> Iterator[tuple[str, str]]:

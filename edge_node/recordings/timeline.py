@@ -10,6 +10,7 @@ from pathlib import Path
 
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.recordings.card import CardFile, drop_repeats, read_card
+from edge_node.recordings.files import NAME
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
 
@@ -31,6 +32,7 @@ class DatedRecording:
     correction_s: float = 0.0  # what `--start` added to the file's own date
     triggered: bool = False
     seekable: bool = False
+    stretch: float = 1.0  # its true length, over its length at the rate in its header
     channel_found: bool = False  # the microphone's usual channel was dead
 
     @property
@@ -70,7 +72,7 @@ def find_recordings(
     dated = _date(sounds, dict(zip(firsts, starts_epoch_s, strict=False)), zone)
     _drop_unset_clocks(dated)
     if not (used := [recording for file, recording in dated.items() if not file.fault]):
-        raise next(file.fault for file in sounds if file.fault)
+        raise next(file.fault for file in sounds + files if file.fault)
     return Timeline(_in_order(used), [file.fault for file in files if file.fault])
 
 
@@ -93,7 +95,7 @@ def _date(
     for file in files:
         one = DatedRecording(file.path, file.numbers, 0.0, file.duration_s)
         one = replace(one, triggered=file.triggered, seekable=file.seekable)
-        one = replace(one, channel_found=file.channel_found)
+        one = replace(one, channel_found=file.channel_found, stretch=file.stretch)
         if file.lost and not file.duration_s and before:
             one = replace(one, duration_s=_length_by_size(file.path, dated[before]))
         if file.stamp and (file in starts or not (before and _is_next_part(file, before))):
@@ -144,7 +146,9 @@ def _is_next_part(file: CardFile, before: CardFile) -> bool:
     """A take that was split may give its own date to every part."""
     names = {re.sub(r"[-_ ]?\d+", "", str(each.path)) for each in (file, before)}
     beside = file.path.parent == before.path.parent and file.path != before.path
-    return file.stamp == before.stamp and beside and len(names) == 1
+    # A part's number may have been read as milliseconds.
+    times = {each.stamp and each.stamp.time.replace(microsecond=0) for each in (file, before)}
+    return beside and len(names) == len(times) == 1 and not NAME.fullmatch(file.path.name)
 
 
 def _length_by_size(path: Path, before: DatedRecording) -> float:
