@@ -54,6 +54,7 @@ def read_card(paths: Sequence[Path], numbers: Mapping[Channel, int]) -> list[Car
     files: list[CardFile] = []
     for argument, path in enumerate(paths):
         path.stat()  # a wrong path is an error, not a gap
+        found: list[tuple[Path, str | None]]
         found = list(search_folder(path)) if path.is_dir() else [(path, None)]
         if all(reason for _, reason in found):
             if len(paths) == 1:
