@@ -18,6 +18,11 @@ class Block:
     samples: Samples
     rate_hz: float
     start_s: float  # seconds into a recording, or on the boot clock when live
+    second: Samples | None = None  # of a microphone pair; as many as `samples`, and in step
+
+    @property
+    def tracks(self) -> tuple[Samples, ...]:
+        return (self.samples,) if self.second is None else (self.samples, self.second)
 
 
 @dataclass(frozen=True, slots=True)

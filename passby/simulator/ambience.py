@@ -18,6 +18,7 @@ from passby.simulator.mixing import (
 )
 from passby.simulator.road import NEAR_LANE_M, SOUND_SPEED_M_S, VERGE_M, SimulatedNode
 from passby.simulator.traffic import RoadSection
+from roadside.arrays import Floats
 from roadside.site.sensors import Channel
 
 _PIECE = 2**14
@@ -27,12 +28,16 @@ _GROUND_NOISE_DB = -6.0  # puts a car about 15 dB over the geophone's noise
 
 
 def pink_noise(channel: Channel, below_db: float, random: np.random.Generator) -> Iterator[Sound]:
-    """Noise whose level at the microphone lies `below_db` under a car's peak."""
-    rate_hz = RATES_HZ[channel]
-    hertz = frequencies_hz(_PIECE, rate_hz)
+    return steady_noise(pink_density(channel, below_db), RATES_HZ[channel], random)
+
+
+def pink_density(channel: Channel, below_db: float) -> Floats:
+    """Of noise whose level at the microphone lies `below_db` under a car's peak."""
+    hertz = frequencies_hz(_PIECE, RATES_HZ[channel])
     level_db = CAR_PEAK_DB - below_db + (_GROUND_NOISE_DB if channel == "geophone" else 0)
     power = amplitude(level_db) ** 2 / np.log(LEVEL_BAND_HZ[1] / LEVEL_BAND_HZ[0])
-    return steady_noise(power / hertz / (1 + (_LOWEST_HZ[channel] / hertz) ** 4), rate_hz, random)
+    density: Floats = power / hertz / (1 + (_LOWEST_HZ[channel] / hertz) ** 4)
+    return density
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def steady_noise(density: Floats, rate_hz: int, random: np.random.Generator) -> 
 def mix(
     sounds: Iterable[Sound], ambient: Iterator[Sound], rate_hz: int, length: int, block: int
 ) -> Iterator[Samples]:
-    """Add sounds to ambient noise, `block` samples at a time."""
+    """Add sounds to ambient noise, `block` samples at a time. All have the same columns."""
     by_start = attrgetter("start_s")
     waiting = heapq.merge(ambient, sorted(sounds, key=by_start), key=by_start)
     due = next(waiting, None)
@@ -66,7 +66,7 @@ def mix(
         while due and (start := round(due.start_s * rate_hz)) < end:
             playing.append((start, due.render()))
             due = next(waiting, None)
-        mixed = np.zeros(end - begin, np.float32)
+        mixed = np.zeros((end - begin, *playing[0][1].shape[1:]), np.float32)
         for start, samples in playing:
             part = samples[max(begin - start, 0) : end - start]
             mixed[max(start - begin, 0) :][: len(part)] += part

@@ -26,7 +26,7 @@ from roadside.site.sensors import Channel
 
 AnyFloats: TypeAlias = NDArray[np.floating[Any]]
 
-_CONTROL_HZ = 25  # how often place and loudness are computed
+CONTROL_HZ = 25  # how often place and loudness are computed
 _LOOP = 2**13
 _FINER = 4  # loops are oversampled so that the nearest sample is close enough
 _REFERENCE_M_S = 50 * KMH
@@ -62,7 +62,7 @@ class PhysicalVoice:
         return Sound(start_s, partial(render, trip, node, index, start_s))
 
 
-class _Approach:
+class Approach:
     """A vehicle as seen from a node, at the given times."""
 
     def __init__(self, trip: Trip, node: SimulatedNode, times_s: Floats) -> None:
@@ -72,41 +72,43 @@ class _Approach:
         moved_m = trip.positions_m(times_s + 0.5) - trip.positions_m(times_s - 0.5)
         self.pace = np.abs(moved_m) / _REFERENCE_M_S
         self.fade = np.clip(1 - (self.past_m / AUDIBLE_M) ** 2, 0, 1) ** 2
+        self.tyre_power = self.pace**_TYRE_SPEED_EXPONENT
+        self.engine_power = _IDLE_SHARE + (1 - _IDLE_SHARE) * self.pace
 
     def distance_m(self, ahead_m: float) -> Floats:
         """To the point of the vehicle that is so far ahead of its middle."""
         return np.hypot(self.past_m + ahead_m, self.across_m)
 
 
-def _control_times_s(trip: Trip, node: SimulatedNode, start_s: float) -> Floats:
+def control_times_s(trip: Trip, node: SimulatedNode, start_s: float) -> Floats:
     end_s = trip.time_at(node.position_m + trip.heading * AUDIBLE_M)
-    return np.arange(start_s, end_s + 0.5, 1 / _CONTROL_HZ)
+    return np.arange(start_s, end_s + 0.5, 1 / CONTROL_HZ)
 
 
 def _through_air(trip: Trip, node: SimulatedNode, index: int, start_s: float) -> Samples:
     kind, rate_hz = FLEET[trip.label], RATES_HZ["microphone"]
     own, local = np.random.default_rng([trip.seed, 0]), np.random.default_rng([trip.seed, 1, index])
-    heard_s = _control_times_s(trip, node, start_s)
-    travel_s = _Approach(trip, node, heard_s).distance_m(0) / SOUND_SPEED_M_S
+    heard_s = control_times_s(trip, node, start_s)
+    travel_s = Approach(trip, node, heard_s).distance_m(0) / SOUND_SPEED_M_S
     emitted_s = np.interp(heard_s, heard_s + travel_s, heard_s)
-    seen = _Approach(trip, node, emitted_s)
+    seen = Approach(trip, node, emitted_s)
 
     spreading = np.mean([seen.distance_m(ahead_m) ** -2 for ahead_m, _ in kind.axles], axis=0)
-    tyres = spreading * seen.pace**_TYRE_SPEED_EXPONENT
-    engine = seen.distance_m(kind.engine_m) ** -2 * (_IDLE_SHARE + (1 - _IDLE_SHARE) * seen.pace)
-    densities = _air_densities(kind, seen.across_m * trip.heading > 0, own, local)
+    tyres = spreading * seen.tyre_power
+    engine = seen.distance_m(kind.engine_m) ** -2 * seen.engine_power
+    densities = air_densities(kind, seen.across_m * trip.heading > 0, own, local)
 
-    step = rate_hz // _CONTROL_HZ
-    places = _ramps((emitted_s - start_s) * rate_hz * _FINER, step).astype(np.intp)
+    step = rate_hz // CONTROL_HZ
+    places = ramps((emitted_s - start_s) * rate_hz * _FINER, step).astype(np.intp)
     places &= _LOOP * _FINER - 1
     heard = np.zeros(len(places), np.float32)
     for density, power in zip(densities, (tyres, engine), strict=True):
         loudness = NEAR_LANE_M * np.sqrt(power * seen.fade, dtype=np.float32)
-        heard += noise(density, rate_hz, local, _FINER).take(places) * _ramps(loudness, step)
+        heard += noise(density, rate_hz, local, _FINER).take(places) * ramps(loudness, step)
     return heard
 
 
-def _air_densities(
+def air_densities(
     kind: VehicleType, on_the_left: bool, own: np.random.Generator, local: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The spectra of tyres and engine, as this node hears this vehicle."""
@@ -141,13 +143,13 @@ def _harmonics(hertz: Floats, spacing_hz: float) -> Floats:
 def _through_ground(trip: Trip, node: SimulatedNode, index: int, start_s: float) -> Samples:
     kind, rate_hz = FLEET[trip.label], RATES_HZ["geophone"]
     own, local = np.random.default_rng([trip.seed, 2]), np.random.default_rng([trip.seed, 3, index])
-    seen = _Approach(trip, node, _control_times_s(trip, node, start_s))
+    seen = Approach(trip, node, control_times_s(trip, node, start_s))
     level_db = _GROUND_DENSITY_DB + own.normal(0, _OWN_LOAD_DB)
     level_db += local.normal(0, _LOCAL_ROUGHNESS_DB)
     distances_m = np.array([seen.distance_m(ahead_m) for ahead_m, _ in kind.axles])
     tonnes = np.array([[load] for _, load in kind.axles])
     hertz = frequencies_hz(_LOOP // 2, rate_hz)
-    step = rate_hz // _CONTROL_HZ
+    step = rate_hz // CONTROL_HZ
     vibration = np.zeros((len(seen.pace) - 1) * step, np.float32)
     bands = (kind.wheel_hop_hz * own.uniform(0.9, 1.1), _TREAD_HZ * local.uniform(0.8, 1.25))
     for centre_hz, damping, sharpness in zip(bands, _DAMPING_PER_M, _SHARPNESS, strict=True):
@@ -157,11 +159,11 @@ def _through_ground(trip: Trip, node: SimulatedNode, index: int, start_s: float)
         resonance = 1 / (1 + (sharpness * (hertz / centre_hz - centre_hz / hertz)) ** 2) ** 2
         density = resonance * amplitude(level_db + local.normal(0, _LOCAL_OCTAVE_DB)) ** 2
         band = np.resize(noise(density, rate_hz, local), len(vibration))
-        vibration += band * _ramps(np.sqrt(power, dtype=np.float32), step)
+        vibration += band * ramps(np.sqrt(power, dtype=np.float32), step)
     return vibration
 
 
-def _ramps(values: AnyFloats, step: int) -> AnyFloats:
+def ramps(values: AnyFloats, step: int) -> AnyFloats:
     """Straight lines of `step` samples from each value to the next."""
     lines: AnyFloats = np.diff(values)[:, None] * np.linspace(0, 1, step, False, dtype=np.float32)
     lines += values[:-1, None]

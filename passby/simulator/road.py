@@ -28,10 +28,11 @@ class SimulatedNode:
     clock_offset_s: float = 0.0  # positive if its clock is ahead
     gain_change_db: float = 0.0
     gain_change_s: float = 0.0  # when the change happens
+    verge_m: float = VERGE_M  # from the centre line
 
     @property
     def lateral_m(self) -> float:
-        return VERGE_M if self.side == "right" else -VERGE_M
+        return self.verge_m if self.side == "right" else -self.verge_m
 
     def distance_m(self, position_m: float, lateral_m: float) -> float:
         return math.hypot(position_m - self.position_m, lateral_m - self.lateral_m)

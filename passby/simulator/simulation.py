@@ -10,6 +10,7 @@ from edge_node.detection.events import Block
 from passby.simulator.ambience import Disturbance, disturbances, pink_noise
 from passby.simulator.driving import far_trips, own_trips
 from passby.simulator.mixing import RATES_HZ, Sound, amplitude, mix
+from passby.simulator.pair import SimulatedPair
 from passby.simulator.physical import PhysicalVoice
 from passby.simulator.recorded import RecordedVoice
 from passby.simulator.road import SimulatedNode, row_of_posts
@@ -28,6 +29,7 @@ class Simulation:
     traffic: Traffic = field(default_factory=Traffic)
     posts: tuple[SimulatedNode, ...] = field(default_factory=row_of_posts)
     voice: PhysicalVoice | RecordedVoice = field(default_factory=PhysicalVoice)
+    pair: SimulatedPair | None = None  # in place of each node's microphone
 
     @cached_property
     def truth(self) -> list[Trip]:
@@ -41,14 +43,24 @@ class Simulation:
     def site_tables(self) -> dict[str, object]:
         """The site file's content. Each node has one recording, with a channel for each sensor."""
         nodes = [
-            {"id": node.id, "position_m": node.position_m, "side": node.side}
-            | {
-                channel: {"file": f"{node.id}.wav", "channel": number}
-                for number, channel in enumerate(self.voice.channels, start=1)
-            }
+            {"id": node.id, "position_m": node.position_m, "side": node.side} | self._sensors(node)
             for node in self.posts
         ]
         return {"id": "simulated", "one_way": self.traffic.one_way, "nodes": nodes}
+
+    @property
+    def tracks(self) -> tuple[Channel, ...]:
+        """The sensor on each channel of a recording."""
+        return ("microphone", *self.voice.channels) if self.pair else self.voice.channels
+
+    def _sensors(self, node: SimulatedNode) -> dict[Channel, dict[str, object]]:
+        sensors: dict[Channel, dict[str, object]] = {
+            channel: {"file": f"{node.id}.wav", "channel": self.tracks.index(channel) + 1}
+            for channel in self.voice.channels
+        }
+        if pair := self.pair:
+            sensors["microphone"] |= {"pair_m": pair.spacing_m, "lanes_m": pair.lanes_m(node)}
+        return sensors
 
     def blocks(self, node_id: str, seconds: float = 10.0) -> Iterator[Block]:
         """What one node records, its channels in turn, each at its rate in `RATES_HZ`."""
@@ -61,7 +73,9 @@ class Simulation:
         node, rate_hz = self.posts[index], RATES_HZ[channel]
         number = self.voice.channels.index(channel)
         random = np.random.default_rng([self.seed, 5, index, number])
-        ambient = pink_noise(channel, self.voice.noise_below_db, random)
+        pair = self.pair if channel == "microphone" else None
+        below_db = self.voice.noise_below_db
+        ambient = pair.ambient(below_db, random) if pair else pink_noise(channel, below_db, random)
         sounds = self._sounds(index, channel)
         spread = np.random.default_rng([index, number]).uniform(-1, 1)
         gain = amplitude(spread * self.voice.gain_spread_db)
@@ -74,15 +88,20 @@ class Simulation:
             if node.gain_change_db:
                 changed = max(round(node.gain_change_s * rate_hz) - count * block, 0)
                 samples[changed:] *= amplitude(node.gain_change_db)
-            yield Block(channel, samples, rate_hz, count * block / rate_hz)
+            first, second = samples.T.copy() if pair else (samples, None)
+            yield Block(channel, first, rate_hz, count * block / rate_hz, second)
 
     def _sounds(self, index: int, channel: Channel) -> list[Sound]:
         node = self.posts[index]
         if node.deaf:
             return []
-        sounds = [self.voice.sound(trip, node, index, channel) for trip in self._audible]
-        if channel == "microphone":
-            sounds += [disturbance.sound(node) for disturbance in self._disturbances]
+        noises = self._disturbances if channel == "microphone" else []
+        if self.pair and channel == "microphone":
+            sounds = [self.pair.vehicle(trip, node, index) for trip in self._audible]
+            sounds += [self.pair.disturbance(noise, node) for noise in noises]
+        else:
+            sounds = [self.voice.sound(trip, node, index, channel) for trip in self._audible]
+            sounds += [noise.sound(node) for noise in noises]
         return [replace(sound, start_s=sound.start_s + node.clock_offset_s) for sound in sounds]
 
     @cached_property

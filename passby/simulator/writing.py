@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -66,29 +67,30 @@ def write_truth(simulation: Simulation, path: Path) -> None:
 
 
 def write_recording(simulation: Simulation, folder: Path, node_id: str) -> None:
-    channels = simulation.voice.channels
+    widths = Counter(simulation.tracks)
     streams = {
-        channel: soxr.ResampleStream(RATES_HZ[channel], FILE_RATE_HZ, 1) for channel in channels
+        channel: soxr.ResampleStream(RATES_HZ[channel], FILE_RATE_HZ, width)
+        for channel, width in widths.items()
     }
+    nothing = {channel: np.empty((0, width), np.float32) for channel, width in widths.items()}
     # Resamplers hold back unequal amounts, so each channel waits for the other.
-    ready = dict.fromkeys(channels, np.empty(0, np.float32))
+    ready = dict(nothing)
     path = folder / f"{node_id}.wav"
 
     def write_ready(file: soundfile.SoundFile) -> None:
-        frames = np.empty((min(map(len, ready.values())), len(channels)), np.int16)
-        for number, channel in enumerate(channels):
-            frames[:, number] = np.rint(ready[channel][: len(frames)].clip(-1, 1) * 32767)
-            ready[channel] = ready[channel][len(frames) :]
-        file.write(frames)
+        length = min(map(len, ready.values()))
+        frames = np.hstack([samples[:length] for samples in ready.values()])
+        file.write(np.rint(frames.clip(-1, 1) * 32767).astype(np.int16))
+        ready.update({channel: samples[length:] for channel, samples in ready.items()})
 
     try:
-        with soundfile.SoundFile(path, "w", FILE_RATE_HZ, len(channels), "PCM_16") as file:
+        with soundfile.SoundFile(path, "w", FILE_RATE_HZ, widths.total(), "PCM_16") as file:
             for block in simulation.blocks(node_id):
-                more = streams[block.channel].resample_chunk(block.samples)
+                more = streams[block.channel].resample_chunk(np.column_stack(block.tracks))
                 ready[block.channel] = np.concatenate((ready[block.channel], more))
                 write_ready(file)
             for channel, stream in streams.items():
-                rest = stream.resample_chunk(np.empty(0, np.float32), last=True)
+                rest = stream.resample_chunk(nothing[channel], last=True)
                 ready[channel] = np.concatenate((ready[channel], rest))
             write_ready(file)
     except soundfile.LibsndfileError as error:
@@ -114,7 +116,7 @@ def _fingerprint(path: Path) -> str:
 
 
 def _require_space(simulation: Simulation, folder: Path) -> None:
-    tracks = len(simulation.posts) * len(simulation.voice.channels)
+    tracks = len(simulation.posts) * len(simulation.tracks)
     needed, free = 2 * FILE_RATE_HZ * simulation.duration_s * tracks, shutil.disk_usage(folder).free
     if needed > free:
         cause = f"has {free / 1e9:.1f} GB free, and the recordings need {needed / 1e9:.1f} GB"

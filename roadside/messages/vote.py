@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from roadside.messages.message import Label, Message, Probability, UtcTime
+from roadside.messages.message import Direction, Label, Message, Probability, UtcTime
 from roadside.site.section import Name
 
 ENVELOPE_STEP_S = 922 / 4960  # one FFT hop
@@ -40,4 +40,14 @@ class Vote(Message):
     )
     envelope_start_s: float = Field(
         default=0.0, ge=-60, le=60, description="When the envelope starts, relative to `time`."
+    )
+    direction: Direction | None = Field(
+        default=None,
+        description="From a microphone pair: `forward` is from its first towards its second.",
+    )
+    speed_kmh: float | None = Field(
+        default=None, gt=0, le=400, description="From a pair whose lane distances are known."
+    )
+    speed_sd_kmh: float | None = Field(
+        default=None, gt=0, le=400, description="The standard deviation of that speed's error."
     )

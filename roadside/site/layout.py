@@ -36,6 +36,18 @@ class Node(Section):
     camera: Camera | None = None
     model: SitePath | None = None
 
+    @model_validator(mode="after")
+    def _pair_is_two_microphones(self) -> Self:
+        first, ground = self.microphone, self.geophone
+        if ground and ground.pair_m:
+            raise ValueError("a geophone takes no pair_m")
+        if first and first.pair_m and ground:
+            source = {"file", "device", "serial"}
+            shared = first.model_dump(include=source) == ground.model_dump(include=source)
+            if shared and ground.channel - first.channel in (0, 1):
+                raise ValueError(f"the geophone's channel {ground.channel} belongs to the pair")
+        return self
+
     @property
     def sensors(self) -> dict[Channel, Sensor]:
         both: dict[Channel, Sensor | None] = {

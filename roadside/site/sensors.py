@@ -1,12 +1,16 @@
 """Where a node's samples come from."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from roadside.site.section import Section, SitePath
 
 Channel = Literal["microphone", "geophone"]
+
+SPACINGS_M = (0.1, 1.0)  # of a microphone pair
+LANE_DISTANCES_M = (1.0, 40.0)
+LaneDistance = Annotated[float, Field(ge=LANE_DISTANCES_M[0], le=LANE_DISTANCES_M[1])]
 
 
 class Sensor(Section):
@@ -17,6 +21,9 @@ class Sensor(Section):
     rate_hz: int | None = Field(default=None, ge=50, le=768_000)
     baud: int | None = Field(default=None, ge=1200, le=12_000_000)
     full_scale: float | None = Field(default=None, gt=0)
+    # A pair is `channel` and the next one. Its lanes are the forward one, then the backward one.
+    pair_m: float | None = Field(default=None, ge=SPACINGS_M[0], le=SPACINGS_M[1])
+    lanes_m: tuple[LaneDistance, LaneDistance] | None = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -26,4 +33,6 @@ class Sensor(Section):
             raise ValueError("takes no rate_hz, since a file states its own")
         if not self.serial and (self.baud or self.full_scale):
             raise ValueError("takes baud and full_scale only with serial")
+        if self.lanes_m and not self.pair_m:
+            raise ValueError("takes lanes_m only with pair_m")
         return self

@@ -34,6 +34,14 @@ def test_a_moved_node_keeps_its_old_place_for_old_times(tmp_path):
         (f'id = "a"\n{NODE}{NODE}', "2 nodes have the id 'n1'"),
         (f'id = "a"\n{NODE}[[nodes]]\nid = "n2"', "'n2' has no position_m"),
         (f'id = "a"\n{NODE}microphone = {{ channel = 1 }}', "exactly one of"),
+        (f'id = "a"\n{NODE}microphone = {{ file = "a", pair_m = 30 }}', "pair_m: .* 1"),
+        (f'id = "a"\n{NODE}microphone = {{ file = "a", lanes_m = [4, 7] }}', "only with pair_m"),
+        (f'id = "a"\n{NODE}geophone = {{ file = "a", pair_m = 0.3 }}', "takes no pair_m"),
+        (
+            f'id = "a"\n{NODE}microphone = {{ file = "a", pair_m = 0.3 }}\n'
+            'geophone = { file = "a", channel = 2 }',
+            "channel 2 belongs to the pair",
+        ),
         (f'id = "a"\ntime_zone = "Mars/Olympus"\n{NODE}', "time_zone"),
         (f'version = 2\nid = "a"\nnovelty = 1\n{NODE}', "Upgrade passby"),
         ("id = a", "not valid TOML"),

@@ -69,6 +69,9 @@ def _given(name: str) -> bool:
 @_repeated("--clock-offset", (str, _Number(-600, 600)), "NODE SECONDS", "A clock that is ahead.")
 @_repeated("--gain-change", (str, _OFFSET, _Number(-120, 60)), "NODE SECONDS DB", "A step in gain.")
 @click.option("--voices", type=PATH, metavar="CLIPS", help="Use these real clips as the sound.")
+@click.option(
+    "--pair", "pair_m", type=_Number(0.1, 1), metavar="SPACING_M", help="Two microphones a node."
+)
 @json_option
 def command(
     folder: Path,
@@ -83,6 +86,7 @@ def command(
     clock_offset: tuple[tuple[str, float], ...],
     gain_change: tuple[tuple[str, float, float], ...],
     voices: Path | None,
+    pair_m: float | None,
     as_json: bool,
     **traffic: Any,
 ) -> None:
@@ -93,7 +97,7 @@ def command(
       passby simulate ramp --minutes 10 --flow 500 --seed 1
       passby replay ramp/site.toml
     """
-    from passby.simulator import Simulation, Traffic, row_of_posts
+    from passby.simulator import SimulatedPair, Simulation, Traffic, row_of_posts
     from passby.simulator.arrivals import MARGIN_S, read_arrivals
     from passby.simulator.physical import PhysicalVoice
     from passby.simulator.recorded import RecordedVoice
@@ -114,8 +118,11 @@ def command(
         posts = with_fault(posts, node_id, clock_offset_s=offset_s)
     for node_id, at_s, change_db in gain_change:
         posts = with_fault(posts, node_id, gain_change_s=at_s, gain_change_db=change_db)
+    if pair_m and voices:
+        raise click.UsageError("--pair needs moving sources, so it cannot use --voices.")
+    pair = SimulatedPair(pair_m) if pair_m else None
     voice = RecordedVoice.of_clips(voices) if voices else PhysicalVoice()
-    simulation = Simulation(minutes * 60, seed, Traffic(**traffic), posts, voice)
+    simulation = Simulation(minutes * 60, seed, Traffic(**traffic), posts, voice, pair)
     with progress_bar("Simulating") as feedback:
         site_file = write_simulation(simulation, folder, feedback.progress)
     vehicles = len(simulation.truth)
