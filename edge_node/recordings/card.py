@@ -94,7 +94,7 @@ def _examine(numbers: Mapping[Channel, int], file: CardFile) -> CardFile:
                 file.numbers = numbers
             recording.require(file.numbers)
             if recording.channel_count > len(file.numbers):
-                file.levels_db = dead_channels.probe_levels(recording)
+                file.levels_db = recording.probe_levels()
                 if "geophone" in numbers:  # it is no rival to the microphone
                     file.levels_db[:, numbers["geophone"] - 1] = dead_channels.SILENCE_DB
                 elif "microphone" in numbers:
@@ -170,7 +170,7 @@ def _keep_one_track(take: list[CardFile]) -> None:
 def _microphone_levels(file: CardFile) -> np.ndarray:
     try:
         with Recording(file.path) as recording:
-            return dead_channels.probe_levels(recording)[:, file.numbers.get("microphone", 1) - 1]
+            return recording.probe_levels()[:, file.numbers.get("microphone", 1) - 1]
     except UserError:
         return np.full(2, dead_channels.SILENCE_DB)
 

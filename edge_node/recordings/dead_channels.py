@@ -1,12 +1,10 @@
 """Which channels of a recording have a microphone on them, judged from a few short probes."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable
 
 import numpy as np
 
 from edge_node.detection.spectra import SILENCE
-from edge_node.recordings.reading import Recording
 
 BAND_HZ = 200, 2300  # where tyres are heard, and neither hum nor a geophone is
 PROBE_S, PROBE_EVERY_S, MOST_PROBES = 0.1, 1.0, 60
@@ -17,28 +15,23 @@ CROSSTALK_DB = 35.0
 SILENCE_DB = 10 * np.log10(SILENCE)
 
 
-def probe_levels(recording: Recording) -> np.ndarray:
+def probe_starts_s(duration_s: float) -> list[float]:
+    """Spread over the sound. Not at its start, where a recorder may click."""
+    step_s = max(PROBE_EVERY_S, duration_s / MOST_PROBES)
+    return np.arange(PROBE_EVERY_S, duration_s - PROBE_S, step_s).tolist()
+
+
+def levels_of(probes: Iterable[np.ndarray], rate_hz: float, channel_count: int) -> np.ndarray:
     """The lowest and the highest level in dB, as two rows with a column for each channel."""
-    length = min(round(PROBE_S * recording.rate_hz), 8192)
-    frequencies_hz = np.fft.rfftfreq(length, 1 / recording.rate_hz)
-    band = slice(*np.searchsorted(frequencies_hz, BAND_HZ))
-    probes = [recording.scaled(p[:length]).T for p in _probes(recording) if len(p) >= length]
-    if not probes:
-        return np.zeros((2, recording.channel_count))
-    tapered = np.array(probes) * np.hanning(length).astype(np.float32)
+    length = min(round(PROBE_S * rate_hz), 8192)
+    band = slice(*np.searchsorted(np.fft.rfftfreq(length, 1 / rate_hz), BAND_HZ))
+    whole = [probe[:length].T.astype(np.float32) for probe in probes if len(probe) >= length]
+    if not whole:
+        return np.zeros((2, channel_count))
+    tapered = np.array(whole) * np.hanning(length).astype(np.float32)
     spectra = np.fft.rfft(tapered, norm="ortho")[..., band]
     levels_db = 10 * np.log10(np.sum(np.abs(spectra) ** 2, axis=-1) / length + SILENCE)
     return np.array([levels_db.min(axis=0), levels_db.max(axis=0)])
-
-
-def _probes(recording: Recording) -> Iterator[np.ndarray]:
-    """Spread over the file if it allows that. Not from its start, where a recorder may click."""
-    if recording.seekable:
-        step_s = max(PROBE_EVERY_S, recording.duration_s / MOST_PROBES)
-        for at_s in np.arange(PROBE_EVERY_S, recording.duration_s - PROBE_S, step_s):
-            yield next(recording.frames(PROBE_S, at_s))[1]
-    else:
-        yield from (frames for _, frames in islice(recording.frames(PROBE_EVERY_S), 1, MOST_PROBES))
 
 
 def varying(levels_db: np.ndarray) -> np.ndarray:

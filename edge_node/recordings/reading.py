@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +14,14 @@ from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block, Pass, Samples
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
+from edge_node.recordings.dead_channels import (
+    MOST_PROBES,
+    PROBE_EVERY_S,
+    PROBE_S,
+    first_live,
+    levels_of,
+    probe_starts_s,
+)
 from edge_node.recordings.lossless import open_lossless
 from edge_node.recordings.triggered import TriggeredSound, is_triggered
 from edge_node.recordings.wav_chunks import read_chunks
@@ -98,9 +107,19 @@ class Recording(AbstractContextManager["Recording"]):
         self.require(numbers)
         for at_s, frames in self.frames(seconds, start_s):
             for channel, number in numbers.items():
-                yield Block(channel, self.scaled(frames[:, number - 1]), self.rate_hz, at_s)
+                yield Block(channel, self._scaled(frames[:, number - 1]), self.rate_hz, at_s)
 
-    def scaled(self, frames: np.ndarray) -> Samples:
+    def probe_levels(self) -> np.ndarray:
+        """As `levels_of`. A file that is not seekable is probed in its first minute."""
+        if self.seekable:
+            probes = (next(self.frames(PROBE_S, at_s)) for at_s in probe_starts_s(self.duration_s))
+            sounds = (self._scaled(frames) for _, frames in probes)
+        else:
+            first_minute = islice(self.frames(PROBE_EVERY_S), 1, MOST_PROBES)
+            sounds = (self._scaled(frames) for _, frames in first_minute)
+        return levels_of(sounds, self.rate_hz, self.channel_count)
+
+    def _scaled(self, frames: np.ndarray) -> Samples:
         """A copy with full scale at 1, and with damaged samples set to 0."""
         samples = frames.astype(np.float32)
         if frames.dtype == np.int16:
@@ -114,13 +133,15 @@ class Recording(AbstractContextManager["Recording"]):
         return samples
 
 
-def read_clip(path: Path, number: int = 1) -> Samples:
-    """One channel of a short file, at 4960 Hz."""
+def read_clip(path: Path, number: int | None = 1) -> Samples:
+    """One channel of a short file, at 4960 Hz. None means the first that is live."""
     with Recording(path) as clip:
         if clip.duration_s > LONGEST_CLIP_S:
             cause = f"is longer than {LONGEST_CLIP_S} s"
             raise UserError(path, cause, "Cut a clip for each vehicle, or use `passby replay`")
-        blocks = [block.samples for block in clip.blocks({"microphone": number})]
+        if not number and clip.channel_count > 1:
+            number = 1 + (first_live(clip.probe_levels()) or 0)
+        blocks = [block.samples for block in clip.blocks({"microphone": number or 1})]
     if not blocks:
         raise UserError(path, "holds no samples", "Record or copy it again")
     return resample(np.concatenate(blocks), clip.rate_hz)

@@ -12,6 +12,7 @@ from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
+from edge_node.recordings.dead_channels import PROBE_S, first_live, levels_of, probe_starts_s
 from edge_node.recordings.reading import BLOCK_SAMPLES, LARGEST_SAMPLE
 from passby.offline.clips import checked_excerpt
 from passby.offline.node_replay import NODE_ID, channel_numbers, epoch_s, votes_on
@@ -28,6 +29,8 @@ def array_votes(
     model: Path | None,
     start: datetime | None,
 ) -> Iterator[Vote]:
+    if not channel and not geophone_channel:
+        channel = _first_live(*_checked(samples, rate_hz))
     numbers = channel_numbers(channel, geophone_channel)
     passes = passes_in(_blocks(samples, rate_hz, numbers), numbers, load_gate())
     return votes_on(passes, NODE_ID, model_for(model, numbers), epoch_s(start))
@@ -44,16 +47,28 @@ def classify_array(
     return model.classify(checked_excerpt(clip, "the array"), gated=False)
 
 
-def _blocks(
-    samples: np.ndarray, rate_hz: float | None, numbers: Mapping[Channel, int]
-) -> Iterator[Block]:
+def _first_live(rows: np.ndarray, rate_hz: float) -> int:
+    firsts = (round(at_s * rate_hz) for at_s in probe_starts_s(rows.shape[1] / rate_hz))
+    probes = (rows[:, first : first + round(PROBE_S * rate_hz)].T for first in firsts)
+    with np.errstate(all="ignore"):  # what is not a number is refused later
+        return 1 + (first_live(levels_of(probes, rate_hz, len(rows))) or 0)
+
+
+def _checked(samples: np.ndarray, rate_hz: float | None) -> tuple[np.ndarray, float]:
+    """A row for each channel, and the rate."""
     if not rate_hz or not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
         raise UserError("rate_hz", f"is {rate_hz}", "Use a rate of {} to {} Hz".format(*RATES_HZ))
     if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2) or not samples.size:
         cause = f"has the shape {samples.shape} and the type {samples.dtype}"
         raise UserError("the array", cause, "Give real numbers, with a column for each channel")
     rows = np.atleast_2d(samples)
-    rows = rows.T if len(rows) > rows.shape[1] else rows  # time is the longer axis
+    return rows.T if len(rows) > rows.shape[1] else rows, rate_hz  # time is the longer axis
+
+
+def _blocks(
+    samples: np.ndarray, rate_hz: float | None, numbers: Mapping[Channel, int]
+) -> Iterator[Block]:
+    rows, rate_hz = _checked(samples, rate_hz)
     if (highest := max(numbers.values())) > len(rows):
         raise UserError("the array", f"has no channel {highest}", "Count the channels from 1")
     # Integers are scaled as in a WAV file, but no sound has 64 bits: those come from a plain list.

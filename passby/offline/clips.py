@@ -23,11 +23,13 @@ def list_clips(sources: Sequence[Path]) -> list[Listed]:
     return list_examples(sources, AUDIO_SUFFIXES)
 
 
-def channels_of(clip: Listed) -> dict[Channel, tuple[Path, int]]:
-    """Each channel's file, and its number there."""
+def channels_of(clip: Listed) -> dict[Channel, tuple[Path, int | None]]:
+    """Each channel's file, and its number there. None is the first that is live."""
     if clip.only_geophone:
         return {"geophone": (clip.path, 1)}
-    channels: dict[Channel, tuple[Path, int]] = {"microphone": (clip.path, 1)}
+    channels: dict[Channel, tuple[Path, int | None]] = {
+        "microphone": (clip.path, 1 if clip.geophone == clip.path else None)
+    }
     if clip.geophone:
         channels["geophone"] = clip.geophone, 2 if clip.geophone == clip.path else 1
     return channels

@@ -101,6 +101,16 @@ def test_a_dead_channel_is_passed_over_or_named(tmp_path, dead):
         passby.survey(path, channel=1)
 
 
+def test_an_array_and_a_clip_are_also_heard_on_their_live_channel(tmp_path):
+    both = np.c_[hiss(60), SOUND]
+    assert offsets(both, rate_hz=RATE_HZ) == offsets(SOUND, rate_hz=RATE_HZ)
+    part = slice(*(round((TIMES_S[0] + side_s) * RATE_HZ) for side_s in (-2, 2)))
+    write_wav(tmp_path / "right.wav", both[part])
+    encode(tmp_path / "video.mkv", SOUND[part], "flac", video=True)
+    right, video = passby.classify(tmp_path)
+    assert right.probabilities == video.probabilities
+
+
 def test_faint_hiss_is_a_gap_but_a_faint_road_is_not(tmp_path):
     write_wav(tmp_path / "1.wav", hiss(60))
     soundfile.write(tmp_path / "2.wav", SOUND / 32768 / 3000, RATE_HZ, "FLOAT")
