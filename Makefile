@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := passby edge_node central_hub roadside
-SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # The real parts that the tests run against.
-TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl pulseaudio \
-	pulseaudio-utils systemd time
+TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl postgresql \
+	procps prometheus pulseaudio pulseaudio-utils systemd time
+BENCHMARK_PACKAGES := nats-server
 
 .PHONY: demo test benchmarks wheels test-packages
 
@@ -20,6 +20,7 @@ test: .venv/.test .venv/baseline test-packages
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 benchmarks: .venv/.benchmark .venv/baseline test-packages
+	sh testkit/install_packages.sh $(BENCHMARK_PACKAGES)
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks --write $(ARGS)
 
@@ -32,7 +33,7 @@ wheels: .venv/.passby
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist/wheels .
 	$(BIN)/pip download --quiet --dest dist/wheels --only-binary :all: \
 		--python-version $(BOARD_PYTHON) --platform manylinux2014_$(BOARD) \
-		$$(seq -f '--platform manylinux_2_%g_$(BOARD)' 17 36) "$$(ls dist/wheels/passby-*.whl)[camera]"
+		$$(seq -f '--platform manylinux_2_%g_$(BOARD)' 17 36) "$$(ls dist/wheels/passby-*.whl)[camera,postgres]"
 
 .venv/.passby: pyproject.toml
 	@echo "Installing passby into .venv"
@@ -43,7 +44,7 @@ wheels: .venv/.passby
 .venv/.test .venv/.benchmark: .venv/.%: .venv/.passby
 	@echo "Installing the $* tools into .venv"
 	$(BIN)/pip install --quiet "pip>=25.1"
-	$(BIN)/pip install --quiet --editable ".[camera]" --group $*
+	$(BIN)/pip install --quiet --editable ".[camera,postgres]" --group $*
 	@touch $@
 
 # For the API's test and a baseline.
@@ -53,11 +54,4 @@ wheels: .venv/.passby
 	@touch $@
 
 test-packages:
-	@missing=$$(for name in $(TEST_PACKAGES); do \
-		dpkg-query -W -f '$${Status}' $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; \
-	done); \
-	if [ -n "$$missing" ]; then \
-		echo "Installing with apt:" $$missing; \
-		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive \
-			apt-get install -y -qq --no-install-recommends $$missing; \
-	fi
+	@sh testkit/install_packages.sh $(TEST_PACKAGES)

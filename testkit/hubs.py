@@ -4,9 +4,11 @@ import sqlite3
 import subprocess
 import threading
 from contextlib import closing, contextmanager
+from functools import partial
 
 from central_hub.centre.collector import collect
-from central_hub.centre.copy import open_copy
+from central_hub.centre.store.address import open_centre
+from central_hub.centre.store.database import Database
 from central_hub.daemon import run_hub
 from central_hub.store.database import open_store
 from edge_node.delivery.vote_sender import VoteSender
@@ -86,21 +88,22 @@ def delivering(site, node_id):
         yield link, sender
 
 
-def collecting(path, broker):
-    """Run the centre's collector in this process, and give a connection to its copy."""
+def collecting(store, broker, **options):
+    """Run the centre's collector in this process, and give a connection to its database."""
     link = Link(broker, EVERY_SITE, CENTRE_LOGIN)
-    return _beside(open_copy(path), collect, path, link)
+    return _beside(open_centre(store, create=True), partial(collect, **options), store, link)
 
 
-def is_copied(store, copy, site_id, records=("vehicles", "bins")):
+def is_copied(store, copy, site_id, records=("vehicles", "bins", "alerts")):
     """Whether the centre holds just what the hub does, byte for byte."""
     at_centre = "SELECT payload FROM records WHERE site = ? AND record = ?"
     return all(
         set(store.execute(f"SELECT payload FROM {record}"))
-        == set(copy.execute(at_centre, (site_id, record)))
+        == set(copy.query(at_centre, site_id, record))
         for record in records
     )
 
 
-def count(db: sqlite3.Connection, rows: str) -> int:
-    return db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+def count(db: sqlite3.Connection | Database, rows: str) -> int:
+    query = f"SELECT count(*) FROM {rows}"
+    return db.value(query) if isinstance(db, Database) else db.execute(query).fetchone()[0]

@@ -21,6 +21,14 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def postgres():
+    from testkit.postgres import Postgres
+
+    with Postgres(fsync="off", shared_buffers="16MB") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def passby():
     """Run the program as a user does, and insist on success unless `check=False`."""
 

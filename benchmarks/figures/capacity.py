@@ -13,13 +13,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from central_hub.centre.copy import open_copy
+from central_hub.centre.store.address import open_centre
 from central_hub.fusion import fuse
 from roadside.messages.hub_status import HubStatus, NodeHealth
 from roadside.mqtt.credentials import tls_context
@@ -92,7 +92,7 @@ def _many_sites(folder: Path, broker: Mosquitto) -> Iterator[Figure]:
     _, site_file = write_site(folder, broker.toml)
     command = *PASSBY, "collect", folder / "centre.db", "--site", site_file
     with (
-        closing(open_copy(folder / "centre.db")) as copy,
+        open_centre(folder / "centre.db", create=True) as copy,
         Process(*command, stderr=subprocess.PIPE) as centre,
     ):
         assert b"connected" in centre.process.stderr.readline()

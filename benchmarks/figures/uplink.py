@@ -20,7 +20,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
-from central_hub.centre.copy import open_copy
+from central_hub.centre.store.address import open_centre
 from central_hub.store.database import open_store
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
@@ -53,7 +53,7 @@ def _outage(folder: Path, local: Mosquitto, far: Mosquitto) -> Iterator[Figure]:
     far.kill()
     with ExitStack() as stack:
         store = stack.enter_context(closing(open_store(site)))
-        copy = stack.enter_context(closing(open_copy(folder / "centre.db")))
+        copy = stack.enter_context(open_centre(folder / "centre.db", create=True))
         traffic = make_traffic(72 * 3600, FLOW, seed=1)
         add_votes(store, make_votes(site, traffic, start_s=time.time() - 73 * 3600))
         hub = stack.enter_context(hub_process(site_file, stderr=subprocess.DEVNULL))

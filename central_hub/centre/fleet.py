@@ -1,15 +1,12 @@
 """Every site on a broker, from the statuses that the broker has kept."""
 
 import time
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal
 
-from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, HubStatus
+from roadside.messages.hub_status import SILENT_HUB_S, HubStatus
 from roadside.messages.message import Part, UtcTime
 from roadside.mqtt.link import Link
-
-# A broker that restarted has forgotten the hub's will, but may have kept its last status.
-_SILENT = timedelta(seconds=3 * UPLINK_STATUS_EVERY_S)
 
 
 class SiteRow(Part):
@@ -22,7 +19,12 @@ class SiteRow(Part):
     version: str | None = None
     last_vehicle: UtcTime | None = None
     reported: UtcTime | None = None
+    age_s: float | None = None  # of the status, by the hub's clock
     faults: tuple[str, ...] = ()
+
+    @property
+    def is_well(self) -> bool:
+        return self.online and not self.faults
 
 
 def gather(link: Link, quiet_s: float) -> dict[str, HubStatus]:
@@ -34,6 +36,8 @@ def gather(link: Link, quiet_s: float) -> dict[str, HubStatus]:
     while known < len(statuses):
         known = len(statuses)
         time.sleep(quiet_s)
+    if refusal := link.refusal:
+        raise refusal
     return statuses.copy()
 
 
@@ -41,9 +45,10 @@ def summarise(site_id: str, status: HubStatus, now: datetime) -> SiteRow:
     if not status.online:
         return SiteRow(site=site_id, online=False)
     of_nodes = [(name, f.reason) for name, node in status.nodes.items() for f in node.faults]
+    age_s = max(round((now - status.time).total_seconds(), 1), 0) if status.time else None
     row = SiteRow(
         site=site_id,
-        online=not (status.clock_synchronised and status.time and now - status.time > _SILENT),
+        online=not (status.clock_synchronised and age_s and age_s > SILENT_HUB_S),
         nodes_well=sum(not node.faults for node in status.nodes.values()),
         nodes=len(status.nodes),
         clock="synchronised" if status.clock_synchronised else "not synchronised",
@@ -51,6 +56,7 @@ def summarise(site_id: str, status: HubStatus, now: datetime) -> SiteRow:
         version=status.software,
         last_vehicle=status.last_vehicle,
         reported=status.time,
+        age_s=age_s,
         faults=(
             *(f"hub {fault.reason}: {fault.detail}" for fault in status.faults),
             *(f"{name} {reason}" for name, reason in dict.fromkeys(of_nodes)),

@@ -33,7 +33,7 @@ def _publish(
     hub: Hub, outbox: Outbox, link: Link, records: list[Record], wake: threading.Event
 ) -> None:
     sender, answers = Sender(outbox, hub.db, link, _WINDOW), Answers(hub.db, records)
-    trim_s = 0.0
+    trim_s, connection = 0.0, 0
 
     def take(request: Request) -> None:
         answers.take(request)
@@ -44,12 +44,16 @@ def _publish(
         while not hub.stop.is_set():
             sender.forget_published()
             sender.send()
-            connected, full = link.connected.is_set(), sender.unconfirmed == _WINDOW
+            connected, full = link.connected.is_set(), sender.unconfirmed >= _WINDOW
+            if link is hub.uplink and connection != link.connections:
+                connection = link.connections  # a broker that died may have lost what it had taken
+                answers.take(Request(want="totals"))
             piece = answers.next_piece() if connected and not full else ()
             if piece:
                 with transaction(hub.db):
                     for message in piece:
-                        outbox.put(hub.db, hub.site.id, message)
+                        if message.topic(hub.site.id) not in sender.refused_topics:
+                            outbox.put(hub.db, hub.site.id, message)
             if time.monotonic() > trim_s:
                 trim_s = time.monotonic() + _TRIM_S
                 if discarded := outbox.trim(hub.db):

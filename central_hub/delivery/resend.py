@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from central_hub.store import feeds
+from roadside.messages.alert import Alert
 from roadside.messages.bin import Bin
 from roadside.messages.message import Message, utc
 from roadside.messages.resend import BLOCK_S, DAY_S, HOUR_S, Record, Request, Totals
 from roadside.messages.vehicle import Vehicle
 
-KINDS: dict[Record, type[Message]] = {"vehicles": Vehicle, "bins": Bin}
+KINDS: dict[Record, type[Message]] = {"vehicles": Vehicle, "bins": Bin, "alerts": Alert}
 _MOST_WAITING = 2000
 
 
@@ -60,7 +61,8 @@ class Answers:
             }
             for record in self._records
         }
-        return Totals(step_s=step_s, whole=-start_s == end_s == math.inf, sums=sums)
+        alerts, whole = sums.pop("alerts", {}), -start_s == end_s == math.inf
+        return Totals(step_s=step_s, whole=whole, sums=sums, alerts=alerts)
 
     def _sum(self, record: Record, start_s: int, step_s: int) -> int:
         cache = self._block_sums if (record, step_s) == ("vehicles", BLOCK_S) else {}

@@ -52,7 +52,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
     publishers = [_StatusPublisher(hub.link, STATUS_EVERY_S)]
     if hub.uplink:
         publishers.append(_StatusPublisher(hub.uplink, UPLINK_STATUS_EVERY_S))
-    software = version("passby")
+    software, place = version("passby"), hub.site.coordinates
     read_s = -math.inf
     while True:
         now_s = time.time()
@@ -79,6 +79,9 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             last_vehicle=last_s and utc(last_s),
             dropped=hub.link.dropped + (hub.uplink.dropped if hub.uplink else 0),
             uplink_backlog=backlog,
+            time_zone=hub.site.time_zone.key,
+            latitude=place.latitude if place else None,
+            longitude=place.longitude if place else None,
         )
         for publisher in publishers:
             publisher.offer(hub.status)
@@ -101,9 +104,9 @@ def _faults(hub: Hub, workers: Workers) -> Iterator[Fault]:
         yield Fault(reason="disk", detail=f"under {LOW_DISK_BYTES // 10**6} MB is free")
     for name, cause in workers.failing.items():
         yield Fault(reason="duty", detail=f"{name}: {cause}"[:300])
-    if problem := hub.link.problem:
+    if problem := hub.link.problem or hub.link.refusal:
         yield Fault(reason="broker", detail=str(problem))
-    if hub.uplink and (problem := hub.uplink.problem):
+    if hub.uplink and (problem := hub.uplink.problem or hub.uplink.refusal):
         yield Fault(reason="uplink", detail=str(problem))
     for name, link in ("site's", hub.link), ("centre's", hub.uplink):
         expires = link.certificate_expires if link else None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from roadside.messages.resend import Record
 
-_TIME_COLUMNS: dict[Record, str] = {"vehicles": "time_s", "bins": "start_s"}
+_TIME_COLUMNS: dict[Record, str] = {"vehicles": "time_s", "bins": "start_s", "alerts": "time_s"}
 
 
 def last_vehicle_s(db: sqlite3.Connection, now_s: float) -> float | None:
@@ -32,7 +32,8 @@ def periods(
 
 def revision_sum(db: sqlite3.Connection, record: Record, start_s: float, end_s: float) -> int:
     column = _TIME_COLUMNS[record]
-    query = f"SELECT sum(revision) FROM {record} WHERE {column} >= ? AND {column} < ?"
+    revision = "json_extract(payload, '$.revision')" if record == "alerts" else "revision"
+    query = f"SELECT sum({revision}) FROM {record} WHERE {column} >= ? AND {column} < ?"
     return db.execute(query, (start_s, end_s)).fetchone()[0] or 0
 
 
@@ -59,10 +60,23 @@ def last_cursor(db: sqlite3.Connection, record: Record) -> int:
 
 
 def changes_after(
-    db: sqlite3.Connection, record: Record, cursor: int, limit: int
+    db: sqlite3.Connection,
+    record: Record,
+    cursor: int,
+    limit: int,
+    period_s: tuple[float, float] | None = None,
 ) -> list[tuple[int, str]]:
-    query = f"SELECT change, payload FROM {record} WHERE change > ? ORDER BY change LIMIT ?"
-    return db.execute(query, (cursor, limit)).fetchall()
+    if period_s is None:
+        query = f"SELECT change, payload FROM {record} WHERE change > ? ORDER BY change LIMIT ?"
+        return db.execute(query, (cursor, limit)).fetchall()
+    # The index of times holds `change`, so only the page's own rows are read.
+    column = _TIME_COLUMNS[record]
+    query = (
+        f"SELECT change, payload FROM {record} WHERE change IN (SELECT change FROM {record}"
+        f" WHERE {column} >= ? AND {column} < ? AND +change > ? ORDER BY +change LIMIT ?)"
+        " ORDER BY change"
+    )
+    return db.execute(query, (*period_s, cursor, limit)).fetchall()
 
 
 def latest_vehicles(db: sqlite3.Connection, before_s: float, limit: int) -> list[str]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.counts.bin_intervals import intervals_in_bin
 from central_hub.counts.bin_table import BinTable, streams_of
 from central_hub.counts.fiware import observations
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
@@ -117,6 +118,7 @@ class BinUpdater:
             pack_hour(db, hour)
         traffic = read_traffic(db, self._site, start_s, end_s)
         [fields] = BinTable(traffic, streams_of(traffic), np.array([start_s, end_s])).rows()
+        fields["intervals"] = intervals_in_bin(traffic, start_s, end_s)
         former = next(iter(bins.bins_between(db, start_s, end_s)), None)
         if not former and fields["count"] is None and now_s < end_s + ENDED_EVERY_S:
             if now_s >= end_s:

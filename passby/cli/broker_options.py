@@ -20,6 +20,10 @@ _OPTIONS = (
     click.option("--ca-file", type=PATH, help="The broker's certificate authority."),
     click.option("--username", help="[default: centre, or the site file's]"),
     click.option("--password-file", type=PATH, help="A file that holds the password."),
+    click.option(
+        "--cert-file", type=PATH, help="A client certificate, if the broker asks for one."
+    ),
+    click.option("--key-file", type=PATH, help="Its key.  [default: in the same file]"),
 )
 
 

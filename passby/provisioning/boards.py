@@ -57,7 +57,8 @@ def _hub_files(site: Site, site_file: Path, authority: Authority) -> Files:
     login, uplink = hub_login(site.id), site.uplink
     needs = [site.hub.web.token_file]
     if uplink:
-        needs += [uplink.ca_file, uplink.password_path(uplink.username or login)]
+        own = uplink.username or login
+        needs += [uplink.ca_file, uplink.password_path(own), *uplink.certificate_paths(own)]
     certificate, key = authority.certify(site.broker.host)
     passwords = {login: read_password(site.broker, login) or "" for login in logins(site)}
     return _shared_files(site, site_file, login, needs) | {
@@ -87,7 +88,8 @@ def _shared_files(site: Site, site_file: Path, login: str, needs: Iterable[Path 
     files = {name: _deployed(name) for name in ("install.sh", "release.sh")}
     files["passby/site.toml"] = site_file.read_bytes()
     home = site_file.absolute().parent
-    for path in filter(None, [site.broker.ca_file, site.broker.password_path(login), *needs]):
+    own = site.broker.password_path(login), *site.broker.certificate_paths(login)
+    for path in filter(None, [site.broker.ca_file, *own, *needs]):
         if not path.is_relative_to(home) or ".." in path.relative_to(home).parts:
             remedy = "Move it beside the site file, and name it by a relative path"
             raise UserError(path, "is outside the site file's folder", remedy)

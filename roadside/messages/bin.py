@@ -1,6 +1,6 @@
 """What the hub says of one clock-aligned period."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -24,6 +24,9 @@ class Flow(Part):
     )
 
 
+Span = tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]]
+
+
 class Bin(Flow, Message):
     """The traffic of one period. For each `start`, the highest revision is valid."""
 
@@ -44,4 +47,9 @@ class Bin(Flow, Message):
     )
     congested: bool | None = Field(
         default=None, description="Whether a camera saw a jam, which makes the count less certain."
+    )
+    intervals: dict[str, tuple[Span, ...]] | None = Field(
+        default=None,
+        description="When the road was `observed` and `crowded`, and when a camera saw `jams` and"
+        " `no_jams`: from and until, in seconds after `start`. Left out if never.",
     )

@@ -8,6 +8,8 @@ from roadside.messages.message import Message, Part, UtcTime
 from roadside.site.section import Name
 
 UPLINK_STATUS_EVERY_S = 300.0
+# A broker that restarted has forgotten the hub's will, but may have kept its last status.
+SILENT_HUB_S = 3 * UPLINK_STATUS_EVERY_S
 
 Reason = Literal[
     "offline", "sensor", "flat_line", "clipping", "clock", "disk", "deaf", "unreliable", "offset",
@@ -50,3 +52,6 @@ class HubStatus(Message):
         default=0, description="Malformed, oversized or foreign messages since the hub started."
     )
     uplink_backlog: int | None = Field(default=None, description="Messages waiting for the centre.")
+    time_zone: str | None = Field(default=None, max_length=100, description="The site's IANA zone.")
+    latitude: float | None = Field(default=None, ge=-90, le=90, description="Of the site.")
+    longitude: float | None = Field(default=None, ge=-180, le=180)

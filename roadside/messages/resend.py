@@ -1,12 +1,13 @@
 """How a subscriber finds out what it has missed, and gets it again."""
 
+from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from roadside.messages.message import Message, UtcTime
 
-Record = Literal["vehicles", "bins"]
+Record = Literal["vehicles", "bins", "alerts"]
 
 HOUR_S = 3600
 DAY_S = 24 * HOUR_S
@@ -19,7 +20,7 @@ class Request(Message):
     TOPIC = "requests"
     SENDER = "subscriber"
 
-    want: Literal["all", "vehicles", "bins", "totals"] = "all"
+    want: Literal["all", "vehicles", "bins", "alerts", "totals"] = "all"
     start: UtcTime | None = Field(default=None, description="Only `totals` may leave it out.")
     end: UtcTime | None = Field(default=None, description="Not included. Null for no end.")
 
@@ -44,6 +45,10 @@ class Totals(Message):
         description="An hour if up to a day was asked for, a day if up to 32, else 32 days.",
     )
     whole: bool = Field(description="True if it covers the whole record.")
-    sums: dict[Record, dict[UtcTime, int]] = Field(
+    sums: dict[Literal["vehicles", "bins"], dict[UtcTime, int]] = Field(
         description="By the start of each period that holds anything."
     )
+    alerts: dict[UtcTime, int] = Field(default={}, description="The same sums, of alerts.")
+
+    def by_record(self) -> dict[Record, dict[datetime, int]]:
+        return {**self.sums, "alerts": self.alerts}  # type: ignore[dict-item]

@@ -7,33 +7,32 @@ and no fault inside paho outlives the connection that it broke.
 
 import logging
 import queue
-import socket
+import re
+import secrets
 import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self, TypeVar
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo, topic_matches_sub
-from paho.mqtt.enums import CallbackAPIVersion
-from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.client import MQTTMessage
+from paho.mqtt.enums import MQTTProtocolVersion
 
 from roadside.errors import UserError
 from roadside.messages.message import Message
-from roadside.mqtt.credentials import certificate_expiry, read_password, tls_context
-from roadside.site.broker import Broker
+from roadside.mqtt.connection import CONNECT_S, MQTT_3, MQTT_5, BrokerLimits, Connection, Receipt
+from roadside.mqtt.credentials import explain_distrust
+from roadside.site.broker import Broker, Uplink
 from roadside.system.backoff import Backoff
 
 MAX_PAYLOAD_BYTES = 256 * 1024
 EVERY_SITE = "+"
-_MAX_UNCONFIRMED = 2000  # messages that may wait in memory for a slow broker
 _INBOX_SIZE = 10_000
 _RETRY_S = (0.1, 5.0)  # the first wait before connecting again, and the longest
 _STEADY_S = 10.0  # a connection that lasted this long was not closed at once by the broker
-_CONNECT_S = 15.0  # a TLS handshake over a poor cellular link
 _CLOSE_S = 2.0
 
 M = TypeVar("M", bound=Message)
@@ -47,10 +46,9 @@ class _Subscription:
     kind: type[Message]
     handle: Callable[[str, Any], None]
     retained: bool
-
-    def subscribe(self, client: Client) -> None:
-        # At QoS 1, Mosquitto hands over no more retained messages than its queue holds.
-        client.subscribe(self.topic, qos=0 if self.kind.RETAINED else 1)
+    qos: int
+    is_wanted: Callable[[str], bool] | None  # of a site's id
+    pattern: re.Pattern[str]  # paho's own matching costs as much as parsing the message
 
 
 class Link:
@@ -74,12 +72,18 @@ class Link:
         self.dropped = 0  # malformed, oversized or foreign messages
         self.problem: UserError | None = None  # why the last attempt to connect failed
         self.certificate_expires: datetime | None = None
+        self.limits = BrokerLimits()
         self._broker, self._will, self._keepalive_s = broker, will, keepalive_s
-        self.address = f"broker {broker.host}:{broker.port}"
+        self.address = broker.address
         self._login = broker.username or login
-        self._client_id = f"passby:{login}" if will else ""
-        self._client: Client | None = None
-        self._last_sent: MQTTMessageInfo | None = None
+        # Every broker must accept 23 letters and digits, and some refuse an empty id.
+        self._client_id = f"passby:{login}" if will else f"passby{secrets.token_hex(8)}"
+        # Nobody confirms an uplink's messages, so it needs MQTT 5 to learn of a refusal. Others
+        # try that only if 3.1.1 fails, since paho takes longer to receive with it.
+        is_uplink = will and isinstance(broker, Uplink)
+        self._protocols = (MQTT_5, MQTT_3) if is_uplink else (MQTT_3, MQTT_5)
+        self._connection: Connection | None = None
+        self._last_sent: Receipt | None = None
         self._subscriptions: list[_Subscription] = []
         self._retained: dict[str, str] = {}
         self._lock = threading.RLock()
@@ -97,18 +101,30 @@ class Link:
             # Closing with answers unread resets the connection, and the broker loses the rest.
             self._last_sent.wait_for_publish(_CLOSE_S)
         self._closing.set()
-        if client := self._client:
-            client.disconnect()
+        if connection := self._connection:
+            connection.close()
         self._thread.join(_CLOSE_S)
 
-    def wait_until_connected(self, timeout_s: float = _CONNECT_S) -> None:
+    @property
+    def refusal(self) -> UserError | None:
+        """What the broker's access list denies on this connection."""
+        if not (connection := self._connection):
+            return None
+        denied = {"publish on": connection.refused_topics(), "read": connection.refused_filters}
+        for action, topics in denied.items():
+            if topics:
+                cause = f"does not let {self._login!r} {action} {', '.join(sorted(topics)[:5])}"
+                return UserError(self.address, cause, "Allow that in the broker's access list")
+        return None
+
+    def wait_until_connected(self, timeout_s: float = CONNECT_S) -> None:
         """For a command that cannot go on without the broker: raise the first failure."""
         deadline = time.monotonic() + timeout_s
         while not self.connected.wait(0.02):
             if self.problem or time.monotonic() > deadline:
                 raise self.problem or self._unreachable("does not answer")
 
-    def publish(self, message: Message) -> MQTTMessageInfo | None:
+    def publish(self, message: Message) -> Receipt | None:
         """Send if connected. The last retained message of each topic goes at each connection."""
         topic, payload = message.topic(self.site_id), message.model_dump_json()
         with self._lock:
@@ -116,14 +132,10 @@ class Link:
                 self._retained[topic] = payload
             return self.send(topic, payload, message.RETAINED)
 
-    def send(self, topic: str, payload: str, retained: bool) -> MQTTMessageInfo | None:
-        client = self._client
-        if client is None:
-            return None
-        receipt = client.publish(topic, payload, qos=1, retain=retained)
-        if receipt.rc:
-            return None
-        self._last_sent = receipt
+    def send(self, topic: str, payload: str, retained: bool) -> Receipt | None:
+        connection = self._connection
+        receipt = connection.send(topic, payload, retained) if connection else None
+        self._last_sent = receipt or self._last_sent
         return receipt
 
     def subscribe(
@@ -141,13 +153,22 @@ class Link:
         handle: Callable[[str, M], None],
         node: str = "+",
         retained: bool = True,
+        qos: int = 1,
+        is_wanted: Callable[[str], bool] | None = None,
     ) -> Callable[[], None]:
-        """Like `subscribe`, but `handle` also gets the site's id: for a link to `EVERY_SITE`."""
-        subscription = _Subscription(kind.topic_for(self.site_id, node), kind, handle, retained)
+        """Like `subscribe`, but `handle` also gets the site's id: for a link to `EVERY_SITE`.
+
+        The messages of a site for which `is_wanted` is false are not even parsed.
+        """
+        topic = kind.topic_for(self.site_id, node)
+        pattern = re.compile("[^/]*".join(map(re.escape, topic.split("+"))))
+        # At QoS 1, Mosquitto hands over no more retained messages than its queue holds.
+        qos = 0 if kind.RETAINED else qos
+        subscription = _Subscription(topic, kind, handle, retained, qos, is_wanted, pattern)
         with self._lock:
             self._subscriptions.append(subscription)
-            if self._client:
-                subscription.subscribe(self._client)
+            if connection := self._connection:
+                connection.subscribe(topic, qos)
         return lambda: self._subscriptions.remove(subscription)
 
     @contextmanager
@@ -170,7 +191,7 @@ class Link:
         while not self._closing.is_set():
             started = time.monotonic()
             try:
-                self._run_connection()
+                self._connect()
             except Exception as error:
                 if str(problem := self._explain(error)) != str(self.problem):
                     log.warning("%s", problem)
@@ -180,57 +201,49 @@ class Link:
             self._closing.wait(retry.wait_s)
             retry.lengthen()
 
-    def _run_connection(self) -> None:
-        client = self._new_client()
-        client.connect(self._broker.host, self._broker.port, self._keepalive_s)
-        connection = client.socket()
-        assert isinstance(connection, socket.socket)
-        try:
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if isinstance(connection, ssl.SSLSocket):
-                self.certificate_expires = certificate_expiry(self._broker, connection)
-            while not client.loop(timeout=1.0):
+    def _connect(self) -> None:
+        """Try each protocol, and once more if the broker names a limit that we must keep to."""
+        self.limits = BrokerLimits()  # the broker may have been set up anew
+        known = None
+        while known != self.limits:
+            known = replace(self.limits)
+            for protocol in self._protocols:
+                was_accepted = self._run_connection(protocol)
                 if self._closing.is_set():
-                    client.disconnect()
+                    return
+                if was_accepted:
+                    raise self._unreachable("closed the connection")
+                if known != self.limits:
+                    break
+        remedy = "Check its port and tls, and whether it asks for a client certificate (cert_file)"
+        raise UserError(self.address, "closed the connection without an answer", remedy)
+
+    def _run_connection(self, protocol: MQTTProtocolVersion) -> bool:
+        connection = Connection(self._broker, self._login, self._client_id, protocol, self.limits)
+        if will := self._will:
+            connection.set_will(will.topic(self.site_id), will.model_dump_json(), will.RETAINED)
+        try:
+            connection.run(
+                self._keepalive_s, lambda: self._accept(connection), self._receive, self._closing
+            )
         finally:
             self.connected.clear()
-            self._client = None
-            connection.close()
-        if not self._closing.is_set():
-            raise self._unreachable("closed the connection")
+            self._connection = None
+        return connection.is_accepted
 
-    def _new_client(self) -> Client:
-        client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
-        client.connect_timeout = _CONNECT_S
-        client.max_inflight_messages_set(0)  # outboxes set the pace
-        client.max_queued_messages_set(_MAX_UNCONFIRMED)
-        # Files are read for each connection, so a renewed secret needs no restart.
-        if self._broker.tls:
-            client.tls_set_context(tls_context(self._broker))
-        if self._broker.password_file or self._broker.username:
-            client.username_pw_set(self._login, read_password(self._broker, self._login))
-        if will := self._will:
-            client.will_set(will.topic(self.site_id), will.model_dump_json(), 1, will.RETAINED)
-        client.on_connect = lambda client, _data, _flags, answer, _: self._accept(client, answer)
-        client.on_message = lambda _client, _data, packet: self._receive(packet)
-        # With this set, paho leaves all writing to the thread that runs its loop.
-        client.on_socket_register_write = lambda *_: None
-        return client
-
-    def _accept(self, client: Client, answer: ReasonCode) -> None:
-        if answer.is_failure:
-            cause = f"refused {self._login!r} ({answer})"
-            raise UserError(self.address, cause, "Check the login and its password_file")
+    def _accept(self, connection: Connection) -> None:
         with self._lock:
-            self._client = client
-            for subscription in {each.topic: each for each in self._subscriptions}.values():
-                subscription.subscribe(client)
+            self._connection = connection
+            for topic, qos in {each.topic: each.qos for each in self._subscriptions}.items():
+                connection.subscribe(topic, qos)
             for topic, payload in self._retained.items():
                 self.send(topic, payload, retained=True)
-        self.problem = None
+        self.problem, self.certificate_expires = None, connection.certificate_expires
         self.connections += 1
         self.connected.set()
         log.info("connected to %s", self.address)
+        if not self.limits.retains:
+            log.warning("%s keeps no retained messages, so none is sent as one", self.address)
 
     def _receive(self, packet: MQTTMessage) -> None:
         topic = packet.topic
@@ -238,9 +251,11 @@ class Link:
             return self.drop(topic, "too large")
         for subscription in tuple(self._subscriptions):
             wanted = subscription.retained or not packet.retain
-            if not (wanted and packet.payload and topic_matches_sub(subscription.topic, topic)):
+            if not (wanted and packet.payload and subscription.pattern.fullmatch(topic)):
                 continue
             site_id = topic.split("/")[1]
+            if subscription.is_wanted and not subscription.is_wanted(site_id):
+                continue
             try:
                 message = subscription.kind.model_validate_json(packet.payload)
             except (ValueError, OverflowError):
@@ -258,8 +273,7 @@ class Link:
             case UserError():
                 return error
             case ssl.SSLCertVerificationError():
-                cause = f"has a certificate that cannot be trusted: {error.verify_message}"
-                return UserError(self.address, cause, "Check ca_file, host and this clock")
+                return explain_distrust(self._broker, error)
             case OSError():
                 return self._unreachable(error.strerror or str(error))
             case _:

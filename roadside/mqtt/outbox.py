@@ -5,14 +5,15 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from paho.mqtt.client import MQTTMessageInfo
-
 from roadside.messages.message import Message
+from roadside.mqtt.connection import Receipt
 from roadside.mqtt.link import Link
 from roadside.storage.database import transaction
 from roadside.system.backoff import Backoff
 
 _ACK_TIMEOUT_S = (5.0, 60.0)  # how long to wait for an ack at first, and at most
+_REFUSED_RETRY_S = (2.0, 60.0)  # before trying a refused topic again: at first, and at most
+_COLUMNS = "seq, id, topic, payload, retained"
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Outbox:
 @dataclass(frozen=True)
 class _InFlight:
     id: str | None
-    receipt: MQTTMessageInfo
+    topic: str
+    receipt: Receipt
     sent_s: float
 
 
@@ -74,7 +76,8 @@ class Sender:
     """Sends an outbox over a link, oldest first, with at most `window` messages unconfirmed.
 
     The window keeps a backlog within a broker's queue, past which it discards messages that it
-    has acknowledged. One thread at a time may use a sender.
+    has acknowledged. Messages on a topic that the broker refuses stay in the outbox, and the other
+    topics go on. One thread at a time may use a sender.
     """
 
     def __init__(self, outbox: Outbox, db: sqlite3.Connection, link: Link, window: int) -> None:
@@ -84,6 +87,8 @@ class Sender:
         self._last_seq = 0
         self._connection = 0
         self._ack_timeout = Backoff(*_ACK_TIMEOUT_S)
+        self.refused_topics: set[str] = set()
+        self._retry, self._retry_s = Backoff(*_REFUSED_RETRY_S), 0.0
 
     @property
     def unconfirmed(self) -> int:
@@ -98,22 +103,23 @@ class Sender:
             self._ack_timeout.lengthen()
         if not self._link.connected.is_set():
             return
-        rows = self.db.execute(
-            f"SELECT seq, id, topic, payload, retained FROM {self._table}"
-            " WHERE seq > ? ORDER BY seq LIMIT ?",
-            (self._last_seq, self._window - len(self._in_flight)),
-        )
-        for seq, message_id, topic, payload, retained in rows.fetchall():
-            receipt = self._link.send(topic, payload, bool(retained))
-            if receipt is None:
+        if self.refused_topics and time.monotonic() > self._retry_s:
+            self._try_refused_topics()
+        unsent = f"SELECT {_COLUMNS} FROM {self._table} WHERE seq > ? ORDER BY seq LIMIT ?"
+        while (room := self._window - len(self._in_flight)) > 0:
+            rows = self.db.execute(unsent, (self._last_seq, room)).fetchall()
+            for row in rows:
+                if row[2] not in self.refused_topics and not self._send(*row):
+                    return
+                self._last_seq = row[0]
+            if len(rows) < room:
                 return
-            self._in_flight[seq] = _InFlight(message_id, receipt, time.monotonic())
-            self._last_seq = seq
 
     def start_over(self) -> None:
         """Treat every unconfirmed message as lost."""
         self._rewind()
         self._ack_timeout.reset()
+        self.refused_topics.clear()
 
     def forget_acknowledged(self, ids: set[str]) -> None:
         """The receiver itself has these."""
@@ -121,7 +127,31 @@ class Sender:
 
     def forget_published(self) -> None:
         """For messages that nobody acknowledges: the broker has them."""
-        self._forget([seq for seq, sent in self._in_flight.items() if sent.receipt.is_published()])
+        answered = {seq: s for seq, s in self._in_flight.items() if s.receipt.is_answered()}
+        refused = {seq for seq, sent in answered.items() if sent.receipt.is_refused()}
+        self.refused_topics.update(self._in_flight.pop(seq).topic for seq in refused)
+        taken = {seq: sent.topic for seq, sent in answered.items() if seq not in refused}
+        self._forget(list(taken))
+        if allowed_again := self.refused_topics.intersection(taken.values()):
+            self.refused_topics -= allowed_again
+            self._retry.reset()
+            self._rewind()
+
+    def _send(self, seq: int, id_: str | None, topic: str, payload: str, retained: int) -> bool:
+        if receipt := self._link.send(topic, payload, bool(retained)):
+            self._in_flight[seq] = _InFlight(id_, topic, receipt, time.monotonic())
+        return receipt is not None
+
+    def _try_refused_topics(self) -> None:
+        """With one message each, since every try crosses a paid link."""
+        self._retry_s = time.monotonic() + self._retry.wait_s
+        self._retry.lengthen()
+        oldest = f"SELECT {_COLUMNS} FROM {self._table} WHERE topic = ? ORDER BY seq LIMIT 1"
+        for topic in list(self.refused_topics):
+            if row := self.db.execute(oldest, (topic,)).fetchone():
+                self._send(*row)
+            else:
+                self.refused_topics.remove(topic)
 
     def _rewind(self) -> None:
         self._in_flight.clear()
@@ -129,7 +159,7 @@ class Sender:
 
     def _is_overdue(self) -> bool:
         oldest = next(iter(self._in_flight.values()), None)
-        if oldest is None or not oldest.receipt.is_published():
+        if oldest is None or not oldest.receipt.is_answered():
             return False  # the broker has yet to take it, and a second copy would only queue up
         return time.monotonic() - oldest.sent_s > self._ack_timeout.wait_s
 

@@ -30,6 +30,8 @@ class Broker(Section):
     ca_file: SitePath | None = None  # the system's authorities if absent
     username: str | None = None  # each daemon's own login if absent
     password_file: SitePath | None = None  # `{login}` in it stands for the login
+    cert_file: SitePath | None = None  # a client certificate; `{login}` as above
+    key_file: SitePath | None = None  # its key, unless `cert_file` holds that too
     allow_plain_text: bool = False  # for a network that is private already, such as a VPN
 
     @model_validator(mode="before")
@@ -42,18 +44,30 @@ class Broker(Section):
 
     @classmethod
     def _implies_tls(cls, table: dict[str, Any]) -> bool:
-        return bool(table.get("ca_file")) or table.get("port") == TLS_PORT
+        return bool(table.get("ca_file") or table.get("cert_file")) or table.get("port") == TLS_PORT
 
     @model_validator(mode="after")
     def _requires_tls_for_password(self) -> Self:
         if self.ca_file and not self.tls:
             raise ValueError("has a ca_file but tls = false")
+        if self.cert_file and not self.tls:
+            raise ValueError("has a cert_file but tls = false")
+        if self.key_file and not self.cert_file:
+            raise ValueError("has a key_file but no cert_file")
         if self.password_file and not (self.tls or self.allow_plain_text or _is_local(self.host)):
             raise ValueError(f"would send a password to {self.host} unencrypted; set tls = true")
         return self
 
+    @property
+    def address(self) -> str:
+        return f"broker {self.host}:{self.port}"
+
     def password_path(self, login: str) -> Path | None:
-        return self.password_file and Path(str(self.password_file).replace("{login}", login))
+        return _for_login(self.password_file, login)
+
+    def certificate_paths(self, login: str) -> tuple[Path | None, Path | None]:
+        """The client certificate, and its key."""
+        return _for_login(self.cert_file, login), _for_login(self.key_file, login)
 
 
 class Uplink(Broker):
@@ -66,6 +80,10 @@ class Uplink(Broker):
     def _implies_tls(cls, table: dict[str, Any]) -> bool:
         local = _is_local(str(table.get("host")))
         return super()._implies_tls(table) or not (local or table.get("allow_plain_text"))
+
+
+def _for_login(path: Path | None, login: str) -> Path | None:
+    return path and Path(str(path).replace("{login}", login))
 
 
 def _is_local(host: str) -> bool:

@@ -11,7 +11,7 @@ class _Versioned(BaseModel):
     version: int = 1
 
 
-def require_known(path: Path, version: int, known: int) -> None:
+def require_known(path: Path | str, version: int, known: int) -> None:
     if version > known:
         cause = f"has format version {version}, newer than {known}"
         raise UserError(path, cause, "Upgrade passby")

@@ -9,7 +9,8 @@ from operator import itemgetter
 
 import pytest
 
-from central_hub.centre.copy import open_copy, revision_sum
+from central_hub.centre.store.address import open_centre
+from central_hub.centre.store.records import revision_sums
 from central_hub.store.backups import restore
 from central_hub.store.database import STORE_FORMAT
 from edge_node.teaching.archive import Archive
@@ -150,11 +151,22 @@ def test_a_survey_gives_the_same_report(tmp_path):
 
 
 def test_the_centres_copy_keeps_its_views_and_its_sums(tmp_path):
-    with closing(open_copy(write_database(tmp_path / "centre.db", "centre"))) as db:
+    with open_centre(write_database(tmp_path / "centre.db", "centre")) as db:
         for record, number in ("vehicles", 53), ("bins", 3):
-            rows = db.execute(f"SELECT site, payload FROM {record} ORDER BY time_s").fetchall()
+            rows = db.query(f"SELECT site, payload FROM {record} ORDER BY time_s")
             stored = payloads_in("centre", f"{record} ORDER BY time_s")
             assert_holds([json.loads(payload) for _, payload in rows], stored)
             assert [site for site, _ in rows] == ["ramp-7"] * number
             query = f"SELECT sum(revision) FROM records WHERE record = '{record}'"
-            assert [(revision_sum(db, "ramp-7", record, 0, 2e9),)] == rows_in("centre", query)
+            sums = revision_sums(db, "ramp-7", record, 0, 2 * 10**9, 2 * 10**9)
+            assert [(sums[0],)] == rows_in("centre", query)
+            columns = f"SELECT name FROM pragma_table_info('{record}')"
+            assert db.query(columns)[:3] == rows_in("centre", columns)
+        typed = db.query("SELECT id, label, speed_kmh, direction FROM vehicles ORDER BY time")
+        fields = itemgetter("id", "label", "speed_kmh", "direction")
+        assert typed == list(map(fields, payloads_in("centre", "vehicles ORDER BY time_s")))
+        assert db.query('SELECT "end", count, coverage FROM bins ORDER BY time')[-1] == (
+            "2027-01-02T11:05:00.000Z",
+            *(6, 0.2),
+        )
+        assert db.query("SELECT site FROM sites") == [("ramp-7",)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from central_hub.centre.copy import COPY_FORMAT
+from central_hub.centre.store.copy import COPY_FORMAT
 from central_hub.store.database import STORE_FORMAT
 from edge_node.delivery.vote_sender import OUTBOX_FORMAT
 from edge_node.teaching.archive import PASSES_FORMAT

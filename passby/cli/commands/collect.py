@@ -1,25 +1,30 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from passby.cli.broker_options import broker_options, link_to_every_site
-from passby.cli.options import PATH
 
 
 @click.command()
-@click.argument("database", type=PATH)
+@click.argument("store", metavar="FILE|postgresql://...")
 @broker_options
-def command(database: Path, **broker: Any) -> None:
-    """Copy every site's vehicles and bins into an SQLite file.
+@click.option(
+    "--keep-vehicles-days",
+    type=click.IntRange(1, 36_500),
+    help="Delete older vehicles. Bins and alerts stay.  [default: keep all]",
+)
+def command(store: str, keep_vehicles_days: int | None, **broker: Any) -> None:
+    """Copy every site's data into SQLite or PostgreSQL.
 
-    It runs until SIGTERM or Ctrl-C, and asks each hub for any data that it missed.
+    It runs until SIGTERM or Ctrl-C, and asks each hub for any data that it missed. Several
+    collectors share the sites of one database.
 
     \b
-    Example:
+    Examples:
       passby collect centre.db --host mqtt.example.org --password-file centre.password
+      passby collect postgresql:///passby --host mqtt.example.org --keep-vehicles-days 90
     """
     from central_hub.centre.collector import collect
     from roadside.system.service import become_service
 
-    collect(database, link_to_every_site(**broker), become_service())
+    collect(store, link_to_every_site(**broker), become_service(), keep_vehicles_days)

@@ -1,4 +1,5 @@
 import json
+import re
 import time
 
 from passby.cli.broker_options import link_to_every_site
@@ -7,6 +8,7 @@ from roadside.messages.message import utc
 from testkit.brokers import Mosquitto, wait_until
 from testkit.certificates import secure_mosquitto
 from testkit.hubs import hub_thread, write_site
+from tests.commands import run
 
 
 def test_fleet_shows_healthy_faulty_silent_and_dead_sites(passby):
@@ -28,8 +30,16 @@ def test_fleet_shows_healthy_faulty_silent_and_dead_sites(passby):
             with broker.link(site_id) as link:
                 link.publish(status)
         _, a, b, c = passby("fleet", "--port", broker.port).stdout.splitlines()
-    assert " ".join(a.split()) == "a yes 1/2 synchronised 50% 1.2 1970-01-01 00:00 UTC n2 deaf"
+        assert run("fleet", "--port", broker.port, "--wait", 0.3, "--check").exit_code == 3
+    shown = r"a yes 1/2 synchronised 50% 1.2 1970-01-01 00:00 UTC \d+ s n2 deaf"
+    assert re.fullmatch(shown, " ".join(a.split())) and "60 min" in b
     assert b.split()[:2] == ["b", "no"] and c.split()[:3] == ["c", "no", "-"]
+
+
+def test_fleet_check_passes_when_every_site_is_well():
+    with Mosquitto() as broker, broker.link("a") as link:
+        link.publish(HubStatus(online=True, time=utc(time.time()))).wait_for_publish(60)
+        assert run("fleet", "--port", broker.port, "--wait", 0.3, "--check").exit_code == 0
 
 
 def test_fleet_says_in_one_line_that_the_broker_is_down(passby):

@@ -1,13 +1,11 @@
 import json
 import re
-import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import jsonschema
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from central_hub.web.metrics import HELP
@@ -44,9 +42,21 @@ def test_paging_misses_nothing_that_changes_meanwhile(served):
     assert {one["start"]: one["count"] for one in bins}["1970-01-01T00:15:00Z"] >= 24
 
 
+def test_a_period_is_paged_with_its_start_and_without_its_end(served):
+    served.store(*(a_vehicle(str(n), 1000 + 300 * n) for n in (4, 0, 3, 1, 2)))
+    period = "start=1970-01-01T00:21:40Z&end=1970-01-01T00:36:40Z&limit=2"
+    first = served.json(f"api/vehicles?{period}")
+    rest = served.json(f"api/vehicles?{period}&after={first['cursor']}")
+    assert [item["id"] for item in first["items"] + rest["items"]] == ["3", "1", "2"]
+    assert first["more"] and not rest["more"]
+    one_bin = "api/bins?start=1970-01-01T00:30:00Z&end=1970-01-01T00:45:00Z"
+    assert [each["count"] for each in wait_until(lambda: served.json(one_bin)["items"])] == [2]
+
+
 def test_a_bad_request_is_told_what_is_wrong(served):
     for path, status, word in [
         ("api/vehicles?after=-1", 400, "after"),
+        ("api/bins?start=2027-01-02T00:00Z&end=2027-01-01T00:00Z", 400, "later"),
         ("api/vehicles?limit=5001", 400, "5000"),
         ("api/vehicles?aftr=5", 400, "aftr"),
         (f"api/vehicles?after={10**30}", 409, "from 0"),
@@ -126,7 +136,6 @@ def test_alert_rules_name_only_metrics_that_exist():
     assert named and named <= HELP.keys()
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool comes with Prometheus")
 def test_each_alert_fires_on_its_fault_alone():
     cases = Path(__file__).with_name("alerts_test.yml")
     subprocess.run(["promtool", "test", "rules", cases], check=True)

@@ -1,9 +1,15 @@
+import json
+import ssl
+import subprocess
+from pathlib import Path
+
 import pytest
 from paho.mqtt.client import Client
 from pydantic import ValidationError
 
 from roadside.errors import UserError
 from roadside.messages.ack import Ack
+from roadside.messages.hub_status import HubStatus
 from roadside.messages.node_status import NodeStatus
 from roadside.mqtt.link import Link
 from roadside.site.broker import Broker, Uplink
@@ -67,3 +73,63 @@ def test_no_password_goes_to_another_host_in_plain_text_by_default():
     assert not Broker(**remote, allow_plain_text=True).tls
     for secured in Broker(**remote, ca_file="ca.pem"), Uplink(**remote):
         assert (secured.tls, secured.port) == (True, 8883)
+
+
+def test_a_client_certificate_logs_in_and_its_absence_is_named(tmp_path):
+    certify(tmp_path)
+    files = {"certfile": "broker.pem", "keyfile": "broker.key", "cafile": "ca.pem"}
+    settings = "".join(f"{key} {tmp_path / name}\n" for key, name in files.items())
+    with Mosquitto(f"{settings}require_certificate true\nuse_identity_as_username true") as far:
+        plain = {"port": far.port, "ca_file": tmp_path / "ca.pem"}
+        own = {"cert_file": tmp_path / "{login}.pem", "key_file": tmp_path / "{login}.key"}
+        with Link(Broker(**plain, **own), "s", "broker") as link:
+            link.wait_until_connected(60)
+        assert "cert_file" in refusal(Broker(**plain))
+        wrong = own | {"key_file": tmp_path / "ca.key"}
+        assert "not a certificate with its key" in refusal(Broker(**plain, **wrong), "broker")
+
+
+def test_an_authority_that_fails_strict_verification_is_told_what_it_lacks(tmp_path, monkeypatch):
+    usual = ssl.create_default_context
+
+    def as_in_python_3_13(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    with secure_mosquitto(tmp_path, ["s"]) as broker:
+        again = "openssl req -x509 -key ca.key -out ca.pem -subj /CN=ca"  # as in mosquitto-tls(7)
+        subprocess.run(again.split(), cwd=tmp_path, check=True)
+        assert "keyUsage=critical,keyCertSign" in refusal(broker.broker)
+        subprocess.run([*again.split(), "-addext", "keyUsage=critical,keyCertSign"], cwd=tmp_path)
+        with Link(broker.broker, "s", "s") as link:
+            link.wait_until_connected(60)
+
+
+@pytest.mark.parametrize("kind", [Broker, Uplink])
+def test_a_broker_with_no_retained_messages_no_empty_ids_and_a_small_window_is_used(kind):
+    limits = "retain_available false\nallow_zero_length_clientid false\nmax_inflight_messages 5"
+    with Mosquitto(f"allow_anonymous true\n{limits}") as broker:
+        own = kind(host="127.0.0.1", port=broker.port)
+        with (
+            broker.collect("s", HubStatus) as statuses,
+            Link(own, "s", "s", will=HubStatus(online=False)) as link,
+        ):
+            link.wait_until_connected(60)
+            link.publish(HubStatus(online=True))
+            assert wait_until(lambda: statuses)[0].online
+            assert link.connections == 1
+            assert kind is Broker or link.limits.most_in_flight == 5
+
+
+def test_a_refused_subscription_is_one_line_from_collect(tmp_path, passby):
+    rules = tmp_path / "rules.json"
+    denied = {"defaultACLAccess": {"subscribe": False}, "clients": [], "groups": [], "roles": []}
+    rules.write_text(json.dumps(denied))
+    [plugin] = Path("/usr/lib").glob("*/mosquitto_dynamic_security.so")
+    settings = f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {rules}"
+    with Mosquitto(settings) as broker:
+        result = passby("collect", tmp_path / "c.db", "--port", broker.port, check=False)
+    assert result.returncode == 1
+    assert "does not let 'centre' read passby/+/" in result.stderr.splitlines()[-1]

@@ -1,6 +1,7 @@
+-- Version 1, without its index and views. A new file gets the later versions' steps too.
 CREATE TABLE IF NOT EXISTS records (
     site TEXT NOT NULL,
-    record TEXT NOT NULL,  -- 'vehicles' or 'bins'
+    record TEXT NOT NULL,  -- 'vehicles', 'bins' or 'alerts'
     id TEXT NOT NULL,  -- a vehicle's id, or a bin's start
     time_s REAL NOT NULL,
     hour_s INTEGER NOT NULL,
@@ -8,11 +9,6 @@ CREATE TABLE IF NOT EXISTS records (
     payload TEXT NOT NULL,
     UNIQUE (site, record, id)
 );
-CREATE INDEX IF NOT EXISTS records_time ON records (site, record, time_s);
-
-CREATE VIEW IF NOT EXISTS vehicles AS SELECT site, time_s, payload FROM records
-    WHERE record = 'vehicles' AND NOT json_extract(payload, '$.withdrawn');
-CREATE VIEW IF NOT EXISTS bins AS SELECT site, time_s, payload FROM records WHERE record = 'bins';
 
 -- Kept by the triggers, so that checking a site does not read years of its records.
 CREATE TABLE IF NOT EXISTS hours (

@@ -1,0 +1,68 @@
+"""One site's traffic, as its hub's own store gives it to a report."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from central_hub.centre.store.bins import end_of_counts_before, read_bins
+from central_hub.centre.store.database import Database
+from central_hub.centre.store.records import first_vehicle_s
+from central_hub.counts.bin_intervals import join_intervals
+from central_hub.counts.bin_table import FREE_HEADWAY_S
+from central_hub.counts.coverage import Interval
+from central_hub.counts.traffic import ObservedTraffic, pack
+from roadside.errors import UserError
+from roadside.messages.bin import Bin
+from roadside.messages.message import utc
+from roadside.messages.resend import HOUR_S
+
+_LONGEST_BIN_S = HOUR_S
+
+
+def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) -> ObservedTraffic:
+    """A bin whose vehicles the centre does not hold is not observed, and a note says so."""
+    with db.snapshot():
+        first_s = first_vehicle_s(db, site_id)
+        held_from_s = end_of_counts_before(db, site_id, math.inf if first_s is None else first_s)
+        bins = read_bins(db, site_id, start_s - _LONGEST_BIN_S, end_s)
+        rows = db.query(
+            "SELECT time_s, label, direction, speed_kmh, crowded FROM records WHERE site = ?"
+            " AND record = 'vehicles' AND time_s >= ? AND time_s < ? AND NOT withdrawn"
+            " ORDER BY time_s",
+            *(site_id, start_s - FREE_HEADWAY_S, end_s),
+        )
+    labels, vehicles = pack(rows)
+    notes = []
+    if held_from_s is not None and start_s < held_from_s:
+        cause = f"has only bins at the centre before {utc(held_from_s):%Y-%m-%d %H:%M} UTC"
+        if first_s is None or end_s <= held_from_s:
+            raise UserError(site_id, cause, "A report needs vehicles: query the view `bins`")
+        notes.append(f"The site {cause}, so that time counts as not observed.")
+        bins = [bin_ for bin_ in bins if bin_.start.timestamp() >= held_from_s]
+    edges_s = np.array([(b.start.timestamp(), b.end.timestamp()) for b in bins]).reshape(-1, 2)
+    held = np.diff(np.searchsorted(vehicles["time_s"], edges_s)).ravel()
+    is_inside = (edges_s[:, 0] >= start_s) & (edges_s[:, 1] <= end_s)
+    lacks = is_inside & (held < [(bin_.count or 0) * bin_.final for bin_ in bins])
+    if lacks.any():
+        notes.append(f"The centre lacks vehicles of {lacks.sum()} bins: they are not observed.")
+    spans = (span for span, lacking in zip(bin_spans(bins), lacks, strict=True) if not lacking)
+    traffic = ObservedTraffic(labels, vehicles, **join_intervals(spans))
+    return traffic.within(start_s, end_s).noting(*notes)
+
+
+def bin_spans(bins: Sequence[Bin]) -> Iterator[tuple[float, Mapping[str, Sequence[Interval]]]]:
+    """Each bin's start and intervals."""
+    for before, bin_ in zip([None, *bins], bins, strict=False):
+        intervals = _inferred(bin_, before) if bin_.intervals is None else bin_.intervals
+        yield bin_.start.timestamp(), intervals
+
+
+def _inferred(bin_: Bin, before: Bin | None) -> dict[str, list[Interval]]:
+    """Release 0.1.0 says how much of a bin was observed, but not when."""
+    length_s = (bin_.end - bin_.start).total_seconds()
+    observed_s = bin_.coverage * length_s
+    continues = before is not None and before.end == bin_.start and before.coverage > 0
+    spans = {"observed": [(0.0, observed_s) if continues else (length_s - observed_s, length_s)]}
+    flags = {"crowded": bin_.crowded, "jams": bin_.congested, "no_jams": bin_.congested is False}
+    return spans | {name: [(0.0, length_s)] for name, is_set in flags.items() if is_set}
