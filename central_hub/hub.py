@@ -26,6 +26,7 @@ class Hub:
             self.uplink = Link(site.uplink, site.id, login, will, _UPLINK_KEEPALIVE_S)
         self.status = HubStatus(online=True)  # the latest; `nodes` holds each node's health
         self.queued = threading.Event()  # wakes the thread that sends the site's outbox
+        self.store_checked = threading.Event()  # it has been read through, and is not damaged
         self.is_receiving_backlog = False
         self.fused_s = time.monotonic()  # when fusion last ran, for the watchdog
         self._thread = threading.local()

@@ -1,6 +1,7 @@
 """The node daemon: capture sound, detect passes, send votes, and report its status."""
 
 import logging
+import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib.metadata import version
@@ -80,6 +81,7 @@ class _Daemon:
         self._clock = SystemClock()
         self._software = version("passby")
         self._started_s = boot_s()
+        self._run = secrets.token_hex(4)
         self._votes = 0
         self._states: tuple[object, ...] = ()
         self._status_due_s = 0.0
@@ -146,6 +148,7 @@ class _Daemon:
             online=True,
             time=utc(clock.boot_epoch_s + now_s),
             boot=clock.boot,
+            run=self._run,
             monotonic_s=round(now_s, 3),
             software=self._software,
             uptime_s=round(now_s - self._started_s),

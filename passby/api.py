@@ -1,5 +1,6 @@
 """The functions of `import passby`. Each calls the same code as its command."""
 
+import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import date, datetime
@@ -24,6 +25,7 @@ from passby.offline.feedback import QUIET, STRICT
 from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
 from passby.offline.survey.recorded import survey_files
 from roadside.errors import UserError
+from roadside.storage.database import explain
 
 File = str | PathLike[str]
 Files = File | Annotated[Sequence[File], Field(min_length=1)]
@@ -42,6 +44,8 @@ def _public(function: Callable[_P, _R]) -> Callable[_P, _R]:
             return checked(*args, **kwargs)
         except OSError as error:
             raise UserError.from_os_error(error) from error
+        except sqlite3.DatabaseError as error:
+            raise explain("the database", error) from error
         except ValidationError as error:
             first, *others = error.errors()
             name = first["loc"][0] if first["loc"] else function.__name__

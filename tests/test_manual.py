@@ -106,6 +106,10 @@ def give_reports(folder):
     write_vehicle_csv(folder / "vehicles.csv", year_store(small_site(folder), 500, 1, MARCH_2_S))
 
 
+def give_layout(folder):
+    year_store(small_site(folder), 500, days=1)
+
+
 def give_forecast(folder):
     year_store(small_site(folder), 500, days=1)
     hours = [datetime(2024, 6, 28, tzinfo=UTC) + timedelta(hours=hour) for hour in range(96)]
@@ -156,6 +160,7 @@ def give_python(folder):
 GIVEN = {
     "congestion": give_congestion,
     "forecast": give_forecast,
+    "layout": give_layout,
     "python": give_python,
     "reports": give_reports,
     "survey": give_survey,

@@ -34,6 +34,12 @@ def node_health(
     )
 
 
+def with_duplicate(health: NodeHealth) -> NodeHealth:
+    detail = "two boards use this node id, and disconnect each other. Give each its own id"
+    faults = Fault(reason="broker", detail=detail), *health.faults
+    return health.model_copy(update={"faults": faults})
+
+
 def _offline(detail: str) -> NodeHealth:
     return NodeHealth(online=False, faults=(Fault(reason="offline", detail=detail),))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 
-from central_hub.delivery.health import node_health
+from central_hub.delivery.health import node_health, with_duplicate
 from central_hub.fusion.calibration import Finding
 from central_hub.hub import Hub
 from central_hub.intake.receiver import Intake
@@ -67,6 +67,8 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             error_s = intake.clock_mapper.errors_s.get(node.id, 0.0)
             age_s = time.monotonic() - heard_s
             nodes[node.id] = node_health(status, age_s, error_s, findings.get(node.id))
+            if intake.duplicates.is_duplicate(node.id, time.monotonic()):
+                nodes[node.id] = with_duplicate(nodes[node.id])
         last_s = last_vehicle_s(hub.db, now_s)
         hub.status = HubStatus(
             online=True,

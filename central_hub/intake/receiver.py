@@ -9,6 +9,7 @@ from contextlib import ExitStack
 
 from central_hub.hub import Hub
 from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockMapper, HubClock
+from central_hub.intake.duplicates import DuplicateFinder
 from central_hub.store.database import transaction
 from central_hub.store.dates import confirm_dates, redate
 from central_hub.store.layouts import nodes_ever
@@ -22,6 +23,7 @@ from roadside.system.clock import is_synchronised
 
 _GATHER_S = 0.5  # one flush of the disk serves all that came in this time
 _BACKLOG_SIZE = 50  # this many at once is a backlog, whose senders are waiting for acks
+_CHECK_S = 15.0  # the longest wait for the check of the store; a large one takes minutes
 _MOST_WAITING = 10_000
 _LONGEST_CLOCK_S = 1e10  # Linux counts nanoseconds in 63 bits
 
@@ -30,6 +32,7 @@ class Intake:
     def __init__(self, hub: Hub) -> None:
         self.statuses: dict[str, tuple[NodeStatus, float]] = {}  # with when each came
         self.clock_mapper = ClockMapper()
+        self.duplicates = DuplicateFinder()
         self.advanced_s = time.monotonic()
         self._hub = hub
         self._nodes = nodes_ever(hub.db, hub.site)  # a removed node may still have votes to deliver
@@ -48,7 +51,10 @@ class Intake:
 
     def run(self) -> None:
         hub = self._hub
-        connection = 0
+        connection, deadline_s = 0, time.monotonic() + _CHECK_S
+        while time.monotonic() < deadline_s and not hub.stop.is_set():
+            if hub.store_checked.wait(0.05):
+                break
         while not hub.stop.is_set():
             if connection != hub.link.connections:
                 connection = hub.link.connections
@@ -76,6 +82,7 @@ class Intake:
         if not self._reason_to_drop(status):
             clock = HubClock(time.monotonic(), time.time(), is_synchronised())
             self._clock_readings[status.node] = status, clock
+            self.duplicates.take(status, clock.monotonic_s)
 
     def _reason_to_drop(self, message: Vote | Listening | NodeStatus) -> str | None:
         if message.node not in self._nodes:

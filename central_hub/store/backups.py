@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from central_hub.store.database import STORE_FORMAT, open_store, store_path
+from central_hub.store.database import STORE_FORMAT, hub_lock, open_store, store_path
 from roadside.errors import UserError
 from roadside.site import Site
-from roadside.storage.database import explain, migrate, version_of
+from roadside.storage.database import explain, migrate, require_intact, version_of
+from roadside.storage.files import put_in_place
 from roadside.system.service import sole_copy
 
 _SPARE_BYTES = 500_000_000  # a copy must leave the hub room to go on counting
@@ -44,7 +45,7 @@ def back_up(site: Site, path: Path) -> None:
     with closing(open_store(site, create=False)) as db, _draft_in(path.parent, site) as draft:
         with _copy(db, store_path(site), draft) as copy:
             copy.execute("CREATE TABLE IF NOT EXISTS backup_of AS SELECT ? AS site", (site.id,))
-        _put_in_place(draft, path)
+        put_in_place(draft, path)
 
 
 def restore(site: Site, backup: Path) -> Path | None:
@@ -54,7 +55,7 @@ def restore(site: Site, backup: Path) -> Path | None:
     if store.exists() and store.samefile(backup):
         raise UserError(backup, "is the store itself", "Name a backup")
     with (
-        sole_copy(store.with_suffix(".lock"), f"the hub of {site.id}"),
+        hub_lock(site),
         _draft_in(store.parent, site) as draft,
     ):
         # With no log beside it the file is whole, and may be in a read-only folder.
@@ -67,10 +68,10 @@ def restore(site: Site, backup: Path) -> Path | None:
                 _advance_cursors(copy)
         if os.geteuid() == 0:  # under sudo, the hub's own user must still be able to write
             owner = store.parent.stat()
-            for path in draft, store.with_suffix(".lock"):
+            for path in draft, store.with_suffix(".lock"), _backup_lock(site):
                 os.chown(path, owner.st_uid, owner.st_gid)
         aside = _set_aside(store)
-        _put_in_place(draft, store)
+        put_in_place(draft, store)
     return aside
 
 
@@ -109,8 +110,11 @@ def _set_aside(store: Path) -> Path | None:
 @contextmanager
 def _draft_in(folder: Path, site: Site) -> Iterator[Path]:
     """One name, so that power cuts leave one unfinished copy at most."""
+    folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".{site.id}.part"
-    with sole_copy(draft, f"a backup of {site.id}"):
+    # Nothing is locked in `folder`, which may be a network share. By flock(2), NFS refuses a lock
+    # through a read-only descriptor, and SMB refuses writes through any but the locked one.
+    with sole_copy(_backup_lock(site), f"a backup of {site.id}"):
         draft.write_bytes(b"")
         try:
             yield draft
@@ -126,32 +130,20 @@ def _copy(db: sqlite3.Connection, source: Path, draft: Path) -> Iterator[sqlite3
         cause = f"has less than the {needed / 1e6:,.0f} MB that a copy of the store needs"
         raise UserError(draft.parent, cause, "Free some space, or use another disk")
     try:
-        with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+        unlocked = f"{draft.absolute().as_uri()}?vfs=unix-none"
+        with closing(sqlite3.connect(unlocked, isolation_level=None, uri=True)) as copy:
+            copy.execute("PRAGMA locking_mode = EXCLUSIVE")  # so WAL mode needs no shared memory
             copy.execute("PRAGMA journal_mode = OFF")
             db.backup(copy)
-            copy.execute(
-                "PRAGMA journal_mode = OFF"
-            )  # the copy has inherited the source's WAL mode
-            [(result,)] = copy.execute("PRAGMA quick_check(1)")
-            if result != "ok":
-                raise UserError(source, "is damaged", "Restore an earlier backup")
+            copy.execute("PRAGMA journal_mode = OFF")  # it has inherited the source's WAL mode
+            require_intact(copy, source)
             yield copy
     except sqlite3.DatabaseError as error:
         raise explain(source, error) from error
 
 
-def _put_in_place(draft: Path, path: Path) -> None:
-    _flush(draft)
-    draft.replace(path)
-    _flush(path.parent)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _backup_lock(site: Site) -> Path:
+    return site.state_dir / f"{site.id}@backup.lock"
 
 
 def _stamp() -> str:

@@ -10,13 +10,13 @@ an upgrade brought a new fusion   the hub's next start         stay; late votes 
 import math
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from central_hub.fusion.version import FUSION_VERSION
 from central_hub.store import bins, windows
 from central_hub.store.feeds import latest_change
 from central_hub.store.layouts import (
-    Layout,
+    SiteLayout,
     layout_at,
     layout_of,
     read_layouts,
@@ -27,6 +27,13 @@ from central_hub.store.votes import times_with_votes
 from roadside.messages.message import utc
 from roadside.site import Node, Site
 from roadside.storage.database import transaction
+
+
+@dataclass(frozen=True)
+class Move:
+    node: str
+    stored_m: float
+    corrected_m: float
 
 
 def adopt_layout(db: sqlite3.Connection, site: Site, now_s: float, clock_is_right: bool) -> None:
@@ -43,7 +50,7 @@ def adopt_layout(db: sqlite3.Connection, site: Site, now_s: float, clock_is_righ
         if layouts[-1].fusion != FUSION_VERSION or _differ(layouts[-1].site, present, from_s):
             windows.keep_results(db, from_s)  # what a wrong clock has dated in the future
             layouts = [layout for layout in _split(layouts, from_s) if layout.from_s < from_s]
-            layouts.append(Layout(present, from_s, kept_change=latest_change(db)))
+            layouts.append(SiteLayout(present, from_s, kept_change=latest_change(db)))
             changed_s = from_s
         for node in present.nodes:
             for place in sorted(node.formerly, key=lambda place: place.until):
@@ -55,23 +62,24 @@ def adopt_layout(db: sqlite3.Connection, site: Site, now_s: float, clock_is_righ
             _fuse_again(db, layouts, changed_s)
 
 
-def misplaced(layout: Layout, site: Site, from_s: float) -> dict[str, Node]:
+def misplaced(layout: SiteLayout, site: Site, from_s: float) -> list[Move]:
     """The site file's nodes that the layout has in another position, at some time from `from_s`."""
     stored = {node.id: node for node in layout.site.nodes}
-    period = max(from_s, layout.from_s), layout.until_s
-    return {
-        node.id: node
+    return [
+        move
         for node in layout_of(site).nodes
-        if node.id in stored and _positions_differ(node, stored[node.id], *period)
-    }
+        if node.id in stored
+        for move in _moves(stored[node.id], node, max(from_s, layout.from_s), layout.until_s)
+    ]
 
 
 def correct_positions(db: sqlite3.Connection, site: Site, from_s: int) -> None:
     """Give the nodes the site file's positions from this time on. Call it within a transaction."""
     layouts = _split(read_layouts(db, site), from_s)
     for at, layout in enumerate(layouts):
-        if layout.from_s >= from_s and (nodes := misplaced(layout, site, from_s)):
-            layouts[at] = replace(_with(layout, nodes), fusion=FUSION_VERSION, kept_change=0)
+        if layout.from_s >= from_s and (moves := misplaced(layout, site, from_s)):
+            nodes = {move.node: layout_of(site).node(move.node) for move in moves}
+            layouts[at] = replace(_with(layout, nodes), kept_change=0)
             windows.release_results(db, layout.from_s, layout.until_s)
     write_layouts(db, layouts)
     _fuse_again(db, layouts, from_s)
@@ -82,13 +90,14 @@ def _differ(stored: Site, present: Site, from_s: int) -> bool:
     nodes = {node.id: node for node in stored.nodes}
     if (stored.one_way, set(nodes)) != (present.one_way, {node.id for node in present.nodes}):
         return True
-    return any(_positions_differ(node, nodes[node.id], from_s, math.inf) for node in present.nodes)
+    return any(_moves(nodes[node.id], node, from_s, math.inf) for node in present.nodes)
 
 
-def _positions_differ(one: Node, other: Node, start_s: float, end_s: float) -> bool:
-    moves_s = [place.until.timestamp() for place in (*one.formerly, *other.formerly)]
-    times_s = [start_s, *(at_s for at_s in moves_s if start_s < at_s < end_s)]
-    return any(_position_m(one, at_s) != _position_m(other, at_s) for at_s in times_s)
+def _moves(stored: Node, node: Node, start_s: float, end_s: float) -> list[Move]:
+    untils_s = [math.ceil(place.until.timestamp()) for place in (*stored.formerly, *node.formerly)]
+    times_s = [start_s, *(at_s for at_s in untils_s if start_s < at_s < end_s)]
+    moves = (Move(node.id, _position_m(stored, at_s), _position_m(node, at_s)) for at_s in times_s)
+    return [move for move in moves if move.stored_m != move.corrected_m]
 
 
 def _position_m(node: Node, time_s: float) -> float:
@@ -96,8 +105,8 @@ def _position_m(node: Node, time_s: float) -> float:
 
 
 def _date_move(
-    layouts: list[Layout], node_id: str, former_m: float, moved_s: int
-) -> list[Layout] | None:
+    layouts: list[SiteLayout], node_id: str, former_m: float, moved_s: int
+) -> list[SiteLayout] | None:
     """The hub hears of a move at its next start. None unless that was after `moved_s`."""
     layouts = _split(layouts, moved_s)
     first = layouts.index(layout_at(layouts, moved_s))
@@ -111,7 +120,7 @@ def _date_move(
     return None
 
 
-def _split(layouts: Iterable[Layout], at_s: int) -> list[Layout]:
+def _split(layouts: Iterable[SiteLayout], at_s: int) -> list[SiteLayout]:
     parts = []
     for layout in layouts:
         if layout.from_s < at_s < layout.until_s:
@@ -121,12 +130,12 @@ def _split(layouts: Iterable[Layout], at_s: int) -> list[Layout]:
     return parts
 
 
-def _with(layout: Layout, nodes: Mapping[str, Node]) -> Layout:
+def _with(layout: SiteLayout, nodes: Mapping[str, Node]) -> SiteLayout:
     placed = tuple(nodes.get(node.id, node) for node in layout.site.nodes)
     return replace(layout, site=layout.site.model_copy(update={"nodes": placed}))
 
 
-def _fuse_again(db: sqlite3.Connection, layouts: list[Layout], from_s: float) -> None:
+def _fuse_again(db: sqlite3.Connection, layouts: list[SiteLayout], from_s: float) -> None:
     """From this time on the windows may have another length, so they are made anew."""
     windows.forget(db, from_s)
     starts_s = windows_reading(layouts, times_with_votes(db, from_s))

@@ -26,7 +26,7 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class SiteLayout:
     site: Site  # with the `one_way` and the listening nodes of that time
     from_s: int = BEGINNING_S
     until_s: int = -BEGINNING_S
@@ -51,41 +51,41 @@ def layout_of(site: Site) -> Site:
     return _from_json(site, _to_json(site))
 
 
-def read_layouts(db: sqlite3.Connection, site: Site) -> list[Layout]:
+def read_layouts(db: sqlite3.Connection, site: Site) -> list[SiteLayout]:
     """In order, and for all time. Until a hub has stored a layout, the site file gives it."""
     rows = db.execute(
         "SELECT layout, from_s, lead(from_s, 1, ?) OVER (ORDER BY from_s), fusion, kept_change"
         " FROM layouts ORDER BY from_s",
         (-BEGINNING_S,),
     )
-    layouts = [Layout(_from_json(site, text or _to_json(site)), *rest) for text, *rest in rows]
-    return layouts or [Layout(layout_of(site))]
+    layouts = [SiteLayout(_from_json(site, text or _to_json(site)), *rest) for text, *rest in rows]
+    return layouts or [SiteLayout(layout_of(site))]
 
 
-def write_layouts(db: sqlite3.Connection, layouts: Iterable[Layout]) -> None:
+def write_layouts(db: sqlite3.Connection, layouts: Iterable[SiteLayout]) -> None:
     rows = [(each.from_s, _to_json(each.site), each.fusion, each.kept_change) for each in layouts]
     db.execute("DELETE FROM layouts")
     db.executemany("INSERT INTO layouts VALUES (?, ?, ?, ?)", rows)
 
 
-def layout_at(layouts: Sequence[Layout], time_s: float) -> Layout:
+def layout_at(layouts: Sequence[SiteLayout], time_s: float) -> SiteLayout:
     return next(layout for layout in layouts if time_s < layout.until_s)
 
 
 def layouts_between(
-    layouts: Iterable[Layout], start_s: float, end_s: float
-) -> Iterator[tuple[Layout, float, float]]:
+    layouts: Iterable[SiteLayout], start_s: float, end_s: float
+) -> Iterator[tuple[SiteLayout, float, float]]:
     """Each with its part of the period."""
     for layout in layouts:
         if layout.from_s < end_s and start_s < layout.until_s:
             yield layout, max(start_s, layout.from_s), min(end_s, layout.until_s)
 
 
-def longest_hold_s(layouts: Iterable[Layout]) -> float:
+def longest_hold_s(layouts: Iterable[SiteLayout]) -> float:
     return max(layout.fuser.hold_s for layout in layouts)
 
 
-def windows_reading(layouts: Iterable[Layout], times_s: Sequence[float]) -> set[int]:
+def windows_reading(layouts: Iterable[SiteLayout], times_s: Sequence[float]) -> set[int]:
     """The start of each window that reads a vote of one of these times."""
     first_s, last_s = min(times_s, default=math.inf), max(times_s, default=-math.inf)
     starts_s = set()

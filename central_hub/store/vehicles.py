@@ -50,6 +50,15 @@ def vehicles_between(db: sqlite3.Connection, start_s: float, end_s: float) -> li
     return [Vehicle.model_validate_json(payload) for (payload,) in rows]
 
 
+def totals_from(db: sqlite3.Connection, start_s: float) -> tuple[int, float | None]:
+    """How many count from this time on, and their mean speed."""
+    return db.execute(
+        "SELECT count(*), round(avg(speed_kmh), 1) FROM vehicles"
+        " WHERE time_s >= ? AND NOT withdrawn",
+        (start_s,),
+    ).fetchone()
+
+
 def vehicle_by_id(db: sqlite3.Connection, vehicle_id: str) -> Vehicle | None:
     row = db.execute("SELECT payload FROM vehicles WHERE id = ?", (vehicle_id,)).fetchone()
     return Vehicle.model_validate_json(row[0]) if row else None

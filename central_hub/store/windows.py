@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from central_hub.fusion.windows import HISTORY_S, HISTORY_WINDOWS, Summary
-from central_hub.store.layouts import Layout, layouts_between
+from central_hub.store.layouts import SiteLayout, layouts_between
 
 
 class FusionProgress(NamedTuple):
@@ -117,7 +117,7 @@ def seal_oldest(db: sqlite3.Connection, touched_before_s: float, before_s: float
 
 
 def crowded_between(
-    db: sqlite3.Connection, layouts: Iterable[Layout], start_s: float, end_s: float
+    db: sqlite3.Connection, layouts: Iterable[SiteLayout], start_s: float, end_s: float
 ) -> list[tuple[int, int]]:
     """The windows in which counting was unreliable, even those with no vehicle."""
     query = "SELECT start_s FROM spans WHERE crowded AND start_s >= ? AND start_s < ? ORDER BY 1"

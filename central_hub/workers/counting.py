@@ -17,7 +17,7 @@ from central_hub.store import windows
 from central_hub.store.bins import mark_stale
 from central_hub.store.database import transaction
 from central_hub.store.layouts import (
-    Layout,
+    SiteLayout,
     Window,
     layout_at,
     longest_hold_s,
@@ -122,7 +122,7 @@ class VehicleUpdater:
         return len(votes)
 
     def _passages(
-        self, layout: Layout, window: Window, votes: list[Vote]
+        self, layout: SiteLayout, window: Window, votes: list[Vote]
     ) -> tuple[list[Passage], Summary | None]:
         if not any(window.start_s <= vote.time.timestamp() < window.end_s for vote in votes):
             return [], None
@@ -131,7 +131,7 @@ class VehicleUpdater:
         return [passage for passage in passages if layout.holds_at(passage.first_s)], summary
 
     def _changes(
-        self, layout: Layout, window: Window, passages: list[Passage], votes: list[Vote]
+        self, layout: SiteLayout, window: Window, passages: list[Passage], votes: list[Vote]
     ) -> Iterator[Change]:
         """None is to a vehicle that is kept, or that belongs to another layout."""
         near = entries_between(self._db, window.start_s - self._hold_s, window.end_s + self._hold_s)

@@ -5,6 +5,7 @@ import gc
 import importlib
 import os
 import pkgutil
+import sqlite3
 import sys
 
 import click
@@ -54,6 +55,10 @@ def main() -> None:
         _fail(error, 2 if isinstance(error, OptionError) else 1)
     except OSError as error:
         _fail(UserError.from_os_error(error))
+    except sqlite3.DatabaseError as error:
+        from roadside.storage.database import explain
+
+        _fail(explain("the database", error))
     except click.Abort:
         sys.exit(130)
 

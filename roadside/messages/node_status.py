@@ -47,6 +47,7 @@ class NodeStatus(Message):
     online: bool
     time: UtcTime | None = None
     boot: str | None = Field(default=None, description="Names the boot clock.")
+    run: str | None = Field(default=None, max_length=64, description="New at each start.")
     monotonic_s: float | None = Field(default=None, description="`time` on the boot clock.")
     software: str | None = Field(default=None, description="The version of passby.")
     uptime_s: float | None = None

@@ -117,6 +117,10 @@ class Link:
                 return UserError(self.address, cause, "Allow that in the broker's access list")
         return None
 
+    def leave_with(self, message: Message) -> None:
+        """Publish this on leaving, in place of the will."""
+        self._will = message
+
     def wait_until_connected(self, timeout_s: float = CONNECT_S) -> None:
         """For a command that cannot go on without the broker: raise the first failure."""
         deadline = time.monotonic() + timeout_s

@@ -11,10 +11,10 @@ class _Versioned(BaseModel):
     version: int = 1
 
 
-def require_known(path: Path | str, version: int, known: int) -> None:
+def require_known(path: Path | str, version: int, known: int, way_back: str = "") -> None:
     if version > known:
         cause = f"has format version {version}, newer than {known}"
-        raise UserError(path, cause, "Upgrade passby")
+        raise UserError(path, cause, f"Upgrade passby{way_back}")
 
 
 def refuse_newer(path: Path, document: str | bytes, known: int) -> None:

@@ -24,8 +24,10 @@ log = logging.getLogger(__name__)
 class Workers:
     """Leaving the context sets `stop`, and gives the workers a few seconds to end."""
 
-    def __init__(self, stop: threading.Event) -> None:
-        self._stop = stop
+    def __init__(
+        self, stop: threading.Event, on_failure: Callable[[BaseException], None] | None = None
+    ) -> None:
+        self._stop, self._on_failure = stop, on_failure
         self._threads: list[threading.Thread] = []
         self._failures: dict[str, tuple[str, float]] = {}
 
@@ -64,6 +66,10 @@ class Workers:
                 work()
                 return
             except (Exception, SystemExit) as error:
+                if self._on_failure:
+                    self._on_failure(error)
+                    if self._stop.is_set():
+                        return
                 if time.monotonic() - started_s > _RECOVERED_S:
                     retry.reset()
                 self._record_failure(name, error, retry.wait_s)

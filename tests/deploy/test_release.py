@@ -14,7 +14,7 @@ def wheels_of(folder, version, daemon=""):
     about = f"passby-{version}.dist-info"
     with zipfile.ZipFile(folder / f"passby-{version}-py3-none-any.whl", "w") as wheel:
         for name, text in {
-            "passby.py": f"def main(): print('{version}')",
+            "passby.py": f"import sys\ndef main(): print('{version}', *sys.argv[1:2])",
             "edge_node/daemon.py": daemon,
             "central_hub/daemon.py": "",
             f"{about}/METADATA": f"Metadata-Version: 2.1\nName: passby\nVersion: {version}",
@@ -26,20 +26,36 @@ def wheels_of(folder, version, daemon=""):
     return folder
 
 
-def test_an_upgrade_takes_over_only_if_it_runs_and_can_be_rolled_back(tmp_path):
+def test_an_upgrade_takes_over_only_if_it_runs_and_can_be_rolled_back(tmp_path, capfd):
     home = tmp_path / "opt"
     # Flushing the whole disk of a busy machine takes long, and shows nothing without a power cut.
     (tmp_path / "sync").symlink_to("/bin/true")
     programs = f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}"
-    env = os.environ | {"PASSBY_HOME": str(home), "PATH": programs}
+    state = tmp_path / "state"
+    env = os.environ | {"PASSBY_HOME": str(home), "PASSBY_STATE": str(state), "PATH": programs}
+    env.pop("PYTHONPATH", None)
 
     def release(*arguments):
         command = ["sh", shipped("deploy") / "release.sh", *arguments]
         status = subprocess.run(command, env=env).returncode
-        return status, subprocess.check_output(home / "current/bin/passby", text=True).strip()
+        version = subprocess.check_output(home / "current/bin/passby", text=True, env=env)
+        return status, version.strip()
 
     assert release("install", wheels_of(tmp_path, "1")) == (0, "1")
     assert release("install", wheels_of(tmp_path, "2")) == (0, "2")
     assert release("install", wheels_of(tmp_path, "3", "raise SystemExit(132)")) == (1, "2")
     assert release("rollback") == (0, "1")
     assert len(list((home / "releases").iterdir())) == 2
+
+    node = state / "nodes" / "n1@made"
+    node.mkdir(parents=True)
+    for path in state / "made.db", node / "outbox.db":
+        path.write_text("new")
+        path.with_suffix(".db.version-1").write_text("old")
+    capfd.readouterr()
+    assert release("rollback") == (1, "1")
+    assert "rollback --with-data" in capfd.readouterr().err
+    assert release("rollback", "--with-data") == (0, "2")
+    assert "2 restore" in capfd.readouterr().out
+    assert [path.read_text() for path in sorted(node.glob("outbox*"))] == ["old", "new"]
+    assert release("rollback") == (0, "1")

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from operator import itemgetter
 
 import pytest
@@ -12,7 +13,8 @@ import pytest
 from central_hub.centre.store.address import open_centre
 from central_hub.centre.store.records import revision_sums
 from central_hub.store.backups import restore
-from central_hub.store.database import STORE_FORMAT
+from central_hub.store.database import STORE_FORMAT, hub_lock
+from central_hub.store.traffic import observed_between
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.packing import unpack
 from roadside.errors import UserError
@@ -21,6 +23,7 @@ from roadside.messages.vote import Vote
 from roadside.site import load_site
 from testkit.brokers import Mosquitto, wait_until
 from testkit.hubs import count, delivering, hub_thread
+from testkit.made_votes import MadeVehicle, make_votes
 from testkit.pages import fetch, page_url
 from tests.formats.stored import (
     EXPECTED,
@@ -170,3 +173,41 @@ def test_the_centres_copy_keeps_its_views_and_its_sums(tmp_path):
             *(6, 0.2),
         )
         assert db.query("SELECT site FROM sites") == [("ramp-7",)]
+
+
+def test_a_newer_command_does_not_migrate_the_store_of_a_running_hub(site_file, tmp_path):
+    before = write_database(tmp_path / STORE, "store").read_bytes()
+    with hub_lock(load_site(site_file)), pytest.raises(UserError, match="Restart the hub"):
+        printed("report", site_file)
+    assert (tmp_path / STORE).read_bytes() == before
+
+
+def test_late_votes_after_an_upgrade_and_a_renaming_leave_the_record_and_add_to_it(
+    site_file, broker, tmp_path
+):
+    write_database(tmp_path / STORE, "store")
+    old_site = load_site(site_file)
+    with hub_thread(old_site) as db:
+        wait_until(lambda: not count(db, "layouts WHERE layout IS NULL"))
+        observed_before = observed_between(db, old_site, 0, 2e9).tolist()
+    site_file.write_text(site_file.read_text().replace('"n2"', '"n8"').replace("= 30", "= 44"))
+    stored = [Vote(**vote) for vote in payloads_in("store", "votes ORDER BY time_s")]
+    gap_s, quiet_s = max((b.time - a.time, a.time.timestamp()) for a, b in pairwise(stored))
+    three = old_site.model_copy(update={"nodes": old_site.nodes[:3]})
+    missed = make_votes(three, [MadeVehicle(gap_s.total_seconds() / 2)], start_s=quiet_s)
+    echoes = [vote.model_copy(update={"id": f"again-{vote.id}"}) for vote in stored[::20]]
+    with hub_thread(load_site(site_file)) as db, broker.link(old_site.id) as link:
+        wait_until(lambda: all(map(link.publish, echoes + missed)) and count(db, "vehicles") > 54)
+        wait_until(lambda: count(db, "votes") == len(stored + echoes + missed))
+        wait_until(
+            lambda: not count(db, "spans, ledger WHERE stale OR seq < (SELECT max(seq) FROM votes)")
+        )
+        vehicles = [
+            payload for (payload,) in db.execute("SELECT payload FROM vehicles ORDER BY change")
+        ]
+        observed = observed_between(db, load_site(site_file), 0, 2e9)
+    assert list(zip(vehicles[:54])) == rows_in(
+        "store", "SELECT payload FROM vehicles ORDER BY change"
+    )
+    assert [json.loads(added)["nodes"] for added in vehicles[54:]] == [["n1", "n2", "n3"]]
+    assert observed.tolist() == observed_before != []

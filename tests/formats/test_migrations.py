@@ -23,6 +23,13 @@ KINDS = {
     "survey": SURVEY_FORMAT,
     "centre": COPY_FORMAT,
 }
+MARKS = {
+    "store": {819411609},
+    "outbox": {1424867183},
+    "passes": {1682999779},
+    "survey": {1538397688},
+    "centre": {1452832001},
+}
 # The tables and "table.column"s whose content a step changes on purpose. Test such a step itself.
 REWRITTEN = {dump: set() for dump in KINDS}
 
@@ -97,3 +104,12 @@ def test_a_newer_version_and_other_kinds_are_refused_untouched(tmp_path, dump):
     with pytest.raises(UserError, match="Upgrade passby"):
         open_database(path, KINDS[dump])
     assert path.read_bytes() == before
+
+
+def test_each_kind_gets_its_own_mark_and_keeps_it_in_every_release(tmp_path):
+    marks = {}
+    for dump, kind in KINDS.items():
+        for path in write_database(tmp_path / f"{dump}.db", dump), tmp_path / f"new-{dump}.db":
+            with closing(open_database(path, kind)) as db:
+                marks.setdefault(dump, set()).update(*db.execute("PRAGMA application_id"))
+    assert marks == MARKS

@@ -1,7 +1,9 @@
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -86,7 +88,7 @@ def altered(statement):
         (overwritten, "damaged"),
         (lambda path: path.write_text("time,label\n" * 50), "not a backup"),
         (lambda path: path.write_text(""), "not a backup"),
-        (altered("PRAGMA user_version = 2"), "newer"),
+        (altered("PRAGMA user_version = 99"), "newer"),
         (altered("UPDATE backup_of SET site = 'other'"), "of site 'other'"),
     ],
 )
@@ -96,7 +98,8 @@ def test_a_bad_backup_is_refused_and_nothing_changes(site, damage, cause):
     with pytest.raises(UserError, match=cause):
         restore(site, backup)
     assert store_path(site).read_bytes() == store
-    assert {path.name for path in site.state_dir.iterdir()} == {"backups", "made.db", "made.lock"}
+    left = {path.name for path in site.state_dir.iterdir() if path.suffix != ".lock"}
+    assert left == {"backups", "made.db"}
 
 
 def test_a_damaged_store_displaces_no_good_backup_and_can_be_replaced(site):
@@ -112,3 +115,19 @@ def test_a_damaged_store_displaces_no_good_backup_and_can_be_replaced(site):
 def test_a_backup_overwrites_nothing(site):
     with pytest.raises(UserError, match="already exists"):
         back_up(site, store_path(site))
+
+
+def test_a_backup_locks_nothing_in_its_folder_which_may_be_a_share(site, tmp_path, monkeypatch):
+    def locked_inodes():
+        locks = (line.split() for line in Path("/proc/locks").read_text().splitlines())
+        return {int(lock[-3].split(":")[-1]) for lock in locks if lock[-4] == str(os.getpid())}
+
+    def look(copy, _):
+        copy.execute("BEGIN IMMEDIATE")
+        seen.append(locked_inodes() & {path.stat().st_ino for path in share.iterdir()})
+        copy.execute("COMMIT")
+
+    share, seen = tmp_path / "share", []
+    monkeypatch.setattr("central_hub.store.backups.require_intact", look)
+    back_up(site, share / "copy.db")
+    assert seen == [set()] and list(share.iterdir()) == [share / "copy.db"]

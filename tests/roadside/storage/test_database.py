@@ -63,9 +63,10 @@ def test_only_the_missing_steps_run(path):
 )
 def test_a_failing_step_leaves_the_file_as_it_was(path, step, error):
     before = path.read_bytes()
-    with pytest.raises(error):
+    with pytest.raises(error, match=r"report this fault|division"):
         open_database(path, replace(FIRST, steps=(ADD_B, add_c, step)))
     assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
     assert opened(path, THIRD) == [(3, "a;bc")]
 
 
@@ -100,3 +101,30 @@ def test_many_may_make_or_migrate_a_file_at_once(tmp_path):
             paths = [tmp_path / f"{attempt}.db"] * 6
             for kind, rows in (FIRST, [(1, "a")]), (THIRD, [(3, "a;bc")]):
                 assert list(threads.map(open_together, paths, [kind] * 6)) == [rows] * 6
+
+
+def test_a_migration_leaves_a_copy_that_the_older_release_opens_and_names(path):
+    with closing(open_database(path, FIRST)) as db:
+        db.execute("UPDATE notes SET text = 'as yet only in the log'")
+        opened(path, SECOND)
+    with pytest.raises(UserError, match=r"go back to .*notes\.db\.version-1"):
+        open_database(path, FIRST)
+    assert opened(path.with_name("notes.db.version-1"), FIRST) == [(1, "as yet only in the log")]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "CREATE TABLE notes (text)",
+        "CREATE TABLE notes (text); PRAGMA user_version = 1; PRAGMA application_id = 7",
+        "CREATE TABLE other (text); PRAGMA user_version = 50",
+        "PRAGMA application_id = 7",
+    ],
+)
+def test_a_strangers_file_is_refused_even_with_a_table_of_our_name(tmp_path, script):
+    with closing(sqlite3.connect(path := tmp_path / "other.db")) as db:
+        db.executescript(script)
+    before = path.read_bytes()
+    with pytest.raises(UserError, match="is not notes"):
+        open_database(path, FIRST)
+    assert path.read_bytes() == before
