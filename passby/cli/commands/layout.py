@@ -28,7 +28,7 @@ _BEGINNING = "the beginning"
 @click.option("--yes", is_flag=True, help="Make the correction without asking.")
 @json_option
 def command(site_file: Path, correct: bool, start: str | None, yes: bool, as_json: bool) -> None:
-    """List a site's past layouts, or correct a wrongly typed position.
+    """List a site's layouts, or correct a wrong position.
 
     To correct one, put the true position_m in the site file, and stop the hub. The command
     shows what would change, and asks before it changes anything.
