@@ -13,11 +13,13 @@ from edge_node.capture.clock import SystemClock, boot_s
 from edge_node.capture.monitor import SensorMonitor
 from edge_node.capture.playback import shared_start
 from edge_node.capture.source import Source
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
 from edge_node.delivery.vote_sender import VoteSender, node_folder
 from edge_node.detection.events import Block, Pass
 from edge_node.running import RunningNode
+from edge_node.teaching.learnt_state import read_state
 from edge_node.teaching.registry import ModelRegistry
 from roadside.errors import UserError
 from roadside.messages.message import utc
@@ -53,7 +55,9 @@ def run_node(
         registry = ModelRegistry(node_folder(site, node.id), node, model)
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
         sender = enter(VoteSender(site, node.id, link))
-        running = RunningNode(site, node, link, Voter(node.id, registry.model), registry, stop)
+        gate, voter = load_gate(), Voter(node.id, registry.model)
+        gate.site.profile = read_state(registry.node_folder, gate.name).site
+        running = RunningNode(site, node, link, gate, voter, registry, stop)
         workers = enter(Workers(stop))
         workers.start_all(edge_node.workers, running)
         notify("READY=1")
@@ -77,7 +81,7 @@ class _Daemon:
     ) -> None:
         self._running, self._capture = running, capture
         self._sender, self._workers = sender, workers
-        self._monitor = SensorMonitor(capture.sources)
+        self._monitor = SensorMonitor(capture.sources, running.gate)
         self._clock = SystemClock()
         self._software = version("passby")
         self._started_s = boot_s()

@@ -8,6 +8,8 @@ from threading import Event
 
 from edge_node.classification.voting import Voter
 from edge_node.detection.events import Pass
+from edge_node.detection.gate import Gate
+from edge_node.teaching.learnt_state import LearntState
 from edge_node.teaching.registry import ModelRegistry
 from roadside.messages.vote import Vote
 from roadside.mqtt.link import Link
@@ -21,6 +23,7 @@ class RunningNode:
     site: Site
     node: Node
     link: Link
+    gate: Gate
     voter: Voter  # any thread may replace its model, and the next pass goes to the new one
     registry: ModelRegistry
     stop: Event  # a worker returns when this is set
@@ -35,6 +38,9 @@ class RunningNode:
             yield queue
         finally:
             self._queues.remove(queue)
+
+    def learnt_state(self) -> LearntState:
+        return LearntState(network=self.gate.name, site=self.gate.site.profile)
 
     def announce(self, pass_: Pass, vote: Vote) -> None:
         for queue in tuple(self._queues):

@@ -1,109 +1,118 @@
-"""Lone vehicles, other sounds and the geophone
+"""Slow passes, other sounds and the geophone
 
-Scenes are real Tampere car passes over pink noise 20 dB below them, at 400 an hour. A match is
-within 1 s. **Passes are at least 3 s apart, which makes counting much easier than on the real road
-above.** Other sounds are clips from ESC-50, played as loud as a car over the same noise. The
-baseline is the detector with no gate.
+Scenes are real Tampere car passes, which are slow and ragged, over pink noise 20 dB below them.
+Their times are real arrivals from Grilstad, at about 450 an hour in two directions. In the tidy
+scenes they are at least 3 s apart, which is much easier. A match is within 1 s. Gusts and other
+sounds are clips from ESC-50, played about as loud as a car. The baseline is the level peaks.
 
-The shipped gate was trained on every Tampere recordist and on half the kinds of other sound. "Held
-out" rows use a gate trained again without the clips under test. All rows use the shipped starter
-model, which was also trained on every recordist. There are only 70 passes, so all of them helped to
-choose settings, and the new kinds of sound helped to choose the gate. The geophone's settings were
-chosen on the nine files that they are measured on.
+"Shipped" is the detector as it is installed. It was trained on every Tampere recordist, on all of
+`ambience/`, and on eight kinds of other sound, but on none of the kinds used here. "Held out" is
+the detector trained again without the three recordists of these scenes, without the waves, and
+without the second recording of each other kind of ambience. There are only 70 passes, so all of
+them helped to choose settings, as did the ambience and half of the other sounds. The geophone's
+settings were chosen on the nine files that they are measured on.
 """
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.gate.examples import all_examples, clip_at, listed, loudest, tapered
-from benchmarks.gate.network import train_gate
-from edge_node.classification.gate_model import load_gate
-from edge_node.classification.model import Model
-from edge_node.detection.events import Block, Pass, Samples
-from edge_node.detection.listener import Gate, passes_in
+from edge_node.classification.gate_model import GATE_FILE, load_gate
+from edge_node.detection.events import Block, Samples
+from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATE_HZ, resample
 from edge_node.recordings.reading import passes_in_recordings
-from passby.offline.node_replay import votes_on
 from passby.simulator import Simulation
 from passby.simulator.mixing import CAR_PEAK_DB, amplitude, frequencies_hz, noise
 from roadside.site.sensors import Sensor
-from testkit.harness import DATA, Figure
-from testkit.scenes import EVERYONE, TEST, node_scene
+from testkit.harness import DATA, ROOT, Figure
+from testkit.level_peaks import level_peaks
+from testkit.real_clips import clip_at, listed, loudest, tapered
+from testkit.scenes import TEST, arrival_scene, node_scene
 from testkit.scoring import score
 
 CAR = amplitude(CAR_PEAK_DB)
 SEEDS = range(100, 106)
+GUSTS_AN_HOUR = 120
+
+Counter = Callable[[Samples], list[float]]
 
 
 def measure() -> Iterator[Figure]:
-    others = listed("not_vehicles")
-    unseen = [row for row in others if int(row["group"]) % 2]
-    left_out = {*TEST, *(row["group"] for row in unseen)}
-    held_out = train_gate([each for each in all_examples() if each.group not in left_out])
+    ambience = {row["path"]: row["sound"] for row in listed("ambience")}
+    unseen = [path for path, sound in ambience.items() if "-2." in path or sound == "waves"]
+    held_out = _trained_without([*TEST, *unseen])
+    counters = (
+        _passes_s,
+        partial(_passes_s, networks=held_out),
+        partial(level_peaks, rate_hz=RATE_HZ),
+    )
 
-    for what, recordists, graph in (
-        ("all, trained on", EVERYONE, None),
-        ("three, held out", TEST, held_out),
+    def row(what: str, target: str, result: Callable[[Counter], str]) -> Figure:
+        shipped, without, peaks = map(result, counters)
+        return Figure(what, "assembled", f"shipped {shipped}; held out {without}", target, peaks)
+
+    others = [each for each in listed("not_vehicles") if each["may_ship_model"] == "no"]
+    others = [each for each in others if int(each["group"]) % 2]
+    winds, rains = (
+        [clip_at(each["path"]) for each in listed("not_vehicles") if each["sound"] == kind]
+        for kind in ("wind", "rain")
+    )
+    busy = [arrival_scene(seed, recorded=True) for seed in SEEDS]
+    tidy, tidy_test = [node_scene(s) for s in SEEDS], [node_scene(s, TEST) for s in SEEDS]
+    for what, target, scenes, weather in (
+        ("Real arrivals", "0.87", busy, None),
+        ("Real arrivals, with gusts of wind", "0.87", busy, partial(_gusts, winds)),
+        ("Real arrivals, in rain 10 dB under the cars", "", busy, partial(_rain, rains)),
+        ("Tidy scenes of all recordists", "0.97", tidy, None),
+        ("Tidy scenes of the three recordists", "0.97", tidy_test, None),
     ):
-        scenes = [node_scene(seed, recordists) for seed in SEEDS]
-        f1s = [_f1(scene, _sound(scene), load_gate(graph)) for scene in scenes]
-        plain = np.mean([_f1(scene, _sound(scene), _open) for scene in scenes])
-        measured = f"{np.mean(f1s):.3f} (least {min(f1s):.3f})"
-        title = f"Count F1 on six ten-minute scenes; recordists: {what}"
-        yield Figure(title, "assembled", measured, "0.97", f"{plain:.3f}")
+        sounds = [_sound(scene, weather) for scene in scenes]
+        yield row(f"{what}: count F1, count error", target, partial(_scores, scenes, sounds))
 
-    new_kinds = [row for row in unseen if row["may_ship_model"] == "no"]
-    for what, rows, graph in (
-        ("new kinds", new_kinds, None),
-        ("all kinds, held out", unseen, held_out),
+    sounds = [_over_noise(clip_at(each["path"]), seed) for seed, each in enumerate(others)]
+    for how, streams in (("each alone", sounds), ("in turn", [np.concatenate(sounds)])):
+        what = f"Votes for 100 other sounds, {how}: {len(others)} clips of nine new kinds"
+        yield row(what, "5 at most", partial(_votes, streams, 100 / len(others)))
+    for what, paths in (
+        ("wind, rain and thunder", [path for path in unseen if ambience[path] != "waves"]),
+        ("waves", [path for path in unseen if ambience[path] == "waves"]),
     ):
-        sounds = [_over_noise(clip_at(row["path"]), seed) for seed, row in enumerate(rows)]
-        alone = sum(len(_votes_s(sound, load_gate(graph))) for sound in sounds)
-        in_turn = len(_votes_s(np.concatenate(sounds), load_gate(graph)))
-        plain = sum(len(_passes_s(sound)) for sound in sounds)
-        measured = (
-            f"{100 * in_turn / len(rows):.1f} in turn, {100 * alone / len(rows):.1f} each alone"
-        )
-        title = f"Votes for 100 other sounds: {len(rows)} clips of {what}"
-        yield Figure(title, "assembled", measured, "5 at most", f"{100 * plain / len(rows):.0f}")
-
-    yield from _weather(unseen, held_out)
+        streams = [clip_at(path) for path in paths]
+        hours = sum(map(len, streams)) / RATE_HZ / 3600
+        what = f"Votes an hour in {60 * hours:.0f} minutes of {what}"
+        yield row(what, "15 at most", partial(_votes, streams, 1 / hours))
     yield from _geophone()
 
 
-def _weather(rows: list[dict[str, str]], graph: bytes) -> Iterator[Figure]:
-    length = 1800 * RATE_HZ
-    clips = {
-        kind: [clip_at(r["path"]) for r in rows if r["sound"] == kind] for kind in ("wind", "rain")
-    }
-    loops = {f"{kind} as loud as a car": CAR * _looped(clips[kind], length) for kind in clips}
-    for what, sound in (loops | {"silence": np.zeros(length, np.float32)}).items():
-        sound = sound + _pink(length, 0)
-        votes, plain = len(_votes_s(sound, load_gate(graph))), len(_passes_s(sound))
-        yield Figure(
-            f"False votes an hour in {what}, held out",
-            "assembled",
-            f"{2 * votes}",
-            "",
-            f"{2 * plain}",
-        )
-    f1s = []
-    for seed, shower in enumerate(clips["rain"]):
-        scene = node_scene(seed, TEST, minutes=5)
-        sound = _sound(scene)
-        f1s.append(
-            _f1(
-                scene,
-                sound + CAR * amplitude(-10) * _looped([shower], len(sound)),
-                load_gate(graph),
-            )
-        )
-    yield Figure(
-        "Count F1 in rain 10 dB under the cars, held out", "assembled", f"{np.mean(f1s):.3f}"
-    )
+def _trained_without(groups: Sequence[str]) -> Path:
+    """Training takes minutes, so the result is kept for as long as the shipped networks are."""
+    folder = ROOT / ".benchmark_cache" / load_gate().name
+    if not (folder / GATE_FILE).exists():
+        from benchmarks.pass_network.build import build
+
+        folder.mkdir(parents=True, exist_ok=True)
+        build(folder, groups)
+    return folder
+
+
+def _passes_s(sound: Samples, networks: Path | None = None) -> list[float]:
+    block = Block("microphone", np.float32(sound), RATE_HZ, 0.0)
+    return [each.time_s for each in passes_in([block], ["microphone"], load_gate(networks))]
+
+
+def _scores(scenes: Sequence[Simulation], sounds: Sequence[Samples], counter: Counter) -> str:
+    scores = [score(one.truth, counter(sound)) for one, sound in zip(scenes, sounds, strict=True)]
+    true, found = (sum(len(getattr(each, side)) for each in scores) for side in ("truth", "found"))
+    return f"{np.mean([each.f1 for each in scores]):.3f}, {found / true - 1:+.0%}"
+
+
+def _votes(streams: Sequence[Samples], scale: float, counter: Counter) -> str:
+    return f"{scale * sum(len(counter(stream)) for stream in streams):.1f}"
 
 
 def _geophone() -> Iterator[Figure]:
@@ -127,32 +136,25 @@ def _geophone() -> Iterator[Figure]:
     yield Figure("Geophone alone: votes in five minutes", "real", f"{votes:.1f}", "6.5 at most")
 
 
-def _open(heard: Pass) -> bool:
-    return True
-
-
-def _blocks(sound: Samples) -> Iterable[Block]:
-    step = 60 * RATE_HZ
-    for at in range(0, len(sound), step):
-        yield Block("microphone", sound[at : at + step].astype(np.float32), RATE_HZ, at / RATE_HZ)
-
-
-def _passes_s(sound: Samples) -> list[float]:
-    return [heard.time_s for heard in passes_in(_blocks(sound), ["microphone"], _open)]
-
-
-def _votes_s(sound: Samples, gate: Gate) -> list[float]:
-    votes = votes_on(passes_in(_blocks(sound), ["microphone"], gate), "n1", Model.starter())
-    return [vote.time.timestamp() for vote in votes]
-
-
-def _sound(scene: Simulation) -> Samples:
+def _sound(scene: Simulation, weather: Callable[[int, int], Samples] | None) -> Samples:
     [block] = scene.blocks("n1", scene.duration_s)
-    return resample(block.samples, block.rate_hz)
+    sound = resample(block.samples, block.rate_hz)
+    return sound + weather(len(sound), scene.seed) if weather else sound
 
 
-def _f1(scene: Simulation, sound: Samples, gate: Gate) -> float:
-    return score(scene.truth, _votes_s(sound, gate)).f1
+def _gusts(clips: Sequence[Samples], length: int, seed: int) -> Samples:
+    random, sound = np.random.default_rng(seed), np.zeros(length, np.float32)
+    for start in random.integers(length, size=GUSTS_AN_HOUR * length // RATE_HZ // 3600):
+        gust = tapered(clips[random.integers(len(clips))], 1.0)[: length - start]
+        sound[start : start + len(gust)] += gust * CAR * amplitude(random.uniform(-8, 0))
+    return sound
+
+
+def _rain(clips: Sequence[Samples], length: int, seed: int) -> Samples:
+    """A clip forwards and backwards, so that its joins make no step."""
+    clip = clips[seed % len(clips)]
+    gain = CAR * amplitude(-10) / loudest(clip)[1]
+    return gain * np.resize(np.concatenate([clip, clip[::-1]]), length)
 
 
 def _pink(length: int, seed: int) -> Samples:
@@ -164,9 +166,3 @@ def _pink(length: int, seed: int) -> Samples:
 def _over_noise(clip: Samples, seed: int) -> Samples:
     sound = CAR * np.pad(tapered(clip, 0.5), 2 * RATE_HZ + RATE_HZ // 2)
     return sound + np.resize(_pink(10 * RATE_HZ, seed), len(sound))
-
-
-def _looped(clips: list[Samples], length: int) -> Samples:
-    """Each clip forwards and backwards for about a minute, so that its joins make no step."""
-    minutes = [np.tile(np.concatenate([clip, clip[::-1]]), 6) / loudest(clip)[1] for clip in clips]
-    return np.resize(np.concatenate(minutes), length)

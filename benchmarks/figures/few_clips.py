@@ -20,7 +20,6 @@ from typing import TypeAlias
 import numpy as np
 
 from benchmarks.baselines.classifiers import guesses, mfcc, svc_guesses
-from benchmarks.gate.examples import listed
 from edge_node.classification.training.evaluation import Evaluation, evaluate
 from edge_node.classification.training.folds import encode, hold_out
 from edge_node.classification.training.paper import Clip, Method
@@ -31,6 +30,7 @@ from passby.simulator.clips import simulated_clip
 from roadside.labels import HEAVY, LIGHT, ROLL_UP
 from roadside.site.sensors import Channel
 from testkit.harness import DATA, Figure
+from testkit.real_clips import listed
 
 Split: TypeAlias = tuple[Sequence[Clip], Sequence[Clip]]
 BOTH: tuple[Channel, ...] = ("microphone", "geophone")

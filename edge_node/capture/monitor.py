@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from edge_node.capture.sensor_health import SensorHealth
 from edge_node.capture.source import Lost
-from edge_node.classification.gate_model import load_gate
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block, Pass
+from edge_node.detection.gate import Gate
 from edge_node.detection.listener import Listener
 from roadside.messages.node_status import SensorStatus
 from roadside.site.sensors import Channel
@@ -17,9 +17,9 @@ Interval = tuple[float, float]
 
 
 class SensorMonitor:
-    def __init__(self, channels: Collection[Channel]) -> None:
+    def __init__(self, channels: Collection[Channel], gate: Gate) -> None:
         self.health = {channel: SensorHealth() for channel in channels}
-        self._listener = Listener(channels, load_gate())
+        self._listener = Listener(channels, gate)
         self._closed: list[Interval] = []
         self._since_s = self._until_s = self._reported_s = -math.inf
 

@@ -1,11 +1,30 @@
-"""Loads the network that the detector's gate uses. See models/gate.md."""
+"""Loads the two networks that find passes. See models/detector.md."""
+
+import zlib
+from functools import cache
+from pathlib import Path
 
 from edge_node.classification.model_file import open_session
-from edge_node.detection.gate import SoundGate
+from edge_node.detection.candidates import PassNetwork
+from edge_node.detection.gate import Gate
 from roadside.system.shipped import shipped
 
+PASS_FILE, GATE_FILE = "passes.onnx", "gate.onnx"
 
-def load_gate(graph: bytes | None = None) -> SoundGate:
-    """A gate adapts to the sounds that it is given, so each stream needs its own."""
-    session = open_session(graph or (shipped("models") / "gate.onnx").read_bytes())
-    return SoundGate(lambda shape: session.run(None, {"shape": shape[None]})[0].item())
+_session = cache(open_session)
+
+
+def load_gate(folder: Path | None = None) -> Gate:
+    """A new gate, with the shipped networks or those in a folder."""
+    folder = folder or shipped("models")
+    session = _session(folder / GATE_FILE)
+    return Gate(
+        load_pass_network(folder),
+        lambda row: session.run(None, {"input": row[None]})[0].item(),
+        f"{zlib.crc32((folder / PASS_FILE).read_bytes()):08x}",
+    )
+
+
+def load_pass_network(folder: Path) -> PassNetwork:
+    session = _session(folder / PASS_FILE)
+    return lambda columns: session.run(None, {"input": columns[None]})[0][0].T

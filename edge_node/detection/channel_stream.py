@@ -1,13 +1,11 @@
 """One channel, for as long as its samples run unbroken."""
 
-import math
-
 import numpy as np
 import soxr
 
-from edge_node.detection.detector import TUNINGS, Detector, Peak
 from edge_node.detection.events import Block, Samples
-from edge_node.detection.spectra import FRAME_S, RATE_HZ, SILENCE, WINDOW, band_power, hop
+from edge_node.detection.peaks import Peak, PeakFinder
+from edge_node.detection.spectra import RATE_HZ, WINDOW
 
 EXCERPT_S = 3.0
 # Clock adjustment moves a block's start by microseconds; anything near this is lost samples.
@@ -15,26 +13,24 @@ GAP_S = 0.25
 
 
 class ChannelStream:
-    def __init__(self, first: Block) -> None:
+    def __init__(self, first: Block, finder: PeakFinder) -> None:
         self.channel = first.channel
         self._rate_hz = first.rate_hz
-        self._tuning = TUNINGS[first.channel]
-        self.detector = Detector(self._tuning)
+        self.finder = finder
         self._resampler = soxr.ResampleStream(first.rate_hz, RATE_HZ, 1)
         self._offset = first.samples[0]  # or a DC offset would start and end with a click
         self._origin_s = first.start_s
         self._taken = 0  # samples at the source's rate
         self._samples: Samples = np.empty(0, np.float32)
-        self._powers: list[float] = []
-        self._dropped = 0  # frames dropped from the front of both
+        self._dropped = 0  # from the front of those
         self.finished = False
 
     @property
     def end_s(self) -> float:
-        return self._origin_s + (self._dropped * hop() + len(self._samples)) / RATE_HZ
+        return self.time_of(self._dropped + len(self._samples))
 
-    def time_of(self, frame: float) -> float:
-        return self._origin_s + frame * FRAME_S + WINDOW / 2 / RATE_HZ
+    def time_of(self, sample: float) -> float:
+        return self._origin_s + sample / RATE_HZ
 
     def is_continued_by(self, block: Block) -> bool:
         due_s = self._origin_s + self._taken / self._rate_hz
@@ -48,36 +44,24 @@ class ChannelStream:
     def finish(self) -> list[Peak]:
         self.finished = True
         rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
-        return self._detect(rest) + self.detector.finish()
+        return self._detect(rest) + self.finder.finish()
 
     def _detect(self, resampled: Samples) -> list[Peak]:
         self._samples = np.concatenate((self._samples, resampled))
-        fresh = self._samples[len(self._powers) * hop() :]
-        if len(fresh) < WINDOW:
-            return []
-        powers = band_power(fresh, self._tuning.band_hz).tolist()
-        self._powers += powers
-        return self.detector.push(powers)
+        return self.finder.push(resampled)
 
     def _index(self, time_s: float) -> int:
-        return round((time_s - self._origin_s) * RATE_HZ) - self._dropped * hop()
+        return round((time_s - self._origin_s) * RATE_HZ) - self._dropped
 
     def cut(self, time_s: float) -> Samples | None:
         """The excerpt around a moment, if the stream holds that moment."""
         return cut_around(self._samples, self._index(time_s))
 
-    def level_db(self, time_s: float) -> float:
-        """The level over the second around a moment for which `cut` gives an excerpt."""
-        frame = self._index(time_s) // hop()
-        powers = self._powers[max(0, frame - 2) : frame + 3]
-        return 10 * math.log10(sum(powers) / len(powers) + SILENCE)
-
     def drop_before(self, before_s: float) -> None:
-        frames = min(self._index(before_s) // hop(), len(self._powers))
-        if frames > 0:
-            self._samples = self._samples[frames * hop() :]
-            del self._powers[:frames]
-            self._dropped += frames
+        count = min(self._index(before_s), len(self._samples))
+        if count > 0:
+            self._samples = self._samples[count:]
+            self._dropped += count
 
 
 def cut_around(samples: Samples, centre: int) -> Samples | None:

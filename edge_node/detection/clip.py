@@ -2,11 +2,17 @@
 
 import numpy as np
 
+from edge_node.detection import ground_peaks
 from edge_node.detection.channel_stream import EXCERPT_S, cut_around
-from edge_node.detection.detector import TUNINGS
 from edge_node.detection.events import Excerpt, Samples
 from edge_node.detection.spectra import RATE_HZ, WINDOW, band_power, hop
 from roadside.site.sensors import Channel
+
+# The band of each channel's level, and the weights of neighbouring frames.
+_LEVELS = {
+    "microphone": ((200, 2300), (0.3, 0.4, 0.3)),
+    "geophone": (ground_peaks.BAND_HZ, ground_peaks.SMOOTHING),
+}
 
 
 def excerpt_of(clip: Excerpt) -> Excerpt:
@@ -24,6 +30,6 @@ def excerpt_of(clip: Excerpt) -> Excerpt:
 
 
 def _loudest(samples: Samples, channel: Channel) -> int:
-    tuning = TUNINGS[channel]
-    level = np.convolve(band_power(samples, tuning.band_hz), tuning.smoothing, "same")
+    band_hz, smoothing = _LEVELS[channel]
+    level = np.convolve(band_power(samples, band_hz), smoothing, "same")
     return int(level.argmax()) * hop() + WINDOW // 2

@@ -1,7 +1,7 @@
 """Blocks of every channel in, one pass for each vehicle out.
 
-Each channel finds peaks by itself. The microphone's are the sharper, so one that the gate lets
-through is a pass. A geophone's peak is a pass only if the microphone has none near it: the
+Each channel finds peaks by itself. The microphone's are the sharper, so one that the gate
+accepts is a pass. A geophone's peak is a pass only if the microphone has none near it: the
 microphone is dead, or masked by wind or a dog. Such a pass carries no sound.
 
 A peak waits until every working channel has caught up with it, so the passes do not depend on
@@ -11,16 +11,16 @@ from the start, must therefore be declared lost.
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
+from edge_node.detection.candidates import CandidateFinder
 from edge_node.detection.channel_stream import EXCERPT_S, ChannelStream
-from edge_node.detection.detector import FLOOR_WINDOW_S, Peak
 from edge_node.detection.events import Block, Excerpt, Pass
-from edge_node.detection.gate import is_ground_vibration
+from edge_node.detection.gate import Gate
+from edge_node.detection.ground_peaks import GroundPeakFinder, ground_level_db, is_ground_vibration
+from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak
 from roadside.site.sensors import Channel
-
-Gate = Callable[[Pass], bool]
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
 SAME_VEHICLE_S = 2.0
@@ -45,7 +45,9 @@ class Listener:
         if stream and not stream.is_continued_by(block):
             self._queue(stream, stream.finish())
         if not stream or stream.finished:
-            stream = self._working[block.channel] = ChannelStream(block)
+            is_sound = block.channel == "microphone"
+            finder = CandidateFinder(self._gate.network) if is_sound else GroundPeakFinder()
+            stream = self._working[block.channel] = ChannelStream(block, finder)
             self._streams.append(stream)
         self._queue(stream, stream.push(block))
         return self._release()
@@ -61,7 +63,7 @@ class Listener:
 
     def floor_db(self, channel: Channel) -> float | None:
         stream = self._working.get(channel)
-        return stream.detector.floor_db if stream else None
+        return stream.finder.floor_db if stream else None
 
     def settled_s(self, channels: Iterable[Channel] = ("microphone", "geophone")) -> float:
         """No pass that is yet to come from these channels lies before this time."""
@@ -72,13 +74,13 @@ class Listener:
             elif channel in self._working:
                 stream = self._working[channel]
                 times_s.append(
-                    stream.time_of(stream.detector.settled_frame) if stream else -math.inf
+                    stream.time_of(stream.finder.settled_sample) if stream else -math.inf
                 )
         return min(times_s)
 
     def _queue(self, stream: ChannelStream, peaks: list[Peak]) -> None:
         for peak in peaks:
-            self._waiting[stream.channel].append((round(stream.time_of(peak.frame), 3), peak))
+            self._waiting[stream.channel].append((round(stream.time_of(peak.sample), 3), peak))
 
     def _release(self) -> list[Pass]:
         reached_s = (stream.end_s if stream else -math.inf for stream in self._working.values())
@@ -87,11 +89,10 @@ class Listener:
         sounds, vibrations = self._waiting["microphone"], self._waiting["geophone"]
         while sounds and sounds[0][0] < ready_s:
             time_s, peak = sounds.popleft()
-            excerpt, levels_db = self._cut(time_s)
-            pass_ = _pass(time_s, peak, excerpt, peak.level_db, levels_db.get("geophone"))
-            if "microphone" in excerpt and self._gate(pass_):
+            if self._gate.accepts(time_s, peak) and "microphone" in (excerpt := self._cut(time_s)):
+                since_s = time_s - self._sounds_s[-1] if self._sounds_s else math.inf
+                passes.append(_pass(time_s, peak, excerpt, since_s))
                 self._sounds_s.append(time_s)
-                passes.append(pass_)
         while vibrations and vibrations[0][0] < ready_s:
             time_s, peak = vibrations[0]
             reach_s = max(SAME_VEHICLE_S, peak.width_s)
@@ -99,20 +100,15 @@ class Listener:
                 break
             vibrations.popleft()
             if all(abs(time_s - sound_s) > reach_s for sound_s in self._sounds_s):
-                excerpt, _ = self._cut(time_s)
-                if "geophone" in excerpt and is_ground_vibration(vibration := excerpt["geophone"]):
-                    passes.append(_pass(time_s, peak, {"geophone": vibration}, None, peak.level_db))
+                vibration = self._cut(time_s).get("geophone")
+                if vibration is not None and is_ground_vibration(vibration):
+                    passes.append(_pass(time_s, peak, {"geophone": vibration}))
         self._drop_old(self.settled_s())
         return passes
 
-    def _cut(self, time_s: float) -> tuple[Excerpt, dict[Channel, float]]:
-        excerpt: Excerpt = {}
-        levels_db = {}
-        for stream in self._streams:
-            if (samples := stream.cut(time_s)) is not None:
-                excerpt[stream.channel] = samples
-                levels_db[stream.channel] = stream.level_db(time_s)
-        return excerpt, levels_db
+    def _cut(self, time_s: float) -> Excerpt:
+        cuts = ((stream.channel, stream.cut(time_s)) for stream in self._streams)
+        return {channel: samples for channel, samples in cuts if samples is not None}
 
     def _drop_old(self, settled_s: float) -> None:
         before_s = settled_s - EXCERPT_S
@@ -136,16 +132,21 @@ def passes_in(blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate) 
     yield from sorted(passes + listener.finish(), key=by_time)
 
 
-def _pass(
-    time_s: float, peak: Peak, excerpt: Excerpt, level_db: float | None, ground_db: float | None
-) -> Pass:
+def _pass(time_s: float, peak: Peak, excerpt: Excerpt, since_last_s: float = math.inf) -> Pass:
+    level_db: float | None = round(peak.level_db, 1)
+    ground_db = None
+    if "microphone" not in excerpt:
+        level_db, ground_db = None, level_db
+    elif "geophone" in excerpt:
+        ground_db = round(ground_level_db(excerpt["geophone"]), 1)
+    envelope_db, envelope_start_s = peak.envelope(since_last_s)
     return Pass(
         time_s=time_s,
         excerpt=excerpt,
-        level_db=None if level_db is None else round(level_db, 1),
-        ground_db=None if ground_db is None else round(ground_db, 1),
-        rise_db=round(peak.rise_db, 1),
+        level_db=level_db,
+        ground_db=ground_db,
+        rise_db=round(peak.level_db - peak.floor_db, 1),
         width_s=round(peak.width_s, 2),
-        envelope_db=tuple([round(10 * level) / 10 for level in peak.envelope_db]),
-        envelope_start_s=round(peak.envelope_start_s, 3),
+        envelope_db=envelope_db,
+        envelope_start_s=envelope_start_s,
     )

@@ -33,7 +33,7 @@ def _hamming(window: int) -> Samples:
     return (taper * np.sqrt(2 / np.sum(taper**2))).astype(np.float32)
 
 
-def _spectra(samples: Samples, window: int) -> NDArray[np.complex64]:
+def complex_spectra(samples: Samples, window: int) -> NDArray[np.complex64]:
     count, (stride,) = max(0, (len(samples) - window) // hop(window) + 1), samples.strides
     frames = as_strided(samples, (count, window), (hop(window) * stride, stride))
     tapered = frames - np.einsum("ij->i", frames)[:, None] / np.float32(window)
@@ -44,12 +44,12 @@ def _spectra(samples: Samples, window: int) -> NDArray[np.complex64]:
 
 def power_spectra(samples: Samples, window: int = WINDOW) -> Samples:
     """One row for each whole window. A row adds up to the window's mean square."""
-    spectra = _spectra(samples, window)
+    spectra = complex_spectra(samples, window)
     return spectra.real**2 + spectra.imag**2
 
 
 def band_power(samples: Samples, band_hz: tuple[float, float]) -> Samples:
     """Each window's mean square within a band."""
     low, high = (round(edge_hz * WINDOW / RATE_HZ) for edge_hz in band_hz)
-    parts = _spectra(samples, WINDOW).view(np.float32)[:, 2 * low : 2 * high]
+    parts = complex_spectra(samples, WINDOW).view(np.float32)[:, 2 * low : 2 * high]
     return np.einsum("ij,ij->i", parts, parts)

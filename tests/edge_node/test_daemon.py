@@ -11,9 +11,11 @@ import edge_node.workers
 from edge_node.capture import clock
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback, PlaybackStart, play_files, shared_start
+from edge_node.classification.gate_model import load_gate
 from edge_node.daemon import run_node
 from edge_node.delivery.vote_sender import node_folder
 from edge_node.recordings.reading import recorded_blocks
+from edge_node.teaching.learnt_state import read_state
 from roadside.messages.listening import Listening
 from roadside.messages.node_status import NodeStatus
 from roadside.messages.vote import Vote
@@ -61,6 +63,18 @@ def backlog(site, start_s, halfway=lambda: None):
 
 def ended(statuses):
     return any({one.state for one in status.sensors.values()} == {"ended"} for status in statuses)
+
+
+def test_what_a_node_learnt_of_its_site_outlasts_a_restart(site, broker):
+    weights = []
+    for _ in range(2):
+        with (
+            broker.collect("rig", Vote) as votes,
+            running(site, backlog(site, boot_s() - 100)),
+        ):
+            wait_until(lambda: len({vote.id for vote in votes}) >= 4 * (len(weights) + 1))
+        weights.append(read_state(node_folder(site, "n1"), load_gate().name).site.candidates)
+    assert weights[1] > 1.5 * weights[0] > 0
 
 
 def test_a_node_casts_the_votes_of_a_replay(site, broker, passby, tmp_path):

@@ -13,6 +13,7 @@ from edge_node.capture.monitor import Interval, SensorMonitor
 from edge_node.capture.sensor_health import FAULTS
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
+from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
@@ -48,7 +49,8 @@ def listen(
     stop: Event,
     duration_s: float | None = None,
 ) -> None:
-    monitor = SensorMonitor([channel for source in sources for channel in source.channels])
+    channels = [channel for source in sources for channel in source.channels]
+    monitor = SensorMonitor(channels, load_gate())
     clock, voter = SystemClock(), Voter("survey", model)
     passes: list[tuple[float, str]] = []
     observed: list[Interval] = []  # both wait here while the disk is full

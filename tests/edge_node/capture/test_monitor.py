@@ -3,6 +3,7 @@ import pytest
 
 from edge_node.capture.monitor import SensorMonitor
 from edge_node.capture.source import Lost
+from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block
 from roadside.errors import UserError
 from testkit.live_node import RATE_HZ
@@ -22,7 +23,7 @@ def play(monitor, from_s, until_s, channels=("microphone",), change=lambda sampl
 
 
 def test_a_gap_is_recorded_and_not_observed():
-    monitor = SensorMonitor(["microphone"])
+    monitor = SensorMonitor(["microphone"], load_gate())
     play(monitor, 0, 20)
     monitor.push(Lost("microphone", UNPLUGGED))
     assert monitor.listening_since_s is None
@@ -38,7 +39,7 @@ def test_a_gap_is_recorded_and_not_observed():
 
 @pytest.mark.parametrize(("lost", "left"), [BOTH, BOTH[::-1]])
 def test_one_sensor_goes_on_without_the_other(lost, left):
-    monitor = SensorMonitor(BOTH)
+    monitor = SensorMonitor(BOTH, load_gate())
     play(monitor, 0, 10, BOTH)
     monitor.push(Lost(lost, UNPLUGGED))
     assert len([pass_ for pass_ in play(monitor, 10, 60, [left]) if pass_.time_s > 15]) >= 3
@@ -47,7 +48,7 @@ def test_one_sensor_goes_on_without_the_other(lost, left):
 
 
 def test_a_flat_line_is_reported_and_not_observed():
-    monitor = SensorMonitor(["microphone"])
+    monitor = SensorMonitor(["microphone"], load_gate())
     play(monitor, 0, 10)
     play(monitor, 10, 40, change=lambda samples: np.full_like(samples, 0.1))
     assert monitor.status("microphone").state == "flat"
@@ -58,7 +59,7 @@ def test_a_flat_line_is_reported_and_not_observed():
 
 
 def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
-    monitor = SensorMonitor(BOTH)
+    monitor = SensorMonitor(BOTH, load_gate())
     passes = play(monitor, 0, 60, BOTH, lambda samples: (samples * 100).clip(-1, 1))
     status = monitor.status("microphone")
     assert status.state == "clipping"
@@ -68,7 +69,10 @@ def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
 
 
 def test_the_level_and_the_noise_floor_follow_the_gain():
-    loud, quiet = SensorMonitor(["microphone"]), SensorMonitor(["microphone"])
+    loud, quiet = (
+        SensorMonitor(["microphone"], load_gate()),
+        SensorMonitor(["microphone"], load_gate()),
+    )
     play(loud, 0, 30)
     play(quiet, 0, 30, change=lambda samples: samples / 10 + 0.3)
     one, other = loud.status("microphone"), quiet.status("microphone")

@@ -1,1 +1,0 @@
-"""Builds models/gate.onnx: `python -m benchmarks.gate`."""

@@ -1,0 +1,1 @@
+"""Builds the networks that find passes: `python -m benchmarks.pass_network`."""

@@ -1,0 +1,94 @@
+"""A moment at which one channel may have heard a pass, and the level around it."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from edge_node.detection.events import Samples
+from edge_node.detection.spectra import FRAME_S
+from roadside.arrays import Floats32
+
+FLOOR_WINDOW_S = 60.0  # long enough to hold a lull, short enough to follow the weather
+# A pass's envelope reaches back to the pass before, so the hub can join them; within limits.
+ENVELOPE_BEFORE_S = (3.0, 12.0)
+_TOP_S = 0.4  # the level may be highest this long before or after the closest approach
+
+
+class Evidence(NamedTuple):
+    """What the pass network made of a sound."""
+
+    logits: Floats32  # that a vehicle is closest just now, and that one is within a second
+    embedding: Floats32  # describes the shape and the sound
+    nearby: Floats32  # the first probability, from 2 s before to just after
+    bands_db: Floats32
+
+
+@dataclass(frozen=True, slots=True)
+class Peak:
+    sample: float  # counted from the stream's first at 4960 Hz
+    levels_db: Floats32  # smoothed, from a minute before to a second or two after
+    at: float  # the peak's place among those
+    step_s: float  # between them
+    floor_share: float  # the floor is the level that this share of them lie under
+    evidence: Evidence | None = None  # only a microphone's peak has it
+
+    @property
+    def level_db(self) -> float:
+        return float(self.levels_db[self._top])
+
+    @property
+    def floor_db(self) -> float:
+        return level_under(self.levels_db, self.floor_share)
+
+    @property
+    def width_s(self) -> float:
+        top = self._top
+        sides = self.levels_db[top::-1][:128], self.levels_db[top:]
+        return sum(_half_width(side.tolist()) for side in sides) * self.step_s
+
+    def envelope(self, since_last_s: float) -> tuple[tuple[float, ...], float]:
+        """The level at each step of a vote's envelope, and the first step's time from the peak."""
+        least_s, most_s = ENVELOPE_BEFORE_S
+        times_s = (np.arange(len(self.levels_db)) - self.at) * self.step_s
+        before_s = min(max(since_last_s, least_s), most_s, -times_s[0])
+        steps_s = np.arange(-int(before_s / FRAME_S), int(times_s[-1] / FRAME_S) + 1) * FRAME_S
+        levels_db = np.interp(steps_s, times_s, self.levels_db).round(1)
+        return tuple(levels_db.tolist()), round(float(steps_s[0]), 3)
+
+    @property
+    def _top(self) -> int:
+        at, reach = round(self.at), round(_TOP_S / self.step_s)
+        first = max(0, at - reach)
+        return first + int(self.levels_db[first : at + reach + 1].argmax())
+
+
+class PeakFinder(Protocol):
+    """Takes one channel's unbroken samples at 4960 Hz."""
+
+    @property
+    def floor_db(self) -> float | None: ...
+
+    @property
+    def settled_sample(self) -> float:
+        """No peak that is yet to come lies before this sample."""
+
+    def push(self, samples: Samples) -> list[Peak]: ...
+
+    def finish(self) -> list[Peak]: ...
+
+
+def level_under(levels_db: Floats32, share: float) -> float:
+    """The level that this share of them lie under."""
+    rank = int(len(levels_db) * share)
+    return float(np.partition(levels_db, rank)[rank])
+
+
+def _half_width(levels_db: list[float]) -> float:
+    """Steps from the peak, which comes first, to 3 dB below it, or to the dip if sooner."""
+    edge_db = levels_db[0] - 3
+    inside = list(takewhile(lambda level_db: edge_db < level_db <= levels_db[0], levels_db))
+    if len(inside) == len(levels_db) or levels_db[len(inside)] > edge_db:
+        return max(0.5, inside.index(min(inside)))
+    return len(inside) - 1 + (inside[-1] - edge_db) / (inside[-1] - levels_db[len(inside)])
