@@ -157,7 +157,7 @@ def test_a_wrong_way_vehicle_is_still_found_on_a_one_way_site():
 
 
 def test_envelopes_recover_vehicles_that_cast_too_few_votes():
-    simulation = Simulation(150, 1, Traffic(1400))
+    simulation = Simulation(150, 1, Traffic(2000, headway_s=1.0))
     votes = heard_votes(simulation)
     bare = [vote.model_copy(update={"envelope_db": ()}) for vote in votes]
     full, plain = (

@@ -60,7 +60,9 @@ def test_a_flat_line_is_reported_and_not_observed():
 
 def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
     monitor = SensorMonitor(BOTH, load_gate())
-    passes = play(monitor, 0, 60, BOTH, lambda samples: (samples * 100).clip(-1, 1))
+    passes = play(monitor, 0, 20, BOTH)
+    passes += play(monitor, 20, 60, BOTH, lambda samples: (samples * 100).clip(-1, 1))
+    assert len(passes) == len(play(SensorMonitor(BOTH, load_gate()), 0, 60, BOTH))
     status = monitor.status("microphone")
     assert status.state == "clipping"
     assert status.clipped_share > 0.01
