@@ -15,6 +15,7 @@ from edge_node.capture.playback import shared_start
 from edge_node.capture.source import Source
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
+from edge_node.classification.untaught import UntaughtClassifier
 from edge_node.classification.voting import Voter
 from edge_node.delivery.vote_sender import VoteSender, node_folder
 from edge_node.detection.events import Block, Pass
@@ -56,7 +57,8 @@ def run_node(
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
         sender = enter(VoteSender(site, node.id, link))
         gate, voter = load_gate(), Voter(node.id, registry.model)
-        gate.site.profile = read_state(registry.node_folder, gate.name).site
+        learnt = read_state(registry.node_folder, gate.name)
+        gate.site.profile, voter.untaught = learnt.site, UntaughtClassifier(learnt.recent)
         running = RunningNode(site, node, link, gate, voter, registry, stop)
         workers = enter(Workers(stop))
         workers.start_all(edge_node.workers, running)

@@ -40,7 +40,8 @@ class RunningNode:
             self._queues.remove(queue)
 
     def learnt_state(self) -> LearntState:
-        return LearntState(network=self.gate.name, site=self.gate.site.profile)
+        recent = self.voter.untaught.recent
+        return LearntState(network=self.gate.name, site=self.gate.site.profile, recent=recent)
 
     def announce(self, pass_: Pass, vote: Vote) -> None:
         for queue in tuple(self._queues):

@@ -1,6 +1,5 @@
 """Real clips laid into one stream over pink noise, each at the level at which it was recorded."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +19,7 @@ from passby.simulator.mixing import (
     steady_noise,
 )
 from testkit.harness import DATA
+from testkit.real_clips import listed
 
 _MARGIN_S = 20.0
 _TAPER = RATE_HZ // 4
@@ -46,12 +46,10 @@ def laid_clip(offset_s: float, label: str, path: Path) -> LaidClip:
 
 def grilstad_clips() -> list[LaidClip]:
     """At their real times, over 74 minutes. Labels are `light` and `heavy`."""
-    folder = DATA / "grilstad"
-    with (folder / "clips.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = listed("grilstad")
     times = [datetime.fromisoformat(row["time"]) for row in rows]
     return [
-        laid_clip((time - times[0]).total_seconds(), row["label"], folder / row["path"])
+        laid_clip((time - times[0]).total_seconds(), row["label"], DATA / row["path"])
         for time, row in zip(times, rows, strict=True)
     ]
 

@@ -4,7 +4,8 @@ An untaught node replays each stream. The Grilstad clips (Q-Free and the TDT4290
 last 2 s, and keep their level. They are laid at their real times over pink noise 20 dB under the
 median clip. Settings were chosen on their first half and on other seeds of the simulator. The
 second half is replayed alone, with its own warm-up. Heavy F1 counts a missed truck as an error, and
-a match is within 1 s. Shares are of all votes.
+a match is within 1 s. Shares are of all votes. A truck and a car that pass together may
+share one vote; it is the own vote of whichever is nearer to it.
 
 The baseline scores each of the same passes by its mean level from 180 to 710 Hz, less half its mean
 level from 710 to 2300 Hz. Two robust deviations over the median of the whole stream is heavy.
@@ -103,7 +104,9 @@ def _figure(
     measured += f", {np.mean([vote.label == UNKNOWN for vote in votes]):.0%} unknown"
     if trucks:
         name += f": {len(trucks)} of {len(truth)} heavy, {len(trucks) / len(truth):.1%}"
-        measured += f"; {sum(true in trucks for true, _ in pairs)} trucks counted"
+        counted = sum(true in trucks for true, _ in pairs)
+        heard = len(score([truth[at] for at in trucks], votes).pairs)
+        measured += f"; trucks with a vote {heard}, with one of their own {counted}"
     return Figure(name, data, measured, target, summary(_two_deviations(passes)))
 
 

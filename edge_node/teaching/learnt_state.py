@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from edge_node.classification.untaught import RecentPasses
 from edge_node.detection.site_profile import SiteProfile
 from roadside.messages.message import Part
 from roadside.storage.files import write_atomically
@@ -16,6 +17,7 @@ class LearntState(Part):
     version: int = 1
     network: str = ""  # a profile means something only to the networks that made it
     site: SiteProfile = SiteProfile()
+    recent: RecentPasses = RecentPasses()  # for light and heavy
 
 
 def read_state(node_folder: Path, network: str) -> LearntState:

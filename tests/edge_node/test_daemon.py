@@ -66,14 +66,17 @@ def ended(statuses):
 
 
 def test_what_a_node_learnt_of_its_site_outlasts_a_restart(site, broker):
-    weights = []
+    weights, compared = [], []
     for _ in range(2):
         with (
             broker.collect("rig", Vote) as votes,
             running(site, backlog(site, boot_s() - 100)),
         ):
             wait_until(lambda: len({vote.id for vote in votes}) >= 4 * (len(weights) + 1))
-        weights.append(read_state(node_folder(site, "n1"), load_gate().name).site.candidates)
+        learnt = read_state(node_folder(site, "n1"), load_gate().name)
+        weights.append(learnt.site.candidates)
+        compared.append(len(learnt.recent.levels))
+    assert compared[1] > 1.5 * compared[0] > 0
     assert weights[1] > 1.5 * weights[0] > 0
 
 
