@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from central_hub.hub import Hub
 from central_hub.store import windows
@@ -34,6 +35,7 @@ class Correction:
     moves: list[Move]
     before: VehicleTotals
     after: VehicleTotals
+    changed: int  # vehicles that are revised, withdrawn or added
 
 
 def correct_layout(
@@ -41,7 +43,7 @@ def correct_layout(
 ) -> bool:
     """Apply the site file's positions to the past, if `confirm` agrees with the result.
 
-    With no `start_s`, from the start of the latest layout that has other positions.
+    With no `start_s`, for as long as the latest other positions held.
     """
     open_store(site, create=False).close()
     hub = Hub(site, threading.Event())  # never connected: its messages wait in the store
@@ -52,10 +54,11 @@ def correct_layout(
         _catch_up(hub, now_s)
         before = VehicleTotals(*totals_from(db, from_s))
         correct_positions(db, site, from_s)
-        _catch_up(hub, now_s)
+        changed = _catch_up(hub, now_s)
         start = None if from_s == BEGINNING_S else utc(from_s)
         after = VehicleTotals(*totals_from(db, from_s))
-        agreed = confirm(Correction(start, from_s > math.floor(asked_s), moves, before, after))
+        is_cut_short = from_s > math.floor(asked_s)
+        agreed = confirm(Correction(start, is_cut_short, moves, before, after, changed))
         if not agreed:
             db.rollback()
     return agreed
@@ -65,8 +68,8 @@ def _plan(hub: Hub, start_s: float | None, now_s: float) -> tuple[float, int, li
     """The time that was asked for, the first that can be corrected, and what differs from then."""
     site, layouts = hub.site, read_layouts(hub.db, hub.site)
     if start_s is None:
-        wrong_s = (each.from_s for each in layouts if misplaced(each, site, each.from_s))
-        start_s = max(wrong_s, default=now_s)
+        runs = groupby(layouts, lambda each: misplaced(each, site, each.from_s))
+        start_s = max((next(run).from_s for wrong, run in runs if wrong), default=now_s)
     from_s = math.floor(start_s)
     if (sealed_s := windows.last_sealed_s(hub.db)) is not None:
         from_s = max(from_s, sealed_s + 2 * max(each.fuser.window_s for each in layouts))
@@ -81,8 +84,11 @@ def _plan(hub: Hub, start_s: float | None, now_s: float) -> tuple[float, int, li
     return start_s, from_s, list(dict.fromkeys(moves))
 
 
-def _catch_up(hub: Hub, now_s: float) -> None:
-    updater = VehicleUpdater(hub.site, hub.db)
+def _catch_up(hub: Hub, now_s: float) -> int:
+    """Fuse all that is due, and return how many vehicles have changed."""
+    updater, changed = VehicleUpdater(hub.site, hub.db), set()
     while updater.is_behind(now_s):
         for vehicle in updater.advance(now_s):
             hub.publish(vehicle)
+            changed.add(vehicle.id)
+    return len(changed)

@@ -1,5 +1,6 @@
 """The hub: stores the nodes' votes, fuses them, and publishes the vehicles."""
 
+import gc
 import logging
 import sqlite3
 import threading
@@ -50,7 +51,8 @@ def run_hub(site: Site, stop: threading.Event) -> None:
             adopt_layout(db, site, time.time(), is_synchronised())
             with closing(hub.db):
                 _serve(hub)
-                merge_log(db, hub.db)  # a connection that is left open would prevent it at the end
+                merge_log(db, hub.db)  # SQLite does it only if ours is the last connection
+            gc.collect()  # closes those of the threads that have ended, so that the log is deleted
         except sqlite3.DatabaseError as error:
             raise _fault(site, error) from error
 

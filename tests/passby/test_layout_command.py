@@ -48,7 +48,7 @@ def test_a_correction_is_shown_and_is_made_only_when_confirmed(site_file):
     assert all(str(speed_kmh) in shown for speed_kmh in speeds_kmh)
     vehicles, waiting, _ = stored(site_file)
     assert [(v.id, v.revision) for v in vehicles] == [(v.id, 2) for v in before[0]]
-    assert waiting == 12
+    assert waiting == made["changed"] == 12
     assert run("layout", site_file).stdout.count("n1 0, n2 20, n3 40") == 2
     with pytest.raises(UserError, match="same positions"):
         run("layout", site_file, "--correct")
@@ -62,6 +62,7 @@ def test_a_correction_leaves_what_came_before_its_start(site_file):
 def test_a_correction_reaches_an_older_fusion_but_not_time_without_votes(site_file):
     with closing(open_store(load_site(site_file))) as db:
         db.execute("UPDATE layouts SET fusion = 1")
+        adopt_layout(db, site_at([0, 15, 30]), START_S + 1000, True)
         db.execute("INSERT INTO spans (start_s, stale, sealed) VALUES (?, 0, 1)", (START_S - 900,))
     assert "votes have been deleted" in run("layout", site_file, "--correct", "--yes").stdout
     assert stored(site_file)[0][-1].speed_kmh == pytest.approx(60, abs=6)

@@ -23,7 +23,7 @@ _BEGINNING = "the beginning"
     "--from",
     "start",
     metavar="TIME",
-    help="Correct from this local time. Default: the start of the latest layout that differs.",
+    help="Correct from this local time. Default: since the wrong positions held.",
 )
 @click.option("--yes", is_flag=True, help="Make the correction without asking.")
 @json_option
@@ -102,5 +102,6 @@ def _show(site: "Site", correction: "Correction") -> None:
             ("mean speed, km/h", before.mean_speed_kmh, after.mean_speed_kmh),
         ],
     )
+    click.echo(f"Vehicles revised, withdrawn or added: {correction.changed:,}")
     if correction.is_cut_short:
         click.echo("Earlier vehicles cannot be corrected, since their votes have been deleted.")
