@@ -12,8 +12,7 @@ import numpy as np
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block
 from edge_node.recordings.coverage import FileCoverage
-from edge_node.recordings.pieces import PIECE_S, Decoded, Piece, decode, pieces_of
-from edge_node.recordings.reading import BLOCK_S
+from edge_node.recordings.pieces import PART_S, PIECE_S, Decoded, Piece, decode, pieces_of
 from edge_node.recordings.timeline import DatedRecording
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
@@ -62,7 +61,7 @@ class DatedBlocks:
         else:
             pieces = [piece for dated in track for piece in pieces_of(dated)]
             ahead_s = AHEAD_S if all(dated.seekable for dated in track) else UNCUT_AHEAD_S
-            parts = chain_on_all_cores(decode, pieces, round(ahead_s / BLOCK_S))
+            parts = chain_on_all_cores(decode, pieces, round(ahead_s / PART_S))
         reached_s = 0.0
         for part in parts:
             start_s = part.dated.start_epoch_s - self.origin_epoch_s

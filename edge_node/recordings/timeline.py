@@ -68,6 +68,8 @@ def find_recordings(
     if len(starts_epoch_s) > len(sounds):
         cause = f"is given {len(starts_epoch_s)} times for {len(sounds)} recording(s)"
         raise UserError("--start", cause, "Give it once for each, in the same order")
+    if len(starts_epoch_s) == len(paths) and not all(arguments):
+        raise next(file.fault for file in files if file.fault and not arguments[file.argument])
     firsts = sounds if one_each else [group[0] for group in arguments if group]
     dated = _date(sounds, dict(zip(firsts, starts_epoch_s, strict=False)), zone)
     _drop_unset_clocks(dated)
