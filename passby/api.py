@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date, datetime
 from functools import wraps
 from inspect import signature
@@ -13,10 +13,10 @@ from typing import Annotated, Literal, ParamSpec, TypeVar
 import numpy as np
 from pydantic import ConfigDict, Field, InstanceOf, PositiveInt, ValidationError, validate_call
 
-from central_hub.forecast.count_file import Choices
-from central_hub.reports.exports import as_object
+from central_hub.counts.files.choices import Choices
 from central_hub.reports.period import parse_period, parse_zone
 from central_hub.reports.report import Report
+from central_hub.reports.study import Study
 from edge_node.classification.features.paper import Window
 from edge_node.classification.model import Model
 from passby import results
@@ -30,6 +30,9 @@ from roadside.storage.database import explain
 File = str | PathLike[str]
 Files = File | Annotated[Sequence[File], Field(min_length=1)]
 Array = InstanceOf[np.ndarray]
+Columns = str | int | Sequence[str | int]  # titles, or numbers from 1
+SpeedLimit = Annotated[float, Field(gt=0, le=300)]
+SeasonalFactor = Annotated[float, Field(ge=0.1, le=10)]
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -96,12 +99,31 @@ def report(
     end: date | str | None = None,
     time_zone: str | None = None,
     bin_minutes: PositiveInt | None = None,
+    title: str | None = None,
+    place: str | None = None,
+    directions: tuple[str, str] | None = None,
+    speed_limit: SpeedLimit | None = None,
+    units: Literal["kmh", "mph"] | None = None,
+    seasonal_factor: SeasonalFactor | None = None,
+    column: Columns | None = None,
+    time_column: Columns | None = None,
+    class_column: str | int | None = None,
+    where: Mapping[str, str | int] | None = None,
+    dates: Literal["dmy", "mdy", "ymd"] | None = None,
+    sheet: str | None = None,
+    vehicle_list: bool = False,
+    direction_column: str | int | None = None,
+    speed_column: str | int | None = None,
 ) -> results.TrafficReport:
-    """As `passby report`, of a site file, a CSV file, or the result of `replay` or `detect`."""
+    """As `passby report`, of a site file, a table, or the result of `replay` or `detect`."""
     source = Path(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
     first, last = (str(time) if time else None for time in (start, end))
-    made = reporting.make_report(source, first, last, time_zone, bin_minutes)
-    return results.TrafficReport(**as_object(made))
+    study = Study(title, place, directions, speed_limit, units, seasonal_factor)
+    choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
+    way, speed = _title(direction_column), _title(speed_column)
+    choices = replace(choices, direction_column=way, speed_column=speed, units=units)
+    made = reporting.make_report(source, first, last, time_zone, bin_minutes, study, choices)
+    return results.TrafficReport.of(made)
 
 
 @_public
@@ -116,6 +138,12 @@ def survey(
     end: date | str | None = None,
     time_zone: str | None = None,
     bin_minutes: PositiveInt | None = None,
+    title: str | None = None,
+    place: str | None = None,
+    directions: tuple[str, str] | None = None,
+    speed_limit: SpeedLimit | None = None,
+    units: Literal["kmh", "mph"] | None = None,
+    seasonal_factor: SeasonalFactor | None = None,
 ) -> results.TrafficReport:
     """As `passby survey RECORDING...`. `starts` is `--start`; `start` and `end` are the period."""
     check_bin_minutes(bin_minutes)
@@ -125,8 +153,9 @@ def survey(
     numbers = node_replay.given_channels(channel, geophone_channel)
     times = [parse_time(str(time)) for time in listed]
     traffic = survey_files(paths, times, numbers, _path(model), zone)
-    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes or 15, period)
-    return results.TrafficReport(**as_object(made))
+    study = Study(title, place, directions, speed_limit, units, seasonal_factor)
+    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, study)
+    return results.TrafficReport.of(made)
 
 
 @_public
@@ -171,20 +200,50 @@ def classify(
 def forecast(
     files: Files,
     *,
-    column: str | None = None,
+    column: Columns | None = None,
+    time_column: Columns | None = None,
+    class_column: str | int | None = None,
     where: Mapping[str, str | int] | None = None,
     dates: Literal["dmy", "mdy", "ymd"] | None = None,
+    sheet: str | None = None,
+    vehicle_list: bool = False,
     bin_minutes: BinMinutes | None = None,
     steps: PositiveInt | None = None,
     backtest: date | str | None = None,
     recipe: Literal["default", "paper"] = "default",
 ) -> list[results.ForecastRow]:
     """Forecast the flow from count files or a site file, as `passby forecast`."""
-    conditions = tuple((name, str(value)) for name, value in (where or {}).items())
-    choices = Choices(column, dates, conditions, bin_minutes)
-    history = forecasting.CountHistory(_paths(files), choices)
+    choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
+    history = forecasting.CountHistory(_paths(files), choices, bin_minutes)
     forecasts = history.forecast(recipe, steps, _time(backtest))
     return [results.ForecastRow(**row) for row in history.rows(forecasts)]
+
+
+def _choices(
+    column: Columns | None,
+    time_column: Columns | None,
+    class_column: str | int | None,
+    where: Mapping[str, str | int] | None,
+    dates: str | None,
+    sheet: str | None,
+    vehicle_list: bool,
+) -> Choices:
+    def titles(given: Columns | None) -> tuple[str, ...]:
+        return tuple(map(str, [given] if isinstance(given, str | int) else given or ()))
+
+    return Choices(
+        titles(column),
+        titles(time_column),
+        _title(class_column),
+        date_order=dates,
+        where=tuple((name, str(value)) for name, value in (where or {}).items()),
+        sheet=sheet,
+        vehicle_list=vehicle_list,
+    )
+
+
+def _title(column: str | int | None) -> str | None:
+    return None if column is None else str(column)
 
 
 def _path(file: File | None) -> Path | None:

@@ -2,10 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from roadside.messages.bin import Bin, Flow, Heading
+from pydantic import PrivateAttr
+
+from central_hub.reports.exports import as_object
+from central_hub.reports.report import Report
+from passby.offline.report_files import check_files, write_files
+from roadside.errors import UserError
+from roadside.messages.bin import Bin, Flow
 from roadside.messages.message import Part
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
@@ -39,6 +46,8 @@ class VehicleRow(ResultRow, Vehicle):
 class BinRow(ResultRow, Bin):
     """One bin of a report."""
 
+    directions: dict[str, Flow]  # type: ignore[assignment]  # a file may have its own names
+
 
 class ClipRow(ResultRow):
     path: Path | None  # None for an array
@@ -71,12 +80,15 @@ class TrafficReport(Flow):
 
     version: int
     name: str
+    title: str
+    place: str | None
     time_zone: str
     bin_minutes: int
     start: datetime
     end: datetime
     coverage: float
-    directions: dict[Heading, Flow]
+    directions: dict[str, Flow]
+    direction_names: dict[str, str]
     crowded: bool
     congested: bool | None
     peak_hour: dict[str, Any] | None
@@ -85,10 +97,39 @@ class TrafficReport(Flow):
     whole_days: int
     is_aadt: bool
     daily_profile: dict[str, list[float | None]]
+    aadt: float | None
+    seasonal_factor: float | None
+    averages: dict[str, dict[str, Any]]
+    volumes_by_direction: dict[str, dict[str, Any]]
+    over_limit_share: float | None
+    speeds: dict[str, Any]
+    not_motor: dict[str, int]
+    classed_by: dict[str, Any]
+    labels_left_out: list[str]
+    gaps: list[dict[str, datetime]]
     notes: list[str]
     files: list[dict[str, Any]]
     days: list[dict[str, Any]]
     bins: list[BinRow]
+    _report: Report = PrivateAttr()
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        made = cls(**as_object(report))
+        made._report = report
+        return made
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TrafficReport) and vars(self) == vars(other)
+
+    def save(self, **files: str | PathLike[str]) -> None:
+        """Writes each of `html=`, `xlsx=`, `csv=` and `vehicles=`, as the options do."""
+        paths = {kind: Path(file) for kind, file in files.items()}
+        check_files([], paths)
+        try:
+            write_files(self._report, paths)
+        except OSError as error:
+            raise UserError.from_os_error(error) from error
 
     def __iter__(self) -> Iterator[BinRow]:  # type: ignore[override]
         return iter(self.bins)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from central_hub.counts.files.choices import Choices
 from central_hub.counts.local_time import DAY_S
-from central_hub.forecast.count_file import Choices, read_counts
+from central_hub.forecast.count_file import read_counts
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.smoothing import delayed
 from roadside.arrays import Floats

@@ -14,7 +14,8 @@ from datetime import datetime
 import numpy as np
 
 from benchmarks.baselines.boosted_trees import tree_forecasts
-from central_hub.forecast.count_file import Choices, read_counts
+from central_hub.counts.files.choices import Choices
+from central_hub.forecast.count_file import read_counts
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import backtest
 from central_hub.forecast.scoring import coverage, mae, mape, naive_forecasts

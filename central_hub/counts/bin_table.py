@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from central_hub.counts.coverage import seconds_within
 from central_hub.counts.traffic import HEADINGS, Heading, ObservedTraffic
 from roadside.arrays import Floats, Ints
+from roadside.labels import HEAVY, LIGHT, kind_of
 
 FREE_HEADWAY_S = 5.0  # a closer vehicle may be slowed by the one ahead; speed studies take 4 to 6 s
 WHOLE = 0.95  # the coverage from which a count is taken as complete
@@ -26,9 +27,12 @@ class Stream:
     label: NDArray[np.uint16]
     is_free: NDArray[np.bool_]  # and has a speed
     headway_s: Floats  # NaN for the first, and for the first after a gap
+    counts: Ints | None = None  # of interval counts, the vehicles that each row stands for
 
 
 def streams_of(traffic: ObservedTraffic) -> dict[Heading, Stream]:
+    """Of motor vehicles only."""
+    traffic = traffic.motor_vehicles()
     vehicles, streams = traffic.vehicles, {}
     for code, heading in enumerate(HEADINGS):
         rows = np.flatnonzero(vehicles["heading"] == code)
@@ -40,17 +44,25 @@ def streams_of(traffic: ObservedTraffic) -> dict[Heading, Stream]:
         is_free = (headway_s >= FREE_HEADWAY_S) & ~np.isnan(speed_kmh)
         after_gaps = np.r_[0, np.searchsorted(time_s, traffic.observed[1:, 0])]
         headway_s[after_gaps[after_gaps < len(rows)]] = np.nan
-        streams[heading] = Stream(time_s, speed_kmh, vehicles["label"][rows], is_free, headway_s)
+        counts = None if traffic.counts is None else traffic.counts[rows]
+        if counts is not None:
+            headway_s[:] = np.nan
+        labels = vehicles["label"][rows]
+        streams[heading] = Stream(time_s, speed_kmh, labels, is_free, headway_s, counts)
     return streams
 
 
 class Flows:
     """Some streams together, in each bin. A figure is worked out when it is first asked for."""
 
-    def __init__(self, streams: Sequence[Stream], labels: Sequence[str], edges_s: Ints) -> None:
-        self._labels, self._size = labels, len(edges_s) - 1
+    def __init__(self, streams: Sequence[Stream], traffic: ObservedTraffic, edges_s: Ints) -> None:
+        self._labels, self._size = traffic.labels, len(edges_s) - 1
+        self._classing = traffic.classing
         self._cuts = [(stream, np.searchsorted(stream.time_s, edges_s)) for stream in streams]
-        self.count: Ints = sum((np.diff(cuts) for _, cuts in self._cuts), np.zeros(self._size, int))
+        self.count: Ints = np.zeros(self._size, int)
+        for stream, cuts in self._cuts:
+            counts = np.diff(cuts) if stream.counts is None else _sums(stream.counts, cuts)
+            self.count += counts.astype(int)
 
     @cached_property
     def classes(self) -> Ints:
@@ -58,8 +70,18 @@ class Flows:
         width = len(self._labels)
         counts = np.zeros(self._size * width, int)
         for stream, cuts in self._cuts:
-            counts += np.bincount(self._bins(cuts) * width + stream.label, minlength=len(counts))
+            cells = self._bins(cuts) * width + stream.label
+            counts += np.bincount(cells, stream.counts, len(counts)).astype(int, copy=False)
         return counts.reshape(self._size, width)
+
+    @cached_property
+    def classed(self) -> Ints:
+        """The vehicles that are known to be light or heavy."""
+        return self._of_kinds(LIGHT, HEAVY)
+
+    @cached_property
+    def heavy_share(self) -> Floats:
+        return self._classing.heavy_share(self._of_kinds(HEAVY), self.classed, self.count)
 
     @cached_property
     def mean_speed_kmh(self) -> Floats:
@@ -106,14 +128,16 @@ class Flows:
             {
                 "count": count,
                 "classes": {label: n for label, n in zip(labels, classes, strict=True) if n},
+                "heavy_share": heavy_share,
                 "mean_speed_kmh": mean_kmh,
                 "p85_speed_kmh": p85_kmh,
                 "free_flowing": free_flowing,
                 "mean_headway_s": headway_s,
             }
-            for count, classes, mean_kmh, p85_kmh, free_flowing, headway_s in zip(
+            for count, classes, heavy_share, mean_kmh, p85_kmh, free_flowing, headway_s in zip(
                 self.count.tolist(),
                 self.classes[:, order].tolist(),
+                rounded(self.heavy_share, 4),
                 rounded(self.mean_speed_kmh),
                 rounded(self.p85_speed_kmh),
                 self.free_flowing.tolist(),
@@ -121,6 +145,15 @@ class Flows:
                 strict=True,
             )
         ]
+
+    def _of_kinds(self, *kinds: str) -> Ints:
+        """Less those whose labels cannot be trusted."""
+        is_kind = np.array([kind_of(label) in kinds for label in self._labels], bool)
+        counts = self.classes[:, is_kind].sum(axis=1)
+        for stream, cuts in self._cuts:
+            if early := int(np.searchsorted(stream.time_s, self._classing.trusted_from_s)):
+                counts -= _sums(is_kind[stream.label[:early]], cuts.clip(max=early)).astype(int)
+        return counts
 
     def _bins(self, cuts: Ints) -> Ints:
         return np.repeat(np.arange(self._size), np.diff(cuts))
@@ -141,9 +174,10 @@ class BinTable:
         self, traffic: ObservedTraffic, streams: dict[Heading, Stream], edges_s: Ints
     ) -> None:
         self.edges_s = edges_s
-        self.road = Flows(list(streams.values()), traffic.labels, edges_s)
+        self.road = Flows(list(streams.values()), traffic, edges_s)
+        names = dict(zip(HEADINGS, (*traffic.direction_names, HEADINGS[-1]), strict=True))
         self.directions = {
-            heading: Flows([stream], traffic.labels, edges_s) for heading, stream in streams.items()
+            names[way]: Flows([stream], traffic, edges_s) for way, stream in streams.items()
         }
         self.coverage = (seconds_within(traffic.observed, edges_s) / np.diff(edges_s)).round(4)
         # A vehicle is never dropped, even if its node has not yet reported that it listened.
@@ -178,11 +212,11 @@ class BinTable:
             }
 
 
-def iso_times(times_s: Ints) -> list[str]:
+def iso_times(times_s: NDArray[Any]) -> list[Any]:
     return np.datetime_as_string(times_s.astype("M8[s]"), timezone="UTC").tolist()
 
 
-def rounded(values: Floats, digits: int = 1) -> list[float | None]:
+def rounded(values: Floats, digits: int = 1) -> list[Any]:
     """None for NaN. The first rounding keeps the order of a sum from deciding a tie."""
     return np.where(np.isnan(values), None, values.round(6).round(digits)).tolist()  # type: ignore[call-overload]
 

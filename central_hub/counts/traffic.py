@@ -7,7 +7,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import Intervals, merge_intervals
+from roadside.arrays import Ints
+from roadside.labels import NOT_MOTOR, kind_of
 
 # Time, label, direction, speed in km/h, and whether it was crowded.
 Row = tuple[float, str, str | None, float | None, bool]
@@ -20,6 +23,8 @@ VEHICLE = np.dtype(
     [("time_s", "<f8"), ("speed_kmh", "<f8"), ("label", "<u2"), ("heading", "u1"), ("crowded", "?")]
 )
 Vehicles = NDArray[np.void]
+OWN_DIRECTIONS = ("forward", "backward")
+KM_PER_UNIT = {"kmh": 1.0, "mph": 1.609344}
 
 
 def pack(rows: Iterable[Row]) -> tuple[list[str], Vehicles]:
@@ -44,6 +49,11 @@ class ObservedTraffic:
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
     notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
     files: tuple[dict[str, Any], ...] = ()  # what became of each file of a survey
+    classing: Classing = field(default_factory=Classing)
+    direction_names: tuple[str, str] = OWN_DIRECTIONS  # another counter has its own
+    # In interval counts, a row stands for this many vehicles in the `step_s` from its time.
+    counts: Ints | None = None
+    step_s: int | None = None
 
     @classmethod
     def of(cls, rows: Iterable[Row], observed: ArrayLike) -> Self:
@@ -61,9 +71,20 @@ class ObservedTraffic:
         return replace(
             self,
             vehicles=self.vehicles[first:last],
+            counts=None if self.counts is None else self.counts[first:last],
             observed=observed[observed[:, 1] > observed[:, 0]],
             ahead=self.vehicles[:first] if first else self.ahead,
         )
+
+    def motor_vehicles(self) -> Self:
+        """Without people and bicycles."""
+        is_motor = np.array([kind_of(label) not in NOT_MOTOR for label in self.labels], bool)
+        if is_motor.all():
+            return self
+        kept = is_motor[self.vehicles["label"]]
+        counts = None if self.counts is None else self.counts[kept]
+        ahead = self.ahead[is_motor[self.ahead["label"]]]
+        return replace(self, vehicles=self.vehicles[kept], counts=counts, ahead=ahead)
 
     def extent(self) -> tuple[float, float] | None:
         """From the first moment that anything is known of, to just after the last."""

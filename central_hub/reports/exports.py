@@ -6,18 +6,38 @@ from typing import Any
 import numpy as np
 
 from central_hub.counts.bin_table import iso_times, rounded
+from central_hub.reports import method
+from central_hub.reports.cells import Figure, text_of
+from central_hub.reports.peaks import DayPeak, PeakHour
 from central_hub.reports.report import Report
-from central_hub.reports.volumes import Day, PeakHour
+from central_hub.reports.speeds import BIN_WIDTH
+from central_hub.reports.volumes import AverageDay, Day, Volumes
+
+
+def as_file(report: Report, kind: str) -> bytes:
+    """`kind` is html, xlsx or csv. Each imports only the library that it needs."""
+    if kind == "html":
+        from central_hub.reports.page import as_html
+
+        return as_html(report).encode()
+    if kind == "xlsx":
+        from central_hub.reports.workbook import as_workbook
+
+        return as_workbook(report)
+    return as_csv(report).encode()
 
 
 def as_object(report: Report) -> dict[str, Any]:
     """What `--json` prints."""
-    volumes = report.volumes
+    volumes, speeds, classing = report.volumes, report.speeds, report.traffic.classing
     daily = volumes.daily_traffic
     [whole] = report.whole.rows()
     return {
         "version": 1,
         "name": report.name,
+        "title": report.title,
+        "place": report.study.place,
+        "direction_names": {way: report.direction_name(way) for way in report.directions},
         "time_zone": str(report.zone),
         "bin_minutes": report.bin_minutes,
         **whole,
@@ -27,24 +47,61 @@ def as_object(report: Report) -> dict[str, Any]:
         "whole_days": daily.whole_days if daily else 0,
         "is_aadt": bool(daily and daily.is_aadt),
         "daily_profile": volumes.profile,
-        "notes": list(report.traffic.notes),
+        "seasonal_factor": report.study.seasonal_factor,
+        "over_limit_share": speeds.road and speeds.road.over_limit_share,
+        "speeds": {
+            "units": speeds.units,
+            "limit": speeds.limit,
+            "bin_width": BIN_WIDTH[speeds.units],
+            "groups": [vars(group) for group in speeds.groups],
+        },
+        "not_motor": report.not_motor,
+        "classed_by": {"model": classing.model, "checked": classing.checked},
+        "labels_left_out": method.labels_left_out(report),
+        "gaps": [{"start": start, "end": end} for start, end in iso_times(report.gaps.round())],
+        "notes": method.notes(report),
         "files": list(report.traffic.files),
-        "days": list(map(_day, volumes.days)),
+        **_volumes(report, volumes),
+        "volumes_by_direction": {
+            way: _volumes(report, own) for way, own in report.volumes_by_direction.items()
+        },
         "bins": list(report.bins.rows()),
+    }
+
+
+def _volumes(report: Report, volumes: Volumes) -> dict[str, Any]:
+    return {
+        "aadt": volumes.aadt(report.study.seasonal_factor),
+        "averages": {name: _hours(day) for name, day in volumes.averages.items()},
+        "days": list(map(_day, volumes.days)),
     }
 
 
 def _day(day: Day) -> dict[str, Any]:
     figures = {"count": day.count, "coverage": day.coverage, "peak_hour": _peak_hour(day.peak_hour)}
-    return {"date": day.date.isoformat(), **figures}
+    return {"date": day.date.isoformat(), **figures, **_hours(day)}
+
+
+def _hours(day: AverageDay) -> dict[str, Any]:
+    return {
+        "hours": day.hours,
+        "totals": {f"{length}h": total for length, total in day.totals.items()},
+        "morning_peak": _peak(day.morning_peak),
+        "evening_peak": _peak(day.evening_peak),
+    }
+
+
+def _peak(peak: DayPeak | None) -> dict[str, Any] | None:
+    if not peak:
+        return None
+    return {"local_time": text_of(Figure(peak.clock_s, "clock")), "count": peak.count}
 
 
 def _peak_hour(peak: PeakHour | None) -> dict[str, Any] | None:
     if not peak:
         return None
-    [start] = iso_times(np.array([peak.start_s]))
     figures = {"count": peak.count, "factor": peak.factor, "less_certain": peak.less_certain}
-    return {"start": start, **figures}
+    return {"start": f"{np.datetime64(peak.start_s, 's')}Z", **figures}
 
 
 def as_csv(report: Report) -> str:
@@ -76,3 +133,5 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
         yield f"{prefix}mean_headway_s", rounded(flows.mean_headway_s)
     yield "crowded", counts(bins.crowded.astype(int))
     yield "congested", [None if jam is None else int(jam) for jam in bins.congested]
+    for prefix, flows in by_prefix.items():
+        yield f"{prefix}heavy_share", rounded(flows.heavy_share, 4)

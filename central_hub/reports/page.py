@@ -4,29 +4,46 @@ from pathlib import Path
 
 import jinja2
 
-from central_hub.counts.bin_table import FREE_HEADWAY_S, WHOLE
-from central_hub.reports import plots, wording
+from central_hub.reports import listings, method, plots, summary
+from central_hub.reports.cells import Listing, text_of
 from central_hub.reports.report import Report
-from central_hub.reports.volumes import USABLE
+
+_ROWS_ON_PAGE = 48  # what fits a sheet of Letter paper
 
 
 def as_html(report: Report) -> str:
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    directions, by_time = wording.listings(report)
+    tables = {
+        subject: [part for listing in own for part in _in_parts(listing)]
+        for subject, own in listings.for_reading(report).items()
+    }
     return template.render(
-        name=report.name,
-        notes=report.traffic.notes,
-        period=wording.period_of(report),
-        headlines=wording.headlines(report),
+        text_of=text_of,
+        title=report.title,
+        place=report.study.place,
+        period=summary.period_of(report),
+        headlines=summary.headlines(report),
         over_time=plots.over_time(report),
         profile=plots.daily_profile(report),
         speeds=plots.speeds(report),
         classes=sorted(report.road.classes.items(), key=lambda item: -item[1]),
         total=report.road.count,
-        directions=directions,
-        by_time=by_time,
-        whole=f"{WHOLE:.0%}",
-        usable=f"{USABLE:.0%}",
-        free_headway_s=f"{FREE_HEADWAY_S:g}",
+        tables=tables,
+        method_title=method.TITLE,
+        sentences=[*method.notes(report), *method.rules(report)],
     )
+
+
+def _in_parts(listing: Listing) -> list[Listing]:
+    """A long table is printed as several, each with its heading, so that no page cuts one."""
+    firsts = range(0, len(listing.rows), _ROWS_ON_PAGE)
+    if len(firsts) == 1:
+        return [listing]
+    return [
+        listing._replace(
+            title=f"{listing.title}, part {number} of {len(firsts)}",
+            rows=listing.rows[first : first + _ROWS_ON_PAGE],
+        )
+        for number, first in enumerate(firsts, 1)
+    ]

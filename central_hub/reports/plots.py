@@ -7,10 +7,11 @@ import numpy as np
 
 from central_hub.counts.bin_table import WHOLE
 from central_hub.counts.local_time import DAY_S, HOUR_S
+from central_hub.reports.cells import UNIT_NAMES
 from central_hub.reports.report import Report
 
 _MOST_BARS = 400
-_SPEED_STEP_KMH = 5
+_SPEED_STEP = {"kmh": 5, "mph": 2}
 _MOST_TIME_LABELS = 5  # what fits a phone
 
 Ticks = list[tuple[float, str]]  # percent from the left or from the bottom, and the text
@@ -34,7 +35,8 @@ class Plot:
 
 def over_time(report: Report) -> Plot:
     length_s = report.end_s - report.start_s
-    widths_s = [width for width in (HOUR_S, DAY_S) if width > report.bin_minutes * 60]
+    step_s = report.traffic.step_s or 1
+    widths_s = [w for w in (HOUR_S, DAY_S) if w > report.bin_minutes * 60 and w % step_s == 0]
     bins, width_s = report.bins, report.bin_minutes * 60
     if widths_s and length_s / width_s > _MOST_BARS:
         width_s = next((width for width in widths_s if length_s / width <= _MOST_BARS), DAY_S)
@@ -73,23 +75,28 @@ def daily_profile(report: Report) -> Plot | None:
 
 
 def speeds(report: Report) -> Plot | None:
-    if not len(report.speeds_kmh):
+    if not (road := report.speeds.road):
         return None
-    counts = np.bincount((report.speeds_kmh / _SPEED_STEP_KMH).astype(np.intp))
+    unit, step, limit = (
+        UNIT_NAMES[report.units],
+        _SPEED_STEP[report.units],
+        report.study.speed_limit,
+    )
+    by_unit = report.speeds.by_whole_unit
+    counts = np.add.reduceat(by_unit, np.arange(0, len(by_unit), step))
     # An outlier must not stretch the axis: the last bar takes the fastest thousandth.
     shown = int(np.searchsorted(counts.cumsum(), 0.999 * counts.sum())) + 1
-    right_kmh, x_ticks = _scale(shown * _SPEED_STEP_KMH)
+    right, x_ticks = _scale(max(shown * step, limit or 0))
     counts = np.r_[counts[: shown - 1], counts[shown - 1 :].sum()]
     shares = 100 * counts / counts.sum()
     top, y_ticks = _scale(shares.max())
-    edges = np.arange(shown + 1) * _SPEED_STEP_KMH * 100 / right_kmh
-    shapes = [Shape("pale", f"steps of {_SPEED_STEP_KMH} km/h", _bars(edges, shares * 100 / top))]
-    marks = {"mean": report.road.mean_speed_kmh, "p85": report.road.p85_speed_kmh}
-    for (style, speed_kmh), name in zip(marks.items(), ("mean", "85th percentile"), strict=True):
-        if speed_kmh is not None:
-            path = f"M{speed_kmh * 100 / right_kmh:.2f} 0V100"
-            shapes.append(Shape(f"line {style}", f"{name} {speed_kmh:.1f}", path))
-    return Plot("Speeds", "percent of vehicles, by km/h", x_ticks, y_ticks, shapes)
+    edges = np.arange(shown + 1) * step * 100 / right
+    shapes = [Shape("pale", f"steps of {step} {unit}", _bars(edges, shares * 100 / top))]
+    marks = [("mean", "mean", road.mean), ("p85", "85th percentile", road.p85)]
+    for style, name, speed in marks + [("limit", "limit", limit or 0)] * bool(limit):
+        path = f"M{speed * 100 / right:.2f} 0V100"
+        shapes.append(Shape(f"line {style}", f"{name} {round(speed, 1):g}", path))
+    return Plot("Speeds", f"percent of vehicles, by {unit}", x_ticks, y_ticks, shapes)
 
 
 def _scale(highest: float) -> tuple[float, Ticks]:

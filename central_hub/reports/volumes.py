@@ -1,37 +1,49 @@
-"""Peak hour, daily profile and daily traffic, all from quarter hours on the local clock.
+"""Every volume of a report, from one count for each slot: hours, days, peaks and averages.
 
-A quarter that was partly observed must not look like a quiet one. The peak hour takes only whole
-quarters. The profile and the days scale a quarter up by its coverage, or leave it out.
+A slot that was partly observed must not look like a quiet one. It is scaled up by its coverage, or
+left out, and then so is each sum that needs it.
 """
 
 from dataclasses import dataclass
-from datetime import date, tzinfo
+from datetime import date
+from functools import cached_property
 
 import numpy as np
 
-from central_hub.counts.bin_table import WHOLE, BinTable, ratio, rounded
-from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, offsets_s
+from central_hub.counts.bin_table import ratio, rounded
+from central_hub.counts.local_time import DAY_S, HOUR_S
+from central_hub.reports.peaks import (
+    ALL_DAY,
+    EVENING,
+    MORNING,
+    DayPeak,
+    PeakHour,
+    Peaks,
+    peak_of_average,
+)
+from central_hub.reports.slots import Slots
 from roadside.arrays import Floats, Ints
 
-USABLE = 0.5  # the coverage from which a quarter's count is scaled up to the whole quarter
-_THURSDAY = 3  # the weekday of 1970-01-01
+# The customary totals of a traffic count: their length, and their hours on the clock.
+TOTALS = {12: (7, 19), 16: (6, 22), 18: (6, 24), 24: (0, 24)}
+WEEK = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _SATURDAY = 5
 
 
 @dataclass(frozen=True)
-class PeakHour:
-    start_s: int
-    count: int
-    factor: float
-    less_certain: bool  # it holds crowded or congested traffic
+class AverageDay:
+    hours: list[float | None]
+    totals: dict[int, float | None]
+    morning_peak: DayPeak | None
+    evening_peak: DayPeak | None
 
 
 @dataclass(frozen=True)
-class Day:
+class Day(AverageDay):
     date: date
-    count: int | None
+    count: int | None  # as heard
     coverage: float
-    volume: float | None  # scaled up to the whole day; None if a quarter is not usable
+    scaled_hours: list[bool]  # those that were only partly observed
     peak_hour: PeakHour | None
     less_certain: bool
 
@@ -44,68 +56,112 @@ class DailyTraffic:
 
 
 class Volumes:
-    def __init__(self, quarters: BinTable, zone: tzinfo) -> None:
-        """`quarters` covers whole local days."""
-        self._starts_s = quarters.edges_s[:-1]
-        self._count, self._coverage = quarters.road.count, quarters.coverage
-        self._is_gap = quarters.is_gap
-        self._less_certain = quarters.less_certain
-        clock_s = self._starts_s + offsets_s(self._starts_s, zone)
-        self._day, self._slot = clock_s // DAY_S, clock_s % DAY_S // QUARTER_S
-        self._usable = self._coverage >= USABLE
-        whole = np.r_[np.where(self._coverage >= WHOLE, self._count, np.nan), [np.nan] * 3]
-        self._hourly = np.nan_to_num(np.convolve(whole, np.ones(4), "valid"))  # from each quarter
+    def __init__(self, slots: Slots, count: Ints) -> None:
+        self._slots, self._count, self._coverage = slots, count, slots.table.coverage
+        self._scaled = ratio(count, self._coverage * slots.usable)
+        self._by_weekday = self._means(slots.weekday, 7)
+        on_weekend = (slots.weekday >= _SATURDAY).astype(int)
+        [self._usual] = self._means(np.zeros_like(on_weekend), 1)
+        self._by_kind = self._means(on_weekend, 2)
+        usual = np.where(np.isnan(self._by_kind), self._usual, self._by_kind)
+        likely = np.where(slots.usable, self._scaled, usual[on_weekend, slots.of_day])
+        self._peaks = Peaks(slots, count, np.nan_to_num(likely))
+        self.peak_hour = self._peaks.overall()
 
-        self.peak_hour = self._peak_hour(0, len(self._count))
-        cuts = np.r_[0, np.flatnonzero(np.diff(self._day)) + 1, len(self._day)].tolist()
-        self.days = list(map(self._one_day, cuts, cuts[1:]))
-        on_weekend = (self._day + _THURSDAY) % 7 >= _SATURDAY
-        parts = {"all": self._usable, "weekdays": ~on_weekend, "weekends": on_weekend}
-        # Vehicles an hour, for each hour of the clock.
-        self.profile = {name: rounded(self._by_hour(part)) for name, part in parts.items()}
-        self.daily_traffic = self._daily_traffic()
+    @cached_property
+    def profile(self) -> dict[str, list[float | None]]:
+        """Mean vehicles an hour, for each hour of the clock."""
+        means = {"all": self._usual, "weekdays": self._by_kind[0], "weekends": self._by_kind[1]}
+        if not (n := self._slots.an_hour):
+            return {name: [None] * 24 for name in means}
+        return {name: rounded(n * _known_mean(row.reshape(24, n).T)) for name, row in means.items()}
 
-    def _peak_hour(self, first: int, last: int) -> PeakHour | None:
-        """Of the hours that start in these quarters; the earliest, if several tie."""
-        at = first + int(self._hourly[first:last].argmax())
-        count, hour = int(self._hourly[at]), slice(at, at + 4)
-        if not count:
-            return None
-        factor = count / (4 * int(self._count[hour].max()))
-        less_certain = bool(self._less_certain[hour].any())
-        return PeakHour(int(self._starts_s[at]), count, round(factor, 3), less_certain)
+    @cached_property
+    def averages(self) -> dict[str, AverageDay]:
+        """Each day of the week weighs the same, however often it was counted."""
+        week = self._by_weekday
+        means = {"weekday": _known_mean(week[:_SATURDAY]), "seven_day": week.mean(axis=0)}
+        return {name: self._average(row) for name, row in means.items()}
 
-    def _one_day(self, first: int, last: int) -> Day:
-        count, coverage = self._count[first:last], self._coverage[first:last]
-        return Day(
-            date=np.datetime64(int(self._day[first]), "D").astype(date),
-            count=None if self._is_gap[first:last].all() else int(count.sum()),
-            coverage=round(float(coverage.mean()), 4),
-            volume=float((count / coverage).sum()) if self._usable[first:last].all() else None,
-            peak_hour=self._peak_hour(first, max(last - 3, first + 1)),
-            less_certain=bool(self._less_certain[first:last].any()),
+    @cached_property
+    def average_week(self) -> dict[str, AverageDay]:
+        return dict(zip(WEEK, map(self._average, self._by_weekday), strict=True))
+
+    @cached_property
+    def days(self) -> list[Day]:
+        slots, size = self._slots, len(self._slots.dates)
+        cells = slots.day * 24 + slots.clock_s // HOUR_S
+        hours = self._sums(cells, np.full(len(cells), slots.an_hour > 0), size * 24)
+        scaled = np.bincount(cells, self._coverage < 1, size * 24) > 0
+        totals = {
+            length: rounded(self._sums(slots.day, slots.between(span), size))
+            for length, span in TOTALS.items()
+        }
+        counts = np.add.reduceat(self._count, slots.firsts)
+        coverage = np.add.reduceat(self._coverage, slots.firsts) / np.bincount(slots.day)
+        fields = zip(
+            rounded(hours.reshape(size, 24)),
+            (dict(zip(TOTALS, day, strict=True)) for day in zip(*totals.values(), strict=True)),
+            self._peaks.of_each_day(MORNING),
+            self._peaks.of_each_day(EVENING),
+            slots.dates,
+            np.where(slots.any_in_day(~slots.table.is_gap), counts, None).tolist(),  # type: ignore[call-overload]
+            coverage.round(4).tolist(),
+            scaled.reshape(size, 24).tolist(),
+            self._peaks.of_each_day(ALL_DAY),
+            slots.any_in_day(slots.table.less_certain).tolist(),
+            strict=True,
         )
+        return [Day(*day) for day in fields]
 
-    def _by_slot(self, part: np.ndarray) -> Floats:
-        """The mean count of each quarter of the clock; NaN if it was never observed."""
-        taken = part & self._usable
-        counts, quarters = (
-            np.bincount(self._slot[taken], column[taken], DAY_S // QUARTER_S)
-            for column in (self._count, self._coverage)
-        )
-        return ratio(counts, quarters)
-
-    def _by_hour(self, part: np.ndarray) -> Floats:
-        slots = self._by_slot(part).reshape(-1, HOUR_S // QUARTER_S)
-        return 4 * ratio(np.nansum(slots, axis=1), (~np.isnan(slots)).sum(axis=1))
-
-    def _daily_traffic(self) -> DailyTraffic | None:
-        whole = [day for day in self.days if day.volume is not None]
-        if not whole:
-            pieced = float(self._by_slot(self._usable).sum())
+    @cached_property
+    def daily_traffic(self) -> DailyTraffic | None:
+        volumes = np.add.reduceat(self._scaled, self._slots.firsts)
+        is_whole = ~np.isnan(volumes)
+        if not is_whole.any():
+            pieced = float(self._usual.sum())
             return None if np.isnan(pieced) else DailyTraffic(pieced, 0, is_aadt=False)
-        volumes = np.array([day.volume for day in whole])
-        cells: Ints = np.array([(day.date.month - 1) * 7 + day.date.weekday() for day in whole])
+        cells = np.array([(day.month - 1) * 7 + day.weekday() for day in self._slots.dates])
+        cells, volumes = cells[is_whole], volumes[is_whole]
         means = ratio(np.bincount(cells, volumes, 12 * 7), np.bincount(cells, minlength=12 * 7))
         is_aadt = not np.isnan(means).any()
-        return DailyTraffic(float((means if is_aadt else volumes).mean()), len(whole), is_aadt)
+        return DailyTraffic(float((means if is_aadt else volumes).mean()), len(volumes), is_aadt)
+
+    def aadt(self, seasonal_factor: float | None) -> float | None:
+        """Measured, if the year is there. Else the factor times the best average of the days."""
+        if not (daily := self.daily_traffic):
+            return None
+        if daily.is_aadt:
+            return round(daily.vehicles, 1)
+        average = self.averages["seven_day"].totals[24] or daily.vehicles
+        return seasonal_factor and round(seasonal_factor * average, 1)
+
+    def _means(self, groups: Ints, size: int) -> Floats:
+        """For each group, the mean count in each slot of the day; NaN if it was never observed."""
+        slots, width = self._slots, DAY_S // self._slots.length_s
+        cells = (groups * width + slots.of_day)[slots.usable]
+        counts, coverage = (
+            np.bincount(cells, column[slots.usable], size * width)
+            for column in (self._count, self._coverage)
+        )
+        return ratio(counts, coverage).reshape(size, width)
+
+    def _sums(self, cells: Ints, taken: np.ndarray, size: int) -> Floats:
+        sums = np.bincount(cells[taken], self._scaled[taken], size)
+        return np.where(np.bincount(cells[taken], minlength=size) > 0, sums, np.nan)
+
+    def _average(self, means: Floats) -> AverageDay:
+        n = self._slots.an_hour
+        hours = means.reshape(24, n).sum(axis=1) if n else np.full(24, np.nan)
+        totals = {length: hours[first:last].sum() for length, (first, last) in TOTALS.items()}
+        totals[24] = means.sum()
+        return AverageDay(
+            rounded(hours),
+            dict(zip(totals, rounded(np.array([*totals.values()])), strict=True)),
+            peak_of_average(means, self._slots, MORNING),
+            peak_of_average(means, self._slots, EVENING),
+        )
+
+
+def _known_mean(rows: Floats) -> Floats:
+    return ratio(np.nansum(rows, axis=0), (~np.isnan(rows)).sum(axis=0))

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from central_hub.counts.files.vehicle_columns import read_headings, read_labels
 from central_hub.counts.tally import Tap
 from central_hub.counts.traffic import HEADINGS
-from central_hub.counts.vehicle_columns import read_headings, read_labels
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
 from roadside.tables.reading import read_table

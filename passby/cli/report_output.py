@@ -1,19 +1,37 @@
 """The options that `report` and `survey` share, and how they print and save a report."""
 
 import gc
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from passby.cli.options import PATH, json_option, option
-from passby.cli.terminal import print_table
-from passby.offline.options import DAY_MINUTES
-from roadside.errors import UserError
+from passby.cli.terminal import print_sentences, print_table
+from passby.offline.options import DAY_MINUTES, OptionError
+from passby.offline.report_files import SUFFIXES, check_files, write_files
 
 if TYPE_CHECKING:
     from central_hub.reports.report import Report
+    from central_hub.reports.study import Study
+
+_LIMIT, _FACTOR = click.FloatRange(0, 300, min_open=True), click.FloatRange(0.1, 10)
+_OUTPUT_OPTIONS = (
+    click.option("--title", help="The report's title."),
+    click.option("--place", help="Where the count was made."),
+    click.option("--directions", nargs=2, metavar="FORWARD BACKWARD", help="Their names."),
+    option("--speed-limit", _LIMIT, None, "In --units; gives the share over it.", metavar="N"),
+    option("--units", click.Choice(["kmh", "mph"]), None, "Of speeds.  [default: kmh]"),
+    option("--seasonal-factor", _FACTOR, None, "AADT is this times the average day.", metavar="F"),
+    click.option("--html", "html_file", type=PATH, help="Write a page with plots."),
+    click.option("--xlsx", "xlsx_file", type=PATH, help="Write a workbook with charts."),
+    click.option("--csv", "csv_file", type=PATH, help="Write the bins to this file."),
+    click.option("--vehicles", "vehicles_file", type=PATH, help="Write the vehicles as CSV."),
+    json_option,
+)
 
 
 def period_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -27,47 +45,55 @@ def period_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def output_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `as_json`, `csv_file` and `html_file`."""
-    csv = click.option("--csv", "csv_file", type=PATH, help="Write the bins to this file.")
-    html = click.option("--html", "html_file", type=PATH, help="Write a page with plots.")
-    return csv(html(json_option(command)))
+    """Take them as `**outputs`, and give that to each of the functions below."""
+    for add in reversed(_OUTPUT_OPTIONS):
+        command = add(command)
+    return command
 
 
-def refuse_to_overwrite(
-    sources: Iterable[Path], csv_file: Path | None, html_file: Path | None
-) -> None:
-    if csv_file and csv_file == html_file:
-        raise UserError(csv_file, "is named for both --csv and --html", "Name two files")
-    for source in sources:
-        for output in filter(None, (csv_file, html_file)):
-            if output.exists() and output.samefile(source):
-                raise UserError(output, "is the file to report on", "Write to another")
+def study_of(outputs: Mapping[str, Any]) -> "Study":
+    from central_hub.reports.study import Study
+
+    for name in "speed_limit", "seasonal_factor":
+        if math.isnan(outputs[name] or 0):  # click's ranges let NaN through
+            raise OptionError(f"--{name.replace('_', '-')}", "is not a number", "Give one")
+    return Study(**{field.name: outputs[field.name] for field in fields(Study)})
 
 
-def write_report(
-    report: "Report", as_json: bool, csv_file: Path | None, html_file: Path | None
-) -> None:
+def check_outputs(sources: Iterable[Path], outputs: Mapping[str, Any]) -> None:
+    check_files(sources, _files(outputs))
+
+
+def write_report(report: "Report", outputs: Mapping[str, Any]) -> None:
     from pydantic_core import to_json
 
-    from central_hub.reports import exports, wording
-    from roadside.storage.files import write_atomically
+    from central_hub.reports import exports
 
-    if csv_file:
-        write_atomically(csv_file, exports.as_csv(report).encode())
-    if html_file:
-        from central_hub.reports.page import as_html
-
-        write_atomically(html_file, as_html(report).encode())
-    if as_json:
+    write_files(report, _files(outputs))
+    if outputs["as_json"]:
         # A year is 200,000 objects: garbage collection and `json` would triple the time.
         gc.disable()
         click.echo(to_json(exports.as_object(report), ensure_ascii=True))
-        return
-    if notes := report.traffic.notes:
-        print_table(["How the figures were made"], [[note] for note in notes])
-        click.echo()
-    for listing in reversed(wording.listings(report)):
-        print_table(listing.header, listing.rows, listing.title)
-        click.echo()
-    title = f"{report.name}: {wording.period_of(report)}"
-    print_table(["figure", "value", "basis"], wording.headlines(report), title)
+    else:
+        _print(report)
+
+
+def _files(outputs: Mapping[str, Any]) -> dict[str, Path]:
+    return {kind: path for kind in SUFFIXES if (path := outputs[f"{kind}_file"])}
+
+
+def _print(report: "Report") -> None:
+    """The summary comes last, where it stays in view."""
+    from central_hub.reports import listings, method, summary
+    from central_hub.reports.cells import text_of
+
+    print_sentences(method.TITLE, method.rules(report))
+    for tables in reversed(listings.for_reading(report).values()):
+        for title, header, rows, _, footnote in tables:
+            titles = [text_of(cell) or "" for cell in header]
+            print_table(titles, [list(map(text_of, row)) for row in rows], title)
+            click.echo(f"{footnote}\n" if footnote else "")
+    print_sentences("Notes", method.notes(report))
+    name = ", ".join(filter(None, (report.title, report.study.place)))
+    lines = [(line.name, text_of(line.value), line.detail) for line in summary.headlines(report)]
+    print_table(["figure", "value", "basis"], lines, f"{name}: {summary.period_of(report)}")

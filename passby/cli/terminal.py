@@ -37,6 +37,13 @@ def print_table(
     click.echo("".join(f"{line}\n" for line in body), nl=False)
 
 
+def print_sentences(title: str, sentences: Iterable[str]) -> None:
+    click.secho(title, bold=True)
+    for sentence in sentences:
+        click.echo(_cell(sentence))
+    click.echo()
+
+
 def print_confusion(confusion: Mapping[str, Mapping[str, int]], corner: str) -> None:
     """Every row has the same columns. `corner` says what rows and columns are."""
     rows = [(label, *row.values()) for label, row in confusion.items()]

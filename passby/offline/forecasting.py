@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from central_hub.forecast.count_file import MAX_STEPS, Choices, read_counts
+from central_hub.counts.files.choices import NO_CHOICES, Choices
+from central_hub.forecast.count_file import MAX_STEPS, read_counts
 from central_hub.forecast.counts import Counts
 from central_hub.forecast.forecasting import MIN_COUNTS, Forecasts, backtest, forecast_ahead
 from central_hub.forecast.scoring import mae, mape, naive_forecasts
@@ -17,12 +18,16 @@ from roadside.errors import UserError
 
 
 class CountHistory:
-    def __init__(self, files: Sequence[Path], choices: Choices) -> None:
+    def __init__(
+        self, files: Sequence[Path], choices: Choices, bin_minutes: int | None = None
+    ) -> None:
         self._path = files[0]
         self._is_site = self._path.suffix.lower() == ".toml"
-        if self._is_site and (len(files) > 1 or choices != Choices()):
+        if self._is_site and (len(files) > 1 or choices != NO_CHOICES or bin_minutes):
             raise OptionError(files[0], "is a site file", "Leave out the count files and options")
-        self.counts, what = _read_site(files[0]) if self._is_site else read_counts(files, choices)
+        self.counts, what = (
+            _read_site(files[0]) if self._is_site else read_counts(files, choices, bin_minutes)
+        )
         self.title = f"Vehicles in {self.counts.step_s // 60} minutes ({what})"
         if len(self.counts.observed_steps) < MIN_COUNTS:
             raise UserError(files[0], f"has fewer than {MIN_COUNTS} counts", "Count for longer")

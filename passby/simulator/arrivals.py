@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts.vehicle_columns import read_labels
-from central_hub.reports.vehicle_csv import _speeds_kmh
+from central_hub.counts.files.choices import NO_CHOICES
+from central_hub.counts.files.vehicle_columns import read_labels, read_speeds_kmh, speed_column
 from passby.simulator.trips import Arrival
 from roadside.labels import BACKGROUND, HEAVY, LIGHT, UNKNOWN
 from roadside.messages.message import Direction
@@ -29,7 +29,8 @@ def read_arrivals(path: Path | str) -> tuple[Arrival, ...]:
     else:
         times_s = table.times(next(name for name in _TIMES if name in table))
         offsets_s = np.round(times_s - times_s.min() + MARGIN_S, 3)
-    speeds_kmh = np.broadcast_to(_speeds_kmh(table), len(table)).tolist()
+    speeds = read_speeds_kmh(table, speed_column(table, NO_CHOICES), NO_CHOICES)
+    speeds_kmh = np.broadcast_to(speeds, len(table)).tolist()
     rows = zip(offsets_s.tolist(), _directions(table), _labels(table), speeds_kmh, strict=True)
     arrivals = (
         Arrival(offset_s, direction, label, None if math.isnan(speed_kmh) else speed_kmh)

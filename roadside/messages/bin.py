@@ -14,6 +14,9 @@ class Flow(Part):
 
     count: int | None = Field(description="As heard, not scaled up. Null for a gap.")
     classes: dict[Label, int] = Field(default={}, description="The count of each label heard.")
+    heavy_share: float | None = Field(
+        default=None, description="0 to 1, of those classed. Null if the classes cannot support it."
+    )
     mean_speed_kmh: float | None = Field(default=None, description="Of all that have a speed.")
     p85_speed_kmh: float | None = Field(default=None, description="Of the free-flowing ones.")
     free_flowing: int = Field(

@@ -12,6 +12,7 @@ from roadside.errors import UserError
 from roadside.site.broker import Broker, Uplink
 from roadside.site.camera import Camera
 from roadside.site.hub import HubSettings, TeachingSettings
+from roadside.site.report import ReportSettings
 from roadside.site.section import Name, Section, SitePath
 from roadside.site.sensors import Channel, Sensor
 
@@ -77,6 +78,7 @@ class Site(Section):
     broker: Broker = Field(default_factory=Broker)
     uplink: Uplink | None = None
     hub: HubSettings = Field(default_factory=HubSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     teaching: TeachingSettings = Field(default_factory=TeachingSettings)
 
     @model_validator(mode="after")

@@ -12,6 +12,7 @@ from roadside.tables.spelling import name_of
 
 # The comma comes last because it also stands inside numbers.
 _SEPARATORS = "\t;|,"
+_NUMBERS_BETWEEN_SPACES = re.compile(r"[-+\d.e]+(?: +[-+\d.e]+){3,}")
 _NO_SEPARATOR = "\x1f"
 _VALUE = re.compile(
     r"[-+]?\.?\d[\d\s.,:/+\-TZe]*|.*\d:\d\d(:\d\d)?\s*(?i:[ap]m|utc)?|\d+\W\w{3}\W\d+"
@@ -57,7 +58,7 @@ def hours_among(titles: Sequence[str]) -> slice:
 def layout_by_names(head: Sequence[str], wanted: Wanted) -> Layout | None:
     """The header is the first row that names every wanted column."""
     found = []
-    for separator in _SEPARATORS:
+    for separator in _separators(head):
         for row in _rows(head, separator):
             names = set(map(name_of, row.cells))
             if all(names.intersection(choices) for choices in wanted):
@@ -71,7 +72,7 @@ def layout_by_names(head: Sequence[str], wanted: Wanted) -> Layout | None:
 
 def layout_by_shape(head: Sequence[str]) -> Layout:
     """The header, if any, is the fullest row of words above the numbers and dates."""
-    separator = max(_SEPARATORS, key=lambda separator: _is_split(_rows(head, separator)))
+    separator = max(_separators(head), key=lambda separator: _is_split(_rows(head, separator)))
     rows = _rows(head, separator)
     if not _is_split(rows):
         separator, rows = _NO_SEPARATOR, _rows(head, _NO_SEPARATOR)
@@ -95,6 +96,18 @@ def layout_by_shape(head: Sequence[str]) -> Layout:
         return Layout(separator, header.cells, header.last_line)
     first = next(row for row in data if 2 * row.filled > usual)
     return Layout(separator, [""] * max(len(row.cells) for row in data), first.lines_above)
+
+
+def is_like_a_row(line: str, separator: str) -> bool:
+    """Whether a line inside a quoted cell is rather a row of the table."""
+    cells = line.split(separator)
+    return len(cells) > 1 and any(_VALUE.fullmatch(cell.strip(' "\r')) for cell in cells)
+
+
+def _separators(head: Sequence[str]) -> str:
+    """Spaces separate only a table of nothing but numbers, as trackers write."""
+    last = [line for line in head if line.strip()][-1]
+    return " " if _NUMBERS_BETWEEN_SPACES.fullmatch(last.strip()) else _SEPARATORS
 
 
 def _is_split(rows: Sequence[_Row]) -> bool:

@@ -1,6 +1,7 @@
 """The one reader of the tables that users give."""
 
 import csv
+import io
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -12,11 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from roadside.errors import UserError
-from roadside.tables.layout import Layout, Wanted, layout_by_names, layout_by_shape
+from roadside.tables.content import read_content
+from roadside.tables.layout import Layout, Wanted, is_like_a_row, layout_by_names, layout_by_shape
 from roadside.tables.spelling import name_of
 from roadside.tables.table import Table
 
-MAX_BYTES = 1_000_000_000
 _HEAD_LINES = 100  # the header must be among these
 _BATCH_ROWS = 50_000
 _TOTALS = {"total", "totals", "grand_total", "sum"}
@@ -28,6 +29,7 @@ def read_table(
     *,
     headerless: Sequence[str] = (),
     allow_empty: bool = False,
+    sheet: str | None = None,
 ) -> Table:
     """Read every column. A tuple in `required` asks for any one of its names.
 
@@ -36,38 +38,43 @@ def read_table(
     """
     wanted = [(name,) if isinstance(name, str) else name for name in required]
     try:
-        if path.is_fifo():
-            raise UserError(path, "is a pipe, which can be read only once", "Save it as a file")
-        if path.stat().st_size > MAX_BYTES:
-            raise UserError(path, f"is over the limit of {MAX_BYTES / 1e9:g} GB", "Split it")
-        with _open(path) as file:
+        content, sheet_read = read_content(path, sheet)
+        with _open(content) as file:
             head = list(islice(file, _HEAD_LINES))
         layout = _layout(path, head, wanted)
         titles = _titles(path, layout, wanted, headerless)
-        cells = _data_rows(_read_cells(path, layout, head))
+        cells = _data_rows(_read_cells(path, content, layout, head))
     except OSError as error:
         raise UserError.from_os_error(error) from error
-    except UnicodeDecodeError:
-        raise UserError(path, "is not UTF-8 text", "Save it as CSV UTF-8") from None
     except csv.Error as error:
         raise UserError(path, f"is not CSV ({error})", "Look for an unclosed quote") from None
     if not len(cells) and not allow_empty:
         raise UserError(path, "has no rows below its header", "Export it again")
 
     def line_of(row: int) -> int:
-        return next(islice(_numbered_rows(path, layout), row, None))[0]
+        rows = _numbered_rows(path, read_content(path, sheet)[0], layout)  # not kept in memory
+        return next(islice(rows, row, None))[0]
 
     columns = dict(zip(titles, cells.columns, strict=True))
-    table = Table(path, layout.separator, titles, columns, line_of)
-    # An unclosed quote swallows the rest of the file into one cell, and neither parser reports it.
-    last_cells = [cell.as_py() for column in cells.columns for cell in column[-1:]]
-    if any("\n" in cell for cell in last_cells) and path.read_bytes().count(b'"') % 2:
-        raise table.error(len(table) - 1, "a quote is never closed", "Close it or remove it")
+    table = Table(path, layout.separator, titles, columns, line_of, sheet_read)
+    if b'"' in content:
+        _refuse_stray_quote(table, content)
     return table
 
 
-def _open(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig", newline="")
+def _open(content: bytes) -> TextIO:
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+
+
+def _refuse_stray_quote(table: Table, content: bytes) -> None:
+    """It joins all rows up to the next quote into one cell, and neither parser reports that."""
+    for column in table.columns.values():
+        broken = pc.or_(pc.match_substring(column, "\n"), pc.match_substring(column, "\r"))
+        rows = np.flatnonzero(broken.to_numpy())
+        for row, cell in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
+            is_open = row == len(table) - 1 and content.count(b'"') % 2
+            if is_open or any(is_like_a_row(x, table.separator) for x in cell.splitlines()[1:]):
+                raise table.error(row, "a quote is never closed", "Close it or remove it")
 
 
 def _layout(path: Path, head: list[str], wanted: Wanted) -> Layout:
@@ -101,12 +108,12 @@ def _titles(
     return titles
 
 
-def _read_cells(path: Path, layout: Layout, head: list[str]) -> pa.Table:
+def _read_cells(path: Path, content: bytes, layout: Layout, head: list[str]) -> pa.Table:
     """Arrow takes regular files. Uneven rows, and finding what is wrong, need Python's reader."""
     schema = pa.schema((str(number), pa.string()) for number in range(len(layout.titles)))
     if not any(f'{layout.separator} "' in line for line in head):
         try:
-            with pa.OSFile(str(path)) as file:
+            with pa.BufferReader(content) as file:
                 return pyarrow.csv.read_csv(
                     file,
                     pyarrow.csv.ReadOptions(
@@ -117,17 +124,17 @@ def _read_cells(path: Path, layout: Layout, head: list[str]) -> pa.Table:
                 )
         except pa.ArrowInvalid:
             pass
-    rows = (cells for _, cells in _numbered_rows(path, layout))
+    rows = (cells for _, cells in _numbered_rows(path, content, layout))
     batches = []
     while batch := list(islice(rows, _BATCH_ROWS)):
         batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
     return pa.Table.from_batches(batches, schema)
 
 
-def _numbered_rows(path: Path, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def _numbered_rows(path: Path, content: bytes, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, at the header's width, with the line on which it starts."""
     width = len(layout.titles)
-    with _open(path) as file:
+    with _open(content) as file:
         lines = islice(file, layout.lines_above, None)
         reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
         lines_above = layout.lines_above

@@ -1,6 +1,6 @@
 """A table's columns as text, numbers and times."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, date, tzinfo
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from roadside.arrays import Flags, Floats
+from roadside.arrays import Flags, Floats, Indices
 from roadside.errors import UserError
 from roadside.tables.cells import BadCell, distinct, matches, refuse, trimmed
 from roadside.tables.numbers import decimal_mark, parse_numbers
@@ -34,6 +34,7 @@ class Table:
     titles: dict[str, str]  # as the file spells each name
     columns: dict[str, pa.ChunkedArray]
     line_of: Callable[[int], int]
+    sheet: str | None = None  # of a workbook that has several
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -42,7 +43,9 @@ class Table:
         return name in self.columns
 
     def column_titled(self, title: str) -> str:
-        """The name of a column that the user has asked for."""
+        """The name of a column that the user has asked for, by its title or its number."""
+        if name_of(title) not in self and title.isdecimal() and 0 < int(title) <= len(self.titles):
+            return list(self.titles)[int(title) - 1]
         if name_of(title) not in self:
             known = ", ".join(map(repr, self.titles.values()))
             raise UserError(self.path, f"has no column {title!r}", f"Choose one of {known}")
@@ -50,6 +53,15 @@ class Table:
 
     def first_of(self, *names: str) -> str | None:
         return next((name for name in names if name in self), None)
+
+    def taking(self, rows: Indices) -> Self:
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, line_of=lambda row: self.line_of(int(rows[row])))
+
+    def only(self, names: Iterable[str], new_names: Iterable[str]) -> Self:
+        renamed = list(zip(names, new_names, strict=False))
+        titles = {new: self.titles[name] for name, new in renamed}
+        return replace(self, titles=titles, columns={new: self.columns[n] for n, new in renamed})
 
     def respelled(self, name: str, respell: Callable[[str], str]) -> Self:
         texts, rows = self._distinct(name, blanks=True)
@@ -73,7 +85,7 @@ class Table:
 
     def numbers(self, name: str, *, blanks: bool = False, counts: bool = False) -> Floats:
         """A blank, if allowed, is NaN. In `counts`, 1,250 is over a thousand."""
-        with self._locating_errors(name):
+        with self.locating_errors(name):
             values = parse_numbers(self.columns[name], self._decimal_mark, counts)
             if not blanks:
                 refuse(np.isnan(values), "is not a number", _EMPTY[1])
@@ -87,32 +99,38 @@ class Table:
         names = [name]
         if "date" in self and matches(self._cells(name, 1), r"\d\d?:.*").all():
             names = ["date", name]
-        with self._locating_errors(*names):
+        with self.locating_errors(*names):
             return parse_times(self._joined(names), zone, day)
 
     def clock(self, *names: str, order: str | None, order_option: str) -> ClockReadings:
         """Times as the file's clock shows them, from one column or from their parts in turn."""
-        with self._locating_errors(*names):
+        with self.locating_errors(*names):
             try:
                 return parse_clock(self._joined(list(names)), order, None)
             except AmbiguousDates as ambiguous:
                 ambiguous.remedy = f"Say which with {order_option}"
                 raise
 
-    def share_matching(self, name: str, pattern: str) -> float:
-        """How many of a column's first filled cells are of this form, from 0 to 1."""
+    def sample(self, name: str) -> pa.Array:
+        """A column's first filled cells."""
         cells = self._cells(name, _SAMPLE_ROWS)
         if not matches(cells, ".+").any():
-            cells = self._cells(name)
-        sample = cells.filter(pc.not_equal(cells, ""))[:_SAMPLE_ROWS]
+            column = self.columns[name]
+            cells = trimmed(column.filter(pc.not_equal(column, ""))[:_SAMPLE_ROWS])
+        return cells.filter(pc.not_equal(cells, ""))
+
+    def share_matching(self, name: str, pattern: str) -> float:
+        """How many of a column's first filled cells are of this form, from 0 to 1."""
+        sample = self.sample(name)
         return float(matches(sample, pattern).mean()) if len(sample) else 0.0
 
     def is_constant(self, name: str) -> bool:
-        return pc.all(pc.equal(self.columns[name], self.columns[name][0])).as_py()
+        cells = self.columns[name]
+        return cells[0] == cells[-1] and pc.all(pc.equal(cells, cells[0])).as_py()
 
     def refuse(self, name: str, wrong: Flags, fault: str, remedy: str) -> None:
         """Stop at the first wrong row, if any: "line 7: speed '-3' {fault}. {remedy}"."""
-        with self._locating_errors(name):
+        with self.locating_errors(name):
             refuse(wrong, fault, remedy)
 
     def error(self, row: int, cause: str, remedy: str) -> UserError:
@@ -142,7 +160,7 @@ class Table:
         return decimal_mark(sample) or ("." if self.separator == "," else None)
 
     @contextmanager
-    def _locating_errors(self, *names: str) -> Iterator[None]:
+    def locating_errors(self, *names: str) -> Iterator[None]:
         try:
             yield
         except BadCell as bad:

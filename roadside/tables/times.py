@@ -43,6 +43,7 @@ _HOUR_MINUTE = r"(\d\d?)(?:[:.h]?(\d\d))? ?h? ?([ap]m)?"
 LOOSE_CLOCK = f"(?i){_HOUR_MINUTE}(?:{_UNTIL}{_HOUR_MINUTE})?"
 CLOCK_RANGE = rf"(?i)\d\d?:\d\d ?(?:[ap]m)?{_UNTIL}{CLOCK}"
 _REMEDY = "Write it like 2024-01-31 08:15:00, or delete the row"
+_LARGEST_OFFSET_S = 14 * 3600
 _ZONE_STEP_S = 900  # clocks change on a quarter hour everywhere
 
 
@@ -54,16 +55,19 @@ class AmbiguousDates(BadCell):
 class ClockReadings:
     clock_s: Floats  # seconds since 1970-01-01 00:00 on the file's own clock
     offset_s: Floats  # that clock's lead on UTC; NaN where the file does not say
+    are_ends: bool = False  # days end with 24:00 and never begin with 00:00
 
 
 def parse_times(cells: pa.ChunkedArray, zone: tzinfo, day: date | None) -> Floats:
     """Seconds since the epoch. Times with no offset of their own are in `zone`."""
-    if (stamps := cast(cells, pa.timestamp("us", "UTC"))) is not None:
-        return stamps.cast(pa.int64()).to_numpy() / 1e6
-    readings = parse_clock(cells, None, day)
+    return in_zone(parse_clock(cells, None, day), zone)
+
+
+def in_zone(readings: ClockReadings, zone: tzinfo) -> Floats:
     unstated = np.isnan(readings.offset_s)
-    offset_s = _zone_offsets(readings.clock_s, zone) if unstated.any() else readings.offset_s
-    offset_s = np.where(unstated, offset_s, readings.offset_s)
+    if not unstated.any():
+        return readings.clock_s - readings.offset_s
+    offset_s = np.where(unstated, _zone_offsets(readings.clock_s, zone), readings.offset_s)
     refuse(
         np.isnan(offset_s),
         f"is skipped or repeated by a clock change in {zone}",
@@ -76,6 +80,12 @@ def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> 
     """`order` is dmy, mdy or ymd, if known. `day` is the first date of bare times of day."""
     if (stamps := cast(cells, pa.timestamp("us"))) is not None:
         return ClockReadings(stamps.cast(pa.int64()).to_numpy() / 1e6, np.full(len(cells), np.nan))
+    if (stamps := cast(cells, pa.timestamp("us", "UTC"))) is not None:
+        times_s = stamps.cast(pa.int64()).to_numpy() / 1e6
+        if pc.all(pc.ends_with(cells, "Z")).as_py():
+            return ClockReadings(times_s, np.zeros(len(cells)))
+        offset_s = _offsets_s(pc.binary_slice(cells.cast(pa.binary()), -6).cast(pa.string()))
+        return ClockReadings(times_s + offset_s, offset_s)
     cells = trimmed(cells)
     if matches(cells[:1], EPOCH_STAMP).all():
         refuse(~matches(cells, EPOCH_STAMP), "is not a Unix time, as the first row's is", _REMEDY)
@@ -95,9 +105,9 @@ def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> 
         except BadCell as bad:
             bad.row = int((rows == bad.row).argmax())
             raise
-    zones, rows = distinct(parts.field("zone"))
-    offset_s = np.array([_offset_s(zone) for zone in zones.to_pylist()])[rows]
-    return ClockReadings(days * float(DAY_S) + np.nan_to_num(seconds), offset_s)
+    are_ends = bool((seconds == DAY_S).any() and not (seconds == 0).any())
+    clock_s = days * float(DAY_S) + np.nan_to_num(seconds)
+    return ClockReadings(clock_s, _offsets_s(parts.field("zone")), are_ends)
 
 
 def unpacked(text: str) -> str:
@@ -126,13 +136,24 @@ def _seconds_of_day(parts: pa.StructArray) -> Floats:
     for index, half in enumerate(halves.to_pylist()):
         if half:
             noon_s = DAY_S / 2
+            last_s = DAY_S if half[0] in "pP" else noon_s + 3600
+            refuse((rows == index) & (whole >= last_s), "is not a time", _REMEDY)
             whole[rows == index] = whole[rows == index] % noon_s + noon_s * (half[0] in "pP")
     fractions, rows = distinct(parts.field("fraction"))
     return whole + np.array([float(f"0.{text[1:]}") for text in fractions.to_pylist()])[rows]
 
 
+def _offsets_s(cells: pa.Array) -> Floats:
+    zones, rows = distinct(cells)
+    offset_s = np.array([_offset_s(zone) for zone in zones.to_pylist()])
+    refuse((abs(offset_s) > _LARGEST_OFFSET_S)[rows], "has no real UTC offset", _REMEDY)
+    return offset_s[rows]
+
+
 def _offset_s(zone: str) -> float:
     if found := re.search(r"([-+])(\d\d):?(\d\d)?", zone):
+        if int(found[3] or 0) > 59:
+            return np.inf
         return int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60)
     return 0.0 if zone else np.nan
 
@@ -187,8 +208,8 @@ def _day(row: int, text: str, order: str) -> int:
     raise BadCell(row, "is not a date in the order of the other rows", _REMEDY)
 
 
-def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:
-    """NaN for a time that never was, or that came twice and is not placed by the rows' order."""
+def offsets_around(clock_s: Floats, zone: tzinfo) -> tuple[Floats, Floats]:
+    """Before and after a clock change. They differ only for a time that it skips or repeats."""
     steps, rows = distinct(pa.array(np.floor(clock_s / _ZONE_STEP_S)))
     walls = [datetime.fromtimestamp(step * _ZONE_STEP_S, UTC) for step in steps.to_pylist()]
     before, after = (
@@ -197,8 +218,14 @@ def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:
         ).astype(float)
         for fold in (0, 1)
     )
-    offset_s = np.where(before < after, np.nan, before)[rows]
-    repeated = np.flatnonzero((before > after)[rows])
+    return before[rows], after[rows]
+
+
+def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:
+    """NaN for a time that never was, or that came twice and is not placed by the rows' order."""
+    before, after = offsets_around(clock_s, zone)
+    offset_s = np.where(before < after, np.nan, before)
+    repeated = np.flatnonzero(before > after)
     if len(repeated) and np.sign(np.diff(clock_s)).sum() < 0:  # newest first
         repeated = repeated[::-1]
     nights = clock_s[repeated] // DAY_S
@@ -208,5 +235,5 @@ def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:
         turns = np.flatnonzero(np.diff(clock_s[twice]) < -_ZONE_STEP_S)
         if len(turns):
             later = twice[turns[0] + 1 :]
-            offset_s[later] = after[rows[later]] if len(turns) == 1 else np.nan
+            offset_s[later] = after[later] if len(turns) == 1 else np.nan
     return offset_s

@@ -5,7 +5,7 @@ import pytest
 
 from testkit.hubs import write_site
 from testkit.pages import chromium
-from testkit.year_store import write_vehicle_csv, year_store
+from testkit.year_store import year_store
 from tests.inputs.store_rows import epoch
 
 HOSTILE = "=<img src=x onerror=alert(1)>"
@@ -13,14 +13,14 @@ HOSTILE = "=<img src=x onerror=alert(1)>"
 
 def test_a_store_and_a_csv_of_its_vehicles_give_one_report(passby, tmp_path):
     site, site_file = write_site(tmp_path, "port = 1", nodes=2)
-    traffic = year_store(site, 20_000, days=3, end_s=epoch("2026-06-04T12:00Z"))
-    write_vehicle_csv(tmp_path / "made.csv", traffic)
+    year_store(site, 20_000, days=3, end_s=epoch("2026-06-04T12:00Z"))
+    passby("report", site_file, "--vehicles", tmp_path / "made.csv")
     options = "--json", "--from=2026-06-02", "--to=2026-06-03", "--time-zone=Asia/Kolkata"
     stored, read = (
         json.loads(passby("report", source, *options).stdout)
         for source in (site_file, tmp_path / "made.csv")
     )
-    assert stored | {"name": "made.csv"} == read
+    assert stored | {"name": "made.csv", "title": "made.csv"} == read
     assert len(stored["bins"]) == 192 and stored["bins"][0]["start"] == "2026-06-01T18:30:00Z"
     assert sum(bin_["count"] for bin_ in stored["bins"]) == stored["count"] > 10_000
 
@@ -50,6 +50,8 @@ def test_the_page_fetches_nothing_fits_a_phone_and_keeps_labels_as_text(passby, 
         ("--time-zone=Mars", "not a time zone"),
         ("--bin-minutes=7", "does not divide a day"),
         ("--csv=out --html=out", "both --csv and --html"),
+        ("--csv=r.xlsx", "is not the kind of file that --csv writes"),
+        ("--speed-column=9", "has no column '9'"),
         ("--csv=v.csv", "is the file to report on"),
     ],
 )

@@ -4,11 +4,13 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from roadside.errors import UserError
-from roadside.tables.reading import MAX_BYTES, read_table
+from roadside.tables.content import MAX_BYTES
+from roadside.tables.reading import read_table
 from roadside.tables.writing import table_text, write_table
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -124,6 +126,9 @@ def test_the_repeated_hour_is_told_apart_by_row_order(table, order):
         (["2024-03-31 02:30"], "skipped or repeated by a clock change in Europe/Paris"),
         (["2024-03-01 25:00"], "is not a time"),
         (["08:00"], "has no date"),
+        (["2024-03-01 13:00 AM"], "line 2.*is not a time"),
+        (["2024-03-01T07:00:00+99:99"], "line 2.*no real UTC offset"),
+        (["2024-03-01T07:00:00+23:00"], "line 2.*no real UTC offset"),
     ],
 )
 def test_ambiguous_times_are_refused(table, cells, message):
@@ -140,6 +145,8 @@ def test_ambiguous_times_are_refused(table, cells, message):
         ("x;note\n1.5;a\n2.5;a\n2,5;b\n", "line 4: x '2,5' is not a number"),
         ("x,note\ninf,a\n", "not a finite number"),
         ('x,note\n1,a\n2,"b\n3,c\n', "line 3: a quote is never closed"),
+        ('x,note\n1,"big\n2,ok\n3,12" wheels\n4,ok\n', "line 2: a quote is never closed"),
+        ('x,note\n1,ok\n2,"big\n3,12"\n4,ok\n', "line 3: a quote is never closed"),
         ("y,note\n1,a\n", "has no x column, only 'y, note'"),
         ("x,X\n1,2\n", "two columns"),
         ("x,note\n", "no rows"),
@@ -158,13 +165,52 @@ def test_missing_foreign_and_oversize_files_are_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(UserError, match="is a pipe"):
         read_table(tmp_path / "pipe")
-    path.write_bytes("label\nvélo\n".encode("cp1252"))
-    with pytest.raises(UserError, match="Save it as CSV UTF-8"):
+    path.write_bytes(b"PK\x03\x04 not a workbook")
+    with pytest.raises(UserError, match="cannot be read as a workbook"):
         read_table(path)
     with path.open("wb") as file:
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(UserError, match="over the limit"):
         read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        ("Crèche à côté", "cp1252"),
+        ("Südstraße", "cp1252"),
+        ("ciężarówka", "cp1250"),
+        ("грузовик", "cp1251"),
+        ("大型トラック、小型貨物車と乗用車", "cp932"),
+        ("vélo", "utf-16"),
+    ],
+)
+def test_text_in_another_encoding(tmp_path, label, encoding):
+    (tmp_path / "t.csv").write_text("x;label\n" + f"1;{label}\n" * 9, encoding)
+    assert read_table(tmp_path / "t.csv", ["x"]).labels() == [label] * 9
+
+
+def test_a_workbook_gives_its_longest_sheet_with_the_numbers_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"default_date_format": "d/m/yy h:mm"}) as book:
+        book.add_worksheet("Cover").write(0, 0, "Survey")
+        sheet = book.add_worksheet("Data")
+        sheet.write_row(2, 1, ["Time", "x", "Label"])
+        sheet.write_row(3, 1, [datetime.fromisoformat("2024-03-01 13:05:07"), 1.25, 3])
+        sheet.write_row(4, 1, [date(2024, 3, 2), "fast", "Car"])
+    read = read_table(tmp_path / "t.xlsx", ["time"])
+    assert read.times("time").tolist() == utc("2024-03-01 13:05:07", "2024-03-02")
+    assert (read.labels(), read.sheet) == (["3", "car"], "Data")
+    with pytest.raises(UserError, match="line 5: x 'fast'"):
+        read.numbers("x")
+    with pytest.raises(UserError, match="one of 'Cover', 'Data'"):
+        read_table(tmp_path / "t.xlsx", sheet="Other")
+
+
+@pytest.mark.parametrize("header", ["", "frame id x y\n"])
+def test_numbers_may_be_separated_by_spaces(table, header):
+    names = ["frame", "id", "x", "y"]
+    read = table(f"{header}1 7 10.5 -1\n 2  7 11 -1 \n", *names, headerless=names)
+    assert read.numbers("x").tolist() == [10.5, 11]
 
 
 def test_formulas_are_written_as_text_and_numbers_as_numbers():

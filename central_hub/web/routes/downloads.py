@@ -25,6 +25,11 @@ from central_hub.web.download import Download, File
 MOST_DAYS = 400
 _SHORT_DAYS = 7  # about a tenth of a second's work at a busy site
 _PIECE_BYTES = 1 << 20
+_MEDIA_TYPES = {
+    "html": "text/html",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
@@ -56,7 +61,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
         name = f"{site.id}_{days.first}_{days.last}_{file}"
         return StreamingResponse(
             wanted.pieces(lambda: backend.hub.db) if is_short else _from_subprocess(wanted, lock),
-            media_type="text/html" if is_page else "text/csv",
+            media_type=_MEDIA_TYPES[file.partition(".")[2]],
             headers={
                 "Content-Disposition": f'{disposition}; filename="{name}"',
                 "Content-Security-Policy": _REPORT_POLICY,

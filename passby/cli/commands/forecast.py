@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import click
 
+from passby.cli.file_options import file_options, take_choices
 from passby.cli.options import PATH, TIME, json_option, option, plot_option
 from passby.cli.terminal import print_json, print_table
 from passby.offline.options import BinMinutes
@@ -12,9 +13,7 @@ from passby.offline.options import BinMinutes
 
 @click.command()
 @click.argument("files", type=PATH, nargs=-1, required=True, metavar="SITE.toml | COUNTS.csv...")
-@click.option("--column", metavar="NAME", help="The column of counts, if that is unclear.")
-@click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Read only these rows.")
-@option("--dates date_order", click.Choice(["dmy", "mdy", "ymd"]), None, "How to read 01/02/03.")
+@file_options
 @option("--bin-minutes", click.Choice(get_args(BinMinutes)), None, "Bins for a vehicle list.")
 @click.option("--steps", type=click.IntRange(1), help="Steps ahead, up to a day.  [default: 1 h]")
 @option("--backtest from_time", TIME, None, "Test the forecasts from this date on.")
@@ -23,7 +22,7 @@ from passby.offline.options import BinMinutes
 @json_option
 def command(
     files: tuple[Path, ...],
-    where: tuple[str, ...],
+    bin_minutes: int | None,
     steps: int | None,
     from_time: datetime | None,
     recipe: str,
@@ -43,15 +42,10 @@ def command(
       passby forecast counts.csv --steps 24 --json
       passby forecast counts.csv --backtest 2018-01-01 --plot backtest.png
     """
-    if not all("=" in condition for condition in where):
-        raise click.UsageError("--where takes COLUMN=VALUE.")
-
-    from central_hub.forecast.count_file import Choices
     from central_hub.forecast.scoring import coverage
     from passby.offline.forecasting import CountHistory, iso_time
 
-    conditions = tuple(condition.partition("=")[::2] for condition in where)
-    history = CountHistory(files, Choices(where=conditions, **choices))
+    history = CountHistory(files, take_choices(choices), bin_minutes)
     forecasts = history.forecast(recipe, steps, from_time)
     if plot:
         from central_hub.forecast.plot import plot_forecasts

@@ -68,7 +68,8 @@ def command(
     zone = parse_zone(time_zone or "UTC")
     period = parse_period(start, end, zone)
     sources = recordings or [out or SURVEY_FILE]
-    report_output.refuse_to_overwrite(sources, outputs["csv_file"], outputs["html_file"])
+    report_output.check_outputs(sources, outputs)
+    study = report_output.study_of(outputs)
     numbers = channel_numbers(channel, geophone_channel)
     if stores:
         traffic = store.read_survey(stores[0])
@@ -79,5 +80,5 @@ def command(
     else:
         stop = become_service()
         traffic = live.survey_device(sources[0], device, numbers, model, stop, duration)
-    report = Report(sources[0].absolute().stem, traffic, zone, bin_minutes or 15, period)
-    report_output.write_report(report, **outputs)
+    report = Report(sources[0].absolute().stem, traffic, zone, bin_minutes, period, study)
+    report_output.write_report(report, outputs)

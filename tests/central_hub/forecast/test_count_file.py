@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
-from central_hub.forecast.count_file import Choices, read_counts
+from central_hub.counts.files.choices import Choices
+from central_hub.forecast.count_file import read_counts
 from roadside.errors import UserError
 
 
 @pytest.fixture
 def read(tmp_path):
-    def counts(header, *rows, **choices):
+    def counts(header, *rows, bin_minutes=None, **choices):
         path = tmp_path / "counts.csv"
         path.write_text("\n".join([header, *rows]), encoding="utf-8")
-        return read_counts([path], Choices(**choices))[0]
+        return read_counts([path], Choices(**choices), bin_minutes)[0]
 
     return counts
 
@@ -81,7 +82,7 @@ def test_a_column_for_each_hour_is_one_series(read, titles):
     counts = read(*table)
     assert counts.values.tolist() == days.ravel().tolist()
     assert times(counts)[25] == "2024-03-02T01:00:00"
-    assert read(*table, column="Total").values.tolist() == days.sum(axis=1).tolist()
+    assert read(*table, columns=["Total"]).values.tolist() == days.sum(axis=1).tolist()
     with pytest.raises(UserError, match="line 3: count 'x'"):
         read(*table[:2], table[2].replace(",130,", ",x,"))
 
@@ -91,6 +92,11 @@ def test_numbered_detectors_are_not_hours(read, title, columns):
     header = ",".join(f"{title}{number + 1}" for number in range(columns))
     with pytest.raises(UserError, match="--column"):
         read(f"date,{header}", *(f"2024-03-0{day}" + ",5" * columns for day in (1, 2)))
+
+
+def test_hours_1_to_24_are_named_by_their_ends(read):
+    counts = read("Datum;Stunde;Kfz", *(f"20240210;{h:02};{h}" for h in range(1, 25)))
+    assert (times(counts)[0], counts.values[0]) == ("2024-02-10T00:00:00", 1)
 
 
 def test_a_late_stamp_joins_its_step(read):
@@ -132,7 +138,7 @@ def test_an_unclear_count_column_is_asked_for(read):
     table = ["time,north flow,south flow,speed", "2024-03-01,1,2,50", "2024-03-02,3,4,50"]
     with pytest.raises(UserError, match=r"--column with one of 'north flow', 'south flow'\."):
         read(*table)
-    assert read(*table, column="South Flow").values.tolist() == [2, 4]
+    assert read(*table, columns=["South Flow"]).values.tolist() == [2, 4]
 
 
 def test_one_class_of_vehicle_is_not_taken_for_the_flow(read):

@@ -5,12 +5,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.traffic import ObservedTraffic
 from central_hub.reports.exports import as_csv, as_object
 from central_hub.reports.page import as_html
-from central_hub.reports.period import parse_period
+from central_hub.reports.period import ALL_TIME, parse_period
 from central_hub.reports.report import Report
+from central_hub.reports.study import Study
 from roadside.errors import UserError
 from tests.inputs.store_rows import epoch
 
@@ -111,7 +113,7 @@ def test_a_period_with_nothing_in_it_is_a_gap_in_every_form():
     period = parse_period("2026-07-01", "2026-07-01T00:30", UTC)
     report = Report("road", steady([(MONDAY, MONDAY + 900)]), UTC, 15, period)
     assert [bin_["count"] for bin_ in as_object(report)["bins"]] == [None, None]
-    assert as_csv(report).splitlines()[1] == "2026-07-01T00:00:00+00:00,0.0,,,,,,,"
+    assert as_csv(report).splitlines()[1] == "2026-07-01T00:00:00+00:00,0.0,,,,,,,,"
     assert "<td>not observed" in as_html(report)
 
 
@@ -121,6 +123,80 @@ def test_a_source_s_notes_reach_the_report():
     assert "&lt;b&gt;.wav is empty." in as_html(report)
 
 
-def test_decades_are_refused_with_the_remedy():
-    with pytest.raises(UserError, match=r"1970-01-01 to 2026-06-01.*--from"):
-        Report("road", steady([(0, 900), (MONDAY, MONDAY + 900)]), UTC)
+def test_too_many_bins_are_refused_with_the_remedy():
+    traffic = ObservedTraffic.of([], [(MONDAY, MONDAY + 730 * DAY)])
+    with pytest.raises(UserError, match=r"2026-06-01 to 2028-05-31.*--from"):
+        Report("road", traffic, UTC, 1)
+
+
+def test_a_vehicle_dated_1970_is_named_and_left_out_unless_it_is_asked_for():
+    traffic = steady([(0, 30), (MONDAY, MONDAY + 900)])
+    report = report_of(traffic)
+    assert (report["count"], len(report["bins"])) == (15, 1)
+    assert "such as 1970-01-01" in report["notes"][0]
+    assert report_of(traffic, UTC, 15, parse_period("1970-01-01", None, UTC))["count"] == 16
+
+
+def test_each_long_gap_of_a_sparse_record_is_one_bin():
+    starts_s = MONDAY + np.array([0, 2000, 4000, 5840]) * DAY
+    report = report_of(steady(np.c_[starts_s, starts_s + 900], 900))
+    assert [bin_["count"] for bin_ in report["bins"]] == [1, None, 1, None, 1, None, 1]
+    assert (len(report["gaps"]), report["days"][-1]["date"]) == (3, "2042-05-28")
+
+
+def with_rush_hours(days, holes=()):
+    """One vehicle a minute, and two from 08:00 and from 17:00; on Saturday, three from 12:00."""
+    edges_s = [MONDAY, *(MONDAY + 3600 * hour for hole in holes for hour in hole)]
+    observed = np.reshape([*edges_s, MONDAY + days * DAY], (-1, 2))
+    busy = [
+        h for day in range(days) for h in 24 * day + np.array([8, 17] if day != 5 else [12, 12])
+    ]
+    times_s = np.r_[: days * 1440, *(hour * 60 + np.arange(60) for hour in busy)] * 60 + MONDAY + 1
+    heard_s = times_s[np.searchsorted(observed.ravel(), times_s) % 2 == 1]
+    return ObservedTraffic.of([(at, "car", None, None, False) for at in heard_s], observed)
+
+
+def test_a_day_that_missed_its_peak_has_none():
+    first, missed, late = report_of(with_rush_hours(3, [(31.5, 33), (50, 51)]))["days"]
+    assert first["morning_peak"] == {"local_time": "08:00", "count": 120} == late["morning_peak"]
+    assert missed["morning_peak"] is missed["peak_hour"] is missed["totals"]["12h"] is None
+    assert missed["evening_peak"] == {"local_time": "17:00", "count": 120}
+    assert late["totals"] == {"12h": 840, "16h": 1080, "18h": 1200, "24h": None}
+
+
+def test_each_day_of_the_week_weighs_the_same_and_a_factor_gives_aadt():
+    traffic = with_rush_hours(10)
+    traffic = replace(
+        traffic, vehicles=traffic.vehicles[traffic.vehicles["time_s"] < MONDAY + 7 * DAY]
+    )
+    report = report_of(traffic, UTC, 15, ALL_TIME, Study(seasonal_factor=1.1))
+    totals = {name: day["totals"]["24h"] for name, day in report["averages"].items()}
+    assert totals == {"weekday": 1560 * 3.5 / 5, "seven_day": round(1560 * 5.5 / 7, 1)}
+    assert report["aadt"] == pytest.approx(1.1 * 1560 * 5.5 / 7, abs=0.1)
+    assert report_of(with_rush_hours(6))["averages"]["seven_day"]["totals"]["24h"] is None
+
+
+def test_a_model_s_heavy_share_needs_enough_vehicles_that_it_can_class():
+    labels = ["heavy", "light", "light", "light"] * 15
+    rows = [(MONDAY + 30 * n, label, None, None, False) for n, label in enumerate(labels)]
+    traffic = ObservedTraffic.of(rows, [(MONDAY, MONDAY + 1800)])
+
+    def shares(classing, minutes=15):
+        report = report_of(replace(traffic, classing=classing), UTC, minutes)
+        return [report["heavy_share"], *(bin_["heavy_share"] for bin_ in report["bins"][:2])]
+
+    assert shares(Classing("m")) == [0.25, 0.2667, 0.2333]
+    assert shares(Classing("m"), 5) == [0.25, None, None]
+    assert shares(Classing("m", trusted_from_s=MONDAY + 600)) == [0.25, None, 0.2333]
+    assert shares(Classing("m", trusted_from_s=np.inf)) == [None, None, None]
+
+
+def test_speeds_in_miles_are_exact_at_the_limit():
+    rows = [
+        (MONDAY + n, "car", None, mph * 1.609344, False) for n, mph in enumerate([20, 30, 31, 45])
+    ]
+    study = Study(speed_limit=30, units="mph")
+    report = report_of(ObservedTraffic.of(rows, []), UTC, 15, ALL_TIME, study)
+    [group] = report["speeds"]["groups"]
+    assert (report["over_limit_share"], group["p50"], group["pace_share"]) == (0.5, 30.5, 0.5)
+    assert group["bins"] == [0, 0, 0, 0, 1, 0, 2, 0, 0, 1]

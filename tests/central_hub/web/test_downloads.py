@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from urllib.request import urlopen
 
 import pytest
+from python_calamine import CalamineWorkbook
 
 from testkit.brokers import wait_until
 from testkit.pages import a_vehicle, fetch
@@ -28,7 +29,8 @@ def test_downloads_agree_with_the_report_command(served, passby, tmp_path, first
         assert status == 200
         return text
 
-    assert list(csv.reader(io.StringIO(download("vehicles.csv")))) == [
+    (listed := tmp_path / "vehicles.csv").write_text(download("vehicles.csv"))
+    assert [row[:4] for row in csv.reader(io.StringIO(listed.read_text()))] == [
         ["time", "label", "speed_kmh", "direction"],
         ["2026-03-10T12:00:01.250Z", "car", "50.0", "forward"],
         ["2026-03-10T12:00:09.000Z", f"'{FORMULA}", "", ""],
@@ -38,6 +40,13 @@ def test_downloads_agree_with_the_report_command(served, passby, tmp_path, first
     passby("report", tmp_path / f"{served.site.id}.toml", *period, "--csv", table, "--html", page)
     assert download("counts.csv") == table.read_bytes().decode()
     assert download("report.html") == page.read_text()
+    passby("report", listed, *period, "--csv", table)
+    assert download("counts.csv") == table.read_bytes().decode()
+    with urlopen(f"{served.url}download/report.xlsx?first={first}&last=2026-03-10") as reply:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(reply.read()))
+    assert ["Vehicles", 2] in [
+        row[:2] for row in book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    ]
 
 
 def test_a_period_that_cannot_be_given_is_refused(served):

@@ -3,7 +3,9 @@ import { card, el } from "../dom.js";
 import { nowMs } from "../status.js";
 import { isoDay } from "../words.js";
 
-const FILES = { "report.html": "Report", "counts.csv": "Counts CSV", "vehicles.csv": "Vehicles CSV" };
+const FILES = {
+  "report.html": "Report", "report.xlsx": "Workbook", "counts.csv": "Counts CSV", "vehicles.csv": "Vehicles CSV",
+};
 const WEEK_MS = 6 * 86_400_000;
 
 const date = (name, ms) => el("input", { type: "date", name, required: true, value: isoDay(ms) });

@@ -20,6 +20,8 @@ _OTHER_NAME = re.compile(
     r"(^|_)(id|year|month|day|date|direction|class|site|station|length|confidence)($|_)"
     r"|speed|kmh|mph|occup|quality|vitesse|geschw"
 )
+_SERIAL_NAME = re.compile(r"(^|_)(no|nr|number|num|index|row|column|vehicle|veh)($|_)")
+_FEWEST_SERIAL = 4
 
 
 def is_count_name(name: str) -> bool:
@@ -27,7 +29,7 @@ def is_count_name(name: str) -> bool:
 
 
 def named_counts(table: Table) -> list[str]:
-    return [n for n in table.titles if is_count_name(n) and table.share_matching(n, _NUMBER)]
+    return [n for n in table.titles if is_count_name(n) and _holds_amounts(table, n, 0)]
 
 
 def may_be_counts(table: Table, time_columns: Collection[str]) -> list[str]:
@@ -48,11 +50,11 @@ def count_column(table: Table, time_columns: Collection[str]) -> str:
             if np.mean(np.isclose(columns.sum(axis=0) - values, values, rtol=0.01)) > 0.5:
                 return name
     if not (candidates := named or _numeric(table, time_columns)):
-        remedy = "If each row is one vehicle, give --bin-minutes"
+        remedy = "If each row is one vehicle, give --vehicle-list"
         raise UserError(table.path, "has no column of counts", remedy)
     remedy = f"Give --column with one of {', '.join(repr(table.titles[n]) for n in candidates)}"
     if not named:
-        remedy += "; or --bin-minutes, if each row is one vehicle"
+        remedy += "; or --vehicle-list, if each row is one vehicle"
     raise UserError(table.path, "does not make clear which column is the count", remedy)
 
 
@@ -64,4 +66,14 @@ def read_flows(table: Table, name: str) -> Floats:
 
 def _numeric(table: Table, time_columns: Collection[str]) -> list[str]:
     others = (name for name in table.titles if name not in time_columns)
-    return [name for name in others if table.share_matching(name, _NUMBER) > 0.5]
+    return [name for name in others if _holds_amounts(table, name, 0.5)]
+
+
+def _holds_amounts(table: Table, name: str, above_share: float) -> bool:
+    """Numbers, but not the serial numbers of the rows."""
+    if table.share_matching(name, _NUMBER) <= above_share:
+        return False
+    cells = table.sample(name).to_pylist()
+    if len(cells) < _FEWEST_SERIAL or not all(cell.isdecimal() for cell in cells):
+        return True
+    return not _SERIAL_NAME.search(name) or {*np.diff(list(map(int, cells)))} not in ({1}, {-1})

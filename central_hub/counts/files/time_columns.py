@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import replace
+from datetime import tzinfo
 
 import numpy as np
 import pyarrow as pa
 
-from central_hub.counts.count_columns import is_count_name
+from central_hub.counts.files.choices import Choices
+from central_hub.counts.files.count_columns import is_count_name
+from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.tables import times
 from roadside.tables.layout import hours_among
@@ -16,6 +19,10 @@ from roadside.tables.times import ClockReadings
 _DATE_NAME = "date|datum|fecha|data|datetime|time|timestamp|epoch|ts"
 _TIME_NAME = "time|hour|hr|hh|heure|stunde|zeit|uhrzeit|hora|ora|uur|tijd|tid|aika"
 _MINUTE_NAME = "minute|min|mm|minuto|minuut"
+_PLAIN_NAMES = ("time", "timestamp", "datetime", "date_time")
+_END_NAME = re.compile(r"(^|_)(end|ending|ended|ende|bis|until|fin)($|_)|endtime|hourending")
+_ROLES = ("date", "time", "minute")  # of the columns that the user names, in turn
+_YEAR_2200_S = 7_258_118_400
 _DATE_PARTS = {
     "year|yr|yyyy|yy|jahr|ann[eé]e|a[nñ]o|anno|jaar": r"(?:19|20)?\d\d",
     "month|m|mm|monat|mois|m[eê]s|mese|maand": r"0?[1-9]|1[0-2]|[A-Za-z]{3,9}",
@@ -23,10 +30,35 @@ _DATE_PARTS = {
 }
 
 
-def read_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, list[str]]:
+def read_clock(table: Table, choices: Choices) -> tuple[ClockReadings, list[str]]:
     """The time of each row, and the columns that it was read from."""
+    clocks = table.only(map(table.column_titled, choices.time_columns), _ROLES)
+    readings, names = _find_clock(clocks if choices.time_columns else table, choices.date_order)
+    if choices.time_columns:
+        names = list(map(table.column_titled, choices.time_columns))
+    are_ends = readings.are_ends or any(map(_END_NAME.search, names))
+    return replace(readings, are_ends=are_ends), names
+
+
+def epoch_times(table: Table, names: list[str], clock: ClockReadings, zone: tzinfo) -> Floats:
+    with table.locating_errors(*names):
+        times_s = times.in_zone(clock, zone)
+    check_years(table, names, times_s)
+    return times_s
+
+
+def check_years(table: Table, names: list[str], times_s: Floats) -> None:
+    wrong = (times_s < -times.DAY_S) | (times_s > _YEAR_2200_S)
+    table.refuse(names[0], wrong, "is not from 1970 to 2199", "Correct it")
+
+
+def _find_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, list[str]]:
+    plain = table.first_of(*_PLAIN_NAMES)
+    if plain and table.share_matching(plain, times.EPOCH_STAMP) > 0.5:
+        return _read(table, [plain], date_order)
     # A column that never changes, such as the day a counter was installed, is not the time.
     stamps = [name for name in _columns(table, times.DATE_AND_CLOCK) if not table.is_constant(name)]
+    stamps.sort(key=lambda name: (name != plain, bool(_END_NAME.search(name))))
     if stamps and table.share_matching(stamps[0], times.MIDNIGHT) < 1:
         return _read(table, stamps[:1], date_order)
 
@@ -40,8 +72,10 @@ def read_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, lis
         table = table.respelled(names[0], times.unpacked)
         if table.share_matching(names[0], times.DATE_AND_CLOCK):
             return _read(table, names, date_order)
+    elif plain and not table.share_matching(plain, times.CLOCK):
+        return _read(table, [plain], date_order)  # to name the line
     else:
-        remedy = "Give each row a date, like 2024-01-31 08:15; a spreadsheet's day number is none"
+        remedy = "Give each row a date, like 2024-01-31 08:15, or name it with --time-column"
         raise UserError(table.path, "has no column of dates", remedy)
 
     return _with_time_of_day(table, names, date_order)
@@ -50,7 +84,7 @@ def read_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, lis
 def _with_time_of_day(
     table: Table, dates: list[str], date_order: str | None
 ) -> tuple[ClockReadings, list[str]]:
-    clocks = _columns(table, times.CLOCK)
+    clocks = sorted(_columns(table, times.CLOCK), key=lambda name: bool(_END_NAME.search(name)))
     if clocks and not table.share_matching(clocks[0], times.CLOCK_RANGE):
         return _read(table, [*dates, clocks[0]], date_order)
     clocks = clocks or list(filter(_is_clock, _columns(table, times.LOOSE_CLOCK, _TIME_NAME)))

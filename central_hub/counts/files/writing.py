@@ -1,0 +1,64 @@
+"""A vehicle list, with the record of when the road was observed."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from central_hub.counts.files import own_columns
+from central_hub.counts.traffic import ObservedTraffic
+from roadside.labels import BACKGROUND
+from roadside.tables.writing import table_text
+
+_TITLES = ("time", "label", "speed_kmh", "direction", *own_columns.TITLES)
+_ROWS_AT_ONCE = 20_000
+
+
+def vehicle_csv(parts: Iterable[ObservedTraffic]) -> Iterator[bytes]:
+    """In pieces. A list of no vehicles has one row of `background`, to hold its record."""
+    yield table_text(_TITLES, ()).encode()
+    waiting: list[tuple[float, str]] = []  # entries of parts that had no vehicle to hold them
+    last: ObservedTraffic | None = None  # written late, in case such parts follow it
+    for part in parts:
+        if len(part.vehicles):
+            if last:
+                yield from _rows(last, waiting)
+                waiting = []
+            last = part
+        waiting += own_columns.entries(part)
+    if last:
+        yield from _rows(last, waiting)
+    elif times_s := [time_s for time_s, _ in waiting if math.isfinite(time_s)]:
+        row = min(times_s), BACKGROUND, None, None, False
+        yield from _rows(ObservedTraffic.of([row], ()), waiting)
+
+
+def _rows(traffic: ObservedTraffic, entries: list[tuple[float, str]]) -> Iterator[bytes]:
+    vehicles = traffic.vehicles
+    rows = np.searchsorted(vehicles["time_s"], [time_s for time_s, _ in entries])
+    by_row: dict[int, dict[str, None]] = {}
+    for row, (_, entry) in zip(rows.clip(0, len(vehicles) - 1).tolist(), entries, strict=True):
+        by_row.setdefault(row, {})[entry] = None
+    records = {row: _cell("; ".join(own)) for row, own in by_row.items()}
+    # Only text can need escaping, so that is done once for each, not for each row.
+    labels = list(map(_cell, traffic.labels))
+    directions = [*map(_cell, traffic.direction_names), ""]
+    for first in range(0, len(vehicles), _ROWS_AT_ONCE):
+        part = vehicles[first : first + _ROWS_AT_ONCE]
+        speeds_kmh, speed_codes = np.unique(part["speed_kmh"], return_inverse=True)
+        speeds = ["" if math.isnan(kmh) else str(round(kmh, 6)) for kmh in speeds_kmh.tolist()]
+        columns = (part["label"], speed_codes, part["heading"], part["crowded"])
+        yield "".join(
+            f"{time}Z,{labels[label]},{speeds[speed]},{directions[heading]},"
+            f"{'1' if crowded else ''},{records.get(row, '')}\r\n"
+            for row, (time, label, speed, heading, crowded) in enumerate(
+                zip(
+                    own_columns.stamps(part["time_s"]), *(c.tolist() for c in columns), strict=True
+                ),
+                first,
+            )
+        ).encode()
+
+
+def _cell(text: str) -> str:
+    return table_text(None, [[text]]).removesuffix("\r\n")

@@ -1,0 +1,71 @@
+"""How the figures were made, in sentences."""
+
+import math
+from collections.abc import Iterator
+
+from central_hub.counts.bin_table import FREE_HEADWAY_S, WHOLE
+from central_hub.counts.classing import UNTAUGHT
+from central_hub.reports.cells import UNIT_NAMES
+from central_hub.reports.report import Report
+from central_hub.reports.slots import USABLE
+from central_hub.reports.speeds import PACE_WIDTH
+from roadside.labels import UNKNOWN, kind_of
+
+TITLE = "How the figures were made"
+
+
+def notes(report: Report) -> list[str]:
+    """What is particular to this report's source."""
+    return [*report.traffic.notes, *_classes(report)]
+
+
+def rules(report: Report) -> Iterator[str]:
+    """What holds for every report."""
+    yield "Counts are of motor vehicles, as detected. Time that was not observed has no count."
+    yield (
+        f"Hours, totals and averages scale up an interval that was at least {USABLE:.0%} observed,"
+        " and are left empty if they need one with less. In the weekday and seven-day averages,"
+        " each day of the week weighs the same."
+    )
+    yield (
+        f"A peak hour is the busiest 60 minutes whose intervals were each at least {WHOLE:.0%}"
+        " observed. Its factor is its count over four times its busiest quarter hour. A morning"
+        " peak starts before noon. A day that may have missed its peak has none."
+    )
+    if report.speeds.road:
+        yield (
+            f"The pace is the range of {PACE_WIDTH[report.units]} {UNIT_NAMES[report.units]} that"
+            " holds the most vehicles. A range includes its lower end, but not its upper. A"
+            f" free-flowing vehicle is {FREE_HEADWAY_S:g} s or more behind the one in front."
+        )
+
+
+def labels_left_out(report: Report) -> list[str]:
+    """Those that are not known to be light or heavy."""
+    counts = report.whole.road.classes[0].tolist()
+    heard = (label for label, count in zip(report.traffic.labels, counts, strict=True) if count)
+    return sorted(label for label in heard if not kind_of(label))
+
+
+def _classes(report: Report) -> Iterator[str]:
+    classing, left_out = report.traffic.classing, labels_left_out(report)
+    if classing.model:
+        how = ", which compares each pass with others at the site" * (classing.model == UNTAUGHT)
+        checked = "A tally has checked it." if classing.checked else "No tally has checked it."
+        yield f"The vehicles were classed by {classing.model}{how}. {checked}"
+    elif report.whole.road.classed[0] or set(left_out) - {UNKNOWN}:
+        yield "The classes are those of the source. It does not say whether a tally checked them."
+    else:
+        yield "The source gives no classes."
+        return
+    if math.isinf(classing.trusted_from_s) and classing.trusted_from_s > 0:
+        yield "That model cannot tell heavy vehicles from light ones, so there is no heavy share."
+    elif classing.trusted_from_s > report.start_s:
+        yield (
+            f"Until {report.local(classing.trusted_from_s):%F %H:%M}, the classes came from the"
+            " starter model of release 0.1.0. It takes trucks for light vehicles, so the heavy"
+            " share leaves that time out."
+        )
+    if left_out:
+        names = ", ".join(map(repr, left_out))
+        yield f"The heavy share leaves out labels not known to be light or heavy: {names}."
