@@ -7,7 +7,8 @@ The label is `unknown` where the recent passes give no grounds:
 
 - there are too few, at the start or after a lasting change of level (gain, weather, a queue);
 - they are all equally loud, so the recorder has automatic gain;
-- those that rumble are quieter in the tyre band, so they differ by recorder and not by weight.
+- their bass differs widely, or those that rumble are quieter in the tyre band. Then they differ by
+  recorder or by wind, and not by weight.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -39,6 +40,8 @@ _OCTAVE_STARTS = EDGES["microphone"].searchsorted(np.divide(_OCTAVES_HZ, BIN_HZ)
 
 # Passes spread by 2.6 dB or more on real roads, and by at most 1.2 dB in normalised clips.
 _LEAST_LEVEL_SPREAD_DB = 1.5
+# The mean deviation is 1.8 to 2.6 dB with one recorder, and 2.9 to 4.2 dB with Tampere's several.
+_MOST_BASS_DEVIATION_DB = 2.9
 _HEAVY_TYRES_DB = 1.5  # at least this over a car's: 2 dB at Grilstad, and 3 dB in the simulator
 _TYRES_Z = 2.0
 _FEWEST_TESTED = 4  # a moped or two must not make a whole site unknown
@@ -55,6 +58,7 @@ class PassLevels(NamedTuple):
     rumble_db: FiniteFloat
     tyres_db: FiniteFloat
     total_db: FiniteFloat
+    bass_db: FiniteFloat  # the octave from 90 Hz, over the next one
 
 
 class RecentPasses(BaseModel):
@@ -72,13 +76,15 @@ def pass_levels(energies: BandEnergies) -> PassLevels | None:
     levels_db = 10 * np.log10(_median(octaves) + SILENCE)
     tyres_db = levels_db @ _TYRE_WEIGHTS
     total_db = 10 * np.log10(octaves.sum() / len(octaves) + SILENCE)
-    measured = levels_db @ _LOW_WEIGHTS - _TYRE_PART * tyres_db, tyres_db, total_db
+    rumble_db = levels_db @ _LOW_WEIGHTS - _TYRE_PART * tyres_db
+    measured = rumble_db, tyres_db, total_db, levels_db[1] - levels_db[2]
     return PassLevels(*np.round(measured, 2).tolist()) if np.isfinite(total_db) else None
 
 
 class UntaughtClassifier:
     def __init__(self, recent: RecentPasses | None = None) -> None:
-        self._levels: Floats = np.reshape(recent.levels if recent else (), (-1, 3))
+        levels = recent.levels if recent else ()
+        self._levels: Floats = np.reshape(levels, (-1, len(PassLevels._fields)))
         self._chances: Floats | None = None  # one for each recent pass, if there are grounds
 
     @property
@@ -131,8 +137,12 @@ class UntaughtClassifier:
         )
 
 
-def _chances_with_grounds(rumbles_db: Floats, tyres_db: Floats, totals_db: Floats) -> Floats | None:
+def _chances_with_grounds(
+    rumbles_db: Floats, tyres_db: Floats, totals_db: Floats, bass_db: Floats
+) -> Floats | None:
     if _spread(totals_db) < _LEAST_LEVEL_SPREAD_DB:
+        return None
+    if np.abs(bass_db - _median(bass_db)).mean() > _MOST_BASS_DEVIATION_DB:
         return None
     chances = heavy_chances(rumbles_db)
     heavy = chances > 0.5

@@ -16,14 +16,18 @@ from testkit.clip_stream import clip_stream, grilstad_clips
 from testkit.scoring import score
 
 
-def traffic(count, share, seed=0, *, gain_db=0.0, level_spread_db=3.0, truck_tyres_db=2.0):
+def traffic(
+    count, share, seed=0, *, gain_db=0.0, level_spread_db=3.0, truck_tyres_db=2.0, bass_db=2.5
+):
     """Which passes are heavy, and their levels."""
     random = np.random.default_rng(seed)
     heavy = random.random(count) < share
     rumbles_db = random.normal(0, 1.4, count) + 6 * heavy + 0.35 * gain_db
     tyres_db = random.normal(0, 3, count) + truck_tyres_db * heavy + gain_db
     totals_db = random.normal(0, level_spread_db, count) + gain_db
-    return heavy, list(map(PassLevels, rumbles_db, tyres_db, totals_db))
+    return heavy, list(
+        map(PassLevels, rumbles_db, tyres_db, totals_db, random.normal(0, bass_db, count))
+    )
 
 
 def live(levels, classifier=None):
@@ -79,7 +83,9 @@ def test_a_change_of_gain_starts_a_new_warm_up(gain_db):
     assert np.mean(said[250:] == "light") > 0.98
 
 
-@pytest.mark.parametrize("site", [{"level_spread_db": 0.8}, {"truck_tyres_db": -3}], ids=str)
+@pytest.mark.parametrize(
+    "site", [{"level_spread_db": 0.8}, {"truck_tyres_db": -3}, {"bass_db": 5}], ids=str
+)
 def test_automatic_gain_and_mixed_recorders_give_no_grounds(site):
     assert np.mean(labels(recorded(traffic(300, 0.3, **site)[1])) == "unknown") > 0.95
 
