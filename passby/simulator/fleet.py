@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadside.errors import UserError
-from roadside.labels import ROLL_UP
+from roadside.labels import kind_of
 
 # Spectra are densities in dB at these frequencies, 6 m away and at 50 km/h, over that of a car's
 # tyres near 1 kHz. The shapes for car and bus follow the median Tampere pass; the two trucks
@@ -75,10 +75,10 @@ def draw_label(
     if listed in weights:
         return listed
     if listed is not None:
-        if listed not in ROLL_UP:
+        if not (kind := kind_of(listed)):
             remedy = f"Write light, heavy, {', '.join(weights)} or nothing"
             raise UserError("arrivals", f"there is no sound for the class {listed!r}", remedy)
-        alike = {name: weight for name, weight in mix if ROLL_UP.get(name) == ROLL_UP[listed]}
+        alike = {name: weight for name, weight in mix if kind_of(name) == kind}
         weights = alike or weights
     shares = np.divide(list(weights.values()), sum(weights.values()))
     return list(weights)[random.choice(len(weights), p=shares)]

@@ -63,3 +63,21 @@ def test_a_scene_on_real_arrivals_has_the_flow_and_close_pairs(data, flow):
     assert 2 * len(trips) == pytest.approx(flow, rel=0.1)
     assert 0.3 < np.mean([trip.direction == "forward" for trip in trips]) < 0.7
     assert np.mean(np.diff([trip.offset_s for trip in trips]) < 2) > 0.1
+
+
+def test_other_counters_names_are_understood_and_counts_are_refused(tmp_path):
+    path = tmp_path / "list.csv"
+    rows = ["08:00:01,Lorry,North,25", "08:00:04,Bicycle,North,9", "08:00:09,Van,South,"]
+    path.write_text(
+        "Date,Time,Class,Direction,Speed (mph)" + "".join(f"\n2024-05-31,{row}" for row in rows)
+    )
+    lorry, van = Simulation(60, traffic=Traffic(arrivals=read_arrivals(path))).truth
+    assert (ROLL_UP[lorry.label], round(lorry.speed_kmh), lorry.direction) == (
+        "heavy",
+        40,
+        "forward",
+    )
+    assert (van.label, van.offset_s, van.direction) == ("car", 38, "backward")
+    path.write_text("time,count\n2024-05-31 08:00,5\n2024-05-31 08:15,7\n")
+    with pytest.raises(UserError, match="holds counts"):
+        read_arrivals(path)
