@@ -1,7 +1,9 @@
 """A hub whose store is damaged, copied or written by many, and nodes that share an id."""
 
+import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 from threading import Event
@@ -16,6 +18,7 @@ from central_hub.store.votes import add_votes
 from edge_node.delivery.vote_sender import node_folder, open_outbox
 from roadside.errors import UserError
 from roadside.messages.hub_status import HubStatus
+from roadside.messages.message import utc
 from roadside.messages.node_status import NodeStatus
 from roadside.storage.checkpoints import merge_log
 from roadside.storage.database import WAL_BYTES
@@ -148,3 +151,15 @@ def test_a_restart_is_no_duplicate_and_the_fault_ends(runs, found):
     for name in runs:
         finder.take(NodeStatus(node="n1", online=True, boot="same", run=name), 0)
     assert (finder.is_duplicate("n1", 10), finder.is_duplicate("n1", 200)) == (found, False)
+
+
+def test_one_vehicle_dated_1970_does_not_stop_a_report(broker, tmp_path):
+    site, site_file = write_site(tmp_path, broker.toml, nodes=1)
+    hour_ago_s = time.time() - 3600
+    with hub_thread(site) as db, delivering(site, "n1") as (_, sender):
+        for at_s in 1000, hour_ago_s, hour_ago_s + 300:
+            sender.send(a_vote(id=str(at_s), time=utc(at_s)))
+            sender.listened(at_s - 100, at_s + 100)
+        wait_until(lambda: count(db, "vehicles") == count(db, "listening") == 3)
+    report = json.loads(run("report", site_file, "--json").stdout)
+    assert report["count"] == 2 and not report["start"].startswith("1970")
