@@ -38,6 +38,26 @@ class LosslessSound:
             raise UserError(self._path, cause, "Copy it again") from error
 
 
+class Wav24Sound(LosslessSound):
+    """What most field recorders write. libsndfile would take longer than all the other work."""
+
+    def __init__(self, path: Path, file: soundfile.SoundFile, samples_at: int) -> None:
+        super().__init__(path, file)
+        self._samples_at = samples_at
+
+    def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Each sample is read as 32 bits, with the byte before it as the lowest."""
+        width = 3 * self.channel_count
+        for start in range(first, self.frame_count, length):
+            count, at = min(length, self.frame_count - start), self._samples_at + start * width
+            try:
+                content = np.fromfile(self._path, np.uint8, 1 + count * width, offset=at - 1)
+            except OSError as error:
+                raise UserError(self._path, str(error), "Copy it again") from error
+            shape = (len(content) - 1) // width, self.channel_count
+            yield start, np.ndarray(shape, "<i4", content, strides=(width, 3))
+
+
 def open_lossless(path: Path, chunks: WavChunks, opened: ExitStack) -> LosslessSound | None:
     """None for another format, and for a file other than WAV whose header was not finished."""
     if path.suffix.lower() == ".mp3":  # libsndfile's decoder would print warnings
@@ -54,4 +74,6 @@ def open_lossless(path: Path, chunks: WavChunks, opened: ExitStack) -> LosslessS
         samples = opened.enter_context(BareSamples(path, chunks.samples_at))
         layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
         file = opened.enter_context(soundfile.SoundFile(samples, "r", *layout))
+    if chunks.samples_at and file.subtype == "PCM_24":
+        return Wav24Sound(path, file, chunks.samples_at)
     return LosslessSound(path, file) if file.frames or chunks.samples_at else None

@@ -48,7 +48,10 @@ class Sound(Protocol):
     def frame_count(self) -> int: ...
 
     def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
-        """Up to `length` frames at a time, as floats or 16-bit, with the number of the first."""
+        """Up to `length` frames at a time, with the number of the first.
+
+        They are floats, 16-bit, or the top 24 of 32 bits.
+        """
 
 
 class Recording(AbstractContextManager["Recording"]):
@@ -121,6 +124,8 @@ class Recording(AbstractContextManager["Recording"]):
 
     def _scaled(self, frames: np.ndarray) -> Samples:
         """A copy with full scale at 1, and with damaged samples set to 0."""
+        if frames.dtype == np.int32:
+            return np.multiply(frames >> 8, 2.0**-23, dtype=np.float32)
         samples = frames.astype(np.float32)
         if frames.dtype == np.int16:
             samples *= 1 / 32768

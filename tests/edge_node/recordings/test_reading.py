@@ -81,3 +81,13 @@ def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
         (tmp_path / "odd.wav").write_bytes(content)
     with pytest.raises(UserError, match=rf"odd\.wav: .*{cause}"):
         Recording(tmp_path / "odd.wav")
+
+
+@pytest.mark.parametrize("kind", ["WAV", "WAVEX", "RF64"])
+def test_24_bit_samples_are_those_that_libsndfile_reads(tmp_path, kind):
+    path, noise = tmp_path / "a.wav", np.random.default_rng(0).uniform(-1, 1, (20_001, 3))
+    soundfile.write(path, noise, 8000, "PCM_24", format=kind)
+    with Recording(path) as recording:
+        blocks = list(recording.blocks({"microphone": 3}, 0.7, start_s=0.5))
+    expected = soundfile.read(path, dtype="float32")[0][4000:, 2]
+    assert np.array_equal(np.concatenate([block.samples for block in blocks]), expected)
