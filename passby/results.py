@@ -19,7 +19,7 @@ from roadside.messages.vote import Vote
 
 # These fields mean something only in a live MQTT message, so they are not columns.
 _LIVE_FIELDS = {"version", "boot", "monotonic_s", "clock_set"}
-_LIVE_FIELDS |= {"revision", "supersedes", "withdrawn", "final"}
+_LIVE_FIELDS |= {"revision", "supersedes", "withdrawn", "final", "classed_by"}
 
 
 class ResultRow(Part, Mapping[str, Any]):

@@ -52,7 +52,7 @@ def as_object(report: Report) -> dict[str, Any]:
         "speeds": {
             "units": speeds.units,
             "limit": speeds.limit,
-            "bin_width": BIN_WIDTH[speeds.units],
+            "bin_width": BIN_WIDTH,
             "groups": [vars(group) for group in speeds.groups],
         },
         "not_motor": report.not_motor,

@@ -11,6 +11,7 @@ from central_hub.reports.hour_tables import hour_tables
 from central_hub.reports.report import Report
 from central_hub.reports.speeds import BIN_WIDTH, SpeedGroup
 from central_hub.reports.summary import LESS_CERTAIN
+from roadside.labels import UNKNOWN
 
 # More than these are only in the workbook and in JSON.
 MOST_LISTED_BINS = 200  # two days; of a longer report, the days are listed
@@ -27,7 +28,8 @@ def for_reading(report: Report) -> dict[str, list[Listing]]:
         "classes": [classes(report)],
         "speeds": [speeds(report, groups), speed_bins(report, groups)] if groups else [],
         "hours": hour_tables(report),
-        "times": [by_time(report), gaps(report, MOST_LISTED_GAPS)],
+        "gaps": [gaps(report, MOST_LISTED_GAPS)],
+        "times": [by_time(report)],
     }
     return {name: [each for each in own if each.rows] for name, own in subjects.items()}
 
@@ -36,7 +38,8 @@ def classes(report: Report) -> Listing:
     columns = [report.road, *report.directions.values()]
     rows: list[list[Cell]] = [["vehicles", *(figure(flow.count) for flow in columns)]]
     for label, _ in sorted(report.road.classes.items(), key=lambda item: -item[1]):
-        rows.append([label, *(figure(flow.classes.get(label, 0)) for flow in columns)])
+        if report.road.classes.keys() != {UNKNOWN}:
+            rows.append([label, *(figure(flow.classes.get(label, 0)) for flow in columns)])
     rows += [
         ["heavy share", *(figure(flow.heavy_share, "share") for flow in columns)],
         ["free-flowing", *(figure(flow.free_flowing or None) for flow in columns)],
@@ -66,10 +69,11 @@ def speeds(report: Report, groups: list[SpeedGroup]) -> Listing:
 
 
 def speed_bins(report: Report, groups: list[SpeedGroup]) -> Listing:
-    width, shares = BIN_WIDTH[report.units], np.cumsum(groups[0].bins) / groups[0].count
+    width, shares = BIN_WIDTH, np.cumsum(groups[0].bins) / groups[0].count
     first, last = np.searchsorted(shares, [_TAIL, 1 - _TAIL]).tolist()
     cuts = list(range(first + 1, max(last, first + 1) + 1))
-    cuts = cuts[:: -(-len(cuts) // (_MOST_SPEED_BINS - 1))]
+    joined = -(-len(cuts) // (_MOST_SPEED_BINS - 1))
+    cuts = [cut for cut in cuts if cut % joined == 0]
     between = (f"{low * width}\N{EN DASH}{high * width}" for low, high in pairwise(cuts))
     header: list[Cell] = ["", f"under {cuts[0] * width}", *between, f"from {cuts[-1] * width}"]
     spans = [slice(*span) for span in pairwise([0, *cuts, None])]

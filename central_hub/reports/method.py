@@ -51,8 +51,8 @@ def _classes(report: Report) -> Iterator[str]:
     classing, left_out = report.traffic.classing, labels_left_out(report)
     if classing.model:
         how = ", which compares each pass with others at the site" * (classing.model == UNTAUGHT)
-        checked = "A tally has checked it." if classing.checked else "No tally has checked it."
-        yield f"The vehicles were classed by {classing.model}{how}. {checked}"
+        checked = "It passed a check" if classing.checked else "It has not passed a check"
+        yield f"The vehicles were classed by {classing.model}{how}. {checked} against a tally."
     elif report.whole.road.classed[0] or set(left_out) - {UNKNOWN}:
         yield "The classes are those of the source. It does not say whether a tally checked them."
     else:
@@ -62,9 +62,9 @@ def _classes(report: Report) -> Iterator[str]:
         yield "That model cannot tell heavy vehicles from light ones, so there is no heavy share."
     elif classing.trusted_from_s > report.start_s:
         yield (
-            f"Until {report.local(classing.trusted_from_s):%F %H:%M}, the classes came from the"
-            " starter model of release 0.1.0. It takes trucks for light vehicles, so the heavy"
-            " share leaves that time out."
+            f"Until {report.local(classing.trusted_from_s):%F %H:%M}, the classes came from a"
+            " model that cannot tell heavy vehicles, such as the starter of release 0.1.0. The"
+            " heavy share leaves that time out."
         )
     if left_out:
         names = ", ".join(map(repr, left_out))

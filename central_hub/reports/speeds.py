@@ -9,7 +9,7 @@ from central_hub.counts.bin_table import FASTEST_KMH, Stream, rounded
 from central_hub.counts.traffic import KM_PER_UNIT
 from roadside.arrays import Ints
 
-BIN_WIDTH = {"kmh": 10, "mph": 5}
+BIN_WIDTH = 5
 PACE_WIDTH = {"kmh": 15, "mph": 10}  # the pace is the 10 mph that hold the most vehicles
 # Speeds are tallied in hundredths of the report's unit. That is exact for any counter's, and one
 # pass over the vehicles then gives every figure of every group.
@@ -85,7 +85,7 @@ class Speeds:
         pace_from = int(in_pace.argmax())
         over = self.limit and round(float(tally[round(self.limit * _STEPS) + 1 :].sum() / count), 4)
         pace_share = round(float(in_pace.max() / count), 4)
-        bins = _in_bins(tally, _STEPS * BIN_WIDTH[self.units]).tolist()
+        bins = _in_bins(tally, _STEPS * BIN_WIDTH).tolist()
         return SpeedGroup(
             *(direction, label, count, mean, p15, p50, p85),
             *(pace_from, pace_from + pace, pace_share, over, bins),

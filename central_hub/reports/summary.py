@@ -6,6 +6,7 @@ from typing import NamedTuple
 from central_hub.counts.traffic import KM_PER_UNIT
 from central_hub.reports.cells import UNIT_NAMES, Cell, Figure, figure, text_of
 from central_hub.reports.report import Report
+from roadside.labels import UNKNOWN
 
 LESS_CERTAIN = "less certain"
 
@@ -25,7 +26,7 @@ def headlines(report: Report) -> list[Headline]:
     observed = f"{text_of(Figure(report.whole.coverage[0], 'share'))} of the period observed"
     lines = [Headline("Vehicles", figure(report.road.count), observed)]
     lines += [*_daily(report), *_peaks(report), *_speeds(report)]
-    if report.road.count:
+    if report.traffic.classing.model or report.road.classes.keys() - {UNKNOWN}:
         classed = f"of {report.whole.road.classed[0]:,} classed"
         detail = "the classes cannot tell" if report.road.heavy_share is None else classed
         lines.append(Headline("Heavy vehicles", figure(report.road.heavy_share, "share"), detail))

@@ -47,6 +47,11 @@ def as_workbook(report: Report) -> bytes:
     return content.getvalue()
 
 
+def _as_text(name: str) -> str:
+    """XlsxWriter takes a series' name for a formula if it looks like `Sheet!A1`."""
+    return name.replace("!", "")
+
+
 class _Writer:
     """Each sheet is written from top to bottom, which keeps a year's bins out of memory."""
 
@@ -78,7 +83,7 @@ class _Writer:
 
     def _summary(self, sheet: Any, charts: list[Any]) -> None:
         report = self._report
-        for column, width in enumerate((34, 14, 46)):
+        for column, width in enumerate((34, 22, 44)):
             sheet.set_column(column, column, width)
         self._put(sheet, 0, 0, report.title, "title")
         self._put(sheet, 1, 0, report.study.place or "Traffic report", "plain")
@@ -87,14 +92,13 @@ class _Writer:
             self._put(sheet, row, 0, name, "row")
             self._put(sheet, row, 1, moment, "row", "right")
             self._put(sheet, row, 2, str(report.zone), "basis")
-        sheet.set_column(1, 1, 21)
         for row, (name, value, detail) in enumerate(summary.headlines(report), 5):
             self._put(sheet, row, 0, name, "row")
             self._put(sheet, row, 1, value, "total", "right")
             self._put(sheet, row, 2, detail, "basis")
         for number, chart in enumerate(charts):
             sheet.insert_chart(row + 2 + number * _CHART_ROWS, 0, chart)
-        sheet.set_h_pagebreaks([row + 2 + 2 * _CHART_ROWS] * (len(charts) > 2))
+        sheet.fit_to_pages(1, 1)
 
     def _hours(self) -> Any:
         """A sheet for each direction, and the chart of their average weekday or first day."""
@@ -107,7 +111,7 @@ class _Writer:
             sheet = self._tables(f"Hours, {name}", table)
             first, last = _HEADER_ROW + 1, _HEADER_ROW + 24
             ranges = [sheet, first, 0, last, 0], [sheet, first, 1, last, 1]
-            series.append(([sheet, 0, 0], *ranges))
+            series.append((_as_text(name), *ranges))
         return self._chart("line", f"Vehicles an hour, {text_of(columns[0][0])}", series, "hh:mm")
 
     def _method(self) -> None:

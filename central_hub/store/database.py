@@ -36,7 +36,18 @@ CREATE TABLE layouts (
 INSERT INTO layouts VALUES (-9007199254740992, NULL, 1, 0);
 ALTER TABLE spans ADD COLUMN kept_seq INTEGER;
 """
-STORE_FORMAT = DatabaseFormat("a hub's store", "votes", _SCHEMA, steps=(_KEEP_LAYOUTS,))
+# The starter knew only light and heavy, so the first finer label shows that a site was taught.
+_KEEP_CLASSING = """
+CREATE TABLE checks (lesson TEXT PRIMARY KEY, passed INTEGER NOT NULL);
+CREATE TABLE first_starter (until_s REAL);
+INSERT INTO first_starter SELECT coalesce(
+    (SELECT min(time_s) FROM vehicles WHERE label NOT IN ('light', 'heavy', 'unknown')),
+    (SELECT max(time_s) + 0.001 FROM vehicles)
+);
+"""
+STORE_FORMAT = DatabaseFormat(
+    "a hub's store", "votes", _SCHEMA, steps=(_KEEP_LAYOUTS, _KEEP_CLASSING)
+)
 
 
 def store_path(site: Site) -> Path:

@@ -11,6 +11,7 @@ from central_hub.counts.coverage import Intervals, merge_intervals, observed_int
 from central_hub.counts.first_coverage import FIRST_FUSION, observed_by_first_fusion
 from central_hub.counts.local_time import HOUR_S
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
+from central_hub.store.classing import classing_between
 from central_hub.store.congestion import seen_between
 from central_hub.store.layouts import layouts_between, read_layouts
 from central_hub.store.listening import listening_between
@@ -46,11 +47,14 @@ def read_traffic(
         crowded = merge_intervals(crowded_between(db, read_layouts(db, site), start_s, end_s))
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
+        classing = classing_between(db, start_s, end_s)
     finally:
         db.execute("RELEASE one_view")
     vehicles = np.frombuffer(content, VEHICLE)
     vehicles["label"] = np.concatenate(codes)
-    traffic = ObservedTraffic(list(labels), vehicles, observed, crowded, jams, no_jams)
+    traffic = ObservedTraffic(
+        list(labels), vehicles, observed, crowded, jams, no_jams, classing=classing
+    )
     return traffic.within(start_s, end_s)
 
 

@@ -33,6 +33,7 @@ class ChartPeriod:
     coverage: float
     labels: dict[str, int]
     mean_speed_kmh: float | None = None
+    heavy_share: float | None = None
 
 
 def series(hub: Hub, length: ChartLength, now_s: float) -> tuple[int, list[Step]]:
@@ -68,12 +69,15 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPerio
     traffic = read_traffic(hub.db, hub.site, int(edges_s[0]), int(edges_s[-1]))
     table = BinTable(traffic, streams_of(traffic), edges_s)
     classes, speeds_kmh = table.road.classes.tolist(), rounded(table.road.mean_speed_kmh)
+    heavy_shares = rounded(table.road.heavy_share, 4)
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
         observed_s = float(table.coverage[at]) * (end_s - start_s)
         reported_s = min(end_s, now_s - UNREPORTED_S)
         period = _period(start_s, reported_s, sum(classes[at]), observed_s)
         labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}
-        yield replace(period, labels=labels, mean_speed_kmh=speeds_kmh[at])
+        yield replace(
+            period, labels=labels, mean_speed_kmh=speeds_kmh[at], heavy_share=heavy_shares[at]
+        )
 
 
 def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPeriod]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from central_hub.counts.bin_intervals import intervals_in_bin
 from central_hub.counts.bin_table import BinTable, streams_of
+from central_hub.counts.classing import Classing
 from central_hub.counts.fiware import observations
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
 from central_hub.fusion.listeners import listeners_of
@@ -21,7 +22,8 @@ from central_hub.store import bins, listening, windows
 from central_hub.store.database import transaction
 from central_hub.store.layouts import longest_hold_s, read_layouts
 from central_hub.store.traffic import pack_hour, read_traffic
-from roadside.messages.bin import Bin
+from roadside.messages.bin import Bin, ClassedBy
+from roadside.messages.message import utc
 from roadside.site import Site
 
 _EVERY_S = 2.0
@@ -125,6 +127,7 @@ class BinUpdater:
                 bins.mark_stale(db, [(start_s, end_s)])
             return None  # too early to call it a gap
         final = end_s <= settled_s or bool(former and former.final and end_s <= now_s)
+        fields["classed_by"] = _classed_by(traffic.classing, start_s, end_s)
         counted = Bin(**fields, final=final, revision=former.revision if former else 0)
         if counted == former:
             return None
@@ -132,3 +135,11 @@ class BinUpdater:
         bins.put_bin(db, revised)
         self._revised_s[start_s] = now_s
         return Revision(revised, former)
+
+
+def _classed_by(classing: Classing, start_s: int, end_s: int) -> ClassedBy:
+    from_s = min(classing.trusted_from_s, end_s)
+    trusted_from = utc(from_s) if from_s > start_s else None
+    return ClassedBy(
+        model=classing.model or "", checked=classing.checked, trusted_from=trusted_from
+    )

@@ -30,6 +30,14 @@ class Flow(Part):
 Span = tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]]
 
 
+class ClassedBy(Part):
+    model: str = Field(max_length=300)
+    checked: bool = Field(description="Whether it had passed `passby verify` by this revision.")
+    trusted_from: UtcTime | None = Field(
+        default=None, description="Earlier labels are from a model that cannot tell heavy vehicles."
+    )
+
+
 class Bin(Flow, Message):
     """The traffic of one period. For each `start`, the highest revision is valid."""
 
@@ -56,3 +64,4 @@ class Bin(Flow, Message):
         description="When the road was `observed` and `crowded`, and when a camera saw `jams` and"
         " `no_jams`: from and until, in seconds after `start`. Left out if never.",
     )
+    classed_by: ClassedBy | None = Field(default=None, description="What gave the classes.")

@@ -10,9 +10,11 @@ from central_hub.centre.store.database import Database
 from central_hub.centre.store.records import first_vehicle_s
 from central_hub.counts.bin_intervals import join_intervals
 from central_hub.counts.bin_table import FREE_HEADWAY_S
+from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.counts.coverage import Interval
 from central_hub.counts.traffic import ObservedTraffic, pack
 from roadside.errors import UserError
+from roadside.labels import HEAVY, LIGHT, UNKNOWN
 from roadside.messages.bin import Bin
 from roadside.messages.message import utc
 from roadside.messages.resend import HOUR_S
@@ -47,7 +49,9 @@ def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) 
     if lacks.any():
         notes.append(f"The centre lacks vehicles of {lacks.sum()} bins: they are not observed.")
     spans = (span for span, lacking in zip(bin_spans(bins), lacks, strict=True) if not lacking)
-    traffic = ObservedTraffic(labels, vehicles, **join_intervals(spans))
+    parts = [_classing(bin_) for bin_ in bins if bin_.end.timestamp() > start_s]
+    classing = Classing.in_turn([part for part in parts if part] or [Classing(UNTAUGHT)])
+    traffic = ObservedTraffic(labels, vehicles, classing=classing, **join_intervals(spans))
     return traffic.within(start_s, end_s).noting(*notes)
 
 
@@ -56,6 +60,16 @@ def bin_spans(bins: Sequence[Bin]) -> Iterator[tuple[float, Mapping[str, Sequenc
     for before, bin_ in zip([None, *bins], bins, strict=False):
         intervals = _inferred(bin_, before) if bin_.intervals is None else bin_.intervals
         yield bin_.start.timestamp(), intervals
+
+
+def _classing(bin_: Bin) -> Classing | None:
+    """Release 0.1.0 does not say. Its starter knew only light and heavy, and was wrong."""
+    if given := bin_.classed_by:
+        from_s = given.trusted_from.timestamp() if given.trusted_from else -math.inf
+        return Classing(given.model, given.checked, from_s)
+    if bin_.classes and bin_.classes.keys() <= {LIGHT, HEAVY, UNKNOWN}:
+        return Classing(UNTAUGHT, trusted_from_s=bin_.end.timestamp())
+    return None
 
 
 def _inferred(bin_: Bin, before: Bin | None) -> dict[str, list[Interval]]:

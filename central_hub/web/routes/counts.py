@@ -10,7 +10,6 @@ from starlette.routing import BaseRoute, Route
 from central_hub.store.forecast import latest_forecast
 from central_hub.web.backend import Backend, Query, json_response, read_query
 from central_hub.web.series import ChartLength, last_hour, series
-from roadside.labels import HEAVY, ROLL_UP
 
 
 class Chart(Query):
@@ -26,11 +25,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
         return json_response({"span": span, "step_s": step_s, "steps": steps})
 
     def hour(request: Request) -> Response:
-        period = last_hour(hub, time.time())
-        known = {label: count for label, count in period.labels.items() if label in ROLL_UP}
-        heavy = sum(count for label, count in known.items() if ROLL_UP[label] == HEAVY)
-        share = heavy / sum(known.values()) if known else None
-        return json_response(asdict(period) | {"heavy_share": share})
+        return json_response(asdict(last_hour(hub, time.time())))
 
     return [
         Route("/api/counts", counts),

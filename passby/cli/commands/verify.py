@@ -39,6 +39,7 @@ def command(
     from contextlib import closing
     from dataclasses import asdict
 
+    from central_hub.store.classing import record_check
     from central_hub.store.database import open_store
     from central_hub.teaching.verification import Tolerances, latest_visit, verify
     from passby.cli.verification_output import print_verification
@@ -54,6 +55,7 @@ def command(
         else:
             tallies = latest_visit(db)
         verification = verify(db, tallies, tolerances, by_group)
+        record_check(db, verification.passed)
     if as_json:
         print_json(asdict(verification))
     else:

@@ -6,8 +6,10 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from central_hub.counts.traffic import ObservedTraffic
+from edge_node.classification.model import Model
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import UNDATED, find_recordings
+from passby.offline.classing import classing_of
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.node_replay import dated_votes
@@ -49,4 +51,5 @@ def survey_files(
         for start_s, end_s in coverage.observed(channel)
     ]
     traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
+    traffic = replace(traffic, classing=classing_of(Model(model_file)))
     return traffic.noting(*map(str, notes))

@@ -1,4 +1,4 @@
-"""A real radar's week, against a calculation that shares no code with the report."""
+"""A real radar's two days, against a calculation that shares no code with the report."""
 
 import json
 from collections import Counter
@@ -20,7 +20,7 @@ def near(value):
 def check_speeds(group, speeds):
     cuts = quantiles(speeds, n=20, method="inclusive")
     in_pace = [sum(low <= speed < low + 15 for speed in speeds) for low in range(100)]
-    tens = Counter(speed // 10 for speed in speeds)
+    fives = Counter(speed // 5 for speed in speeds)
     figures = [group[name] for name in ("count", "mean", "p15", "p50", "p85")]
     assert figures == [
         len(speeds),
@@ -32,7 +32,7 @@ def check_speeds(group, speeds):
     assert group["pace_from"] == in_pace.index(max(in_pace))
     assert group["pace_share"] == round(max(in_pace) / len(speeds), 4)
     assert group["over_limit_share"] == round(mean(speed > 30 for speed in speeds), 4)
-    assert group["bins"] == [tens[ten] for ten in range(len(group["bins"]))]
+    assert group["bins"] == [fives[five] for five in range(len(group["bins"]))]
 
 
 def check_volumes(found, times, observed):
