@@ -69,6 +69,15 @@ def test_the_store_gives_the_same_report_tallies_and_lessons(site_file, tmp_path
     assert_commands_say_the_same(site_file)
 
 
+def test_the_starter_s_labels_give_no_heavy_share(site_file, tmp_path):
+    write_database(tmp_path / STORE, "store")
+    with closing(sqlite3.connect(tmp_path / STORE)) as db, db:
+        db.execute("UPDATE vehicles SET label = 'light'")
+    [report] = printed("report", site_file, *PERIOD)
+    assert report["classes"]["light"] > 20 and report["heavy_share"] is None
+    assert "release 0.1.0" in " ".join(report["notes"])
+
+
 def test_a_backup_is_restored(site_file, backup):
     printed("restore", site_file, backup)
     assert_commands_say_the_same(site_file)

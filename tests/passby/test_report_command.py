@@ -1,7 +1,10 @@
 import csv
 import json
+import zipfile
+from datetime import date, time
 
 import pytest
+from python_calamine import CalamineWorkbook
 
 from testkit.hubs import write_site
 from testkit.pages import chromium
@@ -41,6 +44,41 @@ def test_the_page_fetches_nothing_fits_a_phone_and_keeps_labels_as_text(passby, 
         assert page.locator(".mix span").first.inner_text() == HOSTILE
         assert page.locator("svg").count() == 3 and page.locator("img, script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_site_file_names_the_report_in_every_form(passby, tmp_path):
+    site, site_file = write_site(tmp_path, "port = 1", nodes=2)
+    names = f"title = '{HOSTILE}'\ndirections = ['=North/[x]', 'South']\n"
+    site_file.write_text(f"{site_file.read_text()}\n[report]\n{names}speed_limit = 64.37376")
+    year_store(site, 3000, days=7, end_s=epoch("2026-06-08T12:00Z"))
+    book_file, page_file = tmp_path / "r.xlsx", tmp_path / "r.html"
+    options = "--units=mph", "--xlsx", book_file, "--html", page_file, "--json"
+    report = json.loads(passby("report", site_file, *options).stdout)
+    assert report["direction_names"] == {"forward": "=North/[x]", "backward": "South"}
+    assert report["speeds"]["limit"] == pytest.approx(40)
+
+    book = CalamineWorkbook.from_path(book_file)
+    summary, _, _, south = (
+        book.get_sheet_by_index(n, load_merged_cells=False).to_python() for n in range(4)
+    )
+    assert summary[0][0] == HOSTILE
+    assert ["Over the limit of 40 mph", report["over_limit_share"]] in [r[:2] for r in summary]
+    tuesday = report["volumes_by_direction"]["backward"]["days"][1]
+    column = south[2].index(date(2026, 6, 2))
+    assert (south[3 + 8][0], [row[column] for row in south[3:27]]) == (time(8), tuesday["hours"])
+    with zipfile.ZipFile(book_file) as parts:
+        assert sum("charts/chart" in name for name in parts.namelist()) == 3
+        assert not any(b"<f>" in parts.read(name) for name in parts.namelist())
+
+    # The page's area on paper: A4 is the narrower, and Letter the shorter.
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 687, "height": 942})
+        page.goto(page_file.as_uri())
+        page.emulate_media(media="print")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 687
+        cut = "all => all.filter(e => e.scrollWidth > e.clientWidth || e.offsetHeight > 942).length"
+        assert page.locator("section, td, th").evaluate_all(cut) == 0
+        assert page.locator("table.hours").count() == 3
 
 
 @pytest.mark.parametrize(
