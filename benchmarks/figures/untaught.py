@@ -12,7 +12,8 @@ level from 710 to 2300 Hz. Two robust deviations over the median of the whole st
 
 The wet road is simulated: 5 dB more above 1 kHz in the first half, which then dries at once. Rain
 and wind are real, 10 dB under the median clip. The real road has no class labels. Tampere's cars
-come from several recorders, and IDMT-Traffic's clips have lost their level.
+come from several recorders, and IDMT-Traffic's clips have lost their level. The Tampere stream is
+not held out: it showed that a platoon must not count as a change of level.
 """
 
 import csv

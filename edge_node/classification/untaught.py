@@ -45,7 +45,8 @@ _MOST_BASS_DEVIATION_DB = 2.9
 _HEAVY_TYRES_DB = 1.5  # at least this over a car's: 2 dB at Grilstad, and 3 dB in the simulator
 _TYRES_Z = 2.0
 _FEWEST_TESTED = 4  # a moped or two must not make a whole site unknown
-_CHANGE_Z = 5.0  # standard errors; steady traffic stays under 4
+# In standard errors. A platoon shares its lane and its speed, and takes the tyre band past 5.
+_RUMBLE_CHANGE_Z, _TYRES_CHANGE_Z = 5.0, 7.0
 _CLIP_Z = 2.5  # so that it takes at least five passes to show a change
 _LEAST_SPREAD_DB = 1.0
 _LEAST_CHANCE = 0.01  # the mixture is only a model, so no label is certain
@@ -98,7 +99,8 @@ class UntaughtClassifier:
         recent = np.vstack((self._levels[1 - RECENT_PASSES :], levels))
         self._chances = None
         if len(recent) >= WARM_UP_PASSES:
-            recent = recent[max(_last_change(recent[:, 0]), _last_change(recent[:, 1])) :]
+            changes = map(_last_change, recent.T[:2], (_RUMBLE_CHANGE_Z, _TYRES_CHANGE_Z))
+            recent = recent[max(changes) :]
         if len(recent) >= WARM_UP_PASSES:
             self._chances = _chances_with_grounds(*recent.T)
         self._levels = recent
@@ -154,7 +156,7 @@ def _chances_with_grounds(
     return chances
 
 
-def _last_change(levels_db: Floats) -> int:
+def _last_change(levels_db: Floats, least_z: float) -> int:
     """The first pass after a step in the mean, or 0: the CUSUM test for one change point."""
     # Differences between neighbours give the spread that the levels would have with no step.
     spread_db = max(_spread(np.diff(levels_db)) / np.sqrt(2), _LEAST_SPREAD_DB)
@@ -163,7 +165,7 @@ def _last_change(levels_db: Floats) -> int:
     steps = np.abs(np.cumsum(scores - scores.mean())[:-1]) / np.sqrt(
         before * before[::-1] / len(scores)
     )
-    return int(steps.argmax()) + 1 if steps.max() > _CHANGE_Z else 0
+    return int(steps.argmax()) + 1 if steps.max() > least_z else 0
 
 
 def _spread(values: Floats) -> float:
