@@ -4,11 +4,21 @@ from typing import TYPE_CHECKING
 
 from roadside.errors import UserError
 
-__all__ = ["UserError", "classify", "detect", "forecast", "replay", "report", "survey", "train"]
+__all__ = [
+    "UserError",
+    "calibrate",
+    "classify",
+    "detect",
+    "forecast",
+    "replay",
+    "report",
+    "survey",
+    "train",
+]
 __version__: str
 
 if TYPE_CHECKING:
-    from passby.api import classify, detect, forecast, replay, report, survey, train
+    from passby.api import calibrate, classify, detect, forecast, replay, report, survey, train
 else:
 
     def __getattr__(name: str) -> object:

@@ -20,7 +20,16 @@ from central_hub.reports.study import Study
 from edge_node.classification.features.paper import Window
 from edge_node.classification.model import Model
 from passby import results
-from passby.offline import arrays, clips, forecasting, node_replay, reporting, site_replay, training
+from passby.offline import (
+    arrays,
+    calibration,
+    clips,
+    forecasting,
+    node_replay,
+    reporting,
+    site_replay,
+    training,
+)
 from passby.offline.feedback import QUIET, STRICT
 from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
 from passby.offline.survey.recorded import survey_files
@@ -69,10 +78,13 @@ def detect(
     geophone_channel: PositiveInt | None = None,
     model: File | None = None,
     start: datetime | str | None = None,
+    pair_m: float | None = None,
+    lanes_m: tuple[float, float] | None = None,
 ) -> list[results.VoteRow]:
     """A vote for each pass in a file, a folder or an array, as `passby replay RECORDING`."""
     _check_rate(recording, rate_hz)
-    options = channel, geophone_channel, _path(model), _time(start)
+    pair = node_replay.given_pair(pair_m, lanes_m)
+    options = channel, geophone_channel, _path(model), _time(start), pair
     if not isinstance(recording, np.ndarray):
         votes = node_replay.recording_votes(_path(recording), _path(geophone), *options)
     elif geophone:
@@ -133,6 +145,8 @@ def survey(
     starts: datetime | str | Sequence[datetime | str] = (),
     channel: PositiveInt | None = None,
     geophone_channel: PositiveInt | None = None,
+    pair_m: float | None = None,
+    lanes_m: tuple[float, float] | None = None,
     model: File | None = None,
     start: date | str | None = None,
     end: date | str | None = None,
@@ -150,12 +164,30 @@ def survey(
     paths, zone = _paths(recordings), parse_zone(time_zone or "UTC")
     period = parse_period(str(start) if start else None, str(end) if end else None, zone)
     listed = [starts] if isinstance(starts, datetime | str) else starts
-    numbers = node_replay.given_channels(channel, geophone_channel)
+    pair = node_replay.given_pair(pair_m, lanes_m)
+    numbers = node_replay.given_channels(channel, geophone_channel, pair)
     times = [parse_time(str(time)) for time in listed]
-    traffic = survey_files(paths, times, numbers, _path(model), zone)
+    traffic = survey_files(paths, times, numbers, _path(model), zone, pair=pair)
     study = Study(title, place, directions, speed_limit, units, seasonal_factor)
     made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, study)
     return results.TrafficReport.of(made)
+
+
+@_public
+def calibrate(
+    source: File,
+    known: File,
+    *,
+    pair_m: float | None = None,
+    channel: PositiveInt | None = None,
+    start: datetime | str | None = None,
+    time_zone: str | None = None,
+) -> list[results.LaneRow]:
+    """A pair's forward and backward lane, from vehicles of known speed, as `passby calibrate`."""
+    lanes = calibration.calibrate(
+        Path(source), Path(known), pair_m, channel, _time(start), time_zone
+    )
+    return [results.LaneRow(**asdict(lane)) for lane in lanes]
 
 
 @_public

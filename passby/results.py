@@ -55,6 +55,13 @@ class ClipRow(ResultRow):
     probabilities: dict[str, float]
 
 
+class LaneRow(ResultRow):
+    direction: str
+    vehicles: int
+    lane_m: float | None  # None if no known vehicle was found in that lane
+    lane_sd_m: float | None
+
+
 class ModelRow(ResultRow):
     node: str | None = None  # None for a model from clips
     model: Path

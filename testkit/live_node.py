@@ -35,7 +35,7 @@ def both_sensors(kind: str, name: object) -> str:
 def sound_of(simulation: Simulation) -> NDArray[np.int16]:
     """Node n1's samples at `RATE_HZ`, a column for each channel."""
     blocks = simulation.blocks("n1", simulation.duration_s)
-    columns = [soxr.resample(block.samples, block.rate_hz, RATE_HZ) for block in blocks]
+    columns = [soxr.resample(track, b.rate_hz, RATE_HZ) for b in blocks for track in b.tracks]
     return np.rint(np.column_stack(columns) * 32767).astype(np.int16)
 
 

@@ -46,7 +46,7 @@ def _offline(detail: str) -> NodeHealth:
 
 def _own_faults(status: NodeStatus, clock_error_s: float) -> Iterator[Fault]:
     for channel, sensor in status.sensors.items():
-        if reason := _SENSOR_REASONS.get(sensor.state):
+        if reason := _SENSOR_REASONS.get(sensor.state, "sensor" if sensor.fault else None):
             yield Fault(reason=reason, detail=f"{channel}: {sensor.fault or sensor.state}"[:300])
     if clock_error_s:
         yield Fault(reason="clock", detail=f"is {clock_error_s:+.0f} s from the hub's clock")

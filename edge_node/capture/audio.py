@@ -15,9 +15,9 @@ from edge_node.capture import portaudio
 from edge_node.capture.portaudio import RECORD_HEAD
 from edge_node.capture.sample_clock import SampleClock
 from edge_node.capture.source import BLOCK_S, STALL_S, Source
-from edge_node.detection.events import Block
+from edge_node.detection.events import Block, highest_number, sensor_blocks
 from roadside.errors import UserError
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 
 OPENING_S = 10.0  # PortAudio probes every device first, which takes seconds on a small board
 PIPE_BYTES = 1 << 20  # the most that Linux allows by default: 2.7 s of 48 kHz stereo
@@ -25,13 +25,17 @@ PIPE_BYTES = 1 << 20  # the most that Linux allows by default: 2.7 s of 48 kHz s
 
 class AudioInput(Source):
     def __init__(
-        self, name: str | None, numbers: Mapping[Channel, int], rate_hz: int | None = None
+        self,
+        name: str | None,
+        numbers: Mapping[Channel, int],
+        rate_hz: int | None = None,
+        pair: Pair | None = None,
     ) -> None:
         """With no name, the system's default input."""
         self.channels = list(numbers)
         self._subject = name or "the default audio input"
-        self._numbers = numbers
-        self._request = json.dumps([name, max(numbers.values()), rate_hz, BLOCK_S])
+        self._numbers, self._pair = numbers, pair
+        self._request = json.dumps([name, highest_number(numbers, pair), rate_hz, BLOCK_S])
 
     def blocks(self, stop: Event) -> Iterator[Block]:
         with subprocess.Popen(
@@ -66,8 +70,9 @@ class AudioInput(Source):
             if overflowed:
                 clock.restart()
             start_s = clock.stamp(length, arrived_s)
-            for channel, number in self._numbers.items():
-                yield Block(channel, frames[:, number - 1].copy(), rate_hz, start_s)
+            yield from sensor_blocks(
+                lambda index: frames[:, index].copy(), self._numbers, self._pair, rate_hz, start_s
+            )
 
     def _fill(self, buffer: bytearray, pipe: FileIO, timeout_s: float) -> bytearray:
         rest = memoryview(buffer)

@@ -49,9 +49,10 @@ def _device_source(sensors: Mapping[Channel, Sensor]) -> Source:
                 cause = f"is given two values of {key}"
                 raise UserError(first.device or first.serial, cause, "State it for one sensor only")
     numbers = {channel: sensor.channel for channel, sensor in sensors.items()}
+    pair = sensors["microphone"].pair if "microphone" in sensors else None
     if first.serial:
-        return SerialPort(first.serial, numbers, **settings)
-    return AudioInput(first.device, numbers, **settings)
+        return SerialPort(first.serial, numbers, pair=pair, **settings)
+    return AudioInput(first.device, numbers, pair=pair, **settings)
 
 
 class Capture:

@@ -10,6 +10,7 @@ from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block, Pass
 from edge_node.detection.gate import Gate
 from edge_node.detection.listener import Listener
+from edge_node.detection.pair.faults import PAIR_FAULTS
 from roadside.messages.node_status import SensorStatus
 from roadside.site.sensors import Channel
 
@@ -40,7 +41,10 @@ class SensorMonitor:
                 self._closed += self._cut(self._until_s)
                 self._since_s = health.alive_since_s
             self._until_s = health.alive_until_s
-        return self._without_faulty_channels(self._listener.push(event))
+        passes = self._listener.push(event)
+        fault = self._listener.pair_fault(event.channel)
+        health.pair_fault = PAIR_FAULTS[fault] if fault else None
+        return self._without_faulty_channels(passes)
 
     def finish(self) -> list[Pass]:
         return self._without_faulty_channels(self._listener.finish())

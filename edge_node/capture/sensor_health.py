@@ -37,6 +37,7 @@ class SensorHealth:
         self.state: SensorState = "starting"
         # The latest interval with neither a gap nor a flat line in it.
         self.alive_since_s = self.alive_until_s = -math.inf
+        self.pair_fault: UserError | None = None  # it still counts
         self._loss: UserError | None = None
         self._rate_hz: float | None = None
         self._end_s = -math.inf
@@ -46,7 +47,7 @@ class SensorHealth:
 
     @property
     def fault(self) -> UserError | None:
-        return self._loss if self.state == "lost" else FAULTS.get(self.state)
+        return self._loss if self.state == "lost" else FAULTS.get(self.state, self.pair_fault)
 
     def lose(self, lost: Lost) -> None:
         self.state, self._loss = "lost" if lost.fault else "ended", lost.fault
@@ -77,6 +78,8 @@ class SensorHealth:
         if not self._seconds or block.start_s - self._seconds[-1].start_s > 0.9:
             self._seconds.append(_Second(block.start_s))
         second, samples = self._seconds[-1], block.samples
+        if block.second is not None:  # a pair works while either microphone does
+            samples = max(block.tracks, key=lambda track: float(np.ptp(track)))
         low, high = float(samples.min()), float(samples.max())
         centred = samples - samples.sum() / len(samples)
         second.count += len(samples)

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from threading import Event
 
+import numpy as np
 import serial
 
 from edge_node.capture.clock import boot_s
@@ -16,10 +17,10 @@ from edge_node.capture.frames import FULL_SCALE, Framer, Run
 from edge_node.capture.sample_clock import SampleClock
 from edge_node.capture.source import BLOCK_S, STALL_S, Source
 from edge_node.capture.text import TextReader
-from edge_node.detection.events import Block
+from edge_node.detection.events import Block, highest_number, sensor_blocks
 from edge_node.detection.spectra import RATES_HZ
 from roadside.errors import UserError
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 
 BAUD = 921_600
 OPENING_S = 5.0  # an Arduino restarts when its port is opened
@@ -42,6 +43,7 @@ class SerialPort(Source):
     baud: int = BAUD
     rate_hz: int = 0  # for text; 0 to measure it
     full_scale: float = FULL_SCALE
+    pair: Pair | None = None
 
     def __post_init__(self) -> None:
         self.channels, self._gain = list(self.numbers), 1 / self.full_scale
@@ -127,11 +129,11 @@ class SerialPort(Source):
             if start_s > arrived_s + AHEAD_S:
                 cause = f"sends far more than {rate_hz} samples a second"
                 raise UserError(self.path, cause, "Correct `rate_hz`, or its firmware")
-            for channel, number in self.numbers.items():
-                yield Block(channel, run.samples[:, number - 1] * self._gain, rate_hz, start_s)
+            tracks = np.ascontiguousarray(run.samples.T) * self._gain
+            yield from sensor_blocks(tracks.__getitem__, self.numbers, self.pair, rate_hz, start_s)
 
     def _check(self, run: Run) -> None:
-        if (highest := max(self.numbers.values())) > run.samples.shape[1]:
+        if (highest := highest_number(self.numbers, self.pair)) > run.samples.shape[1]:
             cause = f"sends {run.samples.shape[1]} channel(s), so no channel {highest}"
             raise UserError(self.path, cause, "Choose a channel that it has, counting from 1")
         if not RATES_HZ[0] <= run.rate_hz <= RATES_HZ[1]:

@@ -4,6 +4,7 @@ import zlib
 from functools import cache
 from pathlib import Path
 
+from edge_node.classification.curve_model import load_curve_networks
 from edge_node.classification.model_file import open_session
 from edge_node.detection.candidates import PassNetwork
 from edge_node.detection.gate import Gate
@@ -22,6 +23,7 @@ def load_gate(folder: Path | None = None) -> Gate:
         load_pass_network(folder),
         lambda row: session.run(None, {"input": row[None]})[0].item(),
         f"{zlib.crc32((folder / PASS_FILE).read_bytes()):08x}",
+        load_curve_networks,
     )
 
 

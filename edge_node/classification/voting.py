@@ -53,6 +53,7 @@ class Voter:
         if prediction.label == BACKGROUND:
             return None
         self._cast += 1
+        movement = pass_.movement
         return Vote(
             id=f"{self.run_id}-{self._cast}",
             node=self._node_id,
@@ -65,6 +66,9 @@ class Voter:
             width_s=pass_.width_s,
             envelope_db=pass_.envelope_db,
             envelope_start_s=pass_.envelope_start_s,
+            direction=movement.direction if movement else None,
+            speed_kmh=movement.speed_kmh if movement else None,
+            speed_sd_kmh=movement.speed_sd_kmh if movement else None,
             **timing,
         )
 

@@ -84,6 +84,15 @@ class CandidateFinder:
         peaks += self.push_frames(self._frames[-1:].repeat(AHEAD + APART, axis=0))
         return [peak for peak in peaks if peak.sample < last]
 
+    def peak_at(self, sample: float) -> Peak:
+        """The level around a moment of the last 15 s, which must be 1.8 s past."""
+        at = max(0.0, (sample - _FIRST_SAMPLE) / STEP)
+        frame = int(at)
+        index = len(self._frames) - (self._count - frame)
+        before = min(frame, _FLOOR_FRAMES * 3 // 4)
+        frames = self._frames[index - before - _SMOOTHING_REACH : index + AHEAD + 1]
+        return Peak(sample, _smoothed(level_of(frames)), before + at - frame, STEP_S, FLOOR_SHARE)
+
     def _take_frames(self) -> Floats32:
         frames = frame_features(power_spectra(self._samples, SHORT_WINDOW))
         self._samples = self._samples[len(frames) * STEP :]

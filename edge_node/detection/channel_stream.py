@@ -1,10 +1,11 @@
 """One channel, for as long as its samples run unbroken."""
 
 import numpy as np
-import soxr
 
 from edge_node.detection.events import Block, Samples
+from edge_node.detection.pair.passes import PairFinder
 from edge_node.detection.peaks import Peak, PeakFinder
+from edge_node.detection.resampling import Resampler
 from edge_node.detection.spectra import RATE_HZ, WINDOW
 
 EXCERPT_S = 3.0
@@ -13,12 +14,11 @@ GAP_S = 0.25
 
 
 class ChannelStream:
-    def __init__(self, first: Block, finder: PeakFinder) -> None:
+    def __init__(self, first: Block, finder: PeakFinder | PairFinder) -> None:
         self.channel = first.channel
         self._rate_hz = first.rate_hz
         self.finder = finder
-        self._resampler = soxr.ResampleStream(first.rate_hz, RATE_HZ, 1)
-        self._offset = first.samples[0]  # or a DC offset would start and end with a click
+        self._resampler = Resampler(first)
         self._origin_s = first.start_s
         self._taken = 0  # samples at the source's rate
         self._samples: Samples = np.empty(0, np.float32)
@@ -39,16 +39,23 @@ class ChannelStream:
     def push(self, block: Block) -> list[Peak]:
         self._origin_s = block.start_s - self._taken / self._rate_hz
         self._taken += len(block.samples)
-        return self._detect(self._resampler.resample_chunk(block.samples - self._offset))
+        return self._detect(self._resampler.push(block))
 
     def finish(self) -> list[Peak]:
         self.finished = True
-        rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
-        return self._detect(rest) + self.finder.finish()
+        peaks = self._detect(self._resampler.finish())
+        if isinstance(self.finder, PairFinder):
+            return peaks + self._keep(*self.finder.finish())
+        return peaks + self.finder.finish()
 
-    def _detect(self, resampled: Samples) -> list[Peak]:
-        self._samples = np.concatenate((self._samples, resampled))
-        return self.finder.push(resampled)
+    def _detect(self, tracks: list[Samples]) -> list[Peak]:
+        if isinstance(self.finder, PairFinder):  # it chooses the microphone that works
+            return self._keep(*self.finder.push(*tracks))
+        return self._keep(tracks[0], self.finder.push(tracks[0]))
+
+    def _keep(self, samples: Samples, peaks: list[Peak]) -> list[Peak]:
+        self._samples = np.concatenate((self._samples, samples))
+        return peaks
 
     def _index(self, time_s: float) -> int:
         return round((time_s - self._origin_s) * RATE_HZ) - self._dropped

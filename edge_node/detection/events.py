@@ -1,9 +1,12 @@
 """What goes into the listener, and what comes out."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
+from edge_node.detection.pair.faults import PairFault
+from edge_node.detection.pair.movement import Movement
 from roadside.arrays import Floats32
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 
 Samples = Floats32
 # The 4960 Hz samples of each working channel, centred on the closest approach.
@@ -19,10 +22,34 @@ class Block:
     rate_hz: float
     start_s: float  # seconds into a recording, or on the boot clock when live
     second: Samples | None = None  # of a microphone pair; as many as `samples`, and in step
+    pair: Pair | None = None
 
     @property
     def tracks(self) -> tuple[Samples, ...]:
         return (self.samples,) if self.second is None else (self.samples, self.second)
+
+    def with_tracks(self, tracks: Iterable[Samples], rate_hz: float, start_s: float) -> "Block":
+        each = iter(tracks)
+        return Block(self.channel, next(each), rate_hz, start_s, next(each, None), self.pair)
+
+
+def sensor_blocks(
+    track: Callable[[int], Samples],
+    numbers: Mapping[Channel, int],
+    pair: Pair | None,
+    rate_hz: float,
+    start_s: float,
+) -> Iterator[Block]:
+    """A block for each sensor of one source. `track` counts from 0, and `numbers` from 1."""
+    for channel, number in numbers.items():
+        block = Block(channel, track(number - 1), rate_hz, start_s)
+        paired = pair and channel == "microphone"
+        yield replace(block, second=track(number), pair=pair) if paired else block
+
+
+def highest_number(numbers: Mapping[Channel, int], pair: Pair | None) -> int:
+    """How many channels a source needs."""
+    return max(*numbers.values(), numbers.get("microphone", 0) + bool(pair))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +64,5 @@ class Pass:
     width_s: float
     envelope_db: tuple[float, ...]
     envelope_start_s: float
+    movement: Movement | None = None  # from a pair that works
+    pair_fault: PairFault | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from edge_node.detection.candidates import PassNetwork
+from edge_node.detection.pair.networks import CurveNetworks
 from edge_node.detection.peaks import Peak
 from edge_node.detection.site_profile import SiteContext
 from roadside.arrays import Floats32
@@ -19,9 +20,16 @@ THRESHOLDS = (0.5, -0.7)
 class Gate:
     """It learns its site's passes, so each node or recording needs its own."""
 
-    def __init__(self, network: PassNetwork, gate_network: GateNetwork, name: str) -> None:
+    def __init__(
+        self,
+        network: PassNetwork,
+        gate_network: GateNetwork,
+        name: str,
+        curve_networks: Callable[[], CurveNetworks],
+    ) -> None:
         self.name = name  # changes whenever the pass network does
         self.network = network
+        self.curve_networks = curve_networks  # only a pair loads them
         self.site = SiteContext()
         self._gate_network = gate_network
 

@@ -19,7 +19,9 @@ from edge_node.detection.channel_stream import EXCERPT_S, ChannelStream
 from edge_node.detection.events import Block, Excerpt, Pass
 from edge_node.detection.gate import Gate
 from edge_node.detection.ground_peaks import GroundPeakFinder, ground_level_db, is_ground_vibration
-from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak
+from edge_node.detection.pair.faults import PairFault
+from edge_node.detection.pair.passes import PairFinder
+from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak, PeakFinder
 from roadside.site.sensors import Channel
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
@@ -45,12 +47,16 @@ class Listener:
         if stream and not stream.is_continued_by(block):
             self._queue(stream, stream.finish())
         if not stream or stream.finished:
-            is_sound = block.channel == "microphone"
-            finder = CandidateFinder(self._gate.network) if is_sound else GroundPeakFinder()
-            stream = self._working[block.channel] = ChannelStream(block, finder)
+            stream = self._working[block.channel] = ChannelStream(block, self._finder_for(block))
             self._streams.append(stream)
         self._queue(stream, stream.push(block))
         return self._release()
+
+    def _finder_for(self, block: Block) -> PeakFinder | PairFinder:
+        if block.pair:
+            return PairFinder(block.pair, self._gate)
+        is_sound = block.channel == "microphone"
+        return CandidateFinder(self._gate.network) if is_sound else GroundPeakFinder()
 
     def lose(self, channel: Channel) -> list[Pass]:
         """Go on without a channel, until its next block."""
@@ -65,13 +71,16 @@ class Listener:
         stream = self._working.get(channel)
         return stream.finder.floor_db if stream else None
 
+    def pair_fault(self, channel: Channel) -> PairFault | None:
+        stream = self._working.get(channel)
+        return stream.finder.fault if stream and isinstance(stream.finder, PairFinder) else None
+
     def settled_s(self, channels: Iterable[Channel] = ("microphone", "geophone")) -> float:
         """No pass that is yet to come from these channels lies before this time."""
         times_s = [math.inf]
         for channel in channels:
-            if self._waiting[channel]:
-                times_s.append(self._waiting[channel][0][0])
-            elif channel in self._working:
+            times_s += [time_s for time_s, _ in self._waiting[channel]]  # a pair's are not in order
+            if channel in self._working:
                 stream = self._working[channel]
                 times_s.append(
                     stream.time_of(stream.finder.settled_sample) if stream else -math.inf
@@ -89,7 +98,8 @@ class Listener:
         sounds, vibrations = self._waiting["microphone"], self._waiting["geophone"]
         while sounds and sounds[0][0] < ready_s:
             time_s, peak = sounds.popleft()
-            if self._gate.accepts(time_s, peak) and "microphone" in (excerpt := self._cut(time_s)):
+            is_pass = peak.movement or self._gate.accepts(time_s, peak)
+            if is_pass and "microphone" in (excerpt := self._cut(time_s)):
                 since_s = time_s - self._sounds_s[-1] if self._sounds_s else math.inf
                 passes.append(_pass(time_s, peak, excerpt, since_s))
                 self._sounds_s.append(time_s)
@@ -149,4 +159,6 @@ def _pass(time_s: float, peak: Peak, excerpt: Excerpt, since_last_s: float = mat
         width_s=round(peak.width_s, 2),
         envelope_db=envelope_db,
         envelope_start_s=envelope_start_s,
+        movement=peak.movement,
+        pair_fault=peak.pair_fault,
     )

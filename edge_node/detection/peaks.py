@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from edge_node.detection.events import Samples
+from edge_node.detection.pair.faults import PairFault
+from edge_node.detection.pair.movement import Movement
 from edge_node.detection.spectra import FRAME_S
 from roadside.arrays import Floats32
 
@@ -33,6 +35,8 @@ class Peak:
     step_s: float  # between them
     floor_share: float  # the floor is the level that this share of them lie under
     evidence: Evidence | None = None  # only a microphone's peak has it
+    movement: Movement | None = None  # a pair's peak has this instead, and needs no gate
+    pair_fault: PairFault | None = None
 
     @property
     def level_db(self) -> float:

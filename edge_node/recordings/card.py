@@ -17,7 +17,7 @@ from edge_node.recordings.files import AUDIO_SUFFIXES, NAME, choose_channels, se
 from edge_node.recordings.reading import Recording
 from edge_node.recordings.stamps import Stamp, stamp_in_name, stamp_of
 from roadside.errors import UserError
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 from roadside.system.cores import on_all_cores
 
 FILES_IN_BATCH = 16  # enough work to be worth starting a process
@@ -49,7 +49,9 @@ class CardFile:
     channel_found: bool = False
 
 
-def read_card(paths: Sequence[Path], numbers: Mapping[Channel, int]) -> list[CardFile]:
+def read_card(
+    paths: Sequence[Path], numbers: Mapping[Channel, int], pair: Pair | None = None
+) -> list[CardFile]:
     """Every file, in order of name. With no microphone in `numbers`, a live channel is found."""
     files: list[CardFile] = []
     for argument, path in enumerate(paths):
@@ -65,14 +67,14 @@ def read_card(paths: Sequence[Path], numbers: Mapping[Channel, int]) -> list[Car
         for each, reason in found:
             fault = UserError(each, reason, "It is not used") if reason else None
             files.append(CardFile(each, argument, fault))
-    files = list(on_all_cores(partial(_examine, numbers), files, batch=FILES_IN_BATCH))
+    files = list(on_all_cores(partial(_examine, numbers, pair), files, batch=FILES_IN_BATCH))
     _drop_file_numbers(files)
     if "microphone" not in numbers:
         _choose_microphones([file for file in files if file.levels_db is not None])
     return files
 
 
-def _examine(numbers: Mapping[Channel, int], file: CardFile) -> CardFile:
+def _examine(numbers: Mapping[Channel, int], pair: Pair | None, file: CardFile) -> CardFile:
     if file.fault:
         return file
     file.stamp = stamp_in_name(file.path)
@@ -80,8 +82,12 @@ def _examine(numbers: Mapping[Channel, int], file: CardFile) -> CardFile:
         with Recording(file.path) as recording:
             file.stamp, file.duration_s = stamp_of(recording), recording.duration_s
             file.triggered, file.seekable = recording.triggered, recording.seekable
-            if (named := NAME.fullmatch(file.path.name)) and recording.channel_count == 1:
-                file.numbers = {cast(Channel, named[2]): 1}
+            named = NAME.fullmatch(file.path.name)
+            # `passby record` gives a pair two channels.
+            if named and recording.channel_count <= 1 + (named[2] == "microphone"):
+                given = numbers.get("microphone", 1) if recording.channel_count == 2 else 1
+                file.numbers = {cast(Channel, named[2]): given}
+                recording.require(file.numbers, pair)
                 # A file that was cut since no longer has the length in its name.
                 if named[3] and abs(float(named[3]) / file.duration_s - 1) < 0.1:
                     file.stretch, file.duration_s = (
@@ -92,8 +98,8 @@ def _examine(numbers: Mapping[Channel, int], file: CardFile) -> CardFile:
             file.numbers = choose_channels(numbers.get("microphone"), numbers.get("geophone"))
             if recording.channel_count == 1 and numbers == {"geophone": 1}:
                 file.numbers = numbers
-            recording.require(file.numbers)
-            if recording.channel_count > len(file.numbers):
+            recording.require(file.numbers, pair)
+            if recording.channel_count > len(file.numbers) and not pair:
                 file.levels_db = recording.probe_levels()
                 if "geophone" in numbers:  # it is no rival to the microphone
                     file.levels_db[:, numbers["geophone"] - 1] = dead_channels.SILENCE_DB

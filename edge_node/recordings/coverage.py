@@ -23,10 +23,11 @@ class BlockLevel(NamedTuple):
 
 
 def level_of(block: Block) -> BlockLevel:
-    samples = block.samples
-    power = float(samples[:: max(1, len(samples) // LEVEL_SAMPLES)].var(dtype=float))
-    varies = power or (samples != samples[0]).any()
-    end_s = block.start_s + len(samples) / block.rate_hz
+    """Of a pair, the louder microphone's."""
+    every = max(1, len(block.samples) // LEVEL_SAMPLES)
+    power = max(float(samples[::every].var(dtype=float)) for samples in block.tracks)
+    varies = power or any((samples != samples[0]).any() for samples in block.tracks)
+    end_s = block.start_s + len(block.samples) / block.rate_hz
     level_db = 10 * math.log10(power + SILENCE) if varies else None
     return BlockLevel(block.channel, block.start_s, end_s, level_db)
 

@@ -4,14 +4,15 @@ Where a file is cut into pieces does not depend on the number of cores, so neith
 """
 
 import math
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import soxr
 
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block, Samples
+from edge_node.detection.resampling import Resampler
 from edge_node.detection.spectra import RATE_HZ
 from edge_node.recordings.coverage import BlockLevel, level_of
 from edge_node.recordings.reading import BLOCK_S, Recording
@@ -57,7 +58,8 @@ def decode(piece: Piece) -> Iterator[Decoded]:
         with Recording(dated.path) as recording:
             # Each block must start close enough to the last one's end not to look like a gap.
             seconds = min(BLOCK_S, GAP_S / 4 / abs(scale - 1)) if scale != 1 else BLOCK_S
-            for block in recording.blocks(dated.numbers, seconds, max(0, piece.start_s - MARGIN_S)):
+            from_s = max(0, piece.start_s - MARGIN_S)
+            for block in recording.blocks(dated.numbers, seconds, from_s, dated.pair):
                 if block.start_s >= piece.end_s + MARGIN_S:
                     break
                 stream = streams.get(block.channel)
@@ -80,24 +82,23 @@ class _Downsampler:
 
     def __init__(self, first: Block, piece: Piece) -> None:
         self._first, self._piece, self._given = first, piece, 0
-        self._resampler = soxr.ResampleStream(first.rate_hz, RATE_HZ, 1)
-        self._offset = first.samples[0]  # or a DC offset would start and end with a click
+        self._resampler = Resampler(first)
         self.end_s = first.start_s
 
     def push(self, block: Block) -> list[Block]:
         self.end_s = block.start_s + len(block.samples) / block.rate_hz
         if block.rate_hz <= RATE_HZ or not self._piece.downsample:
             return _inside(block, self._piece)
-        return self._blocks(self._resampler.resample_chunk(block.samples - self._offset))
+        return self._blocks(self._resampler.push(block))
 
     def finish(self) -> list[Block]:
-        return self._blocks(self._resampler.resample_chunk(np.empty(0, np.float32), last=True))
+        return self._blocks(self._resampler.finish())
 
-    def _blocks(self, samples: Samples) -> list[Block]:
+    def _blocks(self, tracks: list[Samples]) -> list[Block]:
         start_s = self._first.start_s + self._given / RATE_HZ
-        self._given += len(samples)
-        block = Block(self._first.channel, samples + self._offset, RATE_HZ, start_s)
-        return _inside(block, self._piece)
+        self._given += len(tracks[0])
+        restored = map(operator.add, tracks, self._resampler.offsets)
+        return _inside(self._first.with_tracks(restored, RATE_HZ, start_s), self._piece)
 
 
 def _inside(block: Block, piece: Piece) -> list[Block]:
@@ -106,8 +107,11 @@ def _inside(block: Block, piece: Piece) -> list[Block]:
         round(min(max(0, (edge_s - block.start_s) * block.rate_hz), len(block.samples)))
         for edge_s in (piece.start_s, piece.end_s)
     )
-    samples, start_s = block.samples[first:end], block.start_s + first / block.rate_hz
-    return [replace(block, samples=samples, start_s=start_s)] if len(samples) else []
+    tracks, start_s = (
+        (one[first:end] for one in block.tracks),
+        block.start_s + first / block.rate_hz,
+    )
+    return [block.with_tracks(tracks, block.rate_hz, start_s)] if first < end else []
 
 
 def _stretched(decoded: Decoded, scale: float) -> Decoded:
@@ -138,5 +142,5 @@ def _joined(blocks: list[Block]) -> list[Block]:
 
 
 def _as_one(run: list[Block]) -> Block:
-    samples, *second = map(np.concatenate, zip(*(block.tracks for block in run), strict=True))
-    return replace(run[0], samples=samples, second=second[0] if second else None)
+    tracks = map(np.concatenate, zip(*(block.tracks for block in run), strict=True))
+    return run[0].with_tracks(tracks, RATE_HZ, run[0].start_s)

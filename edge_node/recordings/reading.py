@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from edge_node.classification.gate_model import load_gate
-from edge_node.detection.events import Block, Pass, Samples
+from edge_node.detection.events import Block, Pass, Samples, sensor_blocks
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
 from edge_node.recordings.dead_channels import (
@@ -26,7 +27,7 @@ from edge_node.recordings.lossless import open_lossless
 from edge_node.recordings.triggered import TriggeredSound, is_triggered
 from edge_node.recordings.wav_chunks import read_chunks
 from roadside.errors import UserError
-from roadside.site.sensors import Channel, Sensor
+from roadside.site.sensors import Channel, Pair, Sensor
 
 # Floats may hold 32-bit counts. What is larger, or not a number, is damage and would overflow.
 LARGEST_SAMPLE = 2.0**31
@@ -91,11 +92,14 @@ class Recording(AbstractContextManager["Recording"]):
             raise UserError(self.path, "holds no samples", "Record or copy it again")
         return self._sound.frame_count / self.rate_hz
 
-    def require(self, numbers: Mapping[Channel, int]) -> None:
+    def require(self, numbers: Mapping[Channel, int], pair: Pair | None = None) -> None:
         for channel, number in numbers.items():
             if not 1 <= number <= self.channel_count:
                 cause = f"has {self.channel_count} channel(s), so no {channel} on channel {number}"
                 raise UserError(self.path, cause, "Choose a channel that it has, counting from 1")
+            if pair and channel == "microphone" and number == self.channel_count:
+                cause = f"has no channel {number + 1} for the pair's second microphone"
+                raise UserError(self.path, cause, "Record both in one file, or give no pair")
 
     def frames(self, seconds: float, start_s: float = 0.0) -> Iterator[tuple[float, np.ndarray]]:
         """A column for each channel, and when they start. Only a seekable file takes `start_s`."""
@@ -104,13 +108,20 @@ class Recording(AbstractContextManager["Recording"]):
             yield first / self.rate_hz, frames
 
     def blocks(
-        self, numbers: Mapping[Channel, int], seconds: float = BLOCK_S, start_s: float = 0.0
+        self,
+        numbers: Mapping[Channel, int],
+        seconds: float = BLOCK_S,
+        start_s: float = 0.0,
+        pair: Pair | None = None,
     ) -> Iterator[Block]:
         """Blocks of the numbered channels, which count from 1."""
-        self.require(numbers)
+        self.require(numbers, pair)
         for at_s, frames in self.frames(seconds, start_s):
-            for channel, number in numbers.items():
-                yield Block(channel, self._scaled(frames[:, number - 1]), self.rate_hz, at_s)
+            track = partial(self._track, frames)
+            yield from sensor_blocks(track, numbers, pair, self.rate_hz, at_s)
+
+    def _track(self, frames: np.ndarray, index: int) -> Samples:
+        return self._scaled(frames[:, index])
 
     def probe_levels(self) -> np.ndarray:
         """As `levels_of`. A file that is not seekable is probed in its first minute."""
@@ -166,17 +177,18 @@ def recorded_blocks(
     with ExitStack() as stack:
         recordings = [stack.enter_context(Recording(path)) for path in files]
         duration_s = max(recording.duration_s for recording in recordings)
-        streams = [_to_the_end(each, files[each.path], seconds) for each in recordings]
+        pair = sensors["microphone"].pair if "microphone" in sensors else None
+        streams = [_to_the_end(each, files[each.path], seconds, pair) for each in recordings]
         for block in heapq.merge(*streams, key=attrgetter("start_s")):
             report(block.start_s / duration_s)
             yield block
 
 
 def _to_the_end(
-    recording: Recording, numbers: Mapping[Channel, int], seconds: float
+    recording: Recording, numbers: Mapping[Channel, int], seconds: float, pair: Pair | None
 ) -> Iterator[Block]:
     end_s = 0.0
-    for block in recording.blocks(numbers, seconds):
+    for block in recording.blocks(numbers, seconds, pair=pair):
         end_s = block.start_s + len(block.samples) / block.rate_hz
         yield block
     for channel in numbers:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
 from edge_node.detection.channel_stream import GAP_S
@@ -32,7 +33,7 @@ class _OpenFile:
 
 
 class Recorder(AbstractContextManager["Recorder"]):
-    """A file for each channel, and a new one after each gap. The oldest files are deleted."""
+    """A file for each sensor, and a new one after each gap. The oldest files are deleted."""
 
     def __init__(self, folder: Path, quota_bytes: int, file_s: float, epoch_s: float) -> None:
         """`epoch_s` is the date at which the blocks' clock read zero."""
@@ -54,7 +55,7 @@ class Recorder(AbstractContextManager["Recorder"]):
             self.close(channel)
 
     def write(self, block: Block) -> None:
-        size = SAMPLE_BYTES * len(block.samples)
+        size = SAMPLE_BYTES * len(block.samples) * len(block.tracks)
         if current := self._open.get(block.channel):
             gap_s, length_s = abs(block.start_s - current.end_s), block.start_s - current.start_s
             if gap_s > GAP_S or round(block.rate_hz) != current.file.samplerate:
@@ -65,7 +66,7 @@ class Recorder(AbstractContextManager["Recorder"]):
         self._make_room(size + HEADER_BYTES)
         try:
             current = self._open.get(block.channel) or self._begin(block)
-            current.file.write(block.samples)
+            current.file.write(np.column_stack(block.tracks))
         except (soundfile.LibsndfileError, AssertionError) as error:  # it asserts a whole write
             remedy = "Check its permissions and the free disk space"
             raise UserError(self._folder, "cannot be written", remedy) from error
@@ -82,7 +83,7 @@ class Recorder(AbstractContextManager["Recorder"]):
 
     def _begin(self, block: Block) -> _OpenFile:
         path = self._folder / recording_name(block.channel, self._epoch_s + block.start_s)
-        file = soundfile.SoundFile(path, "x", round(block.rate_hz), 1, "FLOAT")
+        file = soundfile.SoundFile(path, "x", round(block.rate_hz), len(block.tracks), "FLOAT")
         self._used += HEADER_BYTES
         self._open[block.channel] = _OpenFile(file, path, block.start_s, block.start_s)
         return self._open[block.channel]

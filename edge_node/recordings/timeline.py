@@ -12,7 +12,7 @@ from edge_node.detection.channel_stream import GAP_S
 from edge_node.recordings.card import CardFile, drop_repeats, read_card
 from edge_node.recordings.files import NAME
 from roadside.errors import UserError
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 
 # Starts are typed to the minute, so one file may seem to run this far into the next.
 OVERLAP_S = 60.0
@@ -34,6 +34,7 @@ class DatedRecording:
     seekable: bool = False
     stretch: float = 1.0  # its true length, over its length at the rate in its header
     channel_found: bool = False  # the microphone's usual channel was dead
+    pair: Pair | None = None
 
     @property
     def end_epoch_s(self) -> float:
@@ -51,6 +52,7 @@ def find_recordings(
     starts_epoch_s: Sequence[float] = (),
     numbers: Mapping[Channel, int] | None = None,
     zone: tzinfo | None = UTC,
+    pair: Pair | None = None,
 ) -> Timeline:
     """Date each file by its start in the list, else by its own date, else as following the last.
 
@@ -58,7 +60,7 @@ def find_recordings(
     `numbers` applies to files not named by `record`. `zone` is for dates that give none, and None
     is the computer's.
     """
-    files = read_card(paths, numbers or {})
+    files = read_card(paths, numbers or {}, pair)
     one_each = len(starts_epoch_s) > len(paths)
     arguments = [list(group) for _, group in groupby(files, attrgetter("argument"))]
     for group in arguments if len(starts_epoch_s) > 1 else [files]:
@@ -73,7 +75,7 @@ def find_recordings(
     firsts = sounds if one_each else [group[0] for group in arguments if group]
     dated = _date(sounds, dict(zip(firsts, starts_epoch_s, strict=False)), zone)
     _drop_unset_clocks(dated)
-    if not (used := [recording for file, recording in dated.items() if not file.fault]):
+    if not (used := [replace(one, pair=pair) for file, one in dated.items() if not file.fault]):
         raise next(file.fault for file in sounds + files if file.fault)
     return Timeline(_in_order(used), [file.fault for file in files if file.fault])
 

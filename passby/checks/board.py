@@ -15,6 +15,7 @@ from edge_node.capture.clock import boot_s
 from edge_node.capture.sensor_health import FAULTS, SensorHealth
 from edge_node.capture.source import Lost
 from edge_node.delivery.vote_sender import node_folder
+from passby.checks.pair import PairCheck, check_recorded_pair
 from passby.checks.result import CheckResult
 from roadside.errors import UserError
 from roadside.messages.node_status import SensorStatus
@@ -26,6 +27,7 @@ from roadside.site.camera import Camera
 from roadside.site.sensors import Channel
 from roadside.system.clock import is_synchronised
 
+WATCH_S, PAIR_WATCH_S = 5.0, 60.0  # a pair is checked by the vehicles that pass
 CLIPPED_SHARE = 0.001
 PATCHED_SHARE = 0.01
 LEAST_FREE_MB = 400  # a full outbox needs 300
@@ -35,7 +37,9 @@ CERTIFICATE_DAYS = 30
 Meters = Callable[[], AbstractContextManager[Callable[[Mapping[Channel, SensorStatus]], None]]]
 
 
-def check_node(site: Site, node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult]:
+def check_node(
+    site: Site, node: Node, seconds: float | None, meters: Meters
+) -> Iterator[CheckResult]:
     yield from _sensors(node, seconds, meters)
     if node.camera:
         yield _camera(node.camera)
@@ -45,7 +49,7 @@ def check_node(site: Site, node: Node, seconds: float, meters: Meters) -> Iterat
     yield _broker(site, node)
 
 
-def _sensors(node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult]:
+def _sensors(node: Node, seconds: float | None, meters: Meters) -> Iterator[CheckResult]:
     if not node.sensors and not node.camera:
         yield CheckResult("sensors", "failed", "there are none", "Add a microphone or a geophone")
     try:
@@ -54,6 +58,10 @@ def _sensors(node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult
         yield CheckResult.failure("sensors", error)
         return
     healths = {channel: SensorHealth() for channel in node.sensors}
+    microphone = node.microphone
+    live_pair = microphone.pair if microphone and not microphone.file else None
+    pair_check = PairCheck(live_pair) if live_pair else None
+    seconds = seconds or (PAIR_WATCH_S if live_pair else WATCH_S)
     ends_s: dict[Channel, float] = {}
     with Capture(sources) as capture, meters() as show:
         for event in capture.events(Event()):
@@ -64,11 +72,16 @@ def _sensors(node: Node, seconds: float, meters: Meters) -> Iterator[CheckResult
             elif event:
                 ends_s.setdefault(event.channel, boot_s() + seconds)
                 healths[event.channel].push(event)
+                if pair_check:
+                    pair_check.push(event)
                 show({channel: health.status() for channel, health in healths.items()})
             if len(ends_s) == len(healths) and boot_s() > max(ends_s.values(), default=0):
                 break
     for channel, health in healths.items():
         yield _sensor(channel, health, capture.sources[channel].patched_s / seconds)
+    if pair_check and pair_check.heard_s:
+        yield from pair_check.results()
+    yield from check_recorded_pair(node)
 
 
 def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> CheckResult:

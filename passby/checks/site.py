@@ -9,6 +9,7 @@ from central_hub.store.database import open_store, store_path
 from central_hub.store.votes import latest_votes
 from passby.checks.board import Meters, broker_result, check_node
 from passby.checks.installation.inspection import LEAST_PLACES, LEAST_VEHICLES, inspect_site
+from passby.checks.pair import check_recorded_pair
 from passby.checks.result import CheckResult
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.site_replay import site_votes
@@ -27,7 +28,11 @@ ProgressBar = Callable[[str], AbstractContextManager[Feedback]]
 
 
 def run_checks(
-    site: Site, node_id: str | None, seconds: float, meters: Meters, progress_bar: ProgressBar
+    site: Site,
+    node_id: str | None,
+    seconds: float | None,
+    meters: Meters,
+    progress_bar: ProgressBar,
 ) -> Iterator[CheckResult]:
     """Recordings need no broker. On a site with one node, only that board is checked."""
     node = site.node(node_id) if node_id else None
@@ -40,6 +45,9 @@ def run_checks(
         return
     if live:
         yield from check_running(site)
+    if recorded:
+        for each in site.nodes:
+            yield from check_recorded_pair(each)
     yield from check_traffic(site, recorded, progress_bar)
 
 

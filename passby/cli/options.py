@@ -33,3 +33,17 @@ def check_plot(ctx: click.Context, param: click.Parameter, plot: Path | None) ->
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 model_option = click.option("--model", type=PATH, help="A trained model.  [default: the starter]")
 plot_option = option("--plot", PATH, None, "A .png, .svg or .pdf file.", callback=check_plot)
+pair_option = click.option(
+    "--pair",
+    "pair_m",
+    type=float,
+    metavar="SPACING_M",
+    help="The microphone and the next channel are a pair along the road, for directions.",
+)
+lanes_option = click.option(
+    "--lanes",
+    "lanes_m",
+    type=(float, float),
+    metavar="FORWARD_M BACKWARD_M",
+    help="From the pair to the middle of each lane, for speeds.",
+)

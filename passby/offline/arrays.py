@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import ClassPrediction, Model
 from edge_node.classification.voting import model_for
-from edge_node.detection.events import Block
+from edge_node.detection.events import Block, Samples, highest_number, sensor_blocks
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATES_HZ, resample
 from edge_node.recordings.dead_channels import PROBE_S, first_live, levels_of, probe_starts_s
@@ -18,7 +19,7 @@ from passby.offline.clips import checked_excerpt
 from passby.offline.node_replay import NODE_ID, channel_numbers, epoch_s, votes_on
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 
 
 def array_votes(
@@ -28,11 +29,12 @@ def array_votes(
     geophone_channel: int | None,
     model: Path | None,
     start: datetime | None,
+    pair: Pair | None = None,
 ) -> Iterator[Vote]:
-    if not channel and not geophone_channel:
+    if not (channel or geophone_channel or pair):
         channel = _first_live(*_checked(samples, rate_hz))
-    numbers = channel_numbers(channel, geophone_channel)
-    passes = passes_in(_blocks(samples, rate_hz, numbers), numbers, load_gate())
+    numbers = channel_numbers(channel, geophone_channel, pair)
+    passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate())
     return votes_on(passes, NODE_ID, model_for(model, numbers), epoch_s(start))
 
 
@@ -66,18 +68,24 @@ def _checked(samples: np.ndarray, rate_hz: float | None) -> tuple[np.ndarray, fl
 
 
 def _blocks(
-    samples: np.ndarray, rate_hz: float | None, numbers: Mapping[Channel, int]
+    samples: np.ndarray,
+    rate_hz: float | None,
+    numbers: Mapping[Channel, int],
+    pair: Pair | None = None,
 ) -> Iterator[Block]:
     rows, rate_hz = _checked(samples, rate_hz)
-    if (highest := max(numbers.values())) > len(rows):
+    if (highest := highest_number(numbers, pair)) > len(rows):
         raise UserError("the array", f"has no channel {highest}", "Count the channels from 1")
     # Integers are scaled as in a WAV file, but no sound has 64 bits: those come from a plain list.
     bits = 8 * samples.itemsize if samples.itemsize < 8 else 16
     full_scale = 1.0 if samples.dtype.kind == "f" else 2.0 ** (bits - 1)
     zero = full_scale if samples.dtype.kind == "u" else 0.0
+
+    def track(first: int, index: int) -> Samples:
+        part: np.ndarray = (rows[index, first : first + BLOCK_SAMPLES] - zero) / full_scale
+        if not float(np.abs(part).max()) <= LARGEST_SAMPLE:
+            raise UserError("the array", "holds NaN or huge numbers", "Replace them with 0")
+        return part.astype(np.float32)
+
     for first in range(0, rows.shape[1], BLOCK_SAMPLES):
-        for channel, number in numbers.items():
-            part = (rows[number - 1, first : first + BLOCK_SAMPLES] - zero) / full_scale
-            if not float(np.abs(part).max()) <= LARGEST_SAMPLE:
-                raise UserError("the array", "holds NaN or huge numbers", "Replace them with 0")
-            yield Block(channel, part.astype(np.float32), rate_hz, first / rate_hz)
+        yield from sensor_blocks(partial(track, first), numbers, pair, rate_hz, first / rate_hz)

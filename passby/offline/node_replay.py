@@ -1,6 +1,6 @@
 """One node's votes on its recordings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
+from edge_node.detection.pair.faults import PAIR_FAULTS
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording, passes_in_recordings
@@ -17,9 +18,10 @@ from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordi
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.options import OptionError
+from roadside.errors import UserError
 from roadside.messages.vote import Vote
 from roadside.site import Node
-from roadside.site.sensors import Channel
+from roadside.site.sensors import LANE_DISTANCES_M, SPACINGS_M, Channel, Lanes, Pair
 
 NODE_ID = "replay"
 
@@ -31,6 +33,7 @@ def recording_votes(
     geophone_channel: int | None,
     model: Path | None,
     start: datetime | None,
+    pair: Pair | None = None,
     feedback: Feedback = QUIET,
 ) -> Iterator[Vote]:
     """A folder counts as one recording. Times with no zone are the computer's local time."""
@@ -39,17 +42,21 @@ def recording_votes(
         raise OptionError("recording", "is missing", "Name a file or a folder, or give --geophone")
     if geophone and path.is_dir():
         raise OptionError(path, "is a folder", "Give --geophone only with single files")
+    if pair and not recording:
+        raise OptionError("a pair", "is two microphones", "Name their recording")
     if geophone and geophone != recording:  # the geophone has its own file
-        timeline = _with_geophone(recording, geophone, channel, geophone_channel, starts_epoch_s)
+        timeline = _with_geophone(
+            recording, geophone, channel, geophone_channel, starts_epoch_s, pair
+        )
     else:
-        numbers = given_channels(channel, geophone_channel or (1 if geophone else None))
-        timeline = find_recordings([path], starts_epoch_s, numbers, zone=None)
+        numbers = given_channels(channel, geophone_channel or (1 if geophone else None), pair)
+        timeline = find_recordings([path], starts_epoch_s, numbers, None, pair)
     return _votes_and_notes(timeline, model, feedback)
 
 
 def _votes_and_notes(timeline: Timeline, model: Path | None, feedback: Feedback) -> Iterator[Vote]:
     blocks = DatedBlocks(timeline.recordings, feedback.progress)
-    yield from dated_votes(blocks, NODE_ID, model)
+    yield from dated_votes(blocks, NODE_ID, model, feedback.warn)
     if len(timeline.recordings) == 1 and blocks.faults:
         raise blocks.faults[timeline.recordings[0]]
     files = file_uses(timeline, blocks)
@@ -63,6 +70,7 @@ def _with_geophone(
     channel: int | None,
     geophone_channel: int | None,
     starts_epoch_s: list[float],
+    pair: Pair | None,
 ) -> Timeline:
     """Both start when the first does."""
     numbers: dict[Channel, int] = {"geophone": geophone_channel or 1}
@@ -70,21 +78,48 @@ def _with_geophone(
         opened.require(numbers)
         ground = DatedRecording(geophone, numbers, 0.0, opened.duration_s, seekable=opened.seekable)
     path, given = (recording, given_channels(channel, None)) if recording else (geophone, {})
-    [first] = find_recordings([path], starts_epoch_s, given, zone=None).recordings
+    [first] = find_recordings([path], starts_epoch_s, given, None, pair).recordings
     ground = replace(ground, start_epoch_s=first.start_epoch_s)
     return Timeline([first, ground] if recording else [ground], [])
 
 
-def given_channels(channel: int | None, geophone_channel: int | None) -> dict[Channel, int]:
+def given_channels(
+    channel: int | None, geophone_channel: int | None, pair: Pair | None = None
+) -> dict[Channel, int]:
     """Only those that the user chose."""
-    numbers = channel_numbers(channel, geophone_channel)
+    numbers = channel_numbers(channel, geophone_channel, pair)
     return {name: number for name, number in numbers.items() if channel or name == "geophone"}
 
 
-def channel_numbers(channel: int | None, geophone_channel: int | None) -> dict[Channel, int]:
-    if channel and channel == geophone_channel:
+def channel_numbers(
+    channel: int | None, geophone_channel: int | None, pair: Pair | None = None
+) -> dict[Channel, int]:
+    numbers = choose_channels(channel, geophone_channel)
+    if numbers["microphone"] == geophone_channel:
         raise OptionError("the microphone and the geophone", "cannot share a channel", "Give two")
-    return choose_channels(channel, geophone_channel)
+    if pair and numbers["microphone"] + 1 == geophone_channel:
+        cause = "is the pair's second microphone"
+        raise OptionError(f"channel {geophone_channel}", cause, "Give the geophone another")
+    return numbers
+
+
+def given_pair(spacing_m: float | None, lanes_m: Lanes | None) -> Pair | None:
+    if spacing_m is None:
+        if lanes_m:
+            raise OptionError("lanes", "need a pair of microphones", "Give the pair's spacing too")
+        return None
+    if not SPACINGS_M[0] <= spacing_m <= SPACINGS_M[1]:
+        remedy = "Give {:g} to {:g} metres".format(*SPACINGS_M)
+        raise OptionError("the pair's spacing", f"is {spacing_m:g}", remedy)
+    return Pair(spacing_m, checked_lanes(lanes_m))
+
+
+def checked_lanes(lanes_m: Lanes | None) -> Lanes | None:
+    for lane_m in lanes_m or ():
+        if not LANE_DISTANCES_M[0] <= lane_m <= LANE_DISTANCES_M[1]:
+            remedy = "Give {:g} to {:g} metres".format(*LANE_DISTANCES_M)
+            raise OptionError("a lane's distance", f"is {lane_m:g}", remedy)
+    return lanes_m
 
 
 def epoch_s(start: datetime | None) -> float:
@@ -92,15 +127,30 @@ def epoch_s(start: datetime | None) -> float:
 
 
 def node_votes(node: Node, start_epoch_s: float, feedback: Feedback = QUIET) -> Iterator[Vote]:
-    passes = passes_in_recordings(node.sensors, feedback.progress)
+    passes = telling_faults(passes_in_recordings(node.sensors, feedback.progress), feedback.warn)
     return votes_on(passes, node.id, model_for(node.model, node.sensors), start_epoch_s)
 
 
-def dated_votes(blocks: DatedBlocks, node_id: str, model_file: Path | None) -> Iterator[Vote]:
+def dated_votes(
+    blocks: DatedBlocks,
+    node_id: str,
+    model_file: Path | None,
+    warn: Callable[[UserError], None] = QUIET.warn,
+) -> Iterator[Vote]:
     """One listener hears every file, so what it learns of the site carries over the gaps."""
     model = model_for(model_file, blocks.channels)
-    passes = passes_in(blocks, blocks.channels, load_gate())
+    passes = telling_faults(passes_in(blocks, blocks.channels, load_gate()), warn)
     return votes_on(passes, node_id, model, blocks.origin_epoch_s)
+
+
+def telling_faults(passes: Iterable[Pass], warn: Callable[[UserError], None]) -> Iterator[Pass]:
+    """Warns of each fault of a pair, once."""
+    told = set()
+    for pass_ in passes:
+        if pass_.pair_fault and pass_.pair_fault not in told:
+            told.add(pass_.pair_fault)
+            warn(PAIR_FAULTS[pass_.pair_fault])
+        yield pass_
 
 
 def votes_on(

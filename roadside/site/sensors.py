@@ -1,5 +1,6 @@
 """Where a node's samples come from."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,7 +11,16 @@ Channel = Literal["microphone", "geophone"]
 
 SPACINGS_M = (0.1, 1.0)  # of a microphone pair
 LANE_DISTANCES_M = (1.0, 40.0)
+Lanes = tuple[float, float]  # metres to the forward lane, and to the backward one
 LaneDistance = Annotated[float, Field(ge=LANE_DISTANCES_M[0], le=LANE_DISTANCES_M[1])]
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A microphone and the one on the next channel, along the road."""
+
+    spacing_m: float
+    lanes_m: Lanes | None = None
 
 
 class Sensor(Section):
@@ -21,9 +31,12 @@ class Sensor(Section):
     rate_hz: int | None = Field(default=None, ge=50, le=768_000)
     baud: int | None = Field(default=None, ge=1200, le=12_000_000)
     full_scale: float | None = Field(default=None, gt=0)
-    # A pair is `channel` and the next one. Its lanes are the forward one, then the backward one.
     pair_m: float | None = Field(default=None, ge=SPACINGS_M[0], le=SPACINGS_M[1])
     lanes_m: tuple[LaneDistance, LaneDistance] | None = None
+
+    @property
+    def pair(self) -> Pair | None:
+        return Pair(self.pair_m, self.lanes_m) if self.pair_m else None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -68,8 +68,8 @@ def clock(boot, epoch_s, is_set):
 
 def test_setting_the_clock_corrects_the_dates_of_the_whole_boot(tmp_path):
     with open_survey(tmp_path / "s.db") as db:
-        save_counts(db, clock("a", 0, False), [(25, "car")], [(20, 30)])
-        save_counts(db, clock("a", 9000, True), [(35, "bus")], [(30, 40)])
+        save_counts(db, clock("a", 0, False), [(25, "car", None)], [(20, 30)])
+        save_counts(db, clock("a", 9000, True), [(35, "bus", None)], [(30, 40)])
         traffic = read_traffic(db)
     assert traffic.vehicles["time_s"].tolist() == [9025, 9035]
     assert traffic.observed.tolist() == [[9020, 9040]]
@@ -77,8 +77,8 @@ def test_setting_the_clock_corrects_the_dates_of_the_whole_boot(tmp_path):
 
 def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, caplog):
     with open_survey(tmp_path / "s.db") as db:
-        save_counts(db, clock("a", 9000, True), [(25, "car")], [(20, 1000)])
-        save_counts(db, clock("b", 9000, False), [(25, "car")], [(20, 500)])
+        save_counts(db, clock("a", 9000, True), [(25, "car", None)], [(20, 1000)])
+        save_counts(db, clock("b", 9000, False), [(25, "car", None)], [(20, 500)])
         traffic = read_traffic(db)
     assert traffic.vehicles["time_s"].tolist() == [9025, 10_005]
     assert traffic.observed.tolist() == [[9020, 10_480]]

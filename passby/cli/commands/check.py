@@ -11,9 +11,11 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @click.command()
 @click.argument("site_file", metavar="SITE.toml", type=PATH)
 @click.argument("node_id", required=False)
-@option("--seconds", click.FloatRange(1), 5, "How long to watch a node's levels.")
+@option(
+    "--seconds", click.FloatRange(1), None, "How long to listen.  [default: 5; with a pair, 60]"
+)
 @json_option
-def command(site_file: Path, node_id: str | None, seconds: float, as_json: bool) -> None:
+def command(site_file: Path, node_id: str | None, seconds: float | None, as_json: bool) -> None:
     """Test a node or a whole site, with a remedy for each failure.
 
     On a node's board, with its service stopped, it shows live levels and tests the site file,

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, POSITIVE, option
+from passby.cli.options import PATH, POSITIVE, option, pair_option
 
 
 @click.command()
@@ -10,6 +10,7 @@ from passby.cli.options import PATH, POSITIVE, option
 @click.argument("node_id", metavar="NODE_ID]", required=False)
 @click.option("--out", type=PATH, required=True, help="The folder for the recordings.")
 @click.option("--device", help="With no site file: the audio input.  [default: the system's]")
+@pair_option
 @option("--duration", POSITIVE, None, "Seconds to record.")
 @option("--file-minutes", click.FloatRange(0.01), 10, "The length of each file.")
 @option("--quota-mb", click.IntRange(1), 2000, "Above this, the oldest recordings are deleted.")
@@ -18,6 +19,7 @@ def command(
     node_id: str | None,
     out: Path,
     device: str | None,
+    pair_m: float | None,
     duration: float | None,
     file_minutes: float,
     quota_mb: int,
@@ -32,8 +34,8 @@ def command(
       passby record --device "USB Audio" --out sound
       passby replay sound
     """
-    if bool(site_file) != bool(node_id) or (site_file and device):
-        raise click.UsageError("Give either SITE.toml and NODE_ID, or --device.")
+    if bool(site_file) != bool(node_id) or (site_file and (device or pair_m)):
+        raise click.UsageError("Give either SITE.toml and NODE_ID, or --device and --pair.")
 
     import logging
 
@@ -43,11 +45,13 @@ def command(
     from edge_node.capture.session import interactive_events
     from edge_node.capture.source import Lost
     from edge_node.recordings.recorder import Recorder
+    from passby.offline.node_replay import given_pair
     from roadside.site import load_site
     from roadside.system.service import become_service
 
     sensors = load_site(site_file).node(node_id).sensors if site_file and node_id else None
-    sources = [AudioInput(device, {"microphone": 1})] if sensors is None else sources_for(sensors)
+    own = AudioInput(device, {"microphone": 1}, pair=given_pair(pair_m, None))
+    sources = [own] if sensors is None else sources_for(sensors)
     stop = become_service()
     with Recorder(out, quota_mb * 10**6, file_minutes * 60, SystemClock().boot_epoch_s) as recorder:
         logging.getLogger(__name__).info("Recording into %s. Ctrl-C ends it.", out)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from passby.cli.options import PATH, TIME, json_option, model_option
+from passby.cli.options import PATH, TIME, json_option, lanes_option, model_option, pair_option
 from passby.cli.terminal import percent, print_table, progress_bar, vehicle_cells
 
 
@@ -13,6 +13,8 @@ from passby.cli.terminal import percent, print_table, progress_bar, vehicle_cell
 @click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
 @click.option("--geophone", type=PATH, help="A geophone's recording that starts with RECORDING.")
 @click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
+@pair_option
+@lanes_option
 @model_option
 @click.option("--models", type=PATH, help="For a site: the folder with each node's model.")
 @click.option("--start", type=TIME, help="When recording began.  [default: 1970-01-01]")
@@ -33,6 +35,7 @@ def command(
     \b
     Examples:
       passby replay street.wav
+      passby replay stereo.wav --pair 0.3 --lanes 4.2 7.6
       passby replay n1.wav --geophone-channel 2 --model n1.onnx --json
       passby replay site.toml --models models
     """
@@ -45,18 +48,22 @@ def command(
     if models or csv_file:
         raise click.UsageError("--models and --csv go with a site file.")
 
-    from passby.offline.node_replay import recording_votes
+    from passby.offline.node_replay import given_pair, recording_votes
 
+    pair = given_pair(options.pop("pair_m"), options.pop("lanes_m"))
     rows = []
     with progress_bar("Listening", hidden=as_json) as feedback:
-        for vote in recording_votes(recording, feedback=feedback, **options):
+        for vote in recording_votes(recording, pair=pair, feedback=feedback, **options):
             if as_json:
                 print(vote.model_dump_json())
             else:
                 probability = vote.probabilities.get(vote.label)
-                rows.append((f"{vote.offset_s:.1f}", vote.label, percent(probability)))
+                speed = "" if vote.speed_kmh is None else f"{vote.speed_kmh:.0f}"
+                motion = (speed, vote.direction or "") if pair else ()
+                rows.append((f"{vote.offset_s:.1f}", vote.label, percent(probability), *motion))
     if not as_json:
-        print_table(("seconds", "class", "probability"), rows)
+        more = ("km/h", "direction") if pair else ()
+        print_table(("seconds", "class", "probability", *more), rows)
         click.echo(f"Passes: {len(rows)}")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from passby.cli import report_output
-from passby.cli.options import PATH, POSITIVE, TIME, model_option, option
+from passby.cli.options import PATH, POSITIVE, TIME, lanes_option, model_option, option, pair_option
 from passby.cli.terminal import progress_bar
 from passby.offline.options import check_bin_minutes
 
@@ -18,6 +18,8 @@ SURVEY_FILE = Path("survey.db")
 @click.option("--device", help="The audio input.  [default: the system's]")
 @click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
 @click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
+@pair_option
+@lanes_option
 @model_option
 @click.option("--duration", type=POSITIVE, help="Seconds to listen.")
 @click.option("--out", type=PATH, help=f"File for a device's counts.  [default: {SURVEY_FILE}]")
@@ -29,6 +31,8 @@ def command(
     device: str | None,
     channel: int | None,
     geophone_channel: int | None,
+    pair_m: float | None,
+    lanes_m: tuple[float, float] | None,
     model: Path | None,
     duration: float | None,
     out: Path | None,
@@ -46,12 +50,18 @@ def command(
     \b
     Examples:
       passby survey --device "USB Audio" --html street.html
+      passby survey --device "USB Audio" --pair 0.3 --lanes 4.2 7.6
       passby survey am.wav pm.wav --start 2027-03-01T07:00 --start 2027-03-01T16:00
       passby survey survey.db --time-zone Europe/Berlin
     """
     from central_hub.reports.period import parse_period, parse_zone
     from central_hub.reports.report import Report
-    from passby.offline.node_replay import channel_numbers, given_channels
+    from passby.offline.node_replay import (
+        channel_numbers,
+        checked_lanes,
+        given_channels,
+        given_pair,
+    )
     from passby.offline.survey import live, recorded, store
     from roadside.system.service import become_service
 
@@ -70,15 +80,16 @@ def command(
     sources = recordings or [out or SURVEY_FILE]
     report_output.check_outputs(sources, outputs)
     study = report_output.study_of(outputs)
-    numbers = channel_numbers(channel, geophone_channel)
+    pair = None if stores else given_pair(pair_m, lanes_m)
+    numbers = channel_numbers(channel, geophone_channel, pair)
     if stores:
-        traffic = store.read_survey(stores[0])
+        traffic = store.read_survey(stores[0], checked_lanes(lanes_m))
     elif recordings:
-        given = given_channels(channel, geophone_channel)
+        given = given_channels(channel, geophone_channel, pair)
         with progress_bar("Listening") as feedback:
-            traffic = recorded.survey_files(recordings, starts, given, model, zone, feedback)
+            traffic = recorded.survey_files(recordings, starts, given, model, zone, feedback, pair)
     else:
         stop = become_service()
-        traffic = live.survey_device(sources[0], device, numbers, model, stop, duration)
+        traffic = live.survey_device(sources[0], device, numbers, model, stop, duration, pair)
     report = Report(sources[0].absolute().stem, traffic, zone, bin_minutes, period, study)
     report_output.write_report(report, outputs)

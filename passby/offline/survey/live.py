@@ -10,16 +10,16 @@ from central_hub.counts.traffic import ObservedTraffic
 from edge_node.capture.audio import AudioInput
 from edge_node.capture.clock import SystemClock, boot_s
 from edge_node.capture.monitor import Interval, SensorMonitor
-from edge_node.capture.sensor_health import FAULTS
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
+from edge_node.detection.pair.movement import Movement
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
 from roadside.labels import BACKGROUND
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 from roadside.system.service import sole_copy
 
 SAVE_S = 10.0  # the most that a power cut can lose
@@ -34,11 +34,13 @@ def survey_device(
     model: Path | None,
     stop: Event,
     duration_s: float | None,
+    pair: Pair | None = None,
 ) -> ObservedTraffic:
     doing = "Adding to the survey" if path.exists() else "Starting a survey"
     with sole_copy(path.with_suffix(".lock"), f"the survey {path}"), open_survey(path) as db:
         log.info("%s in %s. Ctrl-C ends it with a report.", doing, path)
-        listen(db, [AudioInput(device, numbers)], model_for(model, numbers), stop, duration_s)
+        source = AudioInput(device, numbers, pair=pair)
+        listen(db, [source], model_for(model, numbers), stop, duration_s)
         return read_traffic(db)
 
 
@@ -52,14 +54,14 @@ def listen(
     channels = [channel for source in sources for channel in source.channels]
     monitor = SensorMonitor(channels, load_gate())
     clock, voter = SystemClock(), Voter("survey", model)
-    passes: list[tuple[float, str]] = []
+    passes: list[tuple[float, str, Movement | None]] = []
     observed: list[Interval] = []  # both wait here while the disk is full
 
     def count(heard: Iterable[Pass]) -> None:
         for one in heard:
             if (label := voter.classify(one).label) != BACKGROUND:
-                passes.append((one.time_s, label))
-                log.info("heard: %s", label)
+                passes.append((one.time_s, label, one.movement))
+                log.info("heard: %s%s", label, f", {one.movement}" if one.movement else "")
 
     def save() -> None:
         clock.follow()
@@ -71,9 +73,9 @@ def listen(
     due_s = boot_s() + SAVE_S
     for event in interactive_events(sources, stop, duration_s):
         health = monitor.health[event.channel]
-        before = health.state
+        before = health.fault
         count(monitor.push(event))
-        if health.state != before and health.state in FAULTS:
+        if health.fault not in (before, None) and health.state != "lost":
             log.warning("%s: %s", event.channel, health.fault)
         if boot_s() >= due_s:
             due_s = boot_s() + SAVE_S

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
+from central_hub.counts.pair_notes import named_lanes, with_pair_notes
 from central_hub.counts.traffic import ObservedTraffic
 from edge_node.classification.model import Model
 from edge_node.recordings.dated_blocks import DatedBlocks
@@ -14,7 +15,7 @@ from passby.offline.feedback import QUIET, Feedback
 from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.node_replay import dated_votes
 from roadside.errors import UserError
-from roadside.site.sensors import Channel
+from roadside.site.sensors import Channel, Pair
 
 
 def survey_files(
@@ -24,17 +25,19 @@ def survey_files(
     model_file: Path | None,
     zone: tzinfo = UTC,
     feedback: Feedback = QUIET,
+    pair: Pair | None = None,
 ) -> ObservedTraffic:
     """`zone` is that of each start, and each file's date, that gives none."""
     starts_epoch_s = [at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in starts]
-    timeline = find_recordings(paths, starts_epoch_s, numbers, zone)
+    timeline = find_recordings(paths, starts_epoch_s, numbers, zone, pair)
     blocks, first = DatedBlocks(timeline.recordings, feedback.progress), timeline.recordings[0]
-    votes = dated_votes(blocks, "survey", model_file)
-    rows = [(vote.time.timestamp(), vote.label, None, None, False) for vote in votes]
+    pair_faults: list[UserError] = []
+    votes = dated_votes(blocks, "survey", model_file, pair_faults.append)
+    rows = [(v.time.timestamp(), v.label, v.direction, v.speed_kmh, False) for v in votes]
     files = file_uses(timeline, blocks)
     if not any(file.used for file in files):
         raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
-    problems = problems_met(files)
+    problems = problems_met(files) + pair_faults
     if first.dated_by == UNDATED:
         problems.insert(
             0, UserError(files[0].path, "is dated 1970-01-01", "Give --start to date it")
@@ -52,4 +55,5 @@ def survey_files(
     ]
     traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
     traffic = replace(traffic, classing=classing_of(Model(model_file)))
-    return traffic.noting(*map(str, notes))
+    traffic = traffic.noting(*map(str, notes))
+    return with_pair_notes(traffic, named_lanes(pair.lanes_m)) if pair else traffic

@@ -1,4 +1,4 @@
-"""What a live survey keeps on disk: times and classes, and no sound.
+"""What a live survey keeps on disk: times, classes and movement, and no sound.
 
 Times are on the boot clock, and each boot has one date. So when the system clock is set, however
 late, all that was counted since the boot gets the right date.
@@ -11,22 +11,33 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
 from edge_node.capture.monitor import Interval
+from edge_node.detection.pair.movement import Movement, lane_of
+from roadside.messages.message import Direction
+from roadside.site.sensors import Lanes
 from roadside.storage.database import DatabaseFormat, explain, open_database, transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS boots (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, epoch_s REAL, clock_set INTEGER
 );
-CREATE TABLE IF NOT EXISTS passes (boot INTEGER, time_s REAL, label TEXT);
+CREATE TABLE IF NOT EXISTS passes (
+    boot INTEGER, time_s REAL, label TEXT, direction TEXT, slope REAL, lane_m REAL
+);
 CREATE TABLE IF NOT EXISTS observed (
     boot INTEGER, start_s REAL, end_s REAL, PRIMARY KEY (boot, start_s)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS passes_of_boot ON passes (boot);
 """
-SURVEY_FORMAT = DatabaseFormat("a survey", "boots", _SCHEMA, steps=())
+_KEEP_MOVEMENT = """
+ALTER TABLE passes ADD COLUMN direction TEXT;
+ALTER TABLE passes ADD COLUMN slope REAL;
+ALTER TABLE passes ADD COLUMN lane_m REAL;
+"""
+SURVEY_FORMAT = DatabaseFormat("a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT,))
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +55,7 @@ def open_survey(path: Path) -> Iterator[sqlite3.Connection]:
 def save_counts(
     db: sqlite3.Connection,
     clock: SystemClock,
-    passes: Iterable[tuple[float, str]],
+    passes: Iterable[tuple[float, str, Movement | None]],
     observed: Iterable[Interval],
 ) -> None:
     """Both or neither, so that a power cut loses vehicles only together with their time."""
@@ -55,20 +66,28 @@ def save_counts(
             " RETURNING id",
             (clock.boot, clock.boot_epoch_s, clock.is_set),
         )
-        db.executemany("INSERT INTO passes VALUES (?, ?, ?)", ((boot, *one) for one in passes))
+        for time_s, label, movement in passes:
+            moved = (
+                (movement.direction, movement.slope, movement.lane_m) if movement else (None,) * 3
+            )
+            db.execute(
+                "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?)", (boot, time_s, label, *moved)
+            )
         for start_s, end_s in observed:
             grow = "UPDATE observed SET end_s = ? WHERE boot = ? AND end_s = ?"
             if not db.execute(grow, (end_s, boot, start_s)).rowcount:
                 db.execute("INSERT INTO observed VALUES (?, ?, ?)", (boot, start_s, end_s))
 
 
-def read_survey(path: Path) -> ObservedTraffic:
+def read_survey(path: Path, lanes_m: Lanes | None = None) -> ObservedTraffic:
     path.stat()  # opening a missing file would create it
     with open_survey(path) as db:
-        return read_traffic(db)
+        return read_traffic(db, lanes_m)
 
 
-def read_traffic(db: sqlite3.Connection) -> ObservedTraffic:
+def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> ObservedTraffic:
+    """`lanes_m` replaces the distances that were given while it listened."""
+    used: set[tuple[Direction, float | None]] = set()
     rows: list[Row] = []
     observed: list[Interval] = []
     reached_s = -math.inf
@@ -83,6 +102,13 @@ def read_traffic(db: sqlite3.Connection) -> ObservedTraffic:
                 log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
             observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
             reached_s = observed[-1][1]
-            passes = db.execute("SELECT time_s, label FROM passes WHERE boot = ?", (boot,))
-            rows += [(epoch_s + time_s, label, None, None, False) for time_s, label in passes]
-    return ObservedTraffic.of(rows, observed)
+            query = "SELECT time_s, label, direction, slope, lane_m FROM passes WHERE boot = ?"
+            for time_s, label, direction, slope, lane_m in db.execute(query, (boot,)):
+                speed_kmh = None
+                if direction:
+                    movement = Movement(direction, slope, lane_of(lanes_m, direction) or lane_m)
+                    speed_kmh = movement.speed_kmh
+                    used.add((direction, movement.lane_m))
+                rows.append((epoch_s + time_s, label, direction, speed_kmh, False))
+    traffic = ObservedTraffic.of(rows, observed)
+    return with_pair_notes(traffic, used) if used else traffic

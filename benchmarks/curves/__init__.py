@@ -1,0 +1,1 @@
+"""Trains models/curves.npz, the networks that judge a microphone pair's curves."""

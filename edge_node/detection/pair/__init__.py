@@ -1,0 +1,1 @@
+"""Direction and speed from two microphones along the road. See docs/pair.md."""
