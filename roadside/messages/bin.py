@@ -30,6 +30,14 @@ class Flow(Part):
 Span = tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]]
 
 
+class Estimate(Part):
+    """The vehicles that passed while the road was observed, hidden ones included."""
+
+    count: int
+    low: int = Field(description="With `high`, a range that holds the truth 9 times in 10.")
+    high: int
+
+
 class ClassedBy(Part):
     model: str = Field(max_length=300)
     checked: bool = Field(description="Whether it had passed `passby verify` by this revision.")
@@ -52,16 +60,21 @@ class Bin(Flow, Message):
         " day after it; votes that come later still bring a new revision.",
     )
     coverage: float = Field(description="The share of the period in which the road was observed.")
+    estimate: Estimate | None = Field(default=None, description="Null for a gap.")
+    queue_share: float = Field(
+        default=0.0, description="The share of the period with a queue. That time is not observed."
+    )
     directions: dict[Heading, Flow] = Field(default={}, description="Each that had a vehicle.")
     crowded: bool = Field(
         default=False, description="At some time, traffic was too dense or slow to count reliably."
     )
     congested: bool | None = Field(
-        default=None, description="Whether a camera saw a jam, which makes the count less certain."
+        default=None, description="True if a queue was heard or seen. False if a camera saw none."
     )
     intervals: dict[str, tuple[Span, ...]] | None = Field(
         default=None,
-        description="When the road was `observed` and `crowded`, and when a camera saw `jams` and"
-        " `no_jams`: from and until, in seconds after `start`. Left out if never.",
+        description="When the road was `observed` and `crowded`, when it had `queues`, and when a"
+        " camera saw `jams` and `no_jams`: from and until, in seconds after `start`. Left out if"
+        " never.",
     )
     classed_by: ClassedBy | None = Field(default=None, description="What gave the classes.")

@@ -44,4 +44,6 @@ class TrafficFlowObserved(Message):
     intensity: int | None = _optional("The count; absent unless the whole period was observed.")
     average_vehicle_speed: float | None = _optional("In km/h.")
     average_headway_time: float | None = _optional("In seconds.")
-    congested: bool | None = _optional("Whether a camera saw a jam; absent if none looked.")
+    congested: bool | None = _optional(
+        "True if a queue was heard or seen; false if a camera saw none."
+    )

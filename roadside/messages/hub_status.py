@@ -47,6 +47,9 @@ class HubStatus(Message):
     coverage: float | None = Field(
         default=None, description="The share of the last day that was observed, as for bins."
     )
+    traffic: Literal["flowing", "queue"] | None = Field(
+        default=None, description="The traffic state just now. Null if too few nodes are listening."
+    )
     last_vehicle: UtcTime | None = None
     dropped: int = Field(
         default=0, description="Malformed, oversized or foreign messages since the hub started."

@@ -22,3 +22,4 @@ class Listening(Message):
     boot: str | None = Field(default=None, max_length=64, description="Names the boot clock.")
     monotonic_s: float | None = Field(default=None, description="`time` on the boot clock.")
     clock_set: bool = Field(default=True, description="False if the node's clock was not set.")
+    queue: bool = Field(default=False, description="It heard a queue, and so could not count.")

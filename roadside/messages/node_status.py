@@ -55,6 +55,7 @@ class NodeStatus(Message):
         default=None,
         description="A sensor has worked without a gap since then; null if none works.",
     )
+    queue: bool = Field(default=False, description="Whether it hears a queue just now.")
     sensors: dict[Channel, SensorStatus] = Field(default={})
     clock: ClockStatus | None = None
     model: str | None = Field(default=None, description="The model's file name.")
