@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, repeat, takewhile
 from statistics import median_low
 
 from roadside.tables.spelling import name_of
@@ -17,6 +17,7 @@ _NO_SEPARATOR = "\x1f"
 _VALUE = re.compile(
     r"[-+]?\.?\d[\d\s.,:/+\-TZe]*|.*\d:\d\d(:\d\d)?\s*(?i:[ap]m|utc)?|\d+\W\w{3}\W\d+"
 )
+_UNIT = re.compile(r"(?i)|-|[(\[].*[)\]]|km/h|kmh|kph|mph|veh(/\w+)?|[hy]+[-/:].*|dd[-/.].*|[ms%]")
 _HOUR_TITLE = re.compile(r"(?i)(?:h|hr|hour)?[ _]?(\d\d?)")
 _HOURS_OF_A_DAY = ([*range(24)], [*range(1, 25)], [12, *range(1, 12)] * 2)
 
@@ -62,7 +63,7 @@ def layout_by_names(head: Sequence[str], wanted: Wanted) -> Layout | None:
         for row in _rows(head, separator):
             names = set(map(name_of, row.cells))
             if all(names.intersection(choices) for choices in wanted):
-                found.append(Layout(separator, row.cells, row.last_line))
+                found.append(_below(row, separator, head))
                 break
     best = max(found, key=lambda layout: len(layout.titles), default=None)
     if best and len(best.titles) == 1:
@@ -92,10 +93,22 @@ def layout_by_shape(head: Sequence[str]) -> Layout:
 
     worded = [index for index, row in enumerate(rows) if may_be_header(row)]
     if worded:
-        header = rows[max(worded, key=header_score)]
-        return Layout(separator, header.cells, header.last_line)
+        return _below(rows[max(worded, key=header_score)], separator, head)
     first = next(row for row in data if 2 * row.filled > usual)
     return Layout(separator, [""] * max(len(row.cells) for row in data), first.lines_above)
+
+
+def _below(header: _Row, separator: str, head: Sequence[str]) -> Layout:
+    """A row of units may stand between the header and the data. A speed takes its unit."""
+    rows = _rows(head[header.last_line :], separator)
+    has_units = len(rows) > 1 and rows[1].holds_values and all(map(_UNIT.fullmatch, rows[0].cells))
+    if not has_units:
+        return Layout(separator, header.cells, header.last_line)
+    titles = [
+        f"{title} {unit}" if name_of(title) == "speed" else title
+        for title, unit in zip(header.cells, chain(rows[0].cells, repeat("")), strict=False)
+    ]
+    return Layout(separator, titles, header.last_line + rows[0].last_line)
 
 
 def is_like_a_row(line: str, separator: str) -> bool:

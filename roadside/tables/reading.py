@@ -57,13 +57,18 @@ def read_table(
 
     columns = dict(zip(titles, cells.columns, strict=True))
     table = Table(path, layout.separator, titles, columns, line_of, sheet_read)
-    if b'"' in content:
+    if b'"' in content and _line_count(content) > layout.lines_above + len(table):
         _refuse_stray_quote(table, content)
     return table
 
 
 def _open(content: bytes) -> TextIO:
     return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+
+
+def _line_count(content: bytes) -> int:
+    end = b"\n" if b"\n" in content else b"\r"
+    return content.count(end) + (not content.endswith(end))
 
 
 def _refuse_stray_quote(table: Table, content: bytes) -> None:

@@ -37,6 +37,8 @@ DATE_AND_CLOCK = rf"{DATE}[ T,_]+{CLOCK}"
 MIDNIGHT = r"[^:]*[ T]00?:00[:0.]*Z?"
 # 240131, 2024013108 or 202401310815. Only its title tells such a column from a number.
 PACKED = r"(20\d\d|\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)?(?:\d\d)?)?"
+# A spreadsheet's day number, from 2001 to 2036, as a date shows when it has lost its format.
+SERIAL = r"(?:3[7-9]|4\d)\d{3}(?:[.,]\d+)?"
 # 8, 0815, 8.15, 8h15 or 8 PM, alone or at the start of a range.
 _UNTIL = " ?[-\N{EN DASH}] ?"
 _HOUR_MINUTE = r"(\d\d?)(?:[:.h]?(\d\d))? ?h? ?([ap]m)?"
@@ -116,6 +118,13 @@ def unpacked(text: str) -> str:
         return text
     year, month, day, hour, minute = found.groups()
     return f"{year}-{month}-{day}" + (f" {hour}:{minute or '00'}" if hour else "")
+
+
+def unserialled(text: str) -> str:
+    """A `SERIAL` cell in ISO 8601, to the second."""
+    if not re.fullmatch(SERIAL, text):
+        return text
+    return str(np.datetime64("1899-12-30T00:00:00") + round(float(text.replace(",", ".")) * DAY_S))
 
 
 def plain_clock(text: str) -> str:

@@ -18,7 +18,7 @@ _COUNT_NAME = re.compile(
 _CLASS_NAME = re.compile(r"heavy|light|hgv|truck|bus|cycle")
 _OTHER_NAME = re.compile(
     r"(^|_)(id|year|month|day|date|direction|class|site|station|length|confidence)($|_)"
-    r"|speed|kmh|mph|occup|quality|vitesse|geschw"
+    r"|^(lane|axles|gap|headway|offset)(_s)?$|speed|kmh|mph|occup|quality|vitesse|geschw"
 )
 _SERIAL_NAME = re.compile(r"(^|_)(no|nr|number|num|index|row|column|vehicle|veh)($|_)")
 _FEWEST_SERIAL = 4

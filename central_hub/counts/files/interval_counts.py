@@ -60,7 +60,8 @@ def read_interval_counts(
     present = np.zeros((len(times_s), streams.max() + 1), bool)
     is_whole = ~np.isnan(counts[kept]).any(axis=1) | bool(series[0].label)
     present[intervals[is_whole], streams[kept][is_whole]] = True
-    complete = present.sum(axis=1) == present.any(axis=0).sum()
+    usual = 2 * present.sum(axis=0) >= present.sum(axis=0).max()  # not a misspelt name
+    complete = present[:, usual].sum(axis=1) == usual.sum()
     if lacking := int((~complete).sum()):
         notes.append(f"Intervals that lack a direction or a lane are gaps: {lacking:,}.")
     kept = kept[complete[intervals]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.counts.files import own_columns
 from central_hub.counts.files.choices import Choices
 from central_hub.counts.files.count_columns import is_count_name, may_be_counts, named_counts
 from central_hub.counts.files.time_columns import a_row_for_each_hour, read_clock
@@ -53,7 +54,7 @@ def read_rows(path: Path, choices: Choices) -> TimedRows:
 
 def grid_of_counts(rows: TimedRows, clock_s: Floats, choices: Choices) -> Grid | None:
     """The steps of the rows' intervals, or None if each row is one vehicle."""
-    if choices.vehicle_list:
+    if choices.vehicle_list or own_columns.present(rows.table):
         return None
     table, sample_s = rows.table, np.unique(clock_s[:_SAMPLE_ROWS])
     named = named_counts(table)
@@ -70,6 +71,9 @@ def grid_of_counts(rows: TimedRows, clock_s: Floats, choices: Choices) -> Grid |
             return None
         # A list whose times are rounded to minutes.
         if usual_s <= 60 and (class_column(table, choices) or speed_column(table, choices)):
+            return None
+        # Counts by class have several rows for each time.
+        if class_column(table, choices) and len(sample_s) == len(clock_s[:_SAMPLE_ROWS]):
             return None
     if grid := even_grid(np.unique(clock_s)):
         return grid

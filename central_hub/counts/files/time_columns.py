@@ -72,6 +72,10 @@ def _find_clock(table: Table, date_order: str | None) -> tuple[ClockReadings, li
         table = table.respelled(names[0], times.unpacked)
         if table.share_matching(names[0], times.DATE_AND_CLOCK):
             return _read(table, names, date_order)
+    elif names := _columns(table, times.SERIAL, _DATE_NAME)[:1]:
+        table = table.respelled(names[0], times.unserialled)
+        if table.share_matching(names[0], times.MIDNIGHT) < 1:
+            return _read(table, names, date_order)
     elif plain and not table.share_matching(plain, times.CLOCK):
         return _read(table, [plain], date_order)  # to name the line
     else:

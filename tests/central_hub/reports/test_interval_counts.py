@@ -68,6 +68,12 @@ def test_an_interval_that_lacks_a_direction_is_a_gap(read):
     assert counts(read("time,dir,count", *(f"2024-03-01 {row}" for row in rows))) == [7, None, 2]
 
 
+def test_one_misspelt_direction_costs_only_its_interval(read):
+    rows = [f"2024-03-01 0{hour}:00,{way},2" for hour in range(4) for way in "NS"]
+    rows[2] = rows[2].replace("N", "N.")
+    assert counts(read("time,dir,count", *rows)) == [4, None, 4, 4]
+
+
 def test_classes_come_as_columns_with_bicycles_apart(read):
     rows = (f"2024-03-01 0{hour}:00,9,1,5" for hour in (7, 8))
     report = read("time,Cars,HGV,Bicycles", *rows)

@@ -127,6 +127,16 @@ def test_a_spreadsheet_copy_gives_the_same_report(report_of):
     )
 
 
+def test_a_row_of_units_and_a_spreadsheet_s_day_numbers_are_read(report_of):
+    report = report_of("Time,Speed,Class\n,[mph],-\n46174.33341435,50,Car\n")
+    assert (report["start"], report["mean_speed_kmh"]) == ("2026-06-01T08:00:00Z", 80.5)
+
+
+def test_evenly_spaced_vehicles_are_not_taken_for_counts(report_of):
+    rows = (f"2026-06-01 08:{minute:02},car,7\n" for minute in range(0, 60, 5))
+    assert report_of("time,label,weight\n" + "".join(rows))["count"] == 12
+
+
 def test_a_radar_s_own_titles_and_miles_are_read(report_of):
     report = report_of("Veh. No,Timestamp,Class,Speed (mph)\n1,2026-06-21 08:00:05,Car,50\n")
     assert (report["classes"], report["mean_speed_kmh"]) == ({"car": 1}, 80.5)
