@@ -31,6 +31,7 @@ from passby.offline import (
     training,
 )
 from passby.offline.feedback import QUIET, STRICT
+from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
 from passby.offline.survey.recorded import survey_files
 from roadside.errors import UserError
@@ -39,6 +40,8 @@ from roadside.storage.database import explain
 File = str | PathLike[str]
 Files = File | Annotated[Sequence[File], Field(min_length=1)]
 Array = InstanceOf[np.ndarray]
+Replayed = InstanceOf[ReplayedVehicles[results.VehicleRow]]
+Listed = Sequence[results.VehicleRow | results.VoteRow]
 Columns = str | int | Sequence[str | int]  # titles, or numbers from 1
 SpeedLimit = Annotated[float, Field(gt=0, le=300)]
 SeasonalFactor = Annotated[float, Field(ge=0.1, le=10)]
@@ -100,12 +103,13 @@ def replay(
 ) -> list[results.VehicleRow]:
     """The vehicles in a site's recordings, as `passby replay SITE.toml`."""
     vehicles = site_replay.site_vehicles(Path(site_file), _path(models), _time(start))
-    return [results.VehicleRow(**vars(vehicle)) for vehicle in vehicles]
+    rows = (results.VehicleRow(**vars(vehicle)) for vehicle in vehicles)
+    return ReplayedVehicles(rows, vehicles.observed, vehicles.classing)
 
 
 @_public
 def report(
-    vehicles: File | Sequence[results.VehicleRow | results.VoteRow],
+    vehicles: Annotated[File | Replayed | Listed, Field(union_mode="left_to_right")],
     *,
     start: date | str | None = None,
     end: date | str | None = None,

@@ -13,14 +13,13 @@ from edge_node.detection.listener import passes_in
 from edge_node.detection.pair.faults import PAIR_FAULTS
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.files import choose_channels
-from edge_node.recordings.reading import Recording, passes_in_recordings
+from edge_node.recordings.reading import Recording
 from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordings
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.options import OptionError
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
-from roadside.site import Node
 from roadside.site.sensors import LANE_DISTANCES_M, SPACINGS_M, Channel, Lanes, Pair
 
 NODE_ID = "replay"
@@ -124,11 +123,6 @@ def checked_lanes(lanes_m: Lanes | None) -> Lanes | None:
 
 def epoch_s(start: datetime | None) -> float:
     return start.timestamp() if start else 0.0
-
-
-def node_votes(node: Node, start_epoch_s: float, feedback: Feedback = QUIET) -> Iterator[Vote]:
-    passes = telling_faults(passes_in_recordings(node.sensors, feedback.progress), feedback.warn)
-    return votes_on(passes, node.id, model_for(node.model, node.sensors), start_epoch_s)
 
 
 def dated_votes(

@@ -6,16 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from central_hub.counts.files.choices import NO_CHOICES, Choices
-from central_hub.counts.outages import with_inferred_coverage
-from central_hub.counts.traffic import ObservedTraffic
 from central_hub.reports.period import parse_period, parse_zone
 from central_hub.reports.report import Report
 from central_hub.reports.study import PLAIN, Study
+from passby.offline.listed_vehicles import traffic_of
 from passby.offline.options import OptionError, check_bin_minutes
-from roadside.errors import UserError
 
 if TYPE_CHECKING:  # each source imports only what it needs: pydantic and pyarrow are slow to load
     from roadside.messages.vehicle import Vehicle
@@ -37,7 +33,7 @@ def make_report(
     if not is_table and replace(choices, units=None) != NO_CHOICES:
         raise OptionError("the options for columns and rows", "are for a table", "Leave them out")
     if not isinstance(source, Path):
-        name, traffic = "vehicles", _traffic_of(source)
+        name, traffic = "vehicles", traffic_of(source)
     elif not is_table:
         from central_hub.store.database import open_store
         from central_hub.store.traffic import read_traffic
@@ -53,14 +49,3 @@ def make_report(
 
         name, traffic = source.name, read_traffic_file(source, zone, choices)
     return Report(name, traffic, zone, bin_minutes, parse_period(start, end, zone), study)
-
-
-def _traffic_of(vehicles: "Sequence[Vehicle | Vote]") -> ObservedTraffic:
-    """As for a CSV file, the observed time is inferred from the gaps between the vehicles."""
-    if not vehicles:
-        raise UserError("vehicles", "is an empty list", "Give at least one")
-    rows = []
-    for fields in map(vars, vehicles):
-        motion = fields.get("direction"), fields.get("speed_kmh"), fields.get("crowded", False)
-        rows.append((fields["time"].timestamp(), fields["label"], *motion))
-    return with_inferred_coverage(ObservedTraffic.of(rows, ()), np.sort([row[0] for row in rows]))

@@ -1,14 +1,22 @@
 """A whole site's recordings, replayed and fused with no broker."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from central_hub.counts.coverage import Interval, merge_intervals, observed_intervals
 from central_hub.fusion import fuse
-from edge_node.detection.events import Pass
-from edge_node.recordings.reading import passes_in_recordings
+from edge_node.classification.gate_model import load_gate
+from edge_node.classification.voting import model_for
+from edge_node.detection.events import Block, Pass
+from edge_node.detection.listener import passes_in
+from edge_node.recordings.coverage import FileCoverage, level_of
+from edge_node.recordings.reading import passes_in_recordings, recorded_blocks
+from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
-from passby.offline.node_replay import epoch_s, node_votes
+from passby.offline.listed_vehicles import ReplayedVehicles
+from passby.offline.node_replay import epoch_s, votes_on
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
@@ -18,25 +26,39 @@ from roadside.system.cores import on_all_cores
 
 def site_vehicles(
     site_file: Path, models: Path | None, start: datetime | None, feedback: Feedback = QUIET
-) -> list[Vehicle]:
+) -> ReplayedVehicles[Vehicle]:
     site = load_site(site_file)
-    votes = site_votes(site, models, epoch_s(start), feedback)
+    votes, listening = _heard(site, models, epoch_s(start), feedback)
     silent = {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
     if votes and silent:
         cause = f"Nothing was heard at {', '.join(sorted(silent))}, so the count may be low"
         feedback.warn(UserError(site_file, cause, "Check those recordings"))
-    return fuse(site, votes)
+    classing = classing_of_site(node.model for node in _with_models(site, models))
+    return ReplayedVehicles(fuse(site, votes), observed_intervals(site, listening), classing)
 
 
 def site_votes(
     site: Site, models: Path | None = None, start_epoch_s: float = 0.0, feedback: Feedback = QUIET
 ) -> list[Vote]:
     """Every node's votes. A node's model is `models`/NODE.onnx, if that folder is given."""
-    nodes = _recorded_nodes(site)
-    if models:
-        nodes = [node.model_copy(update={"model": models / f"{node.id}.onnx"}) for node in nodes]
+    return _heard(site, models, start_epoch_s, feedback)[0]
+
+
+def _heard(
+    site: Site, models: Path | None, start_epoch_s: float, feedback: Feedback
+) -> tuple[list[Vote], dict[str, list[Interval]]]:
+    nodes = _with_models(site, models)
     work = partial(_votes_of, start_epoch_s=start_epoch_s)
-    return [vote for votes in on_all_cores(work, nodes, feedback.progress) for vote in votes]
+    heard = list(on_all_cores(work, nodes, feedback.progress))
+    listening = {node.id: times for node, (_, times) in zip(nodes, heard, strict=True)}
+    return [vote for votes, _ in heard for vote in votes], listening
+
+
+def _with_models(site: Site, models: Path | None) -> list[Node]:
+    nodes = _recorded_nodes(site)
+    if not models:
+        return nodes
+    return [node.model_copy(update={"model": models / f"{node.id}.onnx"}) for node in nodes]
 
 
 def site_passes(site: Site, feedback: Feedback) -> dict[str, list[Pass]]:
@@ -57,8 +79,21 @@ def _recorded_nodes(site: Site) -> list[Node]:
     return nodes
 
 
-def _votes_of(node: Node, start_epoch_s: float) -> list[Vote]:
-    return list(node_votes(node, start_epoch_s))
+def _votes_of(node: Node, start_epoch_s: float) -> tuple[list[Vote], list[Interval]]:
+    """The votes, and when the node listened: not after its recording ends, nor while it is dead."""
+    coverage = FileCoverage()
+
+    def blocks() -> Iterator[Block]:
+        for block in recorded_blocks(node.sensors):
+            if len(block.samples):
+                coverage.add(level_of(block))
+            yield block
+
+    model = model_for(node.model, node.sensors)
+    passes = passes_in(blocks(), node.sensors, load_gate())
+    votes = list(votes_on(passes, node.id, model, start_epoch_s))
+    heard = merge_intervals([span for name in node.sensors for span in coverage.observed(name)])
+    return votes, [(first, last) for first, last in (start_epoch_s + heard).round(3).tolist()]
 
 
 def _passes_of(node: Node) -> list[Pass]:

@@ -7,16 +7,19 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from operator import itemgetter
+from types import SimpleNamespace
 
 import pytest
 
 from central_hub.centre.store.address import open_centre
 from central_hub.centre.store.records import revision_sums
+from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.store.backups import restore
 from central_hub.store.database import STORE_FORMAT, hub_lock
 from central_hub.store.traffic import observed_between
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.packing import unpack
+from passby.offline.survey.store import open_survey, save_counts, save_model
 from roadside.errors import UserError
 from roadside.messages.congestion import Congestion
 from roadside.messages.vote import Vote
@@ -160,6 +163,19 @@ def test_a_node_still_has_its_passes_and_their_band_energies(tmp_path):
 def test_a_survey_gives_the_same_report(tmp_path):
     path = write_database(tmp_path / "survey.db", "survey")
     assert_holds(printed("survey", path, "--bin-minutes", 5), EXPECTED["survey"])
+
+
+def test_a_survey_s_heavy_share_rests_only_on_passes_since_the_upgrade(tmp_path):
+    path = write_database(tmp_path / "survey.db", "survey")
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE passes SET label = 'light'")
+    with open_survey(path) as db:
+        save_model(db, Classing(UNTAUGHT))
+        clock = SimpleNamespace(boot="new", boot_epoch_s=1.81e9, is_set=True)
+        passes = [(n, "light" if n % 4 else "heavy", None) for n in range(1, 201)]
+        save_counts(db, clock, passes, [(0, 300)])
+    [report] = printed("survey", path, "--bin-minutes", 1440)
+    assert report["count"] > 200 and report["heavy_share"] == 0.25
 
 
 def test_the_centres_copy_keeps_its_views_and_its_sums(tmp_path):

@@ -51,6 +51,9 @@ def test_detect_replay_and_report_give_what_the_commands_print(road, tmp_path, c
     site = road / "site.toml"
     assert as_json(vehicles) == printed("replay", site, "--start", start, "--csv", listed)
     assert as_json([report]) == printed("report", listed, "--bin-minutes=5", "--from=2027-03-01")
+    with soundfile.SoundFile(road / "n1.wav") as sound:
+        observed_s = passby.report(listed).coverage * 900
+        assert observed_s == pytest.approx(sound.frames / sound.samplerate, abs=0.1)
     assert passby.report(listed).count == len(vehicles)
     assert passby.report(votes).count == len(votes)
 

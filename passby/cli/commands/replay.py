@@ -70,15 +70,17 @@ def command(
 def _replay_site(
     path: Path, models: Path | None, start: datetime | None, csv_file: Path | None, as_json: bool
 ) -> None:
+    from passby.offline.report_files import check_files
     from passby.offline.site_replay import site_vehicles
 
+    check_files([path], {"csv": csv_file} if csv_file else {})
     with progress_bar("Listening") as feedback:
         vehicles = site_vehicles(path, models, start, feedback)
     if csv_file:
-        from roadside.tables.writing import write_table
+        from passby.offline.listed_vehicles import traffic_of
+        from passby.offline.report_files import write_vehicles
 
-        listed = [(v.time.isoformat(), v.label, v.speed_kmh, v.direction) for v in vehicles]
-        write_table(csv_file, ("time", "label", "speed_kmh", "direction"), listed)
+        write_vehicles(csv_file, traffic_of(vehicles))
     if as_json:
         for vehicle in vehicles:
             print(vehicle.model_dump_json())

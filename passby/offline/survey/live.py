@@ -17,7 +17,8 @@ from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from edge_node.detection.pair.movement import Movement
-from passby.offline.survey.store import open_survey, read_traffic, save_counts
+from passby.offline.classing import classing_of
+from passby.offline.survey.store import open_survey, read_traffic, save_counts, save_model
 from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel, Pair
 from roadside.system.service import sole_copy
@@ -54,6 +55,7 @@ def listen(
     channels = [channel for source in sources for channel in source.channels]
     monitor = SensorMonitor(channels, load_gate())
     clock, voter = SystemClock(), Voter("survey", model)
+    save_model(db, classing_of(model))
     passes: list[tuple[float, str, Movement | None]] = []
     observed: list[Interval] = []  # both wait here while the disk is full
 

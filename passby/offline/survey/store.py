@@ -9,8 +9,10 @@ import math
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
@@ -31,13 +33,16 @@ CREATE TABLE IF NOT EXISTS observed (
     boot INTEGER, start_s REAL, end_s REAL, PRIMARY KEY (boot, start_s)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS passes_of_boot ON passes (boot);
+-- Each model classed the passes after this rowid. Release 0.1.0 classed those before the first.
+CREATE TABLE IF NOT EXISTS models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);
 """
 _KEEP_MOVEMENT = """
 ALTER TABLE passes ADD COLUMN direction TEXT;
 ALTER TABLE passes ADD COLUMN slope REAL;
 ALTER TABLE passes ADD COLUMN lane_m REAL;
 """
-SURVEY_FORMAT = DatabaseFormat("a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT,))
+_KEEP_MODELS = "CREATE TABLE models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);"
+SURVEY_FORMAT = DatabaseFormat("a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT, _KEEP_MODELS))
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +55,14 @@ def open_survey(path: Path) -> Iterator[sqlite3.Connection]:
             yield db
     except sqlite3.Error as error:
         raise explain(path, error) from error
+
+
+def save_model(db: sqlite3.Connection, classing: Classing) -> None:
+    """That of the passes to come."""
+    db.execute(
+        "INSERT INTO models SELECT ifnull(max(rowid), 0), ?, ? FROM passes",
+        (classing.model, classing.trusted_from_s < math.inf),
+    )
 
 
 def save_counts(
@@ -91,6 +104,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     rows: list[Row] = []
     observed: list[Interval] = []
     reached_s = -math.inf
+    times_s: dict[int, float] = {}  # by rowid
     with transaction(db):
         for boot, epoch_s, clock_set in db.execute("SELECT id, epoch_s, clock_set FROM boots"):
             query = "SELECT start_s, end_s FROM observed WHERE boot = ? ORDER BY start_s"
@@ -102,13 +116,30 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
                 log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
             observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
             reached_s = observed[-1][1]
-            query = "SELECT time_s, label, direction, slope, lane_m FROM passes WHERE boot = ?"
-            for time_s, label, direction, slope, lane_m in db.execute(query, (boot,)):
-                speed_kmh = None
+            query = (
+                "SELECT rowid, time_s, label, direction, slope, lane_m FROM passes WHERE boot = ?"
+            )
+            for rowid, time_s, label, direction, slope, lane_m in db.execute(query, (boot,)):
+                speed_kmh, times_s[rowid] = None, epoch_s + time_s
                 if direction:
                     movement = Movement(direction, slope, lane_of(lanes_m, direction) or lane_m)
                     speed_kmh = movement.speed_kmh
                     used.add((direction, movement.lane_m))
                 rows.append((epoch_s + time_s, label, direction, speed_kmh, False))
-    traffic = ObservedTraffic.of(rows, observed)
+        classing = _classing(db, times_s)
+    traffic = replace(ObservedTraffic.of(rows, observed), classing=classing)
     return with_pair_notes(traffic, used) if used else traffic
+
+
+def _classing(db: sqlite3.Connection, times_s: dict[int, float]) -> Classing:
+    """The starter of release 0.1.0 knew only light and heavy. A finer label is another model's."""
+    models = db.execute("SELECT * FROM models ORDER BY rowid").fetchall()
+    lasts = [*(after for after, _, _ in models), math.inf]
+    query = "SELECT 1 FROM passes WHERE rowid <= ? AND label NOT IN ('light', 'heavy', 'unknown')"
+    was_trained = bool(db.execute(query, lasts[:1]).fetchone())
+    first = 0, "a model of release 0.1.0", was_trained
+    parts = []
+    for (after, name, tells_heavy), last in zip([first, *models], lasts, strict=True):
+        if own_s := [time_s for rowid, time_s in times_s.items() if after < rowid <= last]:
+            parts.append(Classing(name, False, -math.inf if tells_heavy else max(own_s) + 0.001))
+    return Classing.in_turn(parts or [Classing(UNTAUGHT)])
