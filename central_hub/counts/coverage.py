@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from central_hub.fusion.detections import SAME_PLACE_M
 from central_hub.fusion.listeners import fewest_to_count, listeners_of
-from roadside.arrays import Floats, Ints
+from roadside.arrays import Flags, Floats, Ints
 from roadside.site import Node, Site
 
 Interval = tuple[float, float]  # start and end, in epoch seconds
@@ -24,6 +24,11 @@ def merge_intervals(intervals: ArrayLike = (), least: int = 1) -> Intervals:
     starts_s, ends_s = starts_s[starts_s < ends_s], ends_s[starts_s < ends_s]
     breaks = np.flatnonzero(starts_s[1:] > ends_s[:-1] + _SEAM_S)
     return np.c_[np.r_[starts_s[:1], starts_s[breaks + 1]], np.r_[ends_s[breaks], ends_s[-1:]]]
+
+
+def are_within(intervals: Intervals, times_s: ArrayLike) -> Flags:
+    """Which of the times lie in one of the merged intervals."""
+    return np.searchsorted(intervals.ravel(), np.asarray(times_s), "right") % 2 == 1
 
 
 def seconds_within(intervals: Intervals, edges_s: Ints) -> Floats:

@@ -1,30 +1,53 @@
-"""A tally as a table: a row for each vehicle, with its class and perhaps its direction."""
+"""A tally as a table: a row for each vehicle, with its class and perhaps its direction.
+
+A tally from `passby review` may cover only parts of its recording. Each of its rows then gives the
+time around it that was reviewed, and a row of `background` is a sound that was no vehicle. Outside
+those times nothing is known: a pass there is neither true nor false.
+"""
 
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.files.vehicle_columns import read_headings, read_labels
 from central_hub.counts.tally import Tap
 from central_hub.counts.traffic import HEADINGS
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND
 from roadside.tables.reading import read_table
+from roadside.tables.table import Table
 
 MOST_TAPS = 20_000
 _DIRECTIONS = [None if heading == "unknown" else heading for heading in HEADINGS]
 # No road carries so many. The times have been rounded to minutes, or filled down.
 MOST_AT_ONCE = 4
+REVIEWED = ("reviewed_from_s", "reviewed_to_s")
+_OWN_S = 0.5  # how well a person places a pass
+
+
+class TallyFile(NamedTuple):
+    taps: list[Tap]  # the vehicles, in order of time
+    reviewed: Intervals | None  # merged, on the taps' clock. None if the file does not say
 
 
 def read_dated_taps(path: Path, zone: tzinfo, start: datetime | None) -> list[Tap]:
     """`zone` is for times that state no offset."""
     start_s = start.replace(tzinfo=start.tzinfo or zone).timestamp() if start else None
-    return read_taps(path, zone, start_s)
+    taps, reviewed = read_tally(path, zone, start_s)
+    if reviewed is not None and len(reviewed) > 1:
+        remedy = "Give it to `passby train` or `passby verify`, with its recording"
+        raise UserError(path, "covers only parts of a recording", remedy)
+    return taps
 
 
 def read_taps(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> list[Tap]:
+    return read_tally(path, zone, start_s).taps
+
+
+def read_tally(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> TallyFile:
     """Timed by `offset_s` from `start_s` if that is given, and else by `time`."""
     column, other = ("time", "offset_s") if start_s is None else ("offset_s", "time")
     table = read_table(path, [(column, other), ("label", "class")])
@@ -44,4 +67,17 @@ def read_taps(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> l
     vehicles = sorted((tap for tap in taps if tap.label != BACKGROUND), key=lambda tap: tap.time_s)
     if not vehicles:
         raise UserError(path, "lists no vehicle", "Give a row for each")
-    return vehicles
+    return TallyFile(vehicles, None if start_s is None else read_reviewed(table, start_s))
+
+
+def read_reviewed(table: Table, start_s: float) -> Intervals | None:
+    """A row that was added by hand may leave both cells empty. It vouches only for itself."""
+    if not all(name in table for name in REVIEWED):
+        return None
+    offsets_s = table.numbers("offset_s")
+    from_s, to_s = (table.numbers(name, blanks=True) for name in REVIEWED)
+    outside = (offsets_s < from_s) | (offsets_s > to_s)
+    table.refuse("offset_s", outside, "is outside its reviewed time", "Correct the row")
+    from_s = np.where(np.isnan(from_s), offsets_s - _OWN_S, from_s)
+    to_s = np.where(np.isnan(to_s), offsets_s + _OWN_S, to_s)
+    return merge_intervals(start_s + np.c_[from_s, to_s])
