@@ -28,6 +28,13 @@ def figure(value: float | None, form: Form = "whole") -> Figure | None:
     return None if value is None else Figure(value, form)
 
 
+def heading_of(cell: Cell) -> str:
+    """Above a narrow column, a date has no year."""
+    if isinstance(cell, date):
+        return f"{cell:%a} {cell.day}\N{NO-BREAK SPACE}{cell:%b}"
+    return text_of(cell) or ""
+
+
 def text_of(cell: Cell) -> str | None:
     if isinstance(cell, datetime):
         return f"{cell:%a %F %H:%M:%S %Z}" if cell.second else f"{cell:%a %F %H:%M %Z}"

@@ -25,7 +25,8 @@ def rules(report: Report) -> Iterator[str]:
     yield (
         f"Hours, totals and averages scale up an interval that was at least {USABLE:.0%} observed,"
         " and are left empty if they need one with less. In the weekday and seven-day averages,"
-        " each day of the week weighs the same."
+        " each day of the week weighs the same, and a gap is filled from the other weekdays, or the"
+        " other day of the weekend."
     )
     yield (
         f"A peak hour is the busiest 60 minutes whose intervals were each at least {WHOLE:.0%}"

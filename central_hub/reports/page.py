@@ -5,7 +5,7 @@ from pathlib import Path
 import jinja2
 
 from central_hub.reports import listings, method, plots, summary
-from central_hub.reports.cells import Listing, text_of
+from central_hub.reports.cells import Listing, heading_of, text_of
 from central_hub.reports.report import Report
 
 _ROWS_ON_PAGE = 48  # what fits a sheet of Letter paper
@@ -19,6 +19,7 @@ def as_html(report: Report) -> str:
         for subject, own in listings.for_reading(report).items()
     }
     return template.render(
+        heading_of=heading_of,
         text_of=text_of,
         title=report.title,
         place=report.study.place,

@@ -80,7 +80,13 @@ class Volumes:
     def averages(self) -> dict[str, AverageDay]:
         """Each day of the week weighs the same, however often it was counted."""
         week = self._by_weekday
-        means = {"weekday": _known_mean(week[:_SATURDAY]), "seven_day": week.mean(axis=0)}
+        weekday, weekend = _known_mean(week[:_SATURDAY]), _known_mean(week[_SATURDAY:])
+        # A gap in one day is filled from the other days of its kind, but a missing day is not.
+        has_each_day = (np.isnan(week).mean(axis=1) <= 0.5).all()
+        seven_day = (
+            (5 * weekday + 2 * weekend) / 7 if has_each_day else np.full(len(weekday), np.nan)
+        )
+        means = {"weekday": weekday, "seven_day": seven_day}
         return {name: self._average(row) for name, row in means.items()}
 
     @cached_property

@@ -203,7 +203,8 @@ class _Writer:
             chart.add_series({"name": name, "categories": categories, "values": values, **look})
         chart.set_title({"name": title, "name_font": {"size": 11, "color": _BLUE}})
         chart.set_legend({"position": "bottom"} if len(series) > 1 else {"none": True})
-        chart.set_x_axis({"num_format": axis_format, "text_axis": True})
+        every = {"interval_unit": 2} if kind == "line" else {}
+        chart.set_x_axis({"num_format": axis_format, "text_axis": True} | every)
         grid = {"visible": True, "line": {"color": _RULE}}
         chart.set_y_axis({"major_gridlines": grid, "line": {"none": True}, "num_format": "#,##0"})
         chart.set_chartarea({"border": {"color": _RULE}})

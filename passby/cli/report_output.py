@@ -85,12 +85,12 @@ def _files(outputs: Mapping[str, Any]) -> dict[str, Path]:
 def _print(report: "Report") -> None:
     """The summary comes last, where it stays in view."""
     from central_hub.reports import listings, method, summary
-    from central_hub.reports.cells import text_of
+    from central_hub.reports.cells import heading_of, text_of
 
     print_sentences(method.TITLE, method.rules(report))
     for tables in reversed(listings.for_reading(report).values()):
         for title, header, rows, _, footnote in tables:
-            titles = [text_of(cell) or "" for cell in header]
+            titles = [heading_of(cell).replace("\N{NO-BREAK SPACE}", " ") for cell in header]
             print_table(titles, [list(map(text_of, row)) for row in rows], title)
             click.echo(f"{footnote}\n" if footnote else "")
     print_sentences("Notes", method.notes(report))

@@ -1,9 +1,12 @@
+import io
+import json
 from dataclasses import replace
 from datetime import UTC
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+from python_calamine import CalamineWorkbook
 
 from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import merge_intervals
@@ -13,6 +16,7 @@ from central_hub.reports.page import as_html
 from central_hub.reports.period import ALL_TIME, parse_period
 from central_hub.reports.report import Report
 from central_hub.reports.study import Study
+from central_hub.reports.workbook import as_workbook
 from roadside.errors import UserError
 from tests.inputs.store_rows import epoch
 
@@ -173,6 +177,9 @@ def test_each_day_of_the_week_weighs_the_same_and_a_factor_gives_aadt():
     totals = {name: day["totals"]["24h"] for name, day in report["averages"].items()}
     assert totals == {"weekday": 1560 * 3.5 / 5, "seven_day": round(1560 * 5.5 / 7, 1)}
     assert report["aadt"] == pytest.approx(1.1 * 1560 * 5.5 / 7, abs=0.1)
+    assert (
+        report_of(with_rush_hours(7, [(55, 58)]))["averages"]["seven_day"]["totals"]["24h"] == 1560
+    )
     assert report_of(with_rush_hours(6))["averages"]["seven_day"]["totals"]["24h"] is None
 
 
@@ -189,6 +196,28 @@ def test_a_model_s_heavy_share_needs_enough_vehicles_that_it_can_class():
     assert shares(Classing("m"), 5) == [0.25, None, None]
     assert shares(Classing("m", trusted_from_s=MONDAY + 600)) == [0.25, None, 0.2333]
     assert shares(Classing("m", trusted_from_s=np.inf)) == [None, None, None]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [],
+        [("bicycle", "forward", 20.0)],
+        [("car", None, 0.0)],
+        [("<r>x</r>", "backward", 1000.0), ("car", None, None), ("bus", "forward", 3.0)],
+    ],
+)
+@pytest.mark.parametrize("days", [0.01, 3])
+def test_every_form_can_be_made_of_very_little(rows, days):
+    vehicles = [(MONDAY + n, *row, False) for n, row in enumerate(rows)]
+    traffic = ObservedTraffic.of(vehicles, [(MONDAY, MONDAY + days * DAY)])
+    report = Report("road", traffic, UTC, study=Study(speed_limit=30, seasonal_factor=1.2))
+    motor = sum(label != "bicycle" for label, _, _ in rows)
+    assert json.loads(json.dumps(as_object(report), allow_nan=False))["count"] == motor
+    assert f"<b>{motor}</b>" in as_html(report)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(as_workbook(report)))
+    summary = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert ["Vehicles", motor] in [row[:2] for row in summary]
 
 
 def test_speeds_in_miles_are_exact_at_the_limit():
