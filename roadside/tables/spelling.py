@@ -18,12 +18,17 @@ def name_of(title: str) -> str:
 def spelt_alike(labels: Sequence[str]) -> list[str]:
     """`Container Truck` is passby's `container_truck`.
 
-    Other labels that differ only in letter case take their first spelling.
+    Other labels that differ only in letter case, width or a last full stop take the first of
+    their plain spellings.
     """
     firsts: dict[str, str] = {}
     spelt = {}
-    for text in dict.fromkeys(labels):
+    for text in sorted(dict.fromkeys(labels), key=lambda text: text != _plain(text)):
         label = unicodedata.normalize("NFC", text)
-        known = name_of(label)
-        spelt[text] = known if known in _KEYWORDS else firsts.setdefault(label.casefold(), label)
+        known, key = name_of(label), _plain(label).casefold()
+        spelt[text] = known if known in _KEYWORDS else firsts.setdefault(key, label)
     return [spelt[text] for text in labels]
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).removesuffix(".") or label

@@ -65,6 +65,7 @@ def test_a_file_without_a_header_keeps_its_first_row(table):
 
 def test_labels_that_differ_in_case_or_accent_encoding_are_one(table):
     assert table(column("Vélo", "ve\u0301lo", "BUS")).labels("x") == ["Vélo", "Vélo", "bus"]
+    assert table(column("north.", "North", "\uff4eorth")).labels("x") == ["North"] * 3
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from roadside.tables.table import Table
 # Not 31.01.24, which is a date.
 _NUMBER = r"[-+]?\d+(?:[.,'\pZ]\d{3})*(?:[.,]\d*)?(?:[eE][-+]?\d+)?"
 _COUNT_NAME = re.compile(
-    r"flow|volum|(^|_)(counts?|vol|veh|total)($|_)|vehicles|traffic|intensi"
+    r"flow|volum|(^|_)(counts?|vol|veh|total|gesamt|summe)($|_)|vehicles|traffic|intensi"
     r"|d[eé]bit|v[eé]h[ií]cul[eo]s|veicoli|aantal|anzahl|kfz|fahrzeuge"
 )
 _CLASS_NAME = re.compile(r"heavy|light|hgv|truck|bus|cycle")

@@ -77,6 +77,8 @@ def grid_of_counts(rows: TimedRows, clock_s: Floats, choices: Choices) -> Grid |
             return None
     if grid := even_grid(np.unique(clock_s)):
         return grid
+    if not choices.columns and named and all(_is_always_one(table, n) for n in named):
+        return None  # a log of single vehicles
     cause = "has counts, but not at even steps of whole minutes that divide a day"
     raise UserError(table.path, cause, "If each row is one vehicle, give --vehicle-list")
 
@@ -115,6 +117,10 @@ def second_series(first: tuple[Table, int], second: tuple[Table, int]) -> UserEr
             differing.append((is_count_name(name), len(set(texts)), example))
     remedy = f"Choose one series with --where{min(differing, default=('',))[-1]}"
     return other.error(other_row, "an earlier row gives another count for the same time", remedy)
+
+
+def _is_always_one(table: Table, name: str) -> bool:
+    return table.is_constant(name) and table.share_matching(name, "1") == 1
 
 
 def _commonest(values: Floats) -> int:

@@ -20,7 +20,9 @@ from roadside.tables.table import Table
 
 _OWN_CLASS = re.compile(r"(?:(.+)_)??class_(.+)")  # as `report --csv` writes them
 _WAY = r"(north|south|east|west|in|out)(_?bound)?|[nsew]b|forward|backward|r[12]"
-_DIRECTION = re.compile(rf"((kfz|count|flow|volume)_)?({_WAY})(_(count|flow|volume))?")
+_DIRECTION = re.compile(
+    rf"((kfz|count|flow|volume)_)?({_WAY})(_(count|flow|volume))?|(richtung|towards?)_.+"
+)
 
 
 class Series(NamedTuple):

@@ -21,7 +21,7 @@ _CLASS_TITLES = (
 )
 _DIRECTION_TITLE = re.compile(r"direction|richtung|(^|_)(dir|heading|bound|sens|sentido)($|_)")
 _SPEED_TITLE = re.compile(r"speed|geschw|vitesse|velocid|snelheid|^(v_)?(kmh|kph|mph)$")
-_OTHER_SPEED = re.compile(r"limit|wind|(^|_)(bin|class|over)($|_)")
+_OTHER_SPEED = re.compile(r"limit|(^|_)(wind|(bin|class|over)($|_))")
 _UNIT_TITLES = {"mph": re.compile("mph|mi_h"), "kmh": re.compile("kmh|kph|km_h|kmph")}
 _NO_DIRECTION = {"", "-", "?", "n/a", "na", "none", "null", UNKNOWN}
 _UNKNOWN_HEADING = HEADINGS.index("unknown")

@@ -70,7 +70,7 @@ def test_an_interval_that_lacks_a_direction_is_a_gap(read):
 
 def test_one_misspelt_direction_costs_only_its_interval(read):
     rows = [f"2024-03-01 0{hour}:00,{way},2" for hour in range(4) for way in "NS"]
-    rows[2] = rows[2].replace("N", "N.")
+    rows[2] = rows[2].replace("N", "Nn")
     assert counts(read("time,dir,count", *rows)) == [4, None, 4, 4]
 
 

@@ -132,6 +132,12 @@ def test_a_row_of_units_and_a_spreadsheet_s_day_numbers_are_read(report_of):
     assert (report["start"], report["mean_speed_kmh"]) == ("2026-06-01T08:00:00Z", 80.5)
 
 
+def test_a_german_radar_s_titles_and_a_count_that_is_always_one(report_of):
+    rows = (f"21.06.2026;08:00:{at};47;ankommend;1\n" for at in (11, 14, 52))
+    report = report_of("Datum;Uhrzeit;Geschwindigkeit [km/h];Richtung;count\n" + "".join(rows))
+    assert (report["count"], report["directions"]["ankommend"]["mean_speed_kmh"]) == (3, 47)
+
+
 def test_evenly_spaced_vehicles_are_not_taken_for_counts(report_of):
     rows = (f"2026-06-01 08:{minute:02},car,7\n" for minute in range(0, 60, 5))
     assert report_of("time,label,weight\n" + "".join(rows))["count"] == 12
