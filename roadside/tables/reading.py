@@ -57,7 +57,8 @@ def read_table(
 
     columns = dict(zip(titles, cells.columns, strict=True))
     table = Table(path, layout.separator, titles, columns, line_of, sheet_read)
-    if b'"' in content and _line_count(content) > layout.lines_above + len(table):
+    has_quotes = content.find(b'"', len("".join(head[: layout.lines_above]).encode())) >= 0
+    if has_quotes and _line_count(content) > layout.lines_above + len(table):
         _refuse_stray_quote(table, content)
     return table
 
