@@ -37,7 +37,7 @@ BLOCK_S = 12.0
 BLOCK_SAMPLES = 240_000
 
 
-class Sound(Protocol):
+class Decoder(Protocol):
     """One kind of file."""
 
     rate_hz: int
@@ -74,7 +74,7 @@ class Recording(AbstractContextManager["Recording"]):
                 raise UserError(path, cause, "Use a recording of {} to {} Hz".format(*RATES_HZ))
             self._opened = opened.pop_all()
 
-    def _open(self, opened: ExitStack) -> Sound:
+    def _open(self, opened: ExitStack) -> Decoder:
         if not (sound := open_lossless(self.path, self.chunks, opened)):
             from edge_node.recordings.compressed import CompressedSound  # a node stays light
 

@@ -119,7 +119,7 @@ def _read_cells(path: Path, content: bytes, layout: Layout, head: list[str]) -> 
     schema = pa.schema((str(number), pa.string()) for number in range(len(layout.titles)))
     if not any(f'{layout.separator} "' in line for line in head):
         try:
-            with pa.BufferReader(content) as file:
+            with pa.BufferReader(_arrow_copy(content)) as file:
                 return pyarrow.csv.read_csv(
                     file,
                     pyarrow.csv.ReadOptions(
@@ -135,6 +135,14 @@ def _read_cells(path: Path, content: bytes, layout: Layout, head: list[str]) -> 
     while batch := list(islice(rows, _BATCH_ROWS)):
         batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
     return pa.Table.from_batches(batches, schema)
+
+
+def _arrow_copy(content: bytes) -> pa.Buffer:
+    """Arrow's threads may free their input after the read has returned. To free Python's bytes
+    they need the interpreter, and if that is ending, the process aborts (Arrow's issue 34314)."""
+    copy = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(copy).write(content)
+    return copy
 
 
 def _numbered_rows(path: Path, content: bytes, layout: Layout) -> Iterator[tuple[int, list[str]]]:
