@@ -2,7 +2,7 @@
 
 from click.testing import CliRunner
 
-from passby.cli.main import cli
+from passby.cli.program import cli
 
 
 def run(*arguments):

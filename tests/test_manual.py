@@ -16,7 +16,7 @@ import soundfile
 from pydantic import TypeAdapter
 
 from edge_node.detection.spectra import RATE_HZ
-from passby.cli.main import cli
+from passby.cli.program import cli
 from passby.simulator.clips import simulated_clip
 from roadside.messages.asyncapi import message_types
 from roadside.site import Site

@@ -35,6 +35,7 @@ class Job:
                 [sys.executable, "-P", "-m", "edge_node.teaching.trainer"],
                 stdin=given,
                 stdout=self._output,
+                process_group=0,  # only the parent process handles Ctrl-C
             )
 
     def result(self) -> TrainingResult | None:

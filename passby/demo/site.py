@@ -62,11 +62,11 @@ class CorrectionBuffer:
 class DemoSite:
     """Runs from entering until leaving. All its state is in a folder that is then deleted."""
 
-    def __init__(self, head_start_s: float = 0.0) -> None:
+    def __init__(self, head_start_s: float = 0.0, stop: Event | None = None) -> None:
         """The traffic began `head_start_s` ago."""
         self._head_start_s = head_start_s
         self._listed_episode = -1
-        self._stop = Event()
+        self._stop = stop or Event()
         self._daemons: list[Future[None]] = []
 
     def __enter__(self) -> Self:
@@ -87,11 +87,13 @@ class DemoSite:
 
     def __exit__(self, *exception: object) -> None:
         self._running.close()
+        for daemon in self._daemons:
+            daemon.result()  # one that fails sets `stop`
 
     def page_url(self) -> str | None:
         """None if the hub fails to serve its page, in which case it logs why."""
         deadline_s = boot_s() + _PAGE_WAIT_S
-        while boot_s() < deadline_s:
+        while boot_s() < deadline_s and not self._stop.is_set():
             with suppress(FileNotFoundError):
                 return url_file(self.site).read_text().strip()
             time.sleep(_POLL_S)
@@ -108,7 +110,7 @@ class DemoSite:
     def vehicles(self, duration_s: float) -> Iterator[Vehicle]:
         """What the hub publishes, as a subscriber gets it."""
         buffer = CorrectionBuffer()
-        while boot_s() - self._start_s < duration_s:
+        while boot_s() - self._start_s < duration_s and not self._stop.is_set():
             with suppress(queue.Empty):
                 buffer.add(self._inbox.get(timeout=_POLL_S), boot_s())
             yield from buffer.pop_final(boot_s())
@@ -126,15 +128,20 @@ class DemoSite:
             write_atomically(self.site.state_dir / SIMULATED_TRAFFIC, json.dumps(traffic).encode())
 
 
-def train_demo_model(path: Path) -> Model:
-    """The starter knows only light and heavy, so the demo trains its own."""
+def train_demo_model(path: Path, stop: Event) -> Model | None:
+    """The starter knows only light and heavy, so the demo trains its own. None if stopped."""
+    if stop.is_set():
+        return None
     # Slow to import, so the hub goes first.
     from edge_node.classification.training.vehicles import Example, train_on_energies
 
     examples = [
         Example(band_energies(simulated_clip(label, seed)), label, str(seed))
         for seed, label in enumerate([*FLEET] * _CLIPS_PER_CLASS, start=_FIRST_SEED)
+        if not stop.is_set()
     ]
+    if stop.is_set():
+        return None
     path.write_bytes(train_on_energies(examples).content)
     return Model(path)
 

@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
-from multiprocessing import current_process, get_context
+from multiprocessing import current_process, get_context, parent_process
 from multiprocessing.connection import Connection
 from queue import Queue
 from threading import Thread
 from typing import TypeVar
+
+from roadside.system.stopping import is_interrupted
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -31,7 +33,8 @@ def on_all_cores(
     """Like `map`, in processes that take `batch` jobs at a time."""
     workers = min(usable_cores(), len(jobs) // batch)
     # Other start methods import the main script again, which fails if it has no `__main__` guard.
-    pool = ProcessPoolExecutor(workers, get_context("fork")) if workers > 1 else None
+    context = get_context("fork")
+    pool = ProcessPoolExecutor(workers, context, _end_with_parent) if workers > 1 else None
     try:
         results = pool.map(work, jobs, chunksize=batch) if pool else map(work, jobs)
         for done, result in enumerate(results, 1):
@@ -39,7 +42,19 @@ def on_all_cores(
             yield result
     finally:
         if pool:
-            pool.shutdown(cancel_futures=True)
+            # It would wait for ever for the rest of a killed worker's result.
+            pool.shutdown(wait=not is_interrupted(), cancel_futures=True)
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot end its workers, and they would wait for jobs for ever."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def chain_on_all_cores(
@@ -76,6 +91,7 @@ def _send_results(
 ) -> None:
     """None ends each job."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _end_with_parent()
     for receiver in receivers:
         receiver.close()
     ready: Queue[Result | Exception | None] = Queue(ahead)

@@ -4,7 +4,6 @@ import ctypes
 import fcntl
 import logging
 import os
-import signal
 import socket
 import threading
 import time
@@ -13,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roadside.errors import UserError
+from roadside.system.stopping import ORDERLY_STOP_S, stop_event
 
 _M_ARENA_MAX = -8  # mallopt(3)
 _FEED_S = 1.0
@@ -32,17 +32,13 @@ def sole_copy(lock_file: Path, daemon: str) -> Iterator[None]:
         yield
 
 
-def become_service() -> threading.Event:
-    """Log to standard error, and return an event that SIGTERM and Ctrl-C set."""
+def become_service(stop_limit_s: float = ORDERLY_STOP_S) -> threading.Event:
+    """Log to standard error, and return the event that a signal to stop sets."""
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     # glibc gives each thread a heap that keeps what it frees. Python's threads can share one.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        # From a thread: the handler may interrupt a `stop.wait` that holds the event's lock.
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    return stop
+    return stop_event(stop_limit_s)
 
 
 def notify(state: str) -> None:

@@ -117,7 +117,7 @@ SCRIPT = """
 import multiprocessing, sys
 multiprocessing.set_start_method("forkserver")  # the default from Python 3.14
 import passby
-from passby.cli.main import cli
+from passby.cli.program import cli
 cli(["--help"], standalone_mode=False)
 assert not {"numpy", "pydantic"} & sys.modules.keys()
 import pandas

@@ -18,20 +18,12 @@ def command(duration_s: float | None, as_json: bool) -> None:
     Example:
       passby demo --duration 45
     """
-    import signal
-    from contextlib import suppress
-
-    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        _run(duration_s or float("inf"), as_json)
-
-
-def _run(duration_s: float, as_json: bool) -> None:
     from passby.demo.road import trip_at
     from passby.demo.site import DemoSite, train_demo_model
+    from roadside.system.stopping import stop_event
 
-    with DemoSite() as demo:
+    stop = stop_event()
+    with DemoSite(stop=stop) as demo:
         site = demo.site
         click.echo(
             f"{len(site.nodes)} nodes listen to simulated traffic; the first vehicle will pass "
@@ -44,8 +36,9 @@ def _run(duration_s: float, as_json: bool) -> None:
         if not as_json:
             names = "time", "class", "confidence", "km/h", "direction", "nodes", "simulated as"
             click.secho(_ROW.format(*names), underline=True)
-        demo.start_nodes(train_demo_model(demo.folder / "demo.onnx"))
-        for vehicle in demo.vehicles(duration_s):
+        if model := train_demo_model(demo.folder / "demo.onnx", stop):
+            demo.start_nodes(model)
+        for vehicle in demo.vehicles(duration_s or float("inf")):
             offset_s = round(vehicle.time.timestamp() - demo.start_epoch_s, 3)
             if as_json:
                 click.echo(vehicle.model_copy(update={"offset_s": offset_s}).model_dump_json())

@@ -10,6 +10,7 @@ from passby.cli.terminal import progress_bar
 from passby.offline.options import check_bin_minutes
 
 SURVEY_FILE = Path("survey.db")
+_REPORT_S = 300.0  # allowed after Ctrl-C, for a long survey's report on a small board
 
 
 @click.command()
@@ -89,7 +90,7 @@ def command(
         with progress_bar("Listening") as feedback:
             traffic = recorded.survey_files(recordings, starts, given, model, zone, feedback, pair)
     else:
-        stop = become_service()
+        stop = become_service(_REPORT_S)
         traffic = live.survey_device(sources[0], device, numbers, model, stop, duration, pair)
     report = Report(sources[0].absolute().stem, traffic, zone, bin_minutes, period, study)
     report_output.write_report(report, outputs)
