@@ -7,7 +7,7 @@ from threading import Event
 
 from edge_node.camera.grading import GradeHistory, Motion, Smoother, jam_labels
 from edge_node.camera.model import CongestionModel, CongestionPrediction
-from edge_node.camera.snapshot import fetch_snapshot
+from edge_node.camera.snapshot import SnapshotSource
 from edge_node.capture.clock import boot_s
 from roadside.errors import UserError
 from roadside.messages.congestion import CameraReport, Grade
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 class CameraMonitor:
     def __init__(self, camera: Camera) -> None:
-        self._camera = camera
+        self._camera, self._snapshots = camera, SnapshotSource(camera)
         self._model = CongestionModel(camera.model)
         self.jams = jam_labels(self._model.header.classes, camera.congested)
         file = camera.file
@@ -30,7 +30,7 @@ class CameraMonitor:
     def classify_snapshot(self) -> CongestionPrediction:
         header, limit_s = self._model.header, self._camera.frozen_after_s
         try:
-            still = header.read(io.BytesIO(fetch_snapshot(self._camera)), "camera's picture")
+            still = header.read(io.BytesIO(self._snapshots.fetch()), "camera's picture")
         except UserError as error:
             return self._model.classify(str(error))
         except OSError as error:
