@@ -6,7 +6,7 @@ TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl pos
 	procps prometheus pulseaudio pulseaudio-utils systemd time
 BENCHMARK_PACKAGES := nats-server
 
-.PHONY: demo test benchmarks wheels test-packages
+.PHONY: demo test test-floors benchmarks wheels test-packages
 
 demo: .venv/.passby
 	$(BIN)/passby demo $(ARGS)
@@ -18,6 +18,16 @@ test: .venv/.test .venv/baseline test-packages
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
+
+# The tests again, with each dependency at the oldest release that pyproject.toml allows.
+FLOORS ?= .venv/floors
+test-floors: .venv/baseline test-packages
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
+	$(BIN)/uv pip compile --quiet --python $(FLOORS) --resolution lowest-direct --only-binary :all: \
+		--all-extras pyproject.toml > $(FLOORS)/floors.txt
+	$(BIN)/uv pip install --quiet --python $(FLOORS) --requirement $(FLOORS)/floors.txt --editable . --group test
+	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 benchmarks: .venv/.benchmark .venv/baseline test-packages
 	sh testkit/install_packages.sh $(BENCHMARK_PACKAGES)
