@@ -159,10 +159,7 @@ class _Daemon:
             software=self._software,
             uptime_s=round(now_s - self._started_s),
             listening_since=None if since_s is None else utc(clock.boot_epoch_s + since_s),
-            sensors={
-                channel: self._monitor.status(channel, source.patched_s)
-                for channel, source in self._capture.sources.items()
-            },
+            sensors={channel: self._monitor.status(channel) for channel in self._capture.sources},
             clock=ClockStatus(
                 synchronised=clock.synchronised, steps=clock.steps, last_step_s=clock.last_step_s
             ),

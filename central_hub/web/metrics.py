@@ -34,6 +34,7 @@ HELP = {
     "sensor_floor_decibels": "The noise between vehicles, relative to full scale.",
     "sensor_clipped_ratio": "The share of the last 30 seconds that clipped.",
     "sensor_gap_seconds_total": "Time for which samples stopped.",
+    "sensor_lost_ratio": "The share of the last 30 seconds that was patched or in short gaps.",
 }
 
 Labels = dict[str, str]
@@ -91,6 +92,7 @@ def _sensor(sensor: SensorStatus, labels: Labels) -> Iterator[Sample]:
     yield "sensor_floor_decibels", sensor.floor_db, labels
     yield "sensor_clipped_ratio", sensor.clipped_share, labels
     yield "sensor_gap_seconds_total", sensor.gap_s, labels
+    yield "sensor_lost_ratio", sensor.lost_share, labels
 
 
 def _faults(name: str, faults: Iterable[Fault], labels: Labels) -> Iterator[Sample]:

@@ -71,7 +71,12 @@ class AudioInput(Source):
                 clock.restart()
             start_s = clock.stamp(length, arrived_s)
             yield from sensor_blocks(
-                lambda index: frames[:, index].copy(), self._numbers, self._pair, rate_hz, start_s
+                lambda index: frames[:, index].copy(),
+                self._numbers,
+                self._pair,
+                rate_hz,
+                start_s,
+                follows=not overflowed,
             )
 
     def _fill(self, buffer: bytearray, pipe: FileIO, timeout_s: float) -> bytearray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_node.detection.events import Samples
+from roadside.arrays import Floats, Floats32
 
 SYNC = b"\xa5\x5a"
 VERSION = 1
@@ -23,7 +23,7 @@ FULL_SCALE = 32768
 class Run:
     """Consecutive samples in the digitiser's own units, a column for each channel."""
 
-    samples: Samples
+    samples: Floats32 | Floats  # text may hold times, which need the longer type
     rate_hz: int  # 0 for text, which does not state it
     follows: bool  # False if an unknown time has passed since the last run
     patched: int = 0

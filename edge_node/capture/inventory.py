@@ -8,7 +8,7 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
-from edge_node.capture.portaudio import audio_inputs
+from edge_node.capture.portaudio import audio_inputs, full_name, selects
 
 _BY_ID = Path("/dev/serial/by-id")
 _CARD_NUMBER = re.compile(r" \(hw:\d+,\d+\)$")
@@ -28,12 +28,10 @@ def list_inputs() -> list[Input]:
 
 
 def _audio_devices() -> Iterator[Input]:
-    devices = audio_inputs()
-    for device in devices:
-        # ALSA's card number can change at a reboot, so leave it out unless it is all that differs.
-        name = _CARD_NUMBER.sub("", device["name"])
-        if sum(name in other["name"] for other in devices) > 1:
-            name = device["name"]
+    for device in audio_inputs():
+        # ALSA's card number can change at a reboot, so leave it out if the rest is enough.
+        names = _CARD_NUMBER.sub("", device["name"]), device["name"]
+        name = next((name for name in names if selects(name, device)), full_name(device))
         channels, rate_hz = device["max_input_channels"], round(device["default_samplerate"])
         yield Input("audio", device["name"], channels, rate_hz, _setting("device", name))
 

@@ -54,8 +54,8 @@ class SensorMonitor:
         closed, self._closed = self._closed, []
         return closed + self._cut(min(self._until_s, self._listener.settled_s()))
 
-    def status(self, channel: Channel, patched_s: float = 0.0) -> SensorStatus:
-        return self.health[channel].status(self._listener.floor_db(channel), patched_s)
+    def status(self, channel: Channel) -> SensorStatus:
+        return self.health[channel].status(self._listener.floor_db(channel))
 
     def _cut(self, end_s: float) -> list[Interval]:
         start_s = max(self._since_s, self._reported_s)
@@ -66,7 +66,7 @@ class SensorMonitor:
 
     def _without_faulty_channels(self, passes: list[Pass]) -> list[Pass]:
         """Hide a faulty sensor from the model. The vehicle still counts, as `unknown`."""
-        bad = [name for name, health in self.health.items() if health.state in ("flat", "clipping")]
+        bad = [name for name, health in self.health.items() if health.is_distorted]
         return [
             replace(pass_, excerpt={c: part for c, part in pass_.excerpt.items() if c not in bad})
             for pass_ in passes

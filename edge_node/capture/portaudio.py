@@ -9,6 +9,8 @@ It prints one line of JSON, a layout or a fault, and then records: RECORD_HEAD, 
 import json
 import struct
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -31,6 +33,17 @@ def _portaudio() -> ModuleType:
 
 def audio_inputs() -> list[dict[str, Any]]:
     return [device for device in _portaudio().query_devices() if device["max_input_channels"]]
+
+
+def selects(name: str, device: dict[str, Any]) -> bool:
+    """Whether the name finds this input alone. sounddevice looks for its words, in order."""
+    with suppress(UserError):
+        return _find(name)["index"] == device["index"]
+    return False
+
+
+def full_name(device: dict[str, Any]) -> str:
+    return f"{device['name']}, {_portaudio().query_hostapis(device['hostapi'])['name']}"
 
 
 def _find(name: str | None) -> dict[str, Any]:
@@ -76,11 +89,25 @@ def _serve(name: str | None, highest_channel: int, rate_hz: int | None, block_s:
     layout = {"rate_hz": stream.samplerate, "channels": stream.channels, "length": length}
     print(json.dumps(layout), flush=True)
     stream.start()
-    while True:
-        samples, overflowed = stream.read(length)
-        arrived_s = boot_s() - stream.read_available / stream.samplerate
-        sys.stdout.buffer.write(RECORD_HEAD.pack(arrived_s, overflowed) + samples[:])
+    for record in records(stream, length):
+        sys.stdout.buffer.write(record)
         sys.stdout.buffer.flush()
+
+
+def records(stream: Any, length: int) -> Iterator[bytes]:
+    """With ALSA, a read tells only of overflows before it began: ReadStream, pa_linux_alsa.c.
+
+    So a block's last sample has a read of its own, which tells of an overflow within the block.
+    Such a block is left out, since nothing says which of its samples came before the loss.
+    """
+    lost = False
+    while True:
+        most, lost_before = stream.read(length - 1)
+        last, lost_within = stream.read(1)
+        arrived_s = boot_s() - stream.read_available / stream.samplerate
+        if not lost_within:
+            yield RECORD_HEAD.pack(arrived_s, lost or lost_before) + most[:] + last[:]
+        lost = lost_within
 
 
 if __name__ == "__main__":

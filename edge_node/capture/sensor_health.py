@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_node.capture.source import Lost
+from edge_node.capture.source import STALL_S, Lost
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block
 from roadside.errors import UserError
@@ -18,6 +18,14 @@ FULL_SCALE = 0.999
 CLIPPING_WINDOW_S = 30
 # One loud truck may clip for three seconds. In a third of all seconds, it is gain or static.
 CLIPPING_SECONDS = 10
+# Shares of the last 30 seconds. Losses in fewer than three of them are a mishap, not a fault.
+NOTABLE_LOSS, UNUSABLE_LOSS, LOSING_SECONDS = 0.01, 0.1, 3
+# Coverage holds no gap under GAP_S, and reports list none under this. So short losses are added
+# up, and when they reach this, as much time is reported as not observed.
+SUMMED_LOSS_S = 1.0
+_LOSS_REMEDY = "Check its cable, its firmware, `baud` and the board's load"
+_SOME_LOST = UserError("the signal", f"loses over {NOTABLE_LOSS:.0%} of its samples", _LOSS_REMEDY)
+_MANY_LOST = UserError("the signal", f"loses over {UNUSABLE_LOSS:.0%} of its samples", _LOSS_REMEDY)
 FAULTS: dict[SensorState, UserError] = {
     "flat": UserError("the signal", "is a flat line", "Check the cable, the power and any mute"),
     "clipping": UserError("the signal", "clips", "Lower the gain; check windscreen and cable"),
@@ -30,11 +38,13 @@ class _Second:
     count: int = 0
     energy: float = 0.0
     clipped: int = 0
+    received_s: float = 0.0
+    lost_s: float = 0.0
 
 
 class SensorHealth:
     def __init__(self) -> None:
-        self.state: SensorState = "starting"
+        self._state: SensorState = "starting"
         # The latest interval with neither a gap nor a flat line in it.
         self.alive_since_s = self.alive_until_s = -math.inf
         self.pair_fault: UserError | None = None  # it still counts
@@ -43,35 +53,75 @@ class SensorHealth:
         self._end_s = -math.inf
         self._seconds: deque[_Second] = deque(maxlen=CLIPPING_WINDOW_S)
         self._gaps = 0
-        self._gap_s = 0.0
+        self._gap_s = self._patched_s = 0.0
+        self._unreported_s = 0.0  # short losses that coverage does not yet show
+        self._lasting_loss = 0.0  # as a share
+
+    @property
+    def state(self) -> SensorState:
+        return "lost" if self._lasting_loss > UNUSABLE_LOSS else self._state
+
+    @property
+    def is_distorted(self) -> bool:
+        return self._state in ("flat", "clipping") or self._lasting_loss > UNUSABLE_LOSS
 
     @property
     def fault(self) -> UserError | None:
-        return self._loss if self.state == "lost" else FAULTS.get(self.state, self.pair_fault)
+        if self.state == "lost":
+            return self._loss if self._state == "lost" else _MANY_LOST
+        losing = _SOME_LOST if self._lasting_loss > NOTABLE_LOSS else None
+        return FAULTS.get(self._state) or self.pair_fault or losing
 
     def lose(self, lost: Lost) -> None:
-        self.state, self._loss = "lost" if lost.fault else "ended", lost.fault
+        self._state, self._loss = "lost" if lost.fault else "ended", lost.fault
         self._seconds.clear()
+        self._lasting_loss = 0.0
 
     def push(self, block: Block) -> None:
-        missing_s = block.start_s - self._end_s
-        broken = missing_s > GAP_S or self.state == "lost"
-        if broken and self._rate_hz:
+        missing_s = max(0.0, block.start_s - self._end_s) if self._rate_hz else 0.0
+        reopened = not self._rate_hz or self._state == "lost"
+        broken = reopened or missing_s > GAP_S
+        if self._rate_hz and (broken or not block.follows):
             self._gaps += 1
-            self._gap_s += max(0.0, missing_s)
-        if broken or self.state == "flat":
-            self.alive_since_s = block.start_s
+            self._gap_s += missing_s
+        else:
+            missing_s = 0.0  # the sample clock is being adjusted
+        if broken or self._state == "flat":
+            self.alive_since_s = max(self.alive_since_s, block.start_s)
         self._rate_hz = block.rate_hz
         self._end_s = block.start_s + len(block.samples) / block.rate_hz
-        varied_s = max(self.alive_since_s, self.alive_until_s)
-        if self._measure(block):
-            self.alive_until_s = self._end_s
+        self._patched_s += block.patched_s
+        varies = self._measure(block)
+        self._judge_losses(block, 0.0 if reopened or missing_s > STALL_S else missing_s)
+        self._withhold(block.patched_s + (0.0 if broken else missing_s))
+        if varies:
+            if self._end_s > self.alive_since_s:
+                self.alive_until_s = self._end_s
             clipping = sum(second.clipped > 0 for second in self._seconds) >= CLIPPING_SECONDS
-            self.state = "clipping" if clipping else "ok"
-        elif self.state == "flat" or self._end_s - varied_s > FLAT_S:
-            self.state = "flat"
-        elif self.state == "lost":
-            self.state = "starting"
+            self._state = "clipping" if clipping else "ok"
+        elif self._end_s - max(self.alive_since_s, self.alive_until_s) > FLAT_S:
+            self._state = "flat"
+        elif self._state == "lost":
+            self._state = "starting"
+
+    def _judge_losses(self, block: Block, missing_s: float) -> None:
+        self._seconds[-1].lost_s += missing_s + block.patched_s
+        self._seconds[-1].received_s += len(block.samples) / block.rate_hz - block.patched_s
+        lasts = sum(second.lost_s > 0 for second in self._seconds) >= LOSING_SECONDS
+        self._lasting_loss = self._lost_share() if lasts else 0.0
+
+    def _lost_share(self) -> float:
+        lost_s = sum(second.lost_s for second in self._seconds)
+        return lost_s and min(1, lost_s / sum(s.lost_s + s.received_s for s in self._seconds))
+
+    def _withhold(self, lost_s: float) -> None:
+        """Take losses that are too short for a gap out of the time that counts as observed."""
+        self._unreported_s += lost_s
+        if self._lasting_loss > UNUSABLE_LOSS:
+            self.alive_since_s, self._unreported_s = self._end_s, 0.0
+        elif self._unreported_s >= SUMMED_LOSS_S:
+            from_s = max(self.alive_since_s, self.alive_until_s)
+            self.alive_since_s, self._unreported_s = from_s + self._unreported_s, 0.0
 
     def _measure(self, block: Block) -> bool:
         """Add the block to its second, and say whether it varies at all."""
@@ -89,7 +139,7 @@ class SensorHealth:
             second.clipped += int(np.count_nonzero(np.abs(samples) >= FULL_SCALE))
         return low < high
 
-    def status(self, floor_db: float | None = None, patched_s: float = 0.0) -> SensorStatus:
+    def status(self, floor_db: float | None = None) -> SensorStatus:
         seconds = list(self._seconds)
         last = seconds[-2:][0] if seconds else None
         power = last.energy / last.count if last else 0.0
@@ -103,5 +153,6 @@ class SensorHealth:
             clipped_share=round(sum(second.clipped for second in seconds) / max(1, count), 6),
             gaps=self._gaps,
             gap_s=round(self._gap_s, 2),
-            patched_s=round(patched_s, 2),
+            patched_s=round(self._patched_s, 2),
+            lost_share=round(self._lost_share(), 4),
         )

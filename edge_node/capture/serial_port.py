@@ -13,18 +13,21 @@ import numpy as np
 import serial
 
 from edge_node.capture.clock import boot_s
+from edge_node.capture.counters import is_channel_number, is_counter
 from edge_node.capture.frames import FULL_SCALE, Framer, Run
 from edge_node.capture.sample_clock import SampleClock
 from edge_node.capture.source import BLOCK_S, STALL_S, Source
 from edge_node.capture.text import TextReader
 from edge_node.detection.events import Block, highest_number, sensor_blocks
 from edge_node.detection.spectra import RATES_HZ
+from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Pair
 
 BAUD = 921_600
 OPENING_S = 5.0  # an Arduino restarts when its port is opened
 RATE_TRIAL_S = 3.0
+COLUMN_TRIAL_S = 1.0  # no geophone or microphone rises steadily for this long
 AHEAD_S = 2.0  # samples dated this far into the future cannot be corrected
 BUFFER_BYTES = 4095  # what Linux holds for a reader; a read is due when it is three quarters full
 LONGEST_PAUSE_S = 0.05
@@ -80,8 +83,8 @@ class SerialPort(Source):
             yield b"".join(parts), arrived_s
 
     def _decoded(self, chunks: Iterable[tuple[bytes, float]]) -> Iterator[_Arrival]:
-        framer = Framer()
-        decoders: list[Framer | TextReader] = [framer, TextReader()]
+        framer, text = Framer(), TextReader()
+        decoders: list[Framer | TextReader] = [framer, text]
         deadline_s = boot_s() + OPENING_S
         unread = 0
         for chunk, arrived_s in chunks:
@@ -93,11 +96,17 @@ class SerialPort(Source):
                     break
             else:
                 if boot_s() > deadline_s:
-                    raise self._no_samples_error(unread, framer.newer_version)
+                    raise self._no_samples_error(unread, framer.newer_version, text.example)
 
-    def _no_samples_error(self, unread: int, version: int | None) -> UserError:
+    def _no_samples_error(self, unread: int, version: int | None, line: str) -> UserError:
         if version is not None:
             return UserError(self.path, f"sends frames of version {version}", "Upgrade passby")
+        if unread and line:
+            cause = f"prints text such as {line[:60]!r}, but no steady series of samples"
+            remedy = (
+                f"Have its firmware print decimal numbers, {RATES_HZ[0]} or more times a second"
+            )
+            return UserError(self.path, cause, remedy)
         if unread:
             cause = f"sends neither frames nor numbers at {self.baud} baud"
             return UserError(self.path, cause, "Set `baud` to what its firmware uses")
@@ -106,15 +115,32 @@ class SerialPort(Source):
     def _with_rate(self, arrivals: Iterator[_Arrival]) -> Iterator[_Arrival]:
         """Give text its rate: the one in the site file, or else the one at which it comes."""
         held: list[_Arrival] = []
+        rate_hz, least_s = self.rate_hz, COLUMN_TRIAL_S if self.rate_hz else RATE_TRIAL_S
         for run, arrived_s in arrivals:
             held.append((run, arrived_s))
-            if rate_hz := run.rate_hz or self.rate_hz:
+            if run.rate_hz:
                 break
-            if (trial_s := arrived_s - held[0][1]) >= RATE_TRIAL_S:
-                rate_hz = round(sum(len(run.samples) for run, _ in held[1:]) / trial_s)
+            if (trial_s := arrived_s - held[0][1]) >= least_s:
+                runs = [run.samples for run, _ in held]
+                rate_hz = rate_hz or round(sum(map(len, runs[1:])) / trial_s)
+                self._check_columns(np.concatenate(runs, dtype=float))
                 break
+        else:
+            return  # stopped during the trial
         for run, arrived_s in chain(held, arrivals):
             yield (run if run.rate_hz else replace(run, rate_hz=rate_hz)), arrived_s
+
+    def _check_columns(self, rows: Floats) -> None:
+        if rows.shape[1] == 1:
+            return
+        if is_channel_number(rows[:, 0]):
+            remedy = "Have its firmware print lines such as `A0:512`, or all channels on one line"
+            raise UserError(self.path, "starts each line with a channel's number", remedy)
+        signals = [number for number, column in enumerate(rows.T, 1) if not is_counter(column)]
+        for number in self.numbers.values():
+            if signals and number <= rows.shape[1] and number not in signals:
+                cause = f"sends a counter or a time as channel {number}"
+                raise UserError(self.path, cause, f"Set `channel = {signals[0]}`")
 
     def _timed(self, arrivals: Iterable[_Arrival]) -> Iterator[Block]:
         rate_hz = 0
@@ -124,13 +150,15 @@ class SerialPort(Source):
                 if run.rate_hz != rate_hz:
                     rate_hz, clock = run.rate_hz, SampleClock(run.rate_hz)
                 clock.restart()
-            self.patched_s += run.patched / rate_hz
             start_s = clock.stamp(len(run.samples), arrived_s)
             if start_s > arrived_s + AHEAD_S:
                 cause = f"sends far more than {rate_hz} samples a second"
                 raise UserError(self.path, cause, "Correct `rate_hz`, or its firmware")
-            tracks = np.ascontiguousarray(run.samples.T) * self._gain
-            yield from sensor_blocks(tracks.__getitem__, self.numbers, self.pair, rate_hz, start_s)
+            tracks = np.ascontiguousarray(run.samples.T, np.float32) * self._gain
+            losses = run.follows, run.patched / rate_hz
+            yield from sensor_blocks(
+                tracks.__getitem__, self.numbers, self.pair, rate_hz, start_s, *losses
+            )
 
     def _check(self, run: Run) -> None:
         if (highest := highest_number(self.numbers, self.pair)) > run.samples.shape[1]:

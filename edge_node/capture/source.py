@@ -26,7 +26,6 @@ class Lost:
 class Source(ABC):
     channels: Collection[Channel]
     reopens = True
-    patched_s = 0.0
 
     @abstractmethod
     def blocks(self, stop: Event) -> Iterator[Block]:

@@ -23,6 +23,8 @@ class Block:
     start_s: float  # seconds into a recording, or on the boot clock when live
     second: Samples | None = None  # of a microphone pair; as many as `samples`, and in step
     pair: Pair | None = None
+    follows: bool = True  # False if a live source lost samples just before it, however few
+    patched_s: float = 0.0  # how much of it stands in for lost samples
 
     @property
     def tracks(self) -> tuple[Samples, ...]:
@@ -39,10 +41,12 @@ def sensor_blocks(
     pair: Pair | None,
     rate_hz: float,
     start_s: float,
+    follows: bool = True,
+    patched_s: float = 0.0,
 ) -> Iterator[Block]:
     """A block for each sensor of one source. `track` counts from 0, and `numbers` from 1."""
     for channel, number in numbers.items():
-        block = Block(channel, track(number - 1), rate_hz, start_s)
+        block = Block(channel, track(number - 1), rate_hz, start_s, None, None, follows, patched_s)
         paired = pair and channel == "microphone"
         yield replace(block, second=track(number), pair=pair) if paired else block
 

@@ -12,7 +12,7 @@ from threading import Event
 
 from edge_node.capture.capture import Capture, sources_for
 from edge_node.capture.clock import boot_s
-from edge_node.capture.sensor_health import FAULTS, SensorHealth
+from edge_node.capture.sensor_health import FAULTS, NOTABLE_LOSS, SensorHealth
 from edge_node.capture.source import Lost
 from edge_node.delivery.vote_sender import node_folder
 from passby.checks.pair import PairCheck, check_recorded_pair
@@ -29,7 +29,6 @@ from roadside.system.clock import is_synchronised
 
 WATCH_S, PAIR_WATCH_S = 5.0, 60.0  # a pair is checked by the vehicles that pass
 CLIPPED_SHARE = 0.001
-PATCHED_SHARE = 0.01
 LEAST_FREE_MB = 400  # a full outbox needs 300
 CERTIFICATE_DAYS = 30
 
@@ -78,22 +77,22 @@ def _sensors(node: Node, seconds: float | None, meters: Meters) -> Iterator[Chec
             if len(ends_s) == len(healths) and boot_s() > max(ends_s.values(), default=0):
                 break
     for channel, health in healths.items():
-        yield _sensor(channel, health, capture.sources[channel].patched_s / seconds)
+        yield _sensor(channel, health)
     if pair_check and pair_check.heard_s:
         yield from pair_check.results()
     yield from check_recorded_pair(node)
 
 
-def _sensor(channel: Channel, health: SensorHealth, patched_share: float) -> CheckResult:
+def _sensor(channel: Channel, health: SensorHealth) -> CheckResult:
     status = health.status()
-    if health.fault:
+    if health.fault and status.state != "ok":
         return CheckResult.failure(channel, health.fault)
     if status.state == "starting":
         return CheckResult.failure(channel, FAULTS["flat"])
     if status.clipped_share > CLIPPED_SHARE:
         return CheckResult.failure(channel, FAULTS["clipping"])
-    if status.gaps or patched_share > PATCHED_SHARE:
-        detail = f"had {status.gaps} gap(s), and {patched_share:.1%} of its samples were damaged"
+    if status.gaps or status.lost_share > NOTABLE_LOSS:
+        detail = f"had {status.gaps} gap(s), and lost {status.lost_share:.1%} of its samples"
         return CheckResult(channel, "warning", detail, "Check its cable and the board's load")
     level = "silent just now" if status.level_db is None else f"{status.level_db:.0f} dB"
     return CheckResult(channel, "ok", f"{status.rate_hz:.0f} Hz, {level}")

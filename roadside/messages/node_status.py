@@ -26,6 +26,9 @@ class SensorStatus(Part):
     gaps: int = Field(default=0, description="How often samples stopped and came back.")
     gap_s: float = Field(default=0.0, description="How long those gaps were, together.")
     patched_s: float = Field(default=0.0, description="Damaged serial samples, interpolated.")
+    lost_share: Probability = Field(
+        default=0.0, description="Of the last 30 seconds: patched, or in gaps of up to 2 s."
+    )
 
 
 class ClockStatus(Part):

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+from itertools import chain, count, islice
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ import soundfile
 from edge_node.capture import audio, portaudio
 from edge_node.capture.audio import AudioInput
 from edge_node.capture.capture import Capture
+from edge_node.capture.inventory import list_inputs
 from edge_node.capture.source import Lost
 from edge_node.detection.events import Block
 from roadside.errors import UserError
@@ -106,7 +108,54 @@ def test_an_overflow_becomes_a_gap(tmp_path):
     )
     with (tmp_path / "pipe").open("rb", buffering=0) as pipe:
         blocks = AudioInput("any", {"microphone": 1})._receive(pipe, Event())
-        assert [next(blocks).start_s for _ in records] == [10, 10.25, 13]
+        starts = [(block.start_s, block.follows) for block in islice(blocks, 3)]
+    assert starts == [(10, True), (10.25, True), (13, False)]
+
+
+class LateFlagStream:
+    """Reads as PortAudio does from ALSA. Each sample is its own number, and 1000 are lost."""
+
+    samplerate, read_available = 400, 0
+
+    def __init__(self, lost_at):
+        self._numbers, self._overrun = chain(range(lost_at), count(lost_at + 1000)), False
+        self._first_after = lost_at + 1000
+
+    def read(self, length):
+        numbers, flag = list(islice(self._numbers, length)), self._overrun
+        self._overrun = self._first_after in numbers
+        return np.array(numbers, "f").tobytes(), flag
+
+
+@pytest.mark.parametrize("lost_at", [200, 250, 298])
+def test_no_sound_from_after_an_overflow_is_dated_before_it(lost_at):
+    due, head = 0, portaudio.RECORD_HEAD
+    for record in islice(portaudio.records(LateFlagStream(lost_at), 100), 5):
+        numbers = np.frombuffer(record[head.size :], "f")
+        assert np.array_equal(numbers, numbers[0] + np.arange(100))
+        assert head.unpack_from(record)[1] == (numbers[0] != due)
+        due = numbers[-1] + 1
+    assert due == 1600
+
+
+def test_each_name_that_devices_prints_selects_its_input_alone(monkeypatch):
+    import sounddevice
+
+    names = ["USB Audio: - (hw:1,0)", "USB PnP Audio: - (hw:2,0)", "Yeti: USB (hw:3,0)", "a", "a"]
+    devices = [
+        {"name": name, "index": index, "hostapi": index // 4}
+        | {"max_input_channels": 1, "default_samplerate": 48_000}
+        for index, name in enumerate(names)
+    ]
+
+    def query(name=None, kind=None):
+        return devices[sounddevice._get_device_id(name, kind, True)] if name else devices
+
+    monkeypatch.setattr(sounddevice, "query_devices", query)
+    monkeypatch.setattr(sounddevice, "query_hostapis", lambda i: {"name": ["ALSA", "JACK"][i]})
+    printed = [row.setting.split('"')[1] for row in list_inputs() if row.kind == "audio"]
+    assert [query(name, "input") for name in printed] == devices
+    assert printed[:3] == [names[0], "USB PnP Audio: -", "Yeti: USB"]
 
 
 def test_devices_says_what_to_write_in_the_site_file(card, passby):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from central_hub.counts.coverage import merge_intervals
 from edge_node.capture.monitor import SensorMonitor
 from edge_node.capture.source import Lost
 from edge_node.classification.gate_model import load_gate
@@ -68,6 +69,48 @@ def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
     assert status.clipped_share > 0.01
     assert "microphone" in passes[0].excerpt
     assert "microphone" not in passes[-1].excerpt
+
+
+@pytest.mark.parametrize("patched", [False, True])
+@pytest.mark.parametrize(
+    ("lost_s", "state", "words", "observed_s"),
+    [
+        (0.005, "ok", "None", 59.7),
+        (0.05, "ok", "over 1%", 57),
+        (0.09, "ok", "over 1%", 54.6),
+        (0.2, "lost", "over 10%", 2),
+    ],
+)
+def test_short_losses_show_in_health_and_coverage(patched, lost_s, state, words, observed_s):
+    monitor = SensorMonitor(["microphone"], load_gate())
+    for second in range(60):
+        samples = (street_sound()[second * RATE_HZ :][:RATE_HZ, 0] / 32768).astype("f")
+        block = Block("microphone", samples, RATE_HZ, second, patched_s=lost_s)
+        if not patched:
+            kept = samples[round(lost_s * RATE_HZ) :]
+            block = Block("microphone", kept, RATE_HZ, second + lost_s, follows=False)
+        monitor.push(block)
+    monitor.finish()
+    status = monitor.status("microphone")
+    assert (status.state, words in str(status.fault)) == (state, True)
+    assert status.lost_share == pytest.approx(lost_s, rel=0.05)
+    assert status.gap_s + status.patched_s == pytest.approx(60 * lost_s, rel=0.05)
+    assert np.diff(merge_intervals(monitor.observed())).sum() == pytest.approx(observed_s, abs=1.1)
+
+
+def test_a_sensor_that_stops_losing_samples_is_observed_again():
+    monitor = SensorMonitor(["microphone"], load_gate())
+    for second in range(10):
+        monitor.push(
+            Block(
+                "microphone", np.arange(RATE_HZ, dtype="f") % 2 / 9, RATE_HZ, second, patched_s=0.5
+            )
+        )
+    assert monitor.listening_since_s is None
+    play(monitor, 10, 60)
+    monitor.finish()
+    assert monitor.status("microphone").fault is None
+    assert monitor.observed()[-1] == pytest.approx((33, 60), abs=1)
 
 
 def test_the_level_and_the_noise_floor_follow_the_gain():

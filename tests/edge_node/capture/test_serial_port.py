@@ -9,6 +9,8 @@ import serial
 from edge_node.capture import serial_port
 from edge_node.capture.capture import Capture, sources_for
 from edge_node.capture.clock import boot_s
+from edge_node.capture.counters import is_counter
+from edge_node.capture.sensor_health import SensorHealth
 from edge_node.capture.serial_port import SerialPort
 from edge_node.capture.source import Lost
 from edge_node.detection.events import Block
@@ -79,10 +81,12 @@ def test_capture_resumes_after_unplugging(digitiser):
     [
         (b"", {}, "sends nothing"),
         (b"\xf8\x80", {}, "Set `baud`"),
+        (b"no ADC found\n", {}, "text such as 'no ADC found'"),
+        (b"0,512\n1,9000\n", {"rate_hz": 1000}, "a channel's number"),
         (b"1\n", {"rate_hz": 500}, "no channel 2"),
         (b"1 2\n" * 20, {"rate_hz": 100}, "far more than 100 samples"),
     ],
-    ids=["silent", "wrong baud", "too few channels", "too fast"],
+    ids=["silent", "wrong baud", "words", "numbered", "too few channels", "too fast"],
 )
 def test_a_device_that_does_not_match_its_settings_is_named(
     digitiser, monkeypatch, line, settings, words
@@ -92,6 +96,33 @@ def test_a_device_that_does_not_match_its_settings_is_named(
     digitiser.send((n / 500, line) for n in itertools.count())
     with pytest.raises(UserError, match=words):
         first_blocks(SerialPort(digitiser.path, {"geophone": 2}, **settings), 50)
+
+
+@pytest.mark.parametrize("first_us", [1_004_000, 1_800_000_000_000_000])
+def test_a_column_of_times_is_not_taken_for_the_signal(digitiser, monkeypatch, first_us):
+    monkeypatch.setattr(serial_port, "COLUMN_TRIAL_S", 0.2)
+    digitiser.send((n / 250, b"%d,512\n" % (first_us + 4000 * n)) for n in itertools.count())
+    with pytest.raises(UserError, match=r"counter or a time as channel 1.*`channel = 2`"):
+        first_blocks(SerialPort(digitiser.path, {"geophone": 1}, rate_hz=250))
+    [block] = first_blocks(SerialPort(digitiser.path, {"geophone": 2}, rate_hz=250))
+    assert set(block.samples) == {512 / 32768}
+
+
+def test_counters_are_told_from_signals():
+    n, noise = np.arange(750.0), np.random.default_rng(1).normal(size=750)
+    assert all(map(is_counter, [n, n % 256, n % 16, n // 8, n / 250, n // 250]))
+    signals = [noise, (noise / 2.5).round(), 0 * n, np.sin(n / 40), -np.exp(-n / 200)]
+    assert not any(map(is_counter, signals))
+
+
+def test_a_digitiser_that_sends_an_eighth_of_its_frames_is_not_ok(digitiser):
+    frames = enumerate(frames_of(RAMPS, 20_000))
+    digitiser.send(frame for number, frame in frames if number % 64 < 8)  # losses of 0.18 s
+    health = SensorHealth()
+    for block in first_blocks(SerialPort(digitiser.path, {"microphone": 1}), 24):
+        health.push(block)
+    assert health.state == "lost"
+    assert health.status().lost_share == pytest.approx(7 / 8, abs=0.05)
 
 
 def test_a_second_reader_is_refused(digitiser):

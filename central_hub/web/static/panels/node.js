@@ -15,10 +15,10 @@ export function openNode(node) {
 
 function sensors(report) {
   const decibels = (level) => (level == null ? null : `${whole(level)} dB`);
-  return table(["Sensor", "State", "Level", "Floor", "Clipped", "Gaps"],
+  return table(["Sensor", "State", "Level", "Floor", "Clipped", "Lost", "Gaps"],
     Object.entries(report.sensors).map(([name, sensor]) => [
       name, sensor.state, decibels(sensor.level_db), decibels(sensor.floor_db),
-      percent(sensor.clipped_share), sensor.gaps,
+      percent(sensor.clipped_share), percent(sensor.lost_share), sensor.gaps,
     ]));
 }
 
