@@ -20,6 +20,13 @@ esac
 . "$here/board"
 export PASSBY_EXTRAS
 
+# Each has its own settings for the one Mosquitto.
+if [ -d "$here/mosquitto" ]; then
+    [ "$UNIT" = passby-hub ] && other=passby-collect || other=passby-hub
+    [ ! -e "/etc/systemd/system/$other.service" ] ||
+        fail "a hub and the centre cannot share a machine, and $other is here. Use another."
+fi
+
 missing=
 for package in $PACKAGES; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
@@ -57,10 +64,16 @@ if [ -d "$here/mosquitto" ]; then
     ln -sfn /etc/mosquitto/passby/passby.conf /etc/mosquitto/conf.d/passby.conf
     services="mosquitto $services"
 fi
-[ -e /etc/chrony/chrony.conf.before-passby ] || cp /etc/chrony/chrony.conf /etc/chrony/chrony.conf.before-passby
-# A node that shares the hub's board must not stop it serving the time.
-if [ "$UNIT" = passby-hub ] || [ ! -e /etc/systemd/system/passby-hub.service ]; then
-    install -m 644 "$here/chrony.conf" /etc/chrony/chrony.conf
+if [ -e "$here/mosquitto-files.conf" ]; then
+    install -D -m 644 "$here/mosquitto-files.conf" /etc/systemd/system/mosquitto.service.d/passby.conf
+fi
+# The centre keeps Debian's own settings for the time.
+if [ -e "$here/chrony.conf" ]; then
+    [ -e /etc/chrony/chrony.conf.before-passby ] || cp /etc/chrony/chrony.conf /etc/chrony/chrony.conf.before-passby
+    # A node that shares the hub's board must not stop it serving the time.
+    if [ "$UNIT" = passby-hub ] || [ ! -e /etc/systemd/system/passby-hub.service ]; then
+        install -m 644 "$here/chrony.conf" /etc/chrony/chrony.conf
+    fi
 fi
 install -m 644 "$here"/*.service /etc/systemd/system/
 
@@ -69,7 +82,7 @@ systemctl --quiet enable $services
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload
     # shellcheck disable=SC2086
-    systemctl restart $services 'passby-*' || fail "$UNIT did not start. See \`journalctl -u $UNIT\`."
+    systemctl restart $services 'passby-*' || fail "$UNIT did not start. See \`journalctl -u 'passby-*'\`."
 fi
 sync
 echo "Installed $UNIT."

@@ -7,7 +7,12 @@ from pathlib import Path
 
 from roadside.system.shipped import shipped
 
-UNITS = ("passby-hub.service", "passby-node@.service")
+UNITS = (
+    "passby-hub.service",
+    "passby-node@.service",
+    "passby-collect.service",
+    "passby-centre.service",
+)
 
 
 def verify(name: str) -> str:

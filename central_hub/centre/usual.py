@@ -1,13 +1,13 @@
 """A site's usual flow, and its day so far against that."""
 
 from collections.abc import Sequence
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 
 import numpy as np
 
 from central_hub.centre.store.bins import BinCount, read_bins, read_counts
 from central_hub.centre.store.database import Database
-from central_hub.centre.store.sites import DaySummary, site_zone
+from central_hub.centre.store.sites import DaySummary, site_settings
 from central_hub.centre.store.traffic import bin_spans
 from central_hub.counts.bin_intervals import join_intervals
 from central_hub.counts.bin_table import WHOLE, ratio
@@ -42,7 +42,7 @@ def usual_rates(db: Database, site_id: str, starts_s: Ints, zone: tzinfo) -> Flo
 
 
 def summarise_day(db: Database, site_id: str, now_s: float) -> DaySummary:
-    zone = site_zone(db, site_id) or UTC
+    zone = site_settings(db, site_id).time_zone
     start_s, end_s = bin_edges(now_s, now_s, DAY_S, zone).tolist()
     today = [own for own in read_counts(db, site_id, start_s, end_s) if own.count or own.observed_s]
     count = sum(own.count for own in today) if today else None

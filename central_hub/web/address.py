@@ -21,11 +21,8 @@ def url_file(site: Site) -> Path:
 @contextmanager
 def listening(site: Site) -> Iterator[tuple[socket.socket, str]]:
     """The socket, and its URL."""
-    with _bind(site.hub.web) as listener:
-        # Connections inherit this. Without it, a short answer waits 40 ms for an ack.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        host, port = listener.getsockname()[:2]
-        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    with bind(site.hub.web, USUAL_PORT, "`address` or `port` under [hub.web]") as listener:
+        url = url_of(listener)
         with suppress(OSError):  # with a full disk, the page is needed most
             write_atomically(url_file(site), f"{url}\n".encode())
         try:
@@ -34,13 +31,23 @@ def listening(site: Site) -> Iterator[tuple[socket.socket, str]]:
             url_file(site).unlink(missing_ok=True)
 
 
-def _bind(web: WebSettings) -> socket.socket:
+def bind(web: WebSettings, usual_port: int, settings: str) -> socket.socket:
+    """With no port given, the usual one or else a free one. `settings` names where it is given."""
     host, family = str(web.address), socket.AF_INET6 if web.address.version == 6 else socket.AF_INET
+    listener = None
     if web.port is None:
         with suppress(OSError):
-            return socket.create_server((host, USUAL_PORT), family=family)
+            listener = socket.create_server((host, usual_port), family=family)
     try:
-        return socket.create_server((host, web.port or 0), family=family)
+        listener = listener or socket.create_server((host, web.port or 0), family=family)
     except OSError as error:
-        remedy = "Stop what uses the port, or change `address` or `port` under [hub.web]"
+        remedy = f"Stop what uses the port, or change {settings}"
         raise UserError("the page", str(error.strerror), remedy) from error
+    # Connections inherit this. Without it, a short answer waits 40 ms for an ack.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

@@ -1,9 +1,9 @@
 """The content of a download. As a program, it writes the one that the hub pipes in."""
 
 import pickle
-import sqlite3
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,27 +24,30 @@ class Download:
     site: Site
     file: File
     period: Period
+    read: Callable[[float, float], ObservedTraffic]  # any thread or process may call it
 
-    def pieces(self, db: Callable[[], sqlite3.Connection]) -> Iterator[bytes]:
-        """Each piece may be asked for by another thread, and `db` gives that one's connection."""
+    def pieces(self) -> Iterator[bytes]:
         if self.file == "vehicles.csv":
-            yield from vehicle_csv(self._days(db))
+            yield from vehicle_csv(self._days())
             return
         from central_hub.reports.exports import as_file  # most hubs are never asked for one
         from central_hub.reports.report import Report
 
         site = self.site
-        traffic, study = read_traffic(db(), site, *self.period), PLAIN.over(site)
+        traffic, study = self.read(*self.period), PLAIN.over(site)
         report = Report(site.id, traffic, site.time_zone, site.hub.bin_minutes, self.period, study)
         yield as_file(report, self.file.partition(".")[2])
 
-    def _days(self, db: Callable[[], sqlite3.Connection]) -> Iterator[ObservedTraffic]:
+    def _days(self) -> Iterator[ObservedTraffic]:
         start_s, end_s = self.period
         for day_s in range(int(start_s), int(end_s), DAY_S):
-            yield read_traffic(db(), self.site, day_s, min(day_s + DAY_S, end_s))
+            yield self.read(day_s, min(day_s + DAY_S, end_s))
+
+
+def read_from_store(site: Site, start_s: float, end_s: float) -> ObservedTraffic:
+    with closing(open_store(site)) as db:
+        return read_traffic(db, site, start_s, end_s)
 
 
 if __name__ == "__main__":
-    wanted = pickle.load(sys.stdin.buffer)
-    store = open_store(wanted.site)
-    sys.stdout.buffer.writelines(wanted.pieces(lambda: store))
+    sys.stdout.buffer.writelines(pickle.load(sys.stdin.buffer).pieces())

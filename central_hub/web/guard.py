@@ -72,7 +72,7 @@ class Guard:
         if not self._token:
             if _names_this_machine(request.headers.get("host", "")):
                 return None
-            return refusal(403, "Ask for localhost, or set token_file under [hub.web]")
+            return refusal(403, "Ask for localhost, or give this server a token_file")
         if path == "/login":
             return await self._log_in(request)
         if path in _PUBLIC or self._has_token(request):

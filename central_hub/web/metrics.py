@@ -35,13 +35,21 @@ HELP = {
     "sensor_clipped_ratio": "The share of the last 30 seconds that clipped.",
     "sensor_gap_seconds_total": "Time for which samples stopped.",
     "sensor_lost_ratio": "The share of the last 30 seconds that was patched or in short gaps.",
+    # Only the centre has these.
+    "centre_collectors": "Collectors that are running and connected.",
+    "site_online": "Whether the site's hub reports to the centre.",
+    "site_status_timestamp_seconds": "When the site's last status was made.",
+    "site_queue": "Whether traffic is queueing, or too dense to count reliably.",
+    "site_today_vehicles": "Vehicles counted since the site's midnight.",
+    "site_usual_vehicles": "What is usual on this weekday, in the time that was observed today.",
+    "site_recent_alerts": "Alerts of this kind in the last 15 minutes.",
 }
 
 Labels = dict[str, str]
 Sample = tuple[str, float | datetime | None, Labels]
 
 
-def families(site_id: str, samples: Iterable[Sample]) -> Iterable[Metric]:
+def families(samples: Iterable[Sample], shared: Labels) -> Iterable[Metric]:
     metrics: dict[str, Metric] = {}
     for name, value, labels in samples:
         if value is None:
@@ -50,16 +58,20 @@ def families(site_id: str, samples: Iterable[Sample]) -> Iterable[Metric]:
             kind = "counter" if name.endswith("_total") else "gauge"
             metrics[name] = Metric(f"passby_{name.removesuffix('_total')}", HELP[name], kind)
         number = value.timestamp() if isinstance(value, datetime) else float(value)
-        metrics[name].add_sample(f"passby_{name}", {"site": site_id, **labels}, number)
+        metrics[name].add_sample(f"passby_{name}", shared | labels, number)
     return metrics.values()
 
 
 def site_samples(
     hub: HubStatus, connected: bool, reports: Mapping[str, NodeStatus | None]
 ) -> Iterator[Sample]:
-    yield "hub_info", 1, {"version": hub.software or ""}
     yield "hub_status_timestamp_seconds", hub.time, {}
     yield "hub_broker_connected", connected, {}
+    yield from status_samples(hub, reports)
+
+
+def status_samples(hub: HubStatus, reports: Mapping[str, NodeStatus | None]) -> Iterator[Sample]:
+    yield "hub_info", 1, {"version": hub.software or ""}
     yield "hub_clock_synchronised", hub.clock_synchronised, {}
     yield from _faults("hub_fault", hub.faults, {})
     yield "hub_dropped_messages_total", hub.dropped, {}

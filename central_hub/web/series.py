@@ -20,7 +20,7 @@ from roadside.messages.node_status import UNREPORTED_S
 ChartLength = Literal["hour", "day", "week", "month", "year"]
 Step = dict[str, Any]
 
-_FEWEST_STEPS = 12  # a short record starts at the left, unless its bars would be too wide
+FEWEST_STEPS = 12  # a short record starts at the left, unless its bars would be too wide
 _MOST_AHEAD = 1 / 3  # of the chart; more forecast would leave too little room
 
 
@@ -36,16 +36,21 @@ class ChartPeriod:
     heavy_share: float | None = None
 
 
-def series(hub: Hub, length: ChartLength, now_s: float) -> tuple[int, list[Step]]:
-    """The length of a step, and the steps. Those to come hold only the forecast."""
-    length_s, step_s = {
+def chart_steps(length: ChartLength, bin_minutes: int) -> tuple[int, int]:
+    """The length of the chart and of a step, in seconds."""
+    return {
         "hour": (HOUR_S, 60),
-        "day": (DAY_S, 60 * hub.site.hub.bin_minutes),
+        "day": (DAY_S, 60 * bin_minutes),
         "week": (7 * DAY_S, HOUR_S),
         "month": (31 * DAY_S, DAY_S),
         "year": (365 * DAY_S, DAY_S),
     }[length]
-    since_s = min(record_start_s(hub.db) or now_s, now_s - _FEWEST_STEPS * step_s)
+
+
+def series(hub: Hub, length: ChartLength, now_s: float) -> tuple[int, list[Step]]:
+    """The length of a step, and the steps. Those to come hold only the forecast."""
+    length_s, step_s = chart_steps(length, hub.site.hub.bin_minutes)
+    since_s = min(record_start_s(hub.db) or now_s, now_s - FEWEST_STEPS * step_s)
     edges_s = bin_edges(max(now_s - length_s, since_s), now_s, step_s, hub.site.time_zone)
     periods = (_from_bins if step_s == DAY_S else _from_vehicles)(hub, edges_s, now_s)
     steps = {
@@ -73,7 +78,7 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPerio
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
         observed_s = float(table.coverage[at]) * (end_s - start_s)
         reported_s = min(end_s, now_s - UNREPORTED_S)
-        period = _period(start_s, reported_s, sum(classes[at]), observed_s)
+        period = chart_period(start_s, reported_s, sum(classes[at]), observed_s)
         labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}
         yield replace(
             period, labels=labels, mean_speed_kmh=speeds_kmh[at], heavy_share=heavy_shares[at]
@@ -84,10 +89,10 @@ def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPeriod]:
     """Without classes, which lie in each bin's JSON: a year of that is too slow to read."""
     for start_s, end_s in pairwise(edges_s.tolist()):
         count, observed_s = sum_of_bins(hub.db, start_s, end_s)
-        yield _period(start_s, min(end_s, now_s - UNREPORTED_S), count, observed_s)
+        yield chart_period(start_s, min(end_s, now_s - UNREPORTED_S), count, observed_s)
 
 
-def _period(start_s: int, reported_s: float, count: int, observed_s: float) -> ChartPeriod:
+def chart_period(start_s: int, reported_s: float, count: int, observed_s: float) -> ChartPeriod:
     coverage = min(observed_s / (reported_s - start_s), 1.0) if reported_s > start_s else 1.0
     return ChartPeriod(start_s, count if count or coverage else None, round(coverage, 3), {})
 

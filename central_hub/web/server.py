@@ -3,6 +3,7 @@
 import importlib
 import logging
 import pkgutil
+import socket
 import sqlite3
 import threading
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import BaseRoute
 
 from central_hub.hub import Hub
 from central_hub.web import routes
@@ -36,20 +38,41 @@ def serve(hub: Hub) -> None:
     token_file = hub.site.hub.web.token_file
     token = read_token(token_file) if token_file else None
     with listening(hub.site) as (listener, url), ExitStack() as subscriptions:
-        config = uvicorn.Config(
-            _application(Backend(hub, subscriptions), token),
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            log_level="error",  # its warnings are about bad requests from any client
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            limit_concurrency=_MOST_CONNECTIONS,
-            timeout_graceful_shutdown=_SHUTDOWN_S,
-        )
+        backend = Backend(hub, subscriptions)
+        modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
+        subjects = [importlib.import_module(module.name) for module in modules]
+        own = [route for subject in subjects for route in subject.routes(backend)]
         log.info("the live page is at %s", url)
-        _Server(config, hub.stop).run([listener])
+        serve_routes(own, listener, hub.site.id, token, hub.stop)
+
+
+def serve_routes(
+    own: list[BaseRoute],
+    listener: socket.socket,
+    name: str,
+    token: bytes | None,
+    stop: threading.Event,
+) -> None:
+    """Behind the guard, until `stop` is set. `name` keeps this server's cookie from others'."""
+    application = Starlette(
+        routes=own,
+        middleware=[Middleware(Guard, name, token), Middleware(GZipMiddleware, compresslevel=1)],
+        exception_handlers=dict.fromkeys(_EXPECTED_ERRORS, _explain),
+        max_body_size=MOST_BODY_BYTES,
+    )
+    config = uvicorn.Config(
+        application,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="error",  # its warnings are about bad requests from any client
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_graceful_shutdown=_SHUTDOWN_S,
+    )
+    _Server(config, stop).run([listener])
 
 
 class _Server(uvicorn.Server):
@@ -59,20 +82,6 @@ class _Server(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         return self._stop.is_set() or await super().on_tick(counter)
-
-
-def _application(backend: Backend, token: bytes | None) -> Starlette:
-    modules = pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
-    subjects = [importlib.import_module(module.name) for module in modules]
-    return Starlette(
-        routes=[route for subject in subjects for route in subject.routes(backend)],
-        middleware=[
-            Middleware(Guard, backend.site.id, token),
-            Middleware(GZipMiddleware, compresslevel=1),
-        ],
-        exception_handlers=dict.fromkeys(_EXPECTED_ERRORS, _explain),
-        max_body_size=MOST_BODY_BYTES,
-    )
 
 
 async def _explain(request: Request, error: Exception) -> Response:

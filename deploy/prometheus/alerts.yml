@@ -1,4 +1,5 @@
-# Prometheus alert rules for passby. They expect the scrape job to be named `passby`.
+# Prometheus alert rules for passby. They expect the scrape job of hubs to be named `passby`, and
+# that of the centre `passby-centre`. A site that is in both jobs alerts from each.
 # Critical: vehicles are going uncounted, or soon will. Warning: plan a visit.
 groups:
   - name: passby
@@ -9,6 +10,16 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The hub at {{ $labels.instance }} does not answer"
+
+      - alert: PassbySiteVanished
+        # An agent that dies with its site reports no failed scrape: the site's series just end.
+        expr: >
+          group by (site) (last_over_time(passby_hub_info{job="passby"}[7d]))
+          unless on (site) passby_hub_info{job="passby"}
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.site }}: no metrics arrive from the site"
 
       - alert: PassbyHubStuck
         # The hub's clock may be wrong, so ask only whether the timestamp moves.
@@ -28,9 +39,9 @@ groups:
       - alert: PassbySiteNotListening
         # A site of three or more nodes needs two to count a vehicle.
         expr: >
-          sum by (site) (passby_node_listening)
-          < clamp(count by (site) (passby_node_listening) - 1, 1, 2)
-          and on (site) passby_hub_broker_connected == 1
+          sum by (job, site) (passby_node_listening)
+          < clamp(count by (job, site) (passby_node_listening) - 1, 1, 2)
+          unless on (job, site) passby_hub_broker_connected == 0
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -59,7 +70,9 @@ groups:
 
       - alert: PassbyNodeFault
         # Without the broker every node looks offline, and one alert is enough.
-        expr: passby_node_fault and on (site) passby_hub_broker_connected == 1
+        expr: >
+          passby_node_fault
+          unless on (job, site) passby_hub_broker_connected == 0
         for: 15m
         labels: { severity: warning }
         annotations:
@@ -85,3 +98,27 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.site }}: nodes listen, yet no vehicle has passed for nine hours"
+
+  - name: passby-centre
+    rules:
+      - alert: PassbyCentreDown
+        expr: up{job="passby-centre"} == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "The centre at {{ $labels.instance }} or its database does not answer"
+
+      - alert: PassbyNoCollector
+        expr: passby_centre_collectors == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "No collector is running and connected to the centre's broker"
+
+      - alert: PassbySiteOffline
+        # With no collector every site looks offline, and one alert is enough.
+        expr: passby_site_online == 0 and on (instance) passby_centre_collectors > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.site }}: the hub does not report to the centre"

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from roadside.messages.asyncapi import message_types
 from roadside.site import Site
@@ -11,6 +11,7 @@ from roadside.site.broker import CENTRE_LOGIN, hub_login, node_login
 
 # As mosquitto_passwd does. The passwords are random, so more rounds would add no safety.
 _ROUNDS, _SALT_BYTES = 101, 12
+_KINDS = list(message_types())
 
 
 def logins(site: Site) -> list[str]:
@@ -28,20 +29,33 @@ def password_file(passwords: Mapping[str, str]) -> str:
     return "".join(lines)
 
 
+def centre_access_list(site_ids: Iterable[str]) -> str:
+    """For the centre's broker. A hub sends it nothing that is under `nodes/`."""
+    rights = {CENTRE_LOGIN: (_topics("subscriber", "+"), ["passby/#"])}
+    for site_id in site_ids:
+        writes = [topic for topic in _topics("hub", site_id) if "+" not in topic]
+        rights[hub_login(site_id)] = (writes, [f"passby/{site_id}/#"])
+    return _listed(rights)
+
+
 def access_list(site: Site) -> str:
-    kinds = list(message_types())
-
-    def topics(sender: str, node_id: str = "+") -> list[str]:
-        return sorted({kind.topic_for(site.id, node_id) for kind in kinds if sender == kind.SENDER})
-
     everything = [f"passby/{site.id}/#"]
     rights = {
-        hub_login(site.id): (topics("hub"), everything),
-        CENTRE_LOGIN: (topics("subscriber"), everything),
+        hub_login(site.id): (_topics("hub", site.id), everything),
+        CENTRE_LOGIN: (_topics("subscriber", site.id), everything),
     }
     for node in site.nodes:
         own = f"passby/{site.id}/nodes/{node.id}/#"
-        rights[node_login(site.id, node.id)] = (topics("node", node.id), [own])
+        rights[node_login(site.id, node.id)] = (_topics("node", site.id, node.id), [own])
+    return _listed(rights)
+
+
+def _topics(sender: str, site_id: str, node_id: str = "+") -> list[str]:
+    return sorted({kind.topic_for(site_id, node_id) for kind in _KINDS if sender == kind.SENDER})
+
+
+def _listed(rights: Mapping[str, tuple[list[str], list[str]]]) -> str:
+    """From the topics that each login writes and reads."""
     lines = []
     for login, (writes, reads) in rights.items():
         lines += [f"user {login}", *(f"topic write {topic}" for topic in writes)]

@@ -25,8 +25,8 @@ def provision(site_file: Path, out: Path, replaced: Collection[str] = ()) -> lis
     revoked = [node_login(site.id, site.node(node_id).id) for node_id in replaced]
     authority = Authority(ca_file, site.id)
     for login in logins(site):
-        _make_secret(site.broker.password_path(login), replace=login in revoked)
-    _make_secret(site.hub.web.token_file)
+        make_secret(site.broker.password_path(login), replace=login in revoked)
+    make_secret(site.hub.web.token_file)
 
     boards = {out / "hub": _hub_files(site, site_file, authority)}
     boards |= {out / "nodes" / node.id: _node_files(site, site_file, node) for node in site.nodes}
@@ -48,7 +48,7 @@ def _require_installable(site: Site, site_file: Path) -> Path:
     return broker.ca_file
 
 
-def _make_secret(path: Path | None, replace: bool = False) -> None:
+def make_secret(path: Path | None, replace: bool = False) -> None:
     if path and (replace or not path.exists()):
         write_atomically(path, f"{secrets.token_urlsafe(24)}\n".encode(), 0o600)
 
@@ -62,10 +62,10 @@ def _hub_files(site: Site, site_file: Path, authority: Authority) -> Files:
     certificate, key = authority.certify(site.broker.host)
     passwords = {login: read_password(site.broker, login) or "" for login in logins(site)}
     return _shared_files(site, site_file, login, needs) | {
-        "board": _board("passby-hub", "mosquitto"),
-        "passby-hub.service": _deployed("systemd/passby-hub.service"),
-        "chrony.conf": _deployed("chrony/hub.conf"),
-        "mosquitto/passby.conf": _deployed("mosquitto/passby.conf", port=site.broker.port),
+        "board": board_variables("passby-hub", "mosquitto"),
+        "passby-hub.service": deployed("systemd/passby-hub.service"),
+        "chrony.conf": deployed("chrony/hub.conf"),
+        "mosquitto/passby.conf": deployed("mosquitto/passby.conf", port=site.broker.port),
         "mosquitto/broker.pem": certificate,
         "mosquitto/broker.key": key,
         "mosquitto/passwords": password_file(passwords).encode(),
@@ -76,16 +76,16 @@ def _hub_files(site: Site, site_file: Path, authority: Authority) -> Files:
 def _node_files(site: Site, site_file: Path, node: Node) -> Files:
     needs = [node.model, node.camera.model if node.camera else None]
     return _shared_files(site, site_file, node_login(site.id, node.id), needs) | {
-        "board": _board(
+        "board": board_variables(
             f"passby-node@{node.id}", "libportaudio2", "[camera]" if node.camera else ""
         ),
-        "passby-node@.service": _deployed("systemd/passby-node@.service"),
-        "chrony.conf": _deployed("chrony/node.conf", hub=site.broker.host),
+        "passby-node@.service": deployed("systemd/passby-node@.service"),
+        "chrony.conf": deployed("chrony/node.conf", hub=site.broker.host),
     }
 
 
 def _shared_files(site: Site, site_file: Path, login: str, needs: Iterable[Path | None]) -> Files:
-    files = {name: _deployed(name) for name in ("install.sh", "release.sh")}
+    files = {name: deployed(name) for name in ("install.sh", "release.sh")}
     files["passby/site.toml"] = site_file.read_bytes()
     home = site_file.absolute().parent
     own = site.broker.password_path(login), *site.broker.certificate_paths(login)
@@ -97,13 +97,13 @@ def _shared_files(site: Site, site_file: Path, login: str, needs: Iterable[Path 
     return files
 
 
-def _board(unit: str, package: str, extras: str = "") -> bytes:
+def board_variables(unit: str, package: str, extras: str = "") -> bytes:
     """Shell variables for install.sh. A node's id holds nothing special to a shell."""
     return (
         f"UNIT='{unit}'\nPACKAGES='{_EVERY_BOARD} {package}'\nPASSBY_EXTRAS='{extras}'\n".encode()
     )
 
 
-def _deployed(name: str, **values: object) -> bytes:
+def deployed(name: str, **values: object) -> bytes:
     text = (shipped("deploy") / name).read_text()
     return (Template(text).substitute(values) if values else text).encode()

@@ -5,10 +5,13 @@ import pytest
 
 from passby.cli.commands import init
 from passby.provisioning.boards import provision
+from passby.provisioning.centre import provision_centre
 from roadside.errors import UserError
 from roadside.messages.ack import Ack
+from roadside.messages.hub_status import HubStatus
 from roadside.messages.node_status import NodeStatus
-from roadside.mqtt.link import Link
+from roadside.messages.resend import Request
+from roadside.mqtt.link import EVERY_SITE, Link
 from roadside.site import load_site
 from testkit.brokers import Mosquitto, wait_until
 from testkit.systemd_units import UNITS, exposure, verify
@@ -84,6 +87,52 @@ def test_replacing_a_node_revokes_its_login_and_no_other(site_file):
         log_in("n1@ramp", site_file.parent / "boards/nodes/n1/passby/site.toml")
         with pytest.raises(UserError, match="login"):
             log_in("n1@ramp", old / "n1/passby/site.toml")
+
+
+def test_at_the_centre_a_site_may_send_only_its_own_messages(site_file, tmp_path):
+    out, settings = tmp_path / "centre", tmp_path / "centre/server/mosquitto/passby.conf"
+    provision_centre("127.0.0.1", [str(site_file), "gone"], out, store="postgresql:///passby")
+    shutil.copytree(out / "sites/ramp/uplink", tmp_path / "uplink")
+    site_file.write_text(site_file.read_text() + (out / "sites/ramp/uplink.toml").read_text())
+    shutil.move(out / "sites/gone", tmp_path / "gone")
+    provision_centre("127.0.0.1", ["other"], out)
+    assert "postgresql:///passby" in (out / "server/passby/centre.env").read_text()
+    provision(site_file, tmp_path / "boards")
+    uplink = load_site(tmp_path / "boards/hub/passby/site.toml").uplink
+    text = settings.read_text().replace("/etc/mosquitto/passby", str(settings.parent))
+    with Mosquitto(text.partition("\n")[2]) as mosquitto:
+
+        def link(login, site_id, password_file, will=None):
+            own = uplink.model_copy(update={"port": mosquitto.port, "password_file": password_file})
+            return Link(own, site_id, login, will)
+
+        with (
+            link("centre", EVERY_SITE, out / "server/passby/centre.password") as centre,
+            link("ramp", "ramp", uplink.password_file, HubStatus(online=False)) as hub,
+            link("gone", "gone", tmp_path / "gone/uplink/password") as gone,
+            hub.inbox(Request) as requests,
+        ):
+            seen = {}
+            centre.subscribe_sites(HubStatus, seen.__setitem__)
+            hub.wait_until_connected(60)
+            hub.send(HubStatus.topic_for("other"), '{"online": true}', True)
+            hub.publish(HubStatus(online=True))
+            assert list(wait_until(lambda: seen)) == ["ramp"]
+            assert "publish on passby/other/status" in str(wait_until(lambda: hub.refusal))
+            centre.send(Request.topic_for("ramp"), '{"want": "totals"}', False)
+            assert requests.get(timeout=60).want == "totals"
+            assert "refused 'gone'" in str(wait_until(lambda: gone.problem))
+
+
+def test_the_centre_refuses_a_bad_id_or_a_password_in_its_url_before_it_writes(tmp_path):
+    for site, store, cause in [
+        ("centre", None, "login"),
+        ("../up", None, "neither"),
+        ("a", "postgresql://passby:secret@127.0.0.1/passby", "holds a password"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            provision_centre("127.0.0.1", [site], tmp_path, store=store)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", UNITS)

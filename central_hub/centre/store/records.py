@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from central_hub.centre.store.database import Database
-from roadside.messages.alert import Alert
+from roadside.messages.alert import Alert, Kind
 from roadside.messages.bin import Bin
 from roadside.messages.message import Message
 from roadside.messages.resend import DAY_S, HOUR_S, Record
@@ -110,11 +110,11 @@ def delete_oldest_vehicles(db: Database, site_id: str, before_s: float) -> bool:
 
 
 def latest_alerts(
-    db: Database, since_s: float, limit: int, site_id: str | None = None
+    db: Database, since_s: float, limit: int, site_id: str | None = None, kind: Kind | None = None
 ) -> list[tuple[str, str]]:
     """The site and the payload of those that are not withdrawn, newest first."""
-    return db.query(
-        "SELECT site, payload FROM records WHERE record = 'alerts' AND time_s >= ?"
-        f" AND NOT withdrawn {'AND site = ?' if site_id else ''} ORDER BY time_s DESC LIMIT ?",
-        *(since_s, *filter(None, [site_id]), limit),
-    )
+    given = {"time_s >= ?": since_s, "site = ?": site_id, "kind = ?": kind}
+    conditions = {sql: value for sql, value in given.items() if value is not None}
+    where = " AND ".join(conditions)
+    query = f"SELECT site, payload FROM alerts WHERE {where} ORDER BY time_s DESC LIMIT ?"
+    return db.query(query, *conditions.values(), limit)

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import tzinfo
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from central_hub.centre.store.database import Database
+from central_hub.centre.store.bins import latest_bin_minutes
+from central_hub.centre.store.database import Database, Rows
 from central_hub.centre.store.records import payload_of
 from central_hub.reports.period import parse_zone
 from roadside.errors import UserError
 from roadside.messages.hub_status import Fault, HubStatus
+from roadside.site import Site
+from roadside.site.hub import HubSettings
 
 _OFFLINE = Fault(reason="offline", detail="has stopped, or lost the centre's broker")
+
+
+class UnknownSite(UserError):
+    pass
 
 
 class DaySummary(NamedTuple):
@@ -93,17 +99,19 @@ def site_ids(db: Database) -> list[str]:
     return sorted(site_id for (site_id,) in db.query("SELECT site FROM site_states"))
 
 
-def site_states(db: Database) -> list[SiteState]:
+def site_states(db: Database, site_id: str | None = None) -> list[SiteState]:
     *own, _ = SiteState._fields
-    rows = db.query(f"SELECT {', '.join((*own, *DaySummary._fields))} FROM site_states")
+    rows = _select(db, (*own, *DaySummary._fields), "site_states", site_id)
     return [SiteState._make((*row[: len(own)], DaySummary(*row[len(own) :]))) for row in rows]
 
 
-def site_faults(db: Database) -> list[SiteFault]:
-    rows = db.query(
-        f"SELECT {', '.join(SiteFault._fields)} FROM site_faults ORDER BY since_s, node"
-    )
-    return list(map(SiteFault._make, rows))
+def site_faults(db: Database, site_id: str | None = None) -> list[SiteFault]:
+    return list(map(SiteFault._make, _select(db, SiteFault._fields, "site_faults", site_id)))
+
+
+def _select(db: Database, columns: Iterable[str], table: str, site_id: str | None) -> Rows:
+    query = f"SELECT {', '.join(columns)} FROM {table}"
+    return db.query(f"{query} WHERE site = ?", site_id) if site_id else db.query(query)
 
 
 def last_statuses(db: Database) -> dict[str, HubStatus]:
@@ -111,13 +119,19 @@ def last_statuses(db: Database) -> dict[str, HubStatus]:
     return {site_id: HubStatus.model_validate_json(payload) for site_id, payload in rows}
 
 
-def site_zone(db: Database, site_id: str) -> tzinfo | None:
-    """None if the hub has not named one, as release 0.1.0 does not."""
+def site_settings(db: Database, site_id: str) -> Site:
+    """As much of the site file as reports and charts need. It has no nodes.
+
+    A hub of release 0.1.0 names no time zone. Then `time_zone` is unset, which means UTC.
+    """
     rows = db.query("SELECT time_zone FROM site_states WHERE site = ?", site_id)
     if not rows:
         near = ", ".join(get_close_matches(site_id, site_ids(db), 5, cutoff=0))
         remedy = f"Name one such as {near}" if near else "Run `passby collect` first"
-        raise UserError(db.name, f"has no site {site_id!r}", remedy)
+        raise UnknownSite(db.name, f"has no site {site_id!r}", remedy)
+    known: dict[str, Any] = {}
     with suppress(UserError):
-        return parse_zone(rows[0][0] or "")
-    return None
+        known["time_zone"] = parse_zone(rows[0][0] or "")
+    with suppress(ValueError):
+        known["hub"] = HubSettings.model_validate({"bin_minutes": latest_bin_minutes(db, site_id)})
+    return Site.model_construct(id=site_id, nodes=(), **known)

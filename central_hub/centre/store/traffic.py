@@ -25,8 +25,7 @@ _LONGEST_BIN_S = HOUR_S
 def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) -> ObservedTraffic:
     """A bin whose vehicles the centre does not hold is not observed, and a note says so."""
     with db.snapshot():
-        first_s = first_vehicle_s(db, site_id)
-        held_from_s = end_of_counts_before(db, site_id, math.inf if first_s is None else first_s)
+        held_from_s = _vehicles_held_from_s(db, site_id)
         bins = read_bins(db, site_id, start_s - _LONGEST_BIN_S, end_s)
         rows = db.query(
             "SELECT time_s, label, direction, speed_kmh, crowded FROM records WHERE site = ?"
@@ -37,10 +36,7 @@ def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) 
     labels, vehicles = pack(rows)
     notes = []
     if held_from_s is not None and start_s < held_from_s:
-        cause = f"has only bins at the centre before {utc(held_from_s):%Y-%m-%d %H:%M} UTC"
-        if first_s is None or end_s <= held_from_s:
-            raise UserError(site_id, cause, "A report needs vehicles: query the view `bins`")
-        notes.append(f"The site {cause}, so that time counts as not observed.")
+        notes.append(f"The site {_only_bins(held_from_s)}, so that time is not observed.")
         bins = [bin_ for bin_ in bins if bin_.start.timestamp() >= held_from_s]
     edges_s = np.array([(b.start.timestamp(), b.end.timestamp()) for b in bins]).reshape(-1, 2)
     held = np.diff(np.searchsorted(vehicles["time_s"], edges_s)).ravel()
@@ -53,6 +49,22 @@ def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) 
     classing = Classing.in_turn([part for part in parts if part] or [Classing(UNTAUGHT)])
     traffic = ObservedTraffic(labels, vehicles, classing=classing, **join_intervals(spans))
     return traffic.within(start_s, end_s).noting(*notes)
+
+
+def require_vehicles(db: Database, site_id: str, start_s: float, end_s: float) -> None:
+    held_from_s = _vehicles_held_from_s(db, site_id)
+    if held_from_s and (end_s <= held_from_s or first_vehicle_s(db, site_id) is None):
+        raise UserError(site_id, _only_bins(held_from_s), "Query the view `bins` for that time")
+
+
+def _vehicles_held_from_s(db: Database, site_id: str) -> float | None:
+    """Earlier ones have been deleted, or were never sent. None if the centre has the first."""
+    first_s = first_vehicle_s(db, site_id)
+    return end_of_counts_before(db, site_id, math.inf if first_s is None else first_s)
+
+
+def _only_bins(until_s: float) -> str:
+    return f"has only bins at the centre before {utc(until_s):%Y-%m-%d %H:%M} UTC"
 
 
 def bin_spans(bins: Sequence[Bin]) -> Iterator[tuple[float, Mapping[str, Sequence[Interval]]]]:

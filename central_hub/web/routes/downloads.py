@@ -8,19 +8,20 @@ import asyncio
 import pickle
 import sys
 from asyncio.subprocess import PIPE
-from collections.abc import AsyncIterator
-from datetime import date
+from collections.abc import AsyncIterator, Callable
+from datetime import date, tzinfo
 from functools import partial
 from typing import Self, get_args
 
 from pydantic import model_validator
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
-from central_hub.reports.period import parse_period
+from central_hub.reports.period import Period, parse_period
 from central_hub.web.backend import Backend, Query, read_query, refusal
-from central_hub.web.download import Download, File
+from central_hub.web.download import Download, File, read_from_store
 
 MOST_DAYS = 400
 _SHORT_DAYS = 7  # about a tenth of a second's work at a busy site
@@ -41,6 +42,9 @@ class Days(Query):
     def count(self) -> int:
         return (self.last - self.first).days + 1
 
+    def period(self, zone: tzinfo) -> Period:
+        return parse_period(str(self.first), str(self.last), zone)
+
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
         if self.count > MOST_DAYS:
@@ -49,18 +53,28 @@ class Days(Query):
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
-    site, lock = backend.site, asyncio.Lock()
+    site = backend.site
+    read = partial(read_from_store, site)
+    return download_routes(
+        "", lambda _, file, days: Download(site, file, days.period(site.time_zone), read)
+    )
+
+
+def download_routes(
+    prefix: str, choose: Callable[[Request, File, Days], Download]
+) -> list[BaseRoute]:
+    lock = asyncio.Lock()
 
     async def download(file: File, request: Request) -> Response:
         days = read_query(request, Days)
-        wanted = Download(site, file, parse_period(str(days.first), str(days.last), site.time_zone))
+        wanted = await run_in_threadpool(choose, request, file, days)
         is_short, is_page = days.count <= _SHORT_DAYS, file.endswith(".html")
         if not is_short and lock.locked():
             return refusal(503, "Another long download is under way. Try again when it is over")
         disposition = "inline" if is_page else "attachment"
-        name = f"{site.id}_{days.first}_{days.last}_{file}"
+        name = f"{wanted.site.id}_{days.first}_{days.last}_{file}"
         return StreamingResponse(
-            wanted.pieces(lambda: backend.hub.db) if is_short else _from_subprocess(wanted, lock),
+            wanted.pieces() if is_short else _from_subprocess(wanted, lock),
             media_type=_MEDIA_TYPES[file.partition(".")[2]],
             headers={
                 "Content-Disposition": f'{disposition}; filename="{name}"',
@@ -68,7 +82,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
             },
         )
 
-    return [Route(f"/download/{file}", partial(download, file)) for file in get_args(File)]
+    return [Route(f"{prefix}/download/{file}", partial(download, file)) for file in get_args(File)]
 
 
 async def _from_subprocess(wanted: Download, lock: asyncio.Lock) -> AsyncIterator[bytes]:

@@ -24,16 +24,20 @@ class _SiteCollector(Collector):
         hub = self._hub
         samples = [*site_samples(hub.status, hub.link.connected.is_set(), self._reports)]
         samples.append(("last_hour_vehicles", last_hour(hub, time.time()).count, {}))
-        return families(hub.site.id, samples)
+        return families(samples, {"site": hub.site.id})
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
+    return [metrics_route(_SiteCollector(backend))]
+
+
+def metrics_route(collector: Collector) -> BaseRoute:
     registry = CollectorRegistry()  # not the global one, as a process may hold several hubs
-    registry.register(_SiteCollector(backend))
+    registry.register(collector)
     ProcessCollector(registry=registry)
 
     def metrics(request: Request) -> Response:
         encode, media_type = choose_encoder(request.headers.get("accept", ""))
         return Response(encode(registry), media_type=media_type)
 
-    return [Route("/metrics", metrics)]
+    return Route("/metrics", metrics)

@@ -1,4 +1,4 @@
-// Talking to the hub. Any page may use this.
+// Talking to the hub, or to the centre. Paths start in the page's folder: the centre has one for each site.
 
 const PATIENCE_MS = 5000;
 const RETRY_MS = 2000;
@@ -8,7 +8,7 @@ export class Refusal extends Error {}
 /** The answer's JSON. With a `body`, the request is a POST. May throw a `Refusal`. */
 export async function ask(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...(body && post) });
+  const response = await fetch(`.${path}`, { signal: AbortSignal.timeout(PATIENCE_MS), ...(body && post) });
   if (response.status === 401) location.assign("/login");
   const answer = await response.json();
   if (!response.ok) throw new Refusal(answer.error);

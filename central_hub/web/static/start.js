@@ -1,7 +1,7 @@
 // A browser never asks again for a script that a poor link has lost, so load the page anew.
 const RETRY_MS = 10000;
 
-import("./live.js").catch((error) => {
+import(document.body.dataset.script ?? "./live.js").catch((error) => {
   reportError(error);
   setTimeout(() => location.reload(), RETRY_MS);
 });

@@ -23,6 +23,7 @@ export const ALL_CLASSES = "all classes";
 export const whole = (value) => (value == null ? "–" : Math.round(value).toLocaleString("en-GB"));
 export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
 export const className = (label) => label.replaceAll("_", " ");
+export const alertName = (kind) => className(kind).replace(/^./, (letter) => letter.toUpperCase());
 
 // Okabe and Ito's colours, which most colour-blind people can tell apart.
 const COLOURS = new Map(Object.entries({

@@ -1,28 +1,60 @@
+import sys
+from threading import Event
+
 import click
 
 from passby.cli.options import POSITIVE, json_option, option
-from passby.cli.terminal import vehicle_cells
+from passby.cli.terminal import print_json, vehicle_cells
 
 _ROW = "{:8}  {:15}  {:>10}  {:>4}  {:9}  {:>5}  {}"
 
 
 @click.command()
 @option("--duration duration_s", POSITIVE, None, "Seconds to run.  [default: until Ctrl-C]")
+@option("--sites", click.IntRange(1, 50), None, "Show a control centre with this many sites.")
 @json_option
-def command(duration_s: float | None, as_json: bool) -> None:
+def command(duration_s: float | None, sites: int | None, as_json: bool) -> None:
     """Watch eight nodes and a hub count simulated traffic.
 
     It needs no hardware, runs its own broker on this machine, and leaves nothing behind.
 
     \b
-    Example:
+    Examples:
       passby demo --duration 45
+      passby demo --sites 5
     """
-    from passby.demo.road import trip_at
-    from passby.demo.site import DemoSite, train_demo_model
     from roadside.system.stopping import stop_event
 
-    stop = stop_event()
+    if sites:
+        _run_fleet(sites, duration_s or float("inf"), as_json, stop_event())
+    else:
+        _run(duration_s or float("inf"), as_json, stop_event())
+
+
+def _run_fleet(sites: int, duration_s: float, as_json: bool, stop: Event) -> None:
+    from passby.demo.fleet import DemoFleet
+
+    click.echo(f"Simulating the last week of {sites} hubs, with no sound. Ctrl-C stops.", err=True)
+    with DemoFleet(sites, stop) as demo:
+        click.echo(
+            f"Fleet page: {demo.url}\nMetrics: {demo.url}metrics\n"
+            f"Try: passby fleet --port {demo.broker.port}\n"
+            f"Try: passby report {demo.store} --site site-1",
+            err=True,
+        )
+        for site_id, vehicle in demo.vehicles(duration_s):
+            if as_json:
+                print_json({"site": site_id} | vehicle.model_dump(mode="json"))
+            else:
+                time = f"{vehicle.time.astimezone():%H:%M:%S}"
+                click.echo(_ROW.format(time, *vehicle_cells(vehicle), site_id))
+            sys.stdout.flush()
+
+
+def _run(duration_s: float, as_json: bool, stop: Event) -> None:
+    from passby.demo.road import trip_at
+    from passby.demo.site import DemoSite, train_demo_model
+
     with DemoSite(stop=stop) as demo:
         site = demo.site
         click.echo(

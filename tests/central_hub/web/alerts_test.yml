@@ -11,7 +11,15 @@ tests:
       - { series: 'passby_node_uptime_seconds{site="a", node="n1"}', values: 0+60x550 0+60x50 }
       - { series: 'passby_node_backlog_messages{site="a", node="n1"}', values: 2x600 }
       - { series: 'passby_last_hour_vehicles{site="a"}', values: 0x200 9x400 }
+      - { series: 'passby_hub_info{job="passby", site="a"}', values: 1x600 }
+      - { series: 'passby_centre_collectors{instance="c"}', values: 1x600 }
+      - { series: 'passby_site_online{instance="c", site="a"}', values: 1x600 }
 
+      - { series: 'passby_hub_info{job="passby", site="agent"}', values: 1x100 }
+      - { series: 'passby_site_online{instance="c", site="dead"}', values: 0x600 }
+      - { series: 'passby_centre_collectors{instance="idle"}', values: 0x600 }
+      - { series: 'passby_site_online{instance="idle", site="unknown"}', values: 0x600 }
+      - { series: 'up{job="passby-centre", instance="gone"}', values: 0x600 }
       - { series: 'up{job="passby", instance="down"}', values: 0x600 }
       - { series: 'passby_hub_status_timestamp_seconds{site="stuck"}', values: 60x600 }
       - { series: 'passby_hub_broker_connected{site="broker"}', values: 0x600 }
@@ -32,6 +40,10 @@ tests:
       - expr: count by (alertname, site, instance) (ALERTS{alertstate="firing"})
         eval_time: 10h
         exp_samples:
+          - { labels: '{alertname="PassbySiteVanished", site="agent"}', value: 1 }
+          - { labels: '{alertname="PassbySiteOffline", instance="c", site="dead"}', value: 1 }
+          - { labels: '{alertname="PassbyNoCollector", instance="idle"}', value: 1 }
+          - { labels: '{alertname="PassbyCentreDown", instance="gone"}', value: 1 }
           - { labels: '{alertname="PassbyHubDown", instance="down"}', value: 1 }
           - { labels: '{alertname="PassbyHubStuck", site="stuck"}', value: 1 }
           - { labels: '{alertname="PassbyBrokerLost", site="broker"}', value: 1 }

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -139,3 +140,10 @@ def test_alert_rules_name_only_metrics_that_exist():
 def test_each_alert_fires_on_its_fault_alone():
     cases = Path(__file__).with_name("alerts_test.yml")
     subprocess.run(["promtool", "test", "rules", cases], check=True)
+
+
+def test_prometheus_accepts_the_settings_of_an_agent_and_of_the_centre(tmp_path):
+    folder = shutil.copytree(ROOT / "deploy/prometheus", tmp_path / "prometheus")
+    (folder / "web.token").touch()
+    for options in ["--agent", "agent.yml"], ["centre.yml"]:
+        subprocess.run(["promtool", "check", "config", *options], cwd=folder, check=True)

@@ -13,6 +13,7 @@ from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from testkit.brokers import wait_until
 from testkit.harness import PASSBY
+from testkit.pages import fetch
 
 
 @contextmanager
@@ -87,3 +88,19 @@ def test_each_vehicle_is_shown_once_as_last_corrected():
     buffer.add(vehicle("a", revision=3), 5)
     buffer.add(vehicle("d", supersedes=("a",)), 5)
     assert buffer.pop_final(100) == []
+
+
+def test_a_fleet_is_served_with_each_kind_of_trouble_and_leaves_nothing(tmp_path):
+    with demo(tmp_path, "--sites", "4") as process:
+        url = next(line for line in process.stderr if "Fleet page" in line).split()[-1]
+
+        def fleet():
+            answer = json.loads(fetch(f"{url}api/fleet")[2])
+            return answer["collectors"] and answer
+
+        answer = wait_until(fleet)
+        assert [site["level"] for site in answer["sites"]] == ["bad", "warn", "good", "good"]
+        assert answer["sites"][-1]["queue_since_s"] and answer["alerts"]
+        process.terminate()
+        assert process.wait() == 0 and "Traceback" not in process.stderr.read()
+    assert not left_behind(tmp_path)

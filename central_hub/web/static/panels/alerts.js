@@ -2,10 +2,9 @@
 import { card, el, setNotices, show, table } from "../dom.js";
 import { poll } from "../hub.js";
 import { nowMs } from "../status.js";
-import { className, clock } from "../words.js";
+import { alertName, className, clock } from "../words.js";
 import { openVehicle } from "./vehicle.js";
 
-const NAMES = { wrong_way: "Wrong way", stop: "Stop", hard_braking: "Hard braking", unusual: "Unusual" };
 const FRESH_MS = 120000;
 const LISTED = 5;
 const section = card("side", "alerts", "Alerts in the last day");
@@ -16,12 +15,12 @@ const story = ({ label, detail, between }) => `${className(label)} ${detail}, ${
 
 function banner(alert) {
   const level = alert.kind === "wrong_way" ? "bad" : "warn";
-  return [level, `${NAMES[alert.kind]} at ${clock(alert.time)}`, story(alert)];
+  return [level, `${alertName(alert.kind)} at ${clock(alert.time)}`, story(alert)];
 }
 
 function row(alert) {
   const open = el("button", { class: "plain", "data-id": alert.id, onclick: () => openVehicle(alert) }, clock(alert.time));
-  return [open, el("strong", { title: story(alert) }, NAMES[alert.kind]), alert.between.join(" to ")];
+  return [open, el("strong", { title: story(alert) }, alertName(alert.kind)), alert.between.join(" to ")];
 }
 
 function draw(alerts) {

@@ -22,6 +22,7 @@ const section = card("wide", "counts", "Counts", tabs);
 section.append(plot, legend, readout);
 const chart = new CountsChart(plot, describe);
 let stepS;
+let lineName; // the centre draws the usual flow where a hub draws its forecast
 
 function describe(step) {
   if (!step) return show(readout, "Point at a bar for its figures.");
@@ -31,7 +32,7 @@ function describe(step) {
   const parts = [
     "count" in step && counted + (labels.length ? ` (${labels.join(", ")})` : ""),
     step.count != null && step.coverage < ALL_OBSERVED && `${percent(step.coverage)} of the time observed`,
-    step.forecast != null && `${whole(step.forecast)} forecast`,
+    step.forecast != null && `${whole(step.forecast)} ${lineName}`,
     step.low != null && `90% range ${whole(step.low)} to ${whole(step.high)}`,
   ];
   show(readout, `${day(start)}${stepS < DAY_S ? ` ${minute(start)}` : ""}: ${parts.filter(Boolean).join("; ")}`);
@@ -39,14 +40,14 @@ function describe(step) {
 
 function take(counts) {
   if (counts.span !== chosen()) return;
-  stepS = counts.step_s;
+  [stepS, lineName] = [counts.step_s, counts.line ?? "forecast"];
   const unit = { 60: "minute", 3600: "hour", [DAY_S]: "day" }[stepS] ?? `${stepS / 60} minutes`;
   section.querySelector("h2").textContent = `Vehicles per ${unit}`;
   const labels = chart.draw(counts);
   const has = (name) => counts.steps.some((step) => step[name] != null);
   show(legend, labels.map(classTag),
     el("span", { class: "tag gap" }, "not observed"),
-    has("forecast") && el("span", { class: "tag forecast" }, has("low") ? "forecast, 90% range" : "forecast"));
+    has("forecast") && el("span", { class: "tag forecast" }, has("low") ? "forecast, 90% range" : lineName));
 }
 
 function showTabs() {

@@ -15,4 +15,4 @@ const oninput = () => (last.min = first.value);
 card("wide", "downloads", "Download",
   el("form", { oninput, target: "_blank" },
     el("label", {}, "From", first), el("label", {}, "to", last),
-    Object.entries(FILES).map(([file, name]) => el("button", { formaction: `/download/${file}` }, name))));
+    Object.entries(FILES).map(([file, name]) => el("button", { formaction: `download/${file}` }, name))));

@@ -1,0 +1,1 @@
+"""The fleet page, each site's page, and metrics for all sites."""
