@@ -25,6 +25,7 @@ PAGES = {
         *("services", "capture", "node_day", "teaching_cost"),
         *("delivery", "uplink", "capacity"),
     ),
+    "centre": ("centre_faults", "centre_scale"),
 }
 PAGE_OF = {name: page for page, names in PAGES.items() for name in names}
 _DATA_ORDER = "real", "assembled", "simulated"

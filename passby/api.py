@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import date, datetime
 from functools import wraps
 from inspect import signature
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Literal, ParamSpec, TypeVar
 
@@ -111,6 +111,7 @@ def replay(
 def report(
     vehicles: Annotated[File | Replayed | Listed, Field(union_mode="left_to_right")],
     *,
+    site: str | None = None,
     start: date | str | None = None,
     end: date | str | None = None,
     time_zone: str | None = None,
@@ -131,14 +132,14 @@ def report(
     direction_column: str | int | None = None,
     speed_column: str | int | None = None,
 ) -> results.TrafficReport:
-    """As `passby report`, of a site file, a table, or the result of `replay` or `detect`."""
-    source = Path(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
+    """As `passby report`, of a site file, a table, a centre's `site`, or a `replay` or `detect`."""
+    source = fspath(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
     first, last = (str(time) if time else None for time in (start, end))
     study = Study(title, place, directions, speed_limit, units, seasonal_factor)
     choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
     way, speed = _title(direction_column), _title(speed_column)
     choices = replace(choices, direction_column=way, speed_column=speed, units=units)
-    made = reporting.make_report(source, first, last, time_zone, bin_minutes, study, choices)
+    made = reporting.make_report(source, first, last, time_zone, bin_minutes, study, choices, site)
     return results.TrafficReport.of(made)
 
 

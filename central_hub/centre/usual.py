@@ -9,7 +9,6 @@ from central_hub.centre.store.bins import BinCount, read_bins, read_counts
 from central_hub.centre.store.database import Database
 from central_hub.centre.store.sites import DaySummary, site_settings
 from central_hub.centre.store.traffic import bin_spans
-from central_hub.counts.bin_intervals import join_intervals
 from central_hub.counts.bin_table import WHOLE, ratio
 from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges, offsets_s
@@ -48,8 +47,14 @@ def summarise_day(db: Database, site_id: str, now_s: float) -> DaySummary:
     count = sum(own.count for own in today) if today else None
     usual = _usual_count(db, site_id, today, zone) if today else None
     recent = read_bins(db, site_id, now_s - _QUEUE_LOOKBACK_S, now_s)
-    intervals = join_intervals(bin_spans(recent))
-    queues = merge_intervals(np.r_[intervals["jams"], intervals["crowded"]]).tolist()
+    queues = merge_intervals(
+        [
+            (at_s + from_s, at_s + until_s)
+            for at_s, spans in bin_spans(recent)
+            for name in ("queues", "jams", "crowded")
+            for from_s, until_s in spans.get(name, ())
+        ]
+    ).tolist()
     since_s, until_s = queues[-1] if queues else (None, None)
     return DaySummary(end_s, count, usual, since_s, until_s)
 

@@ -9,8 +9,18 @@ from central_hub.counts.traffic import HEADINGS, ObservedTraffic
 Lane = tuple[str, float | None]  # a direction, and the distance that was used for it
 
 
-def named_lanes(lanes_m: tuple[float, float] | None) -> list[Lane]:
+def named_lanes(lanes_m: tuple[float, ...] | None) -> list[Lane]:
     return list(zip(HEADINGS, lanes_m or (), strict=False))
+
+
+def with_site_pair_notes(
+    traffic: ObservedTraffic, lanes_m: tuple[float, ...] | None
+) -> ObservedTraffic:
+    """`lanes_m` is that of `Site.pair_lanes_m`."""
+    if lanes_m is None:
+        return traffic
+    note = "That is the site file of today. Each vehicle keeps the speed that it was given."
+    return with_pair_notes(traffic, named_lanes(lanes_m)).noting(note)
 
 
 def with_pair_notes(traffic: ObservedTraffic, lanes: Collection[Lane]) -> ObservedTraffic:

@@ -84,6 +84,8 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             time_zone=hub.site.time_zone.key,
             latitude=place.latitude if place else None,
             longitude=place.longitude if place else None,
+            report=hub.site.report.model_dump(mode="json", exclude_defaults=True),
+            pair_lanes_m=hub.site.pair_lanes_m,
         )
         for publisher in publishers:
             publisher.offer(hub.status)

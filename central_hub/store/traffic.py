@@ -10,7 +10,7 @@ from central_hub.counts.bin_table import FREE_HEADWAY_S
 from central_hub.counts.coverage import Intervals, merge_intervals, observed_intervals
 from central_hub.counts.first_coverage import FIRST_FUSION, observed_by_first_fusion
 from central_hub.counts.local_time import HOUR_S
-from central_hub.counts.pair_notes import named_lanes, with_pair_notes
+from central_hub.counts.pair_notes import with_site_pair_notes
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
 from central_hub.store.classing import classing_between
 from central_hub.store.congestion import seen_between
@@ -56,12 +56,7 @@ def read_traffic(
     traffic = ObservedTraffic(
         list(labels), vehicles, observed, crowded, jams, no_jams, classing=classing
     )
-    traffic = traffic.within(start_s, end_s)
-    microphones = [node.microphone for node in site.nodes if node.microphone]
-    if len(microphones) == 1 and (pair := microphones[0].pair):
-        note = "That is the site file of today. Each vehicle keeps the speed that it was given."
-        return with_pair_notes(traffic, named_lanes(pair.lanes_m)).noting(note)
-    return traffic
+    return with_site_pair_notes(traffic.within(start_s, end_s), site.pair_lanes_m)
 
 
 def pack_hour(db: sqlite3.Connection, hour: int) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from roadside.messages.message import Message, Part, UtcTime
 from roadside.site.section import Name
@@ -58,3 +58,7 @@ class HubStatus(Message):
     time_zone: str | None = Field(default=None, max_length=100, description="The site's IANA zone.")
     latitude: float | None = Field(default=None, ge=-90, le=90, description="Of the site.")
     longitude: float | None = Field(default=None, ge=-180, le=180)
+    report: dict[str, JsonValue] = Field(default={}, description="The site file's `[report]`.")
+    pair_lanes_m: tuple[float, ...] | None = Field(
+        default=None, description="Its `lanes_m`, if the only microphone is a pair; may be empty."
+    )

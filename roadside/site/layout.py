@@ -91,6 +91,13 @@ class Site(Section):
             raise ValueError(f"node {unplaced[0]!r} has no position_m")
         return self
 
+    @property
+    def pair_lanes_m(self) -> tuple[float, ...] | None:
+        """None unless the only microphone is a pair. Empty if its lanes are not given."""
+        microphones = [node.microphone for node in self.nodes if node.microphone]
+        pair = microphones[0].pair if len(microphones) == 1 else None
+        return (pair.lanes_m or ()) if pair else None
+
     def node(self, node_id: str) -> Node:
         for node in self.nodes:
             if node.id == node_id:

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from central_hub.centre.store.copy import FileDatabase
 from central_hub.centre.store.database import Database
 from roadside.errors import UserError
 
@@ -19,6 +18,8 @@ def open_centre(address: str | Path, create: bool = False) -> Database:
     if not (url := _URL.match(str(address))):
         if not (create or Path(address).exists()):
             raise UserError(address, "does not exist", "Check the path, or run `passby collect`")
+        from central_hub.centre.store.copy import FileDatabase  # `is_url` must load quickly
+
         return FileDatabase(Path(address))
     if url[1] not in ("postgresql", "postgres"):
         raise UserError(url[0], "is not known", "Name a file, or begin with postgresql://")

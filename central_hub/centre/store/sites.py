@@ -13,6 +13,7 @@ from roadside.errors import UserError
 from roadside.messages.hub_status import Fault, HubStatus
 from roadside.site import Site
 from roadside.site.hub import HubSettings
+from roadside.site.report import ReportSettings
 
 _OFFLINE = Fault(reason="offline", detail="has stopped, or lost the centre's broker")
 
@@ -119,19 +120,29 @@ def last_statuses(db: Database) -> dict[str, HubStatus]:
     return {site_id: HubStatus.model_validate_json(payload) for site_id, payload in rows}
 
 
+def last_status(db: Database, site_id: str) -> HubStatus:
+    return _status(db.value("SELECT payload FROM site_states WHERE site = ?", site_id))
+
+
+def _status(payload: str | None) -> HubStatus:
+    return HubStatus.model_validate_json(payload) if payload else HubStatus(online=False)
+
+
 def site_settings(db: Database, site_id: str) -> Site:
     """As much of the site file as reports and charts need. It has no nodes.
 
     A hub of release 0.1.0 names no time zone. Then `time_zone` is unset, which means UTC.
     """
-    rows = db.query("SELECT time_zone FROM site_states WHERE site = ?", site_id)
+    rows = db.query("SELECT payload FROM site_states WHERE site = ?", site_id)
     if not rows:
         near = ", ".join(get_close_matches(site_id, site_ids(db), 5, cutoff=0))
         remedy = f"Name one such as {near}" if near else "Run `passby collect` first"
         raise UnknownSite(db.name, f"has no site {site_id!r}", remedy)
-    known: dict[str, Any] = {}
+    status, known = _status(rows[0][0]), dict[str, Any]()
     with suppress(UserError):
-        known["time_zone"] = parse_zone(rows[0][0] or "")
+        known["time_zone"] = parse_zone(status.time_zone or "")
+    with suppress(ValueError):
+        known["report"] = ReportSettings.model_validate(status.report, extra="ignore")
     with suppress(ValueError):
         known["hub"] = HubSettings.model_validate({"bin_minutes": latest_bin_minutes(db, site_id)})
     return Site.model_construct(id=site_id, nodes=(), **known)

@@ -1,19 +1,20 @@
 """One site's traffic, as its hub's own store gives it to a report."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from central_hub.centre.store.bins import end_of_counts_before, read_bins
 from central_hub.centre.store.database import Database
 from central_hub.centre.store.records import first_vehicle_s
+from central_hub.centre.store.sites import last_status
 from central_hub.counts.bin_intervals import join_intervals
 from central_hub.counts.bin_table import FREE_HEADWAY_S
 from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.counts.coverage import Interval
+from central_hub.counts.pair_notes import with_site_pair_notes
 from central_hub.counts.traffic import ObservedTraffic, pack
-from roadside.errors import UserError
 from roadside.labels import HEAVY, LIGHT, UNKNOWN
 from roadside.messages.bin import Bin
 from roadside.messages.message import utc
@@ -23,6 +24,14 @@ _LONGEST_BIN_S = HOUR_S
 
 
 def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) -> ObservedTraffic:
+    """From vehicles. If the centre has none of the period, from the counts in its bins."""
+    if has_only_bins(db, site_id, end_s):
+        return _from_bins(read_bins(db, site_id, start_s, end_s))
+    traffic = read_site_vehicles(db, site_id, start_s, end_s)
+    return with_site_pair_notes(traffic, last_status(db, site_id).pair_lanes_m)
+
+
+def read_site_vehicles(db: Database, site_id: str, start_s: float, end_s: float) -> ObservedTraffic:
     """A bin whose vehicles the centre does not hold is not observed, and a note says so."""
     with db.snapshot():
         held_from_s = _vehicles_held_from_s(db, site_id)
@@ -36,7 +45,8 @@ def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) 
     labels, vehicles = pack(rows)
     notes = []
     if held_from_s is not None and start_s < held_from_s:
-        notes.append(f"The site {_only_bins(held_from_s)}, so that time is not observed.")
+        day = f"{utc(held_from_s):%Y-%m-%d %H:%M} UTC"
+        notes.append(f"The centre has only bins before {day}. They need a report of their own.")
         bins = [bin_ for bin_ in bins if bin_.start.timestamp() >= held_from_s]
     edges_s = np.array([(b.start.timestamp(), b.end.timestamp()) for b in bins]).reshape(-1, 2)
     held = np.diff(np.searchsorted(vehicles["time_s"], edges_s)).ravel()
@@ -45,16 +55,34 @@ def read_site_traffic(db: Database, site_id: str, start_s: float, end_s: float) 
     if lacks.any():
         notes.append(f"The centre lacks vehicles of {lacks.sum()} bins: they are not observed.")
     spans = (span for span, lacking in zip(bin_spans(bins), lacks, strict=True) if not lacking)
-    parts = [_classing(bin_) for bin_ in bins if bin_.end.timestamp() > start_s]
-    classing = Classing.in_turn([part for part in parts if part] or [Classing(UNTAUGHT)])
+    classing = _classing_of(bin_ for bin_ in bins if bin_.end.timestamp() > start_s)
     traffic = ObservedTraffic(labels, vehicles, classing=classing, **join_intervals(spans))
     return traffic.within(start_s, end_s).noting(*notes)
 
 
-def require_vehicles(db: Database, site_id: str, start_s: float, end_s: float) -> None:
-    held_from_s = _vehicles_held_from_s(db, site_id)
-    if held_from_s and (end_s <= held_from_s or first_vehicle_s(db, site_id) is None):
-        raise UserError(site_id, _only_bins(held_from_s), "Query the view `bins` for that time")
+def has_only_bins(db: Database, site_id: str, until_s: float) -> bool:
+    if (held_from_s := _vehicles_held_from_s(db, site_id)) is None:
+        return False
+    return until_s <= held_from_s or first_vehicle_s(db, site_id) is None
+
+
+def _from_bins(bins: Sequence[Bin]) -> ObservedTraffic:
+    """Interval counts, with a row for each bin, direction and class."""
+    rows, counts = [], []
+    for bin_ in bins:
+        for heading, flow in (bin_.directions or {"unknown": bin_}).items():
+            for label, count in flow.classes.items():
+                rows.append((bin_.start.timestamp(), label, heading, None, bin_.crowded))
+                counts.append(count)
+    lengths_s = {int((bin_.end - bin_.start).total_seconds()) for bin_ in bins}
+    return ObservedTraffic(
+        *pack(rows),
+        counts=np.array(counts, np.int64),
+        step_s=max(lengths_s, default=None),
+        classing=_classing_of(bins),
+        notes=("The centre has only bins of this period, so there are no speeds or headways.",),
+        **join_intervals(bin_spans(bins)),
+    )
 
 
 def _vehicles_held_from_s(db: Database, site_id: str) -> float | None:
@@ -63,15 +91,15 @@ def _vehicles_held_from_s(db: Database, site_id: str) -> float | None:
     return end_of_counts_before(db, site_id, math.inf if first_s is None else first_s)
 
 
-def _only_bins(until_s: float) -> str:
-    return f"has only bins at the centre before {utc(until_s):%Y-%m-%d %H:%M} UTC"
-
-
 def bin_spans(bins: Sequence[Bin]) -> Iterator[tuple[float, Mapping[str, Sequence[Interval]]]]:
     """Each bin's start and intervals."""
     for before, bin_ in zip([None, *bins], bins, strict=False):
         intervals = _inferred(bin_, before) if bin_.intervals is None else bin_.intervals
         yield bin_.start.timestamp(), intervals
+
+
+def _classing_of(bins: Iterable[Bin]) -> Classing:
+    return Classing.in_turn([part for part in map(_classing, bins) if part] or [Classing(UNTAUGHT)])
 
 
 def _classing(bin_: Bin) -> Classing | None:

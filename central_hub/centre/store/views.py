@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from roadside.messages.hub_status import SILENT_HUB_S
 
 _NAMES = "vehicles", "bins", "bin_classes", "alerts", "sites", "status", "faults"
+_ESTIMATE = {
+    "estimate": "estimate.count",
+    "estimate_low": "estimate.low",
+    "estimate_high": "estimate.high",
+}
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,15 @@ def create_views(dialect: Dialect) -> str:
         CREATE VIEW bins AS SELECT {record}, {time("time_s")} AS start, {time("end_s")} AS "end",
             count, {count_of("forward")}, {count_of("backward")}, coverage, crowded,
             {fields("boolean", "final", "congested")}, {fields("bigint", "free_flowing")},
-            {fields("float8", "mean_speed_kmh", "p85_speed_kmh", "mean_headway_s")}
+            {fields("float8", "mean_speed_kmh", "p85_speed_kmh", "mean_headway_s")},
+            {fields("float8", "heavy_share", "queue_share")}, {fields("bigint", **_ESTIMATE)}
             FROM records WHERE record = 'bins';
         CREATE VIEW bin_classes AS SELECT site, {time("time_s")} AS time, class.key AS label,
             CAST(class.value AS BIGINT) AS count
             FROM records, {read(dialect.members, "classes")} AS class WHERE record = 'bins';
         CREATE VIEW alerts AS SELECT {record}, id, label, speed_kmh,
-            {fields("text", "kind", "detail", from_node="between[0]", to_node="between[1]")}
+            {fields("text", "kind", "detail", from_node="between[0]", to_node="between[1]")},
+            {fields("time", "until")}
             FROM records WHERE record = 'alerts' AND NOT withdrawn;
         CREATE VIEW sites AS SELECT site, time_zone, latitude, longitude,
             CASE WHEN {is_today} THEN today_count END AS today_count,

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ from central_hub.centre.store.collectors import running_collectors
 from central_hub.centre.store.database import Database, DatabaseFault
 from central_hub.centre.store.records import latest_alerts
 from central_hub.centre.store.sites import UnknownSite, site_settings
-from central_hub.centre.store.traffic import read_site_traffic, require_vehicles
+from central_hub.centre.store.traffic import has_only_bins, read_site_traffic, read_site_vehicles
 from central_hub.centre.web.chart import site_series
 from central_hub.centre.web.metrics import FleetMetrics
 from central_hub.counts.local_time import DAY_S
@@ -31,6 +31,7 @@ from central_hub.web.guard import STATIC
 from central_hub.web.routes.counts import Chart
 from central_hub.web.routes.downloads import Days, download_routes
 from central_hub.web.routes.metrics import metrics_route
+from roadside.errors import UserError
 from roadside.messages.alert import Kind
 from roadside.messages.message import utc
 from roadside.site import Site
@@ -82,8 +83,10 @@ def centre_routes(store: str) -> list[BaseRoute]:
     def choose_download(request: Request, file: File, days: Days) -> Download:
         with site_of(request) as (db, site):
             period = days.period(site.time_zone)
-            require_vehicles(db, site.id, *period)
-        return Download(site, file, period, partial(_read, store, site.id))
+            if file == "vehicles.csv" and has_only_bins(db, site.id, period.end_s):
+                raise UserError(site.id, "has only bins of those days", "Download its counts")
+        read = read_site_vehicles if file == "vehicles.csv" else read_site_traffic
+        return Download(site, file, period, partial(_read, read, store, site.id))
 
     return [
         Route("/", lambda _: FileResponse(_OWN_STATIC / "fleet.html")),
@@ -113,6 +116,8 @@ def _state(db: Database, site_id: str | None) -> dict[str, Any]:
     }
 
 
-def _read(store: str, site_id: str, start_s: float, end_s: float) -> ObservedTraffic:
+def _read(
+    read: Callable[..., ObservedTraffic], store: str, site_id: str, start_s: float, end_s: float
+) -> ObservedTraffic:
     with open_centre(store) as db:
-        return read_site_traffic(db, site_id, start_s, end_s)
+        return read(db, site_id, start_s, end_s)

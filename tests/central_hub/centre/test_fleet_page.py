@@ -141,7 +141,7 @@ def test_the_page_and_the_metrics_show_the_fleet_behind_the_guard(postgres, brok
                 page.get_by_text("Vehicles CSV").click()
             assert ",<i>bus,50" in download.value.path().read_text()
         days = f"first={utc(time.time()):%F}&last={utc(time.time()):%F}"
-        status, _, why = fetch(f"{url}sites/busy/download/counts.csv?{days}", bearer)
+        status, _, why = fetch(f"{url}sites/busy/download/vehicles.csv?{days}", bearer)
         assert status == 400 and "only bins" in why
     subprocess.run(["promtool", "check", "metrics"], input=metrics.encode(), check=True)
     samples = [s for family in text_string_to_metric_families(metrics) for s in family.samples]
