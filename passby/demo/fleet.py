@@ -28,6 +28,7 @@ from roadside.site.broker import CENTRE_LOGIN, Broker
 from roadside.site.hub import WebSettings
 
 _STEP_S = 0.5
+_CONNECT_S = 5.0
 _BIN_STEPS = 10  # more often than a real hub, so that the page moves
 
 
@@ -53,8 +54,8 @@ class DemoFleet:
                 threads.submit(collect, self.store, centre, self._stop),
                 threads.submit(server.run, self._stop),
             ]
-            for link in () if self._stop.is_set() else (self._link, centre):
-                link.wait_until_connected()
+            for link in self._link, centre:
+                link.connected.wait(_CONNECT_S)
             self.url, self._running = server.url, stack.pop_all()
         return self
 

@@ -70,7 +70,7 @@ def _run(duration_s: float, as_json: bool, stop: Event) -> None:
             click.secho(_ROW.format(*names), underline=True)
         if model := train_demo_model(demo.folder / "demo.onnx", stop):
             demo.start_nodes(model)
-        for vehicle in demo.vehicles(duration_s or float("inf")):
+        for vehicle in demo.vehicles(duration_s):
             offset_s = round(vehicle.time.timestamp() - demo.start_epoch_s, 3)
             if as_json:
                 click.echo(vehicle.model_copy(update={"offset_s": offset_s}).model_dump_json())
