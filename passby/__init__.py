@@ -14,11 +14,22 @@ __all__ = [
     "report",
     "survey",
     "train",
+    "verify",
 ]
 __version__: str
 
 if TYPE_CHECKING:
-    from passby.api import calibrate, classify, detect, forecast, replay, report, survey, train
+    from passby.api import (
+        calibrate,
+        classify,
+        detect,
+        forecast,
+        replay,
+        report,
+        survey,
+        train,
+        verify,
+    )
 else:
 
     def __getattr__(name: str) -> object:

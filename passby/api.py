@@ -17,6 +17,8 @@ from central_hub.counts.files.choices import Choices
 from central_hub.reports.period import parse_period, parse_zone
 from central_hub.reports.report import Report
 from central_hub.reports.study import Study
+from central_hub.verification.comparison import Terms
+from central_hub.verification.results import Tolerances, Verification
 from edge_node.classification.features.paper import Window
 from edge_node.classification.model import Model
 from passby import results
@@ -29,6 +31,7 @@ from passby.offline import (
     reporting,
     site_replay,
     training,
+    verifying,
 )
 from passby.offline.feedback import QUIET, STRICT
 from passby.offline.listed_vehicles import ReplayedVehicles
@@ -45,6 +48,7 @@ Listed = Sequence[results.VehicleRow | results.VoteRow]
 Columns = str | int | Sequence[str | int]  # titles, or numbers from 1
 SpeedLimit = Annotated[float, Field(gt=0, le=300)]
 SeasonalFactor = Annotated[float, Field(ge=0.1, le=10)]
+Percent = Annotated[float, Field(ge=0, le=100)]
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -193,6 +197,57 @@ def calibrate(
         Path(source), Path(known), pair_m, channel, _time(start), time_zone
     )
     return [results.LaneRow(**asdict(lane)) for lane in lanes]
+
+
+@_public
+def verify(
+    source: File,
+    reference: File | None = None,
+    *,
+    start: datetime | str | None = None,
+    time_zone: str | None = None,
+    clock_ahead: Annotated[float, Field(ge=-3e9, le=3e9)] | None = None,
+    bin_minutes: PositiveInt | None = None,
+    count_error: Percent = 5,
+    found: Percent = 90,
+    classed: Percent = 90,
+    direction: Percent = 95,
+    groups: bool = False,
+    html: File | None = None,
+    title: str | None = None,
+    place: str | None = None,
+    channel: PositiveInt | None = None,
+    geophone_channel: PositiveInt | None = None,
+    pair_m: float | None = None,
+    lanes_m: tuple[float, float] | None = None,
+    model: File | None = None,
+    models: File | None = None,
+    column: Columns | None = None,
+    time_column: Columns | None = None,
+    class_column: str | int | None = None,
+    where: Mapping[str, str | int] | None = None,
+    dates: Literal["dmy", "mdy", "ymd"] | None = None,
+    sheet: str | None = None,
+    vehicle_list: bool = False,
+    direction_column: str | int | None = None,
+    speed_column: str | int | None = None,
+    units: Literal["kmh", "mph"] | None = None,
+) -> Verification:
+    """Compare a recording or a site with a tally or another counter, as `passby verify`."""
+    tolerances = Tolerances(count_error / 100, found / 100, classed / 100, direction / 100)
+    choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
+    way, speed = _title(direction_column), _title(speed_column)
+    sensors = channel, geophone_channel, _path(model), pair_m, lanes_m, _path(models)
+    return verifying.verify(
+        Path(source),
+        _path(reference),
+        Terms(tolerances, groups, bin_minutes, clock_ahead),
+        _time(start),
+        time_zone,
+        verifying.ReplayOptions(*sensors),
+        replace(choices, direction_column=way, speed_column=speed, units=units),
+        verifying.PageOptions(_path(html), title, place),
+    )
 
 
 @_public

@@ -31,10 +31,10 @@ def are_within(intervals: Intervals, times_s: ArrayLike) -> Flags:
     return np.searchsorted(intervals.ravel(), np.asarray(times_s), "right") % 2 == 1
 
 
-def seconds_within(intervals: Intervals, edges_s: Ints) -> Floats:
+def seconds_within(intervals: Intervals, edges_s: Ints | Floats) -> Floats:
     """How much of each bin the merged intervals cover."""
     if not len(intervals):
-        return np.zeros(len(edges_s) - 1)
+        return np.zeros(np.diff(edges_s).shape)
     totals_s = np.r_[0, np.cumsum(intervals[:, 1] - intervals[:, 0])]
     return np.diff(np.interp(edges_s, intervals.ravel(), np.repeat(totals_s, 2)[1:-1]))
 

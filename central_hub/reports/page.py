@@ -11,16 +11,21 @@ from central_hub.reports.report import Report
 _ROWS_ON_PAGE = 48  # what fits a sheet of Letter paper
 
 
+def render(template: Path, **values: object) -> str:
+    """The template extends layout.html, which has the styles, plots and tables."""
+    loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
+    pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    page = pages.get_template(template.name)
+    return page.render(heading_of=heading_of, text_of=text_of, **values)
+
+
 def as_html(report: Report) -> str:
-    source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     tables = {
-        subject: [part for listing in own for part in _in_parts(listing)]
+        subject: [part for listing in own for part in in_parts(listing)]
         for subject, own in listings.for_reading(report).items()
     }
-    return template.render(
-        heading_of=heading_of,
-        text_of=text_of,
+    return render(
+        Path(__file__).with_name("page.html"),
         title=report.title,
         place=report.study.place,
         period=summary.period_of(report),
@@ -36,7 +41,7 @@ def as_html(report: Report) -> str:
     )
 
 
-def _in_parts(listing: Listing) -> list[Listing]:
+def in_parts(listing: Listing) -> list[Listing]:
     """A long table is printed as several, each with its heading, so that no page cuts one."""
     firsts = range(0, len(listing.rows), _ROWS_ON_PAGE)
     if len(firsts) == 1:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 
@@ -42,29 +43,30 @@ def over_time(report: Report) -> Plot:
         width_s = next((width for width in widths_s if length_s / width <= _MOST_BARS), DAY_S)
         bins = report.bins_of(width_s)
     edges = np.interp(bins.edges_s, bins.edges_s[[0, -1]], [0, 100])
-    top, y_ticks = _scale(bins.road.count.max())
+    top, y_ticks = scale(bins.road.count.max())
     heights = bins.road.count * 100 / top
     partial = ~bins.is_gap & (bins.coverage < WHOLE)
     doubtful = ~partial & bins.less_certain
     shapes = [
-        Shape("bar", "observed", _bars(edges, heights * ~(partial | doubtful))),
-        Shape("partial", "partly observed", _bars(edges, heights * partial)),
-        Shape("doubtful", "crowded or jammed", _bars(edges, heights * doubtful)),
-        Shape("gap", "not observed", _bars(edges, 100.0 * bins.is_gap, fill=1)),
+        Shape("bar", "observed", bars(edges, heights * ~(partial | doubtful))),
+        Shape("partial", "partly observed", bars(edges, heights * partial)),
+        Shape("doubtful", "crowded or jammed", bars(edges, heights * doubtful)),
+        Shape("gap", "not observed", bars(edges, 100.0 * bins.is_gap, fill=1)),
     ]
+    x_ticks = time_ticks([report.local(edge_s) for edge_s in bins.edges_s.tolist()])
     unit = {HOUR_S: "an hour", DAY_S: "a day"}.get(width_s, f"in {width_s // 60} minutes")
-    return Plot("Traffic", f"vehicles {unit}", _time_ticks(report, bins.edges_s), y_ticks, shapes)
+    return Plot("Traffic", f"vehicles {unit}", x_ticks, y_ticks, shapes)
 
 
 def daily_profile(report: Report) -> Plot | None:
     profile = {name: np.array(hours, float) for name, hours in report.volumes.profile.items()}
     if np.isnan(profile["all"]).all():
         return None
-    top, y_ticks = _scale(np.nanmax(list(profile.values())))
+    top, y_ticks = scale(np.nanmax(list(profile.values())))
     edges = np.linspace(0, 100, 25)
     shapes = [
-        Shape("pale", "all days", _bars(edges, np.nan_to_num(profile["all"]) * 100 / top)),
-        Shape("gap", "not observed", _bars(edges, 100.0 * np.isnan(profile["all"]), fill=1)),
+        Shape("pale", "all days", bars(edges, np.nan_to_num(profile["all"]) * 100 / top)),
+        Shape("gap", "not observed", bars(edges, 100.0 * np.isnan(profile["all"]), fill=1)),
     ]
     if not any(np.isnan(hours).all() for hours in profile.values()):
         middles = (edges[1:] + edges[:-1]) / 2
@@ -86,12 +88,12 @@ def speeds(report: Report) -> Plot | None:
     counts = np.add.reduceat(by_unit, np.arange(0, len(by_unit), step))
     # An outlier must not stretch the axis: the last bar takes the fastest thousandth.
     shown = int(np.searchsorted(counts.cumsum(), 0.999 * counts.sum())) + 1
-    right, x_ticks = _scale(max(shown * step, limit or 0))
+    right, x_ticks = scale(max(shown * step, limit or 0))
     counts = np.r_[counts[: shown - 1], counts[shown - 1 :].sum()]
     shares = 100 * counts / counts.sum()
-    top, y_ticks = _scale(shares.max())
+    top, y_ticks = scale(shares.max())
     edges = np.arange(shown + 1) * step * 100 / right
-    shapes = [Shape("pale", f"steps of {step} {unit}", _bars(edges, shares * 100 / top))]
+    shapes = [Shape("pale", f"steps of {step} {unit}", bars(edges, shares * 100 / top))]
     marks = [("mean", "mean", road.mean), ("p85", "85th percentile", road.p85)]
     for style, name, speed in marks + [("limit", "limit", limit or 0)] * bool(limit):
         path = f"M{speed * 100 / right:.2f} 0V100"
@@ -99,7 +101,7 @@ def speeds(report: Report) -> Plot | None:
     return Plot("Speeds", f"percent of vehicles, by {unit}", x_ticks, y_ticks, shapes)
 
 
-def _scale(highest: float) -> tuple[float, Ticks]:
+def scale(highest: float) -> tuple[float, Ticks]:
     """A round end for an axis, and its ticks."""
     least_step = max(highest / 6, 1)
     decade = 10 ** math.floor(math.log10(least_step))
@@ -108,21 +110,21 @@ def _scale(highest: float) -> tuple[float, Ticks]:
     return top, [(100 * value / top, f"{value:,}") for value in range(0, top + 1, step)]
 
 
-def _time_ticks(report: Report, edges_s: np.ndarray) -> Ticks:
+def time_ticks(times: list[datetime]) -> Ticks:
     """At the longest unit of the calendar that begins at least twice."""
-    times = [report.local(edge_s) for edge_s in edges_s.tolist()]
+    start_s, end_s = times[0].timestamp(), times[-1].timestamp()
     hours = [time for time in times if not time.minute]
     days = [time for time in hours if not time.hour]
     months = [time for time in days if time.day == 1]
     units = (months, "%b %Y"), (days, "%a %d %b"), (hours, "%H:%M")
     marked, form = next((unit for unit in units if len(unit[0]) > 1), (times, "%H:%M"))
     return [
-        (100 * (time.timestamp() - edges_s[0]) / (edges_s[-1] - edges_s[0]), time.strftime(form))
+        (100 * (time.timestamp() - start_s) / (end_s - start_s), time.strftime(form))
         for time in marked[:: math.ceil(len(marked) / _MOST_TIME_LABELS)]
     ]
 
 
-def _bars(edges: np.ndarray, heights: np.ndarray, fill: float = 0.86) -> str:
+def bars(edges: np.ndarray, heights: np.ndarray, fill: float = 0.86) -> str:
     widths = np.diff(edges) * (fill if len(edges) < 130 else 1)
     lefts = (edges[:-1] + edges[1:] - widths) / 2
     return "".join(

@@ -74,13 +74,18 @@ def opposed(tap: Tap, vehicle: Vehicle) -> bool:
     return _HEADINGS[tap.direction] * _HEADINGS[vehicle.direction] < 0
 
 
-def match(taps: Sequence[Tap], vehicles: Sequence[Vehicle]) -> Matching:
-    """The taps are in order of time."""
+def match(
+    taps: Sequence[Tap], vehicles: Sequence[Vehicle], known_lag_s: float | None = None
+) -> Matching:
+    """The taps are in order of time. With a known lag, they are taken at the site's middle."""
     tapped_s = np.array([tap.time_s for tap in taps])
     middle_s = np.array([vehicle.time.timestamp() for vehicle in vehicles])
     headings = np.array([_HEADINGS[vehicle.direction] for vehicle in vehicles])
     pace_s_m = headings * np.array([3.6 / (each.speed_kmh or np.inf) for each in vehicles])
-    found = _lag_and_place(tapped_s[:: len(taps) // _SEARCHED_TAPS + 1], middle_s, pace_s_m)
+    if known_lag_s is None:
+        found = _lag_and_place(tapped_s[:: len(taps) // _SEARCHED_TAPS + 1], middle_s, pace_s_m)
+    else:
+        found = known_lag_s, 0.0
     if found is None:
         return Matching(taps, vehicles)
     lag_s, place_m = found

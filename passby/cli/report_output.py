@@ -15,6 +15,7 @@ from passby.offline.options import DAY_MINUTES, OptionError
 from passby.offline.report_files import SUFFIXES, check_files, write_files
 
 if TYPE_CHECKING:
+    from central_hub.reports.cells import Listing
     from central_hub.reports.report import Report
     from central_hub.reports.study import Study
 
@@ -82,17 +83,23 @@ def _files(outputs: Mapping[str, Any]) -> dict[str, Path]:
     return {kind: path for kind in SUFFIXES if (path := outputs[f"{kind}_file"])}
 
 
+def print_listing(listing: "Listing") -> None:
+    from central_hub.reports.cells import heading_of, text_of
+
+    titles = [heading_of(cell).replace("\N{NO-BREAK SPACE}", " ") for cell in listing.header]
+    print_table(titles, [list(map(text_of, row)) for row in listing.rows], listing.title)
+    click.echo(f"{listing.footnote}\n" if listing.footnote else "")
+
+
 def _print(report: "Report") -> None:
     """The summary comes last, where it stays in view."""
     from central_hub.reports import listings, method, summary
-    from central_hub.reports.cells import heading_of, text_of
+    from central_hub.reports.cells import text_of
 
     print_sentences(method.TITLE, method.rules(report))
     for tables in reversed(listings.for_reading(report).values()):
-        for title, header, rows, _, footnote in tables:
-            titles = [heading_of(cell).replace("\N{NO-BREAK SPACE}", " ") for cell in header]
-            print_table(titles, [list(map(text_of, row)) for row in rows], title)
-            click.echo(f"{footnote}\n" if footnote else "")
+        for listing in tables:
+            print_listing(listing)
     print_sentences("Notes", method.notes(report))
     name = ", ".join(filter(None, (report.title, report.study.place)))
     lines = [(line.name, text_of(line.value), line.detail) for line in summary.headlines(report)]

@@ -91,10 +91,10 @@ def test_a_bad_site_fails(road, counted, failed):
     assert road.verify(road.file())["failed"] == failed
 
 
-def test_a_tally_in_the_wrong_time_zone_fails_and_says_so(road):
+def test_a_tally_in_the_wrong_time_zone_is_corrected_and_says_so(road):
     road.count()
     result = road.run(verify, road.file(late_s=3600))
-    assert result.exit_code == 1 and "time zone" in result.stdout
+    assert result.exit_code == 0 and "1 h ahead" in result.stdout and "time zone" in result.stdout
     assert "time zone" not in road.run(verify, road.file()).stdout
 
 

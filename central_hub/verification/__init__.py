@@ -1,0 +1,1 @@
+"""Compares counted vehicles with a reference: a tally, or another counter's file."""

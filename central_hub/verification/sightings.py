@@ -1,0 +1,216 @@
+"""Both sides' vehicles on one clock, in the time that both observed. No I/O.
+
+Two lists are paired vehicle by vehicle. Against interval counts nothing is paired, and each of our
+vehicles takes the time of its interval.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from central_hub.counts.coverage import Interval, Intervals, are_within, merge_intervals
+from central_hub.counts.outages import last_before_outages
+from central_hub.counts.tally import Tap
+from central_hub.counts.traffic import HEADINGS, OWN_DIRECTIONS, ObservedTraffic, Vehicles
+from central_hub.teaching.lessons import BREAK_S, EDGE_S
+from central_hub.teaching.matching import LONGEST_LAG_S, match
+from central_hub.verification.clock import ClockLine, ahead_at, are_observed
+from central_hub.verification.reference import Reference
+from roadside.arrays import Floats, Indices
+from roadside.messages.message import Direction, utc
+from roadside.messages.vehicle import Vehicle
+
+NO_HEADING = HEADINGS.index("unknown")
+_DIRECTIONS: tuple[Direction | None, ...] = ("forward", "backward", None)
+_SWAPPED = np.array([1, 0, NO_HEADING], np.uint8)
+
+
+class Seen(NamedTuple):
+    label: str
+    heading: int  # an index into `HEADINGS`
+    speed_kmh: float  # or NaN
+    weight: int = 1  # how many vehicles it stands for
+
+
+class Sighting(NamedTuple):
+    """One vehicle as the reference has it, as we counted it, or both."""
+
+    time_s: float
+    tallied: Seen | None
+    counted: Seen | None
+
+
+@dataclass
+class Sightings:
+    rows: list[Sighting]
+    compared: Intervals
+    headings: Sequence[int]  # the directions that the reference watched
+    direction_names: tuple[str, str]  # the reference's, for forward and backward
+    lags_s: list[float] = field(default_factory=list)  # that pairing found, beyond the clock's
+
+
+def sight_vehicles(
+    reference: Reference, counted: ObservedTraffic, lines: Sequence[ClockLine]
+) -> Sightings:
+    listed = reference.traffic.vehicles.copy()
+    pieces = np.searchsorted([line.from_s for line in lines], listed["time_s"], "right")
+    listed["time_s"] -= ahead_at(lines, listed["time_s"]) if lines else 0
+    reach = merge_intervals(counted.observed + np.array([-LONGEST_LAG_S, LONGEST_LAG_S]))
+    order = np.argsort(listed["time_s"], kind="stable")
+    listed, pieces, runs = listed[order], pieces[order], _runs(reference, listed["time_s"][order])
+    near = are_within(reach, listed["time_s"])
+    listed, pieces, runs = listed[near], pieces[near], runs[near]
+    ours, names = counted.vehicles, reference.traffic.direction_names
+    if reference.reviewed is not None:
+        ours = ours[are_within(reference.reviewed, ours["time_s"])]
+    cuts = np.flatnonzero(np.diff(pieces) | np.diff(runs)) + 1
+    parts = [slice(*ends) for ends in pairwise([0, *cuts, len(listed)]) if len(listed)]
+    is_exact = reference.reviewed is not None
+    if names != OWN_DIRECTIONS and (ours["heading"] != NO_HEADING).any() and parts:
+        sample = listed[max(parts, key=lambda part: part.stop - part.start)][:1000]
+        if _are_swapped(sample, ours):
+            listed["heading"], names = _SWAPPED[listed["heading"]], (names[1], names[0])
+    partners, lags_s = np.full(len(listed), -1), []
+    for part in parts:
+        found, lag_s = _pair(listed[part], ours, is_exact, bool(lines))
+        found[np.isin(found, partners[: part.start][-100:])] = -1
+        partners[part] = found
+        listed["time_s"][part] -= lag_s
+        lags_s += [lag_s] * bool((found >= 0).any())
+    times_s, is_paired = listed["time_s"], partners >= 0
+    times_s[is_paired] = ours["time_s"][partners[is_paired]]
+    watched = reference.reviewed
+    if watched is None:
+        own = np.split(times_s, np.flatnonzero(np.diff(runs)) + 1)
+        watched = merge_intervals([(run.min(), run.max() + 0.001) for run in own if len(run)])
+    compared = merge_intervals(np.vstack([watched, counted.observed]), least=2)
+    headings = _watched_headings(listed)
+    extra = are_within(compared, ours["time_s"]) & np.isin(ours["heading"], headings)
+    extra[partners[is_paired]] = False
+    inside = are_within(compared, times_s)
+    heard = iter(_seen(ours[partners[inside & is_paired]], counted.labels))
+    rows = [
+        Sighting(time_s, seen, next(heard) if paired else None)
+        for time_s, seen, paired in zip(
+            times_s[inside].tolist(),
+            _seen(listed[inside], reference.traffic.labels),
+            is_paired[inside].tolist(),
+            strict=True,
+        )
+    ]
+    rows += _ours_alone(ours["time_s"][extra], ours[extra], counted.labels)
+    return Sightings(rows, compared, headings, names, lags_s)
+
+
+def _runs(reference: Reference, times_s: Floats) -> Indices:
+    """Each vehicle's run between a person's breaks, or a counter's outages."""
+    if reference.reviewed is not None:
+        lasts = np.empty(0, int)
+    elif reference.is_tally:
+        lasts = np.flatnonzero(np.diff(times_s) > BREAK_S)
+    else:
+        lasts = last_before_outages(times_s)
+    return lasts.searchsorted(np.arange(len(times_s)))
+
+
+def _pair(listed: Vehicles, ours: Vehicles, is_exact: bool, is_set: bool) -> tuple[Indices, float]:
+    """Each listed vehicle's index among ours, or -1, and the lag. `is_set` is said of the clock."""
+    reach_s = LONGEST_LAG_S + EDGE_S
+    first, end = ours["time_s"].searchsorted(listed["time_s"][[0, -1]] + [-reach_s, reach_s])
+    taps = [Tap(row[0], "", _DIRECTIONS[row[3]]) for row in listed.tolist()]
+    vehicles = [
+        Vehicle.model_construct(  # type: ignore[call-arg]  # matching reads no other field
+            time=utc(time_s), direction=_DIRECTIONS[heading], speed_kmh=kmh if kmh > 0 else None
+        )
+        for time_s, kmh, _, heading, _ in ours[first:end].tolist()
+    ]
+    matching = match(taps, vehicles, 0.0 if is_exact else None)
+    if is_set and not matching.links:
+        matching = match(taps, vehicles, 0.0)
+    partners = np.full(len(listed), -1)
+    for pair in matching.pairs():
+        partners[pair.tap] = first + pair.vehicle
+    return partners, 0.0 if is_exact else matching.lag_s
+
+
+def _are_swapped(listed: Vehicles, ours: Vehicles) -> bool:
+    """Whether the first of the reference's own two names goes with our `backward`."""
+    blind = listed.copy()
+    blind["heading"] = NO_HEADING
+    partners, _ = _pair(blind, ours, False, True)
+    theirs, own = listed["heading"][partners >= 0], ours["heading"][partners[partners >= 0]]
+    known = own != NO_HEADING
+    return bool((_SWAPPED[theirs] == own)[known].sum() > (theirs == own)[known].sum())
+
+
+def _watched_headings(listed: Vehicles) -> list[int]:
+    present = set(listed["heading"].tolist())
+    return sorted({0, 1, NO_HEADING} if NO_HEADING in present else present | {NO_HEADING})
+
+
+def _seen(vehicles: Vehicles, labels: Sequence[str]) -> list[Seen]:
+    return [Seen(labels[label], heading, kmh) for _, kmh, label, heading, _ in vehicles.tolist()]
+
+
+def _ours_alone(times_s: Floats, ours: Vehicles, labels: Sequence[str]) -> list[Sighting]:
+    rows = zip(times_s.tolist(), _seen(ours, labels), strict=True)
+    return [Sighting(time_s, None, seen) for time_s, seen in rows]
+
+
+def intervals_of(traffic: ObservedTraffic) -> tuple[Intervals, Floats]:
+    """The whole intervals of interval counts, those with no vehicle too, and each one's total."""
+    assert traffic.step_s and traffic.counts is not None
+    step_s, times_s = traffic.step_s, traffic.vehicles["time_s"]
+    even_s = (np.arange(start_s, end_s, step_s) for start_s, end_s in traffic.observed.tolist())
+    starts_s = np.unique(np.concatenate([times_s, *even_s]))
+    starts_s = starts_s[np.isin((starts_s - times_s[0]) % step_s, 0) | np.isin(starts_s, times_s)]
+    intervals = np.c_[starts_s, np.minimum(starts_s + step_s, np.r_[starts_s[1:], np.inf])]
+    totals = np.bincount(starts_s.searchsorted(times_s), traffic.counts, len(starts_s))
+    whole = are_observed(intervals, traffic.observed)
+    return intervals[whole], totals[whole]
+
+
+def sight_counts(
+    traffic: ObservedTraffic, counted: ObservedTraffic, ahead_s: float, excluded: Intervals
+) -> Sightings:
+    """Only intervals that we observed whole, and that no `excluded` time touches."""
+    assert traffic.counts is not None
+    intervals = intervals_of(traffic)[0] - ahead_s
+    is_clear = excluded[:, 1].searchsorted(intervals[:, 0]) == excluded[:, 0].searchsorted(
+        intervals[:, 1]
+    )
+    intervals = intervals[are_observed(intervals, counted.observed) & is_clear]
+    listed, names = traffic.vehicles.copy(), traffic.direction_names
+    listed["time_s"] -= ahead_s
+    inside = np.isin(listed["time_s"], intervals[:, 0])
+    listed, weights = listed[inside], traffic.counts[inside]
+    ours = counted.vehicles[are_within(intervals, counted.vehicles["time_s"])]
+    places = intervals[:, 0].searchsorted(ours["time_s"], "right") - 1
+    if names != OWN_DIRECTIONS:
+        theirs, own = np.zeros((2, len(intervals), len(HEADINGS)))
+        np.add.at(
+            theirs, (intervals[:, 0].searchsorted(listed["time_s"]), listed["heading"]), weights
+        )
+        np.add.at(own, (places, ours["heading"]), 1)
+        if (theirs[:, 0] - theirs[:, 1]) @ (own[:, 0] - own[:, 1]) < 0:
+            listed["heading"], names = _SWAPPED[listed["heading"]], (names[1], names[0])
+    headings = _watched_headings(listed)
+    kept = np.isin(ours["heading"], headings)
+    each = zip(listed["time_s"].tolist(), _seen(listed, traffic.labels), weights, strict=True)
+    rows = [Sighting(at_s, seen._replace(weight=int(count)), None) for at_s, seen, count in each]
+    rows += _ours_alone(intervals[places[kept], 0], ours[kept], counted.labels)
+    return Sightings(rows, merge_intervals(intervals), headings, names)
+
+
+def without(sightings: Sightings, excluded_s: Sequence[Interval]) -> Sightings:
+    excluded = merge_intervals(excluded_s)
+    gone = are_within(excluded, [row.time_s for row in sightings.rows]).tolist()
+    rest = np.r_[-np.inf, excluded.ravel(), np.inf].reshape(-1, 2)
+    return replace(
+        sightings,
+        rows=[row for row, is_gone in zip(sightings.rows, gone, strict=True) if not is_gone],
+        compared=merge_intervals(np.vstack([sightings.compared, rest]), least=2),
+    )
