@@ -12,7 +12,7 @@ from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, offsets_s
 from central_hub.counts.traffic import OWN_DIRECTIONS, ObservedTraffic
 from central_hub.teaching.lessons import EDGE_S
 from central_hub.verification import clock, scoring
-from central_hub.verification.reference import Reference
+from central_hub.verification.reference import ReferenceCount
 from central_hub.verification.results import ClockResult, Tolerances, Verification
 from central_hub.verification.sightings import (
     NO_HEADING,
@@ -60,7 +60,7 @@ class Compared(NamedTuple):
     speeds_kmh: Floats  # a row for each vehicle: the reference's speed, and ours
 
 
-def compare(counted: Counted, references: Sequence[Reference], terms: Terms) -> Compared:
+def compare(counted: Counted, references: Sequence[ReferenceCount], terms: Terms) -> Compared:
     """Several references are a hub's tallies, where a later one adds only what is new."""
     first, zone = references[0], counted.zone
     step_s, is_strict = first.traffic.step_s, counted.at_hub and first.is_tally
@@ -83,8 +83,8 @@ def compare(counted: Counted, references: Sequence[Reference], terms: Terms) -> 
     if all(True in side for side in directed):
         directions = scoring.results_by(rows, lambda seen: names[seen.heading], not step_s)
     width_s = _bin_width_s(compared, step_s, terms.bin_minutes)
-    start_s = compared[0, 0]
-    shift_s = (start_s + offsets_s(np.array([int(start_s)]), zone)[0]) % step_s if step_s else 0
+    start_s = int(compared[0, 0])
+    shift_s = (start_s + offsets_s(np.array([start_s]), zone)[0]) % step_s if step_s else 0
     speeds_kmh = scoring.paired_speeds_kmh(rows)
     classes = scoring.results_by(rows, lambda seen: seen.label, not step_s)
     result = Verification(
@@ -99,7 +99,7 @@ def compare(counted: Counted, references: Sequence[Reference], terms: Terms) -> 
         bins=scoring.bins_of(rows, compared, width_s, zone, shift_s),
         speed=scoring.speed_of(speeds_kmh),
         clock=_clock_result(first, clocks[0], parts[0], terms),
-        start=datetime.fromtimestamp(round(start_s), zone),
+        start=datetime.fromtimestamp(start_s, zone),
         end=datetime.fromtimestamp(round(compared[-1, 1]), zone),
         compared_s=round(float(np.diff(compared).sum()), 1),
         source=counted.name,
@@ -119,7 +119,7 @@ def _total(traffic: ObservedTraffic) -> int:
 
 
 def find_clock(
-    reference: Reference, counted: ObservedTraffic, reach_s: float = clock.REACH_S
+    reference: ReferenceCount, counted: ObservedTraffic, reach_s: float = clock.REACH_S
 ) -> list[clock.ClockLine]:
     """No lines if the traffic does not show how far out the reference's clock is."""
     if reference.reviewed is not None or not len(counted.observed):
@@ -133,7 +133,7 @@ def find_clock(
 
 
 def _sight(
-    references: Sequence[Reference],
+    references: Sequence[ReferenceCount],
     clocks: Sequence[list[clock.ClockLine]],
     counted: ObservedTraffic,
     taught_s: Sequence[Interval],
@@ -152,7 +152,9 @@ def _sight(
             own += [(start_s - EDGE_S, end_s + EDGE_S) for start_s, end_s in sightings.compared]
 
 
-def _require_enough(counted: Counted, reference: Reference, tallied: int, left_out: int) -> None:
+def _require_enough(
+    counted: Counted, reference: ReferenceCount, tallied: int, left_out: int
+) -> None:
     fewest = FEWEST_AT_HUB if counted.at_hub else FEWEST
     if tallied >= fewest:
         return
@@ -210,7 +212,7 @@ def _bin_width_s(compared: Intervals, step_s: int | None, bin_minutes: int | Non
 
 
 def _clock_result(
-    reference: Reference, lines: list[clock.ClockLine], sightings: Sightings, terms: Terms
+    reference: ReferenceCount, lines: list[clock.ClockLine], sightings: Sightings, terms: Terms
 ) -> ClockResult:
     if reference.reviewed is not None and not lines:
         return ClockResult("review", 0.0, 0.0)
@@ -227,7 +229,7 @@ def _clock_result(
 
 
 def _notes(
-    reference: Reference,
+    reference: ReferenceCount,
     sightings: Sightings,
     our_directions: set[bool],
     has_directions: bool,

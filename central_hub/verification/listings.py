@@ -113,6 +113,8 @@ def _clock(result: Verification) -> str:
             "The reference follows the counted vehicles at no setting of its clock. Check that it"
             " is of this road and this day, and its time zone."
         )
+    if max(abs(clock.ahead_s), abs(clock.ahead_at_end_s)) < _STEADY_S:
+        return "The two clocks agree to a second."
     text = f"The reference's clock was {_ahead(clock.ahead_s)}"
     if abs(clock.ahead_at_end_s - clock.ahead_s) > _STEADY_S:
         text += f" at the start, and {_ahead(clock.ahead_at_end_s)} at the end"

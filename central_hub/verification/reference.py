@@ -25,7 +25,7 @@ SAME_VISIT_S = 12 * 3600  # nobody tallies for longer
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceCount:
     name: str
     traffic: ObservedTraffic  # on its own clock. A list's `observed` is not used
     reviewed: Intervals | None = None  # by `passby review`, whose clock is the recording's
@@ -43,16 +43,20 @@ class Reference:
         return bool(is_short and not self.traffic.step_s and np.isnan(vehicles["speed_kmh"]).all())
 
 
-def read_reference(path: Path, zone: tzinfo, choices: Choices, start_s: float | None) -> Reference:
+def read_reference(
+    path: Path, zone: tzinfo, choices: Choices, start_s: float | None
+) -> ReferenceCount:
     """A column `offset_s` is used if `start_s` is given. People and bicycles are left out."""
     table = read_table(path, sheet=choices.sheet)
     if "offset_s" in table and not choices.time_columns and start_s is not None:
         traffic = _by_offset(table, choices, start_s)
-        reference = Reference(path.name, traffic, read_reviewed(table, start_s), by_offset=True)
+        reference = ReferenceCount(
+            path.name, traffic, read_reviewed(table, start_s), by_offset=True
+        )
     elif "offset_s" in table and not choices.time_columns and "time" not in table:
         raise UserError(path, "has no column time", "Give --start, the time when offset_s was 0")
     else:
-        reference = Reference(path.name, _by_minute(read_traffic_file(path, zone, choices)))
+        reference = ReferenceCount(path.name, _by_minute(read_traffic_file(path, zone, choices)))
     traffic = reference.traffic.motor_vehicles()
     if not len(traffic.vehicles):
         raise UserError(path, "lists no vehicle", "Give a row for each")

@@ -107,12 +107,11 @@ def confusion_of(rows: Sequence[Sighting]) -> dict[str, dict[str, int]]:
 
 
 def bins_of(
-    rows: Sequence[Sighting], compared: Intervals, width_s: int, zone: tzinfo, shift_s: float
+    rows: Sequence[Sighting], compared: Intervals, width_s: int, zone: tzinfo, shift_s: int
 ) -> list[BinResult]:
     """Those with some compared time. `shift_s` moves their edges onto a reference's intervals."""
-    edges_s: Floats = (
-        bin_edges(compared[0, 0] - shift_s, compared[-1, 1] - shift_s, width_s, zone) + shift_s
-    )
+    edges_s = bin_edges(compared[0, 0] - shift_s, compared[-1, 1] - shift_s, width_s, zone)
+    edges_s += shift_s
     times_s = [row.time_s for row in rows]
     tallied = [seen.weight if seen else 0 for _, seen, _ in rows]
     counted = [heard.weight if heard else 0 for _, _, heard in rows]

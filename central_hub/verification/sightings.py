@@ -18,7 +18,7 @@ from central_hub.counts.traffic import HEADINGS, OWN_DIRECTIONS, ObservedTraffic
 from central_hub.teaching.lessons import BREAK_S, EDGE_S
 from central_hub.teaching.matching import LONGEST_LAG_S, match
 from central_hub.verification.clock import ClockLine, ahead_at, are_observed
-from central_hub.verification.reference import Reference
+from central_hub.verification.reference import ReferenceCount
 from roadside.arrays import Floats, Indices
 from roadside.messages.message import Direction, utc
 from roadside.messages.vehicle import Vehicle
@@ -53,7 +53,7 @@ class Sightings:
 
 
 def sight_vehicles(
-    reference: Reference, counted: ObservedTraffic, lines: Sequence[ClockLine]
+    reference: ReferenceCount, counted: ObservedTraffic, lines: Sequence[ClockLine]
 ) -> Sightings:
     listed = reference.traffic.vehicles.copy()
     pieces = np.searchsorted([line.from_s for line in lines], listed["time_s"], "right")
@@ -105,7 +105,7 @@ def sight_vehicles(
     return Sightings(rows, compared, headings, names, lags_s)
 
 
-def _runs(reference: Reference, times_s: Floats) -> Indices:
+def _runs(reference: ReferenceCount, times_s: Floats) -> Indices:
     """Each vehicle's run between a person's breaks, or a counter's outages."""
     if reference.reviewed is not None:
         lasts = np.empty(0, int)

@@ -19,7 +19,7 @@ from central_hub.store.traffic import read_traffic
 from central_hub.teaching.lessons import tallies_in_use
 from central_hub.verification.clock import REACH_S
 from central_hub.verification.comparison import Compared, Counted, Terms, compare, find_clock
-from central_hub.verification.reference import SAME_VISIT_S, Reference, read_reference
+from central_hub.verification.reference import SAME_VISIT_S, ReferenceCount, read_reference
 from central_hub.verification.results import Verification
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.options import OptionError, check_bin_minutes
@@ -123,7 +123,7 @@ def _verify_store(
     else:
         tallies = [tally.taps for tally in tallies_in_use(db)]
         since_s = tallies[-1][-1].time_s - SAME_VISIT_S
-        references = [Reference.of_taps(taps) for taps in tallies if taps[-1].time_s > since_s]
+        references = [ReferenceCount.of_taps(taps) for taps in tallies if taps[-1].time_s > since_s]
     times_s = np.concatenate([each.traffic.vehicles["time_s"] for each in references])
     times_s -= terms.clock_ahead_s or 0
     traffic = read_traffic(db, site, times_s.min() - REACH_S, times_s.max() + REACH_S)
@@ -168,7 +168,7 @@ def _origin_s(traffic: ObservedTraffic, start: datetime | None) -> float:
     return start.timestamp() if start else 0.0
 
 
-def _verify_undated(counted: Counted, reference: Reference, terms: Terms) -> Compared:
+def _verify_undated(counted: Counted, reference: ReferenceCount, terms: Terms) -> Compared:
     """The recording takes its date from the place in the reference where its traffic is found."""
     first_s, last_s = reference.traffic.vehicles["time_s"][[0, -1]]
     if last_s - first_s > LONGEST_SEARCH_S or terms.clock_ahead_s is not None:
