@@ -18,8 +18,8 @@ PAGES = {
     "speed": ("commands", "replay", "card", "many_clips"),
     "simulator": ("simulator",),
     "fusion": (
-        *("fusion_traffic", "fusion_motorway", "commissioning"),
-        *("fusion_limits", "fusion_classes", "fusion_hub"),
+        *("fusion_layouts", "fusion_traffic", "fusion_motorway", "commissioning"),
+        *("fusion_limits", "fusion_classes", "fusion_hub", "fusion_ablation"),
     ),
     "operation": (
         *("services", "capture", "node_day", "teaching_cost"),

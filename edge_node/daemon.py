@@ -125,6 +125,7 @@ class _Daemon:
                 boot=clock.boot,
                 monotonic_s=pass_.time_s,
                 clock_set=clock.is_set,
+                clock_synchronised=clock.synchronised,
             )
             if vote:
                 self._sender.send(vote)

@@ -12,6 +12,25 @@ def with_clock_offset(votes: Sequence[Vote], node: str, offset_s: float) -> list
     return [_at(v, v.time.timestamp() + offset_s) if v.node == node else v for v in votes]
 
 
+def with_timing_noise(votes: Sequence[Vote], sd_s: float, seed: int) -> list[Vote]:
+    """Each vote is mistimed, and takes its envelope with it."""
+    errors_s = np.random.default_rng(seed).normal(0, sd_s, len(votes)).tolist()
+    return [_at(v, v.time.timestamp() + by_s) for v, by_s in zip(votes, errors_s, strict=True)]
+
+
+def with_clutter(votes: Sequence[Vote], share: float, seed: int) -> list[Vote]:
+    """So many more votes for no vehicle, with no envelope, at random times."""
+    random = np.random.default_rng(seed)
+    times_s = [vote.time.timestamp() for vote in votes]
+    first_s, last_s = min(times_s), max(times_s)
+    copies = (
+        vote.model_copy(update={"id": f"{vote.id}+", "envelope_db": ()})
+        for vote in votes
+        if random.random() < share
+    )
+    return [*votes, *(_at(vote, random.uniform(first_s, last_s)) for vote in copies)]
+
+
 def with_random_voters(
     votes: Sequence[Vote], nodes: Collection[str], seed: int, *, in_time: bool = False
 ) -> list[Vote]:

@@ -1,14 +1,11 @@
 """Coverage: the intervals of time in which the road was observed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from central_hub.fusion.detections import SAME_PLACE_M
-from central_hub.fusion.listeners import fewest_to_count, listeners_of
 from roadside.arrays import Flags, Floats, Ints
-from roadside.site import Node, Site
 
 Interval = tuple[float, float]  # start and end, in epoch seconds
 Intervals = Floats  # a row for each
@@ -39,26 +36,6 @@ def seconds_within(intervals: Intervals, edges_s: Ints | Floats) -> Floats:
     return np.diff(np.interp(edges_s, intervals.ravel(), np.repeat(totals_s, 2)[1:-1]))
 
 
-def observed_intervals(site: Site, listening: Mapping[str, Sequence[Interval]]) -> Intervals:
-    """When enough nodes were listening for fusion to find a vehicle."""
-    listeners = listeners_of(site)
-    places = _places(listeners)
-    by_place: dict[str, list[Interval]] = {}
-    for node, intervals in listening.items():
-        by_place.setdefault(places.get(node, node), []).extend(intervals)
-    heard = [row for intervals in by_place.values() for row in merge_intervals(intervals).tolist()]
-    return merge_intervals(heard, fewest_to_count(len(listeners)))
-
-
-def _places(nodes: Iterable[Node]) -> dict[str, str]:
-    """Facing nodes take the first one's id, as no track starts between them.
-
-    A site that is all at one place needs no track, so there each node counts separately.
-    """
-    firsts: list[Node] = []
-    places = {}
-    for node in sorted(nodes, key=lambda node: node.position_m):
-        if not firsts or node.position_m - firsts[-1].position_m >= SAME_PLACE_M:
-            firsts.append(node)
-        places[node.id] = firsts[-1].id
-    return places if len(firsts) > 1 else {}
+def observed_intervals(listening: Mapping[str, Sequence[Interval]]) -> Intervals:
+    """When any node was listening, since fusion counts with as few as one."""
+    return merge_intervals([interval for own in listening.values() for interval in own])

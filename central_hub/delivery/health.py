@@ -16,9 +16,16 @@ _SENSOR_REASONS: dict[str, Reason] = {
 
 
 def node_health(
-    status: NodeStatus | None, age_s: float, clock_error_s: float, finding: Finding | None
+    status: NodeStatus | None,
+    age_s: float,
+    clock_error_s: float,
+    finding: Finding | None,
+    has_own_clock: bool = False,
 ) -> NodeHealth:
-    """`clock_error_s` is how far the node's clock is known to be ahead of the hub's."""
+    """`clock_error_s` is how far the node's clock is known to be ahead of the hub's.
+
+    With `has_own_clock`, the site has other boards, so this one's clock must agree with theirs.
+    """
     if status is None:
         return _offline("has not been heard from")
     if not status.online:
@@ -28,7 +35,10 @@ def node_health(
     return NodeHealth(
         online=True,
         listening=status.listening_since is not None,
-        faults=(*_own_faults(status, clock_error_s), *(_found_faults(finding) if finding else ())),
+        faults=(
+            *_own_faults(status, clock_error_s, has_own_clock),
+            *(_found_faults(finding) if finding else ()),
+        ),
         backlog=status.backlog,
         software=status.software,
     )
@@ -44,12 +54,14 @@ def _offline(detail: str) -> NodeHealth:
     return NodeHealth(online=False, faults=(Fault(reason="offline", detail=detail),))
 
 
-def _own_faults(status: NodeStatus, clock_error_s: float) -> Iterator[Fault]:
+def _own_faults(status: NodeStatus, clock_error_s: float, has_own_clock: bool) -> Iterator[Fault]:
     for channel, sensor in status.sensors.items():
         if reason := _SENSOR_REASONS.get(sensor.state, "sensor" if sensor.fault else None):
             yield Fault(reason=reason, detail=f"{channel}: {sensor.fault or sensor.state}"[:300])
     if clock_error_s:
         yield Fault(reason="clock", detail=f"is {clock_error_s:+.0f} s from the hub's clock")
+    elif has_own_clock and status.clock and not status.clock.synchronised:
+        yield Fault(reason="clock", detail="is not synchronised; check chrony on its board")
     for line in status.faults[:5]:
         yield Fault(reason="duty", detail=line[:300])
     if status.disk_problem:

@@ -62,11 +62,13 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             coverage = _coverage(hub, now_s)
             backlog = UPLINK_OUTBOX.size(hub.db) if hub.site.uplink else None
         nodes = {}
+        boots = {status.boot or node for node, (status, _) in list(intake.statuses.items())}
         for node in hub.site.nodes:
             status, heard_s = intake.statuses.get(node.id, (None, 0.0))
             error_s = intake.clock_mapper.errors_s.get(node.id, 0.0)
             age_s = time.monotonic() - heard_s
-            nodes[node.id] = node_health(status, age_s, error_s, findings.get(node.id))
+            finding = findings.get(node.id)
+            nodes[node.id] = node_health(status, age_s, error_s, finding, len(boots) > 1)
             if intake.duplicates.is_duplicate(node.id, time.monotonic()):
                 nodes[node.id] = with_duplicate(nodes[node.id])
         last_s = last_vehicle_s(hub.db, now_s)

@@ -7,15 +7,13 @@ one that knows nothing of a class is neutral about it.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+from central_hub.fusion.parameters import TUNED
 from roadside.labels import ROLL_UP, UNKNOWN
 
 ClassEstimate = tuple[Mapping[str, float], float]  # probabilities, and their weight
 
 LEAST_CONFIDENCE = 0.5
-# Added to every probability, so that a node that is sure and wrong cannot outvote the others.
-DOUBT_PER_OTHER, LEAST_DOUBT, MOST_DOUBT = 0.02, 0.005, 0.1
-# Nodes hear the same vehicle, so their errors are alike: n of them are worth n ** 0.7.
-INDEPENDENCE = 0.7
+LEAST_DOUBT = 0.005  # keeps the logarithm of a probability of 0 finite
 
 
 def fuse_classes(estimates: Sequence[ClassEstimate]) -> tuple[str, float | None]:
@@ -49,7 +47,7 @@ def _pool(estimates: Sequence[ClassEstimate]) -> dict[str, float]:
     if not estimates:
         return {}
     total = sum(weight for _, weight in estimates)
-    doubt = min(LEAST_DOUBT + DOUBT_PER_OTHER * max(total - 1, 0), MOST_DOUBT)
+    doubt = LEAST_DOUBT + TUNED.class_doubt * (1 - 1 / max(total, 1))
     scores = dict.fromkeys(sorted(_finest({frozenset(known) for known, _ in estimates})), 0.0)
     for probabilities, weight in estimates:
         neutral = 1 / len(probabilities)
@@ -57,7 +55,7 @@ def _pool(estimates: Sequence[ClassEstimate]) -> dict[str, float]:
             known = label if label in probabilities else ROLL_UP.get(label, label)
             scores[label] += weight * math.log(probabilities.get(known, neutral) + doubt)
     top = max(scores.values())
-    sharpness = total ** (INDEPENDENCE - 1)
+    sharpness = total ** (TUNED.class_independence - 1)
     odds = {label: math.exp(sharpness * (score - top)) for label, score in scores.items()}
     whole = sum(odds.values())
     return {label: each / whole for label, each in odds.items()}

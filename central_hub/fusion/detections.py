@@ -6,30 +6,27 @@ has a nearest peak at every time.
 """
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 
 import numpy as np
 
-from central_hub.fusion.calibration import Finding
-from central_hub.fusion.levels import Levels, Shoulders
+from central_hub.fusion.calibration import Calibration
+from central_hub.fusion.levels import USUAL_WIDTH_S, Levels
+from central_hub.fusion.listeners import (
+    ListeningTimes,
+    listening_by_second,
+    passes_unheard,
+    working_chance,
+)
+from central_hub.fusion.parameters import Parameters
 from roadside.arrays import Flags, Floats, Indices
 from roadside.messages.vote import Vote
 
 SAME_PLACE_M = 3.0  # nodes closer than this tell nothing of speed
-SAME_PASS_S = 0.25  # no node tells two passes this close apart, so the second is a repeat
+SAME_PASS_S = 0.25  # one microphone tells no passes this close apart, so the second is a repeat
 NEVER_S = 1e5  # further from the votes than any track reaches
 NODE_STRIDE_S = 4 * NEVER_S  # all nodes share one sorted axis, each this far after the last
-USUAL_WIDTH_S = 1.5
-
-# Searched for together on validation scenes, as docs/fusion.md describes.
-JITTER_S, JITTER_WIDTHS = 0.08, 0.05  # how well a vote is timed: any, plus a share of its width
-CLUTTER_PER_S = 0.025  # a healthy node's votes for no vehicle
-SHOULDER_JITTER_S = 0.23
-SHOULDER_APART_S = 0.75  # nearer to a vote, it is that vote
-# The log odds of a shoulder being a pass: at a bulge of 0.5 dB, and how they change.
-SHOULDER_ODDS, ODDS_PER_LOG_BULGE = 2.5, 0.35
-QUIET_DB, ODDS_PER_DB_UNDER_QUIET = -6.0, -0.15
-ODDS_PER_DB_PER_S = -0.27  # on a steep flank
-ODDS_PER_LOG_SHOULDERS_PER_VOTE = -0.7  # ragged sound has shoulders everywhere
+_SIGNS = {"forward": 1, "backward": -1, None: 0}
 
 
 class Detections:
@@ -37,33 +34,45 @@ class Detections:
         self,
         positions_m: Mapping[str, float],
         votes: Sequence[Vote],
-        findings: Mapping[str, Finding],
+        listening: ListeningTimes,
+        learnt: Calibration,
         origin_s: float,
+        tuned: Parameters,
     ) -> None:
         """Times count from `origin_s`. The votes come in order of time."""
-        self.origin_s = origin_s
+        self.origin_s, self.learnt, self.tuned = origin_s, learnt, tuned
         self.nodes = sorted(positions_m, key=lambda node: (positions_m[node], node))
-        self.findings = [findings[node] for node in self.nodes]
+        self.findings = [learnt.findings[node] for node in self.nodes]
         places_m = np.array([positions_m[node] for node in self.nodes])
         self.length_m = float(places_m[-1] - places_m[0])
         self.places_m: Floats = places_m - places_m[0] - self.length_m / 2
+        self.rows: Indices = np.arange(len(self.nodes))[:, None]
         self.offsets_s = np.array([finding.clock_offset_s for finding in self.findings])
         self._zeros_s = NODE_STRIDE_S * np.arange(len(self.nodes)) + self.offsets_s
 
         by_node = _without_repeats(self.nodes, votes)
         self.votes = [vote for cast in by_node for vote in cast]
         self.counts = np.array([len(cast) for cast in by_node])
-        lasted_s = max(60.0, (votes[-1].time - votes[0].time).total_seconds())
-        self.p_detect, clutter_per_s = self._weigh_nodes(lasted_s)
         nodes = np.arange(len(self.nodes)).repeat(self.counts)
         cast_s = np.array([vote.time.timestamp() for vote in self.votes]) - origin_s
         axis_s = NODE_STRIDE_S * nodes + cast_s.round(3)
-        widths_s = np.array([vote.width_s or USUAL_WIDTH_S for vote in self.votes])
-        self._levels = Levels(self.votes, axis_s, nodes)
-        shoulders = self._levels.shoulders(SHOULDER_APART_S if len(self.nodes) > 1 else np.inf)
+        self._follow_nodes(listening, nodes, cast_s)
+        lasted_s = max(60.0, float(np.ptp(cast_s)))
+        usual = float(np.median(self.counts[self.counts > 0]))
+        self.vehicles_per_s = (usual + 1) / lasted_s
+        self.p_detect = np.array([min(f.p_detect, tuned.p_detect) for f in self.findings])
+        # A node that votes far too often counts for little at once, before anything is learnt.
+        excess_per_s = np.maximum(
+            (self.counts - 2 * usual) / lasted_s, [f.clutter_per_s for f in self.findings]
+        )
+        is_alone = self.working_count(cast_s) < 1.5  # then its votes are all that there is
+        clutter_per_s = tuned.clutter_share * self.vehicles_per_s + excess_per_s[nodes] * ~is_alone
+
+        self._levels = Levels(self.votes, axis_s, nodes, tuned)
+        shoulders = self._levels.shoulders()
         blanks_s = np.append(self._zeros_s - NEVER_S, self._zeros_s + NEVER_S)
         axis_s = np.concatenate([axis_s, shoulders.axis_s, blanks_s])
-        order = axis_s.argsort()
+        order = axis_s.argsort(kind="stable")
 
         def column(of_votes: Floats | Indices, of_shoulders: Floats | Indices | float) -> Floats:
             filled = np.ones(len(order))
@@ -72,7 +81,6 @@ class Detections:
             return filled[order]
 
         self._axis_s = axis_s[order]
-        self._borders_s = (self._axis_s[1:] + self._axis_s[:-1]) / 2
         self.node_of: Indices = np.rint(self._axis_s / NODE_STRIDE_S).astype(np.intp)
         # By the node's clock, and then corrected.
         self.cast_s: Floats = (self._axis_s - NODE_STRIDE_S * self.node_of).round(3)
@@ -80,62 +88,100 @@ class Detections:
         self.is_vote: Flags = order < len(self.votes)
         self.is_peak: Flags = order < len(order) - len(blanks_s)
         self._carriers = column(np.arange(len(self.votes)), shoulders.carriers).astype(np.intp)
-        self.variances = column(JITTER_S**2 + (JITTER_WIDTHS * widths_s) ** 2, SHOULDER_JITTER_S**2)
+        self._carriers *= self.is_peak
+        self.levels_db = column(self._levels.peaks_db, np.nan)
+        self.widths_s = column(np.array([v.width_s or USUAL_WIDTH_S for v in self.votes]), 0)
+        self.variances = self.variances_at(learnt.jitter_scale)
         # The log odds, in each second of its timing, that a vehicle made the peak.
-        self.odds = column(-np.log(clutter_per_s[nodes]), _odds_of(shoulders, len(self.votes)))
+        per_vote = (len(shoulders.axis_s) + 10) / (len(self.votes) + 10)  # high in ragged sound
+        shoulder_odds = tuned.shoulder_odds * np.minimum(shoulders.bulges_db, 1) / per_vote
+        self.odds = np.log(column(1 / clutter_per_s, shoulder_odds))
+        # What a microphone pair measured: 1 for forward, and the speed with its deviation.
+        pairs = [(_SIGNS[v.direction], v.speed_kmh, v.speed_sd_kmh) for v in self.votes]
+        signs, speeds_kmh, speed_sds_kmh = np.array(pairs, float).T
+        self.signs = column(signs, 0) * self.is_peak
+        self.speeds_kmh = column(speeds_kmh, np.nan)
+        self.speed_sds_kmh = column(speed_sds_kmh, np.nan)
 
-    def nearest(self, nodes: Indices | int, times_s: Floats) -> Indices:
-        return self._borders_s.searchsorted(self._zeros_s[nodes] + times_s)
+    def variances_at(self, jitter_scale: float) -> Floats:
+        """Of each peak's time, on a site with that multiple of the usual timing noise."""
+        tuned = self.tuned
+        usual = tuned.jitter_s**2 + (tuned.jitter_widths * self.widths_s) ** 2
+        return usual * jitter_scale**2 + ~self.is_vote * tuned.shoulder_jitter_s**2
 
-    def nearest_votes_s(self, times_s: Floats) -> Floats:
-        """The time of each node's nearest vote, with a column for each node."""
-        kept = np.flatnonzero(self.is_vote | ~self.is_peak)
-        borders_s = (self._axis_s[kept[1:]] + self._axis_s[kept[:-1]]) / 2
-        return self.times_s[kept[borders_s.searchsorted(self._zeros_s + times_s)]]
+    def index(self, among: Flags) -> "PeakIndex":
+        return PeakIndex(self._axis_s, self._zeros_s, among | ~self.is_peak, self.signs)
 
     def votes_of(self, peaks: Indices) -> list[Vote]:
         """For a shoulder, the vote whose envelope shows it."""
         return [self.votes[at] for at in self._carriers[peaks].tolist()]
 
-    def next_after(self, nodes: Indices, times_s: Floats) -> Indices:
-        return self._axis_s.searchsorted(self._zeros_s[nodes] + times_s)
+    def level_at(self, times_s: Floats) -> Floats:
+        """The times have a row for each node."""
+        return self._levels.at(self._zeros_s[:, None] + times_s)
 
-    def level_at(self, times_s: Floats) -> tuple[Floats, Floats]:
-        """`Levels.at`, with a column for each node."""
-        return self._levels.at(self._zeros_s + times_s)
+    def working_at(self, times_s: Floats) -> Floats:
+        """The chance that each node worked at its row of times."""
+        return self._working[self.rows, self._second(times_s + self.offsets_s[:, None])]
+
+    def working_count(self, times_s: Floats) -> Floats:
+        return self.working_at(times_s[None]).sum(axis=0)
+
+    def unheard_before(self, time_s: float) -> Indices:
+        """`passes_unheard` for each node, if the votes ended at that time."""
+        end = max(ceil(time_s - self._first_s), 1)
+        return passes_unheard(self._cast[:, :end], self._witnesses[:, :end], self._before)[:, -1]
 
     def key(self, peak: int) -> str:
         """Names a peak alike in every window."""
-        return f"{self.nodes[self.node_of[peak]]}@{self.origin_s + self.cast_s[peak]:.2f}"
+        name = f"{self.nodes[self.node_of[peak]]}@{self.origin_s + self.cast_s[peak]:.2f}"
+        return name + "b" if self.signs[peak] < 0 else name
 
-    def _weigh_nodes(self, lasted_s: float) -> tuple[Floats, Floats]:
-        """A node that is silent or votes too often counts for little at once,
-        before anything has been learnt of it."""
-        usual = np.median(self.counts[self.counts > 0])
-        p_detect = np.array([finding.p_detect for finding in self.findings])
-        clutter_per_s = np.array([finding.clutter_per_s for finding in self.findings])
-        excess_per_s = (self.counts - 1.5 * usual) / lasted_s
-        return (
-            np.minimum(p_detect, (self.counts + 2) / (usual + 2)),
-            CLUTTER_PER_S + np.maximum(excess_per_s, clutter_per_s),
-        )
+    def _second(self, cast_s: Floats) -> Indices:
+        return (cast_s - self._first_s).clip(0, self._cast.shape[1] - 1).astype(np.intp)
+
+    def _follow_nodes(self, listening: ListeningTimes, nodes: Indices, cast_s: Floats) -> None:
+        self._first_s = min(float(np.floor(cast_s.min())), 0)
+        self._cast = np.zeros((len(self.nodes), int(cast_s.max() - self._first_s) + 2), np.intp)
+        np.add.at(self._cast, (nodes, self._second(cast_s)), 1)
+        start_s = self.origin_s + self._first_s
+        listens = listening_by_second(self.nodes, listening, start_s, self._cast)
+        self._before = [finding.unheard for finding in self.findings]
+        was_deaf = np.greater(self._before, self.tuned.deaf_passes) & (self.counts == 0)
+        self._witnesses = listens & ~was_deaf[:, None]
+        unheard = passes_unheard(self._cast, self._witnesses, self._before)
+        self._working = working_chance(listens, unheard, self.tuned.deaf_passes)
+
+
+class PeakIndex:
+    """Finds some of the peaks by node and time."""
+
+    def __init__(self, axis_s: Floats, zeros_s: Floats, kept: Flags, signs: Floats) -> None:
+        self.peaks: Indices = np.flatnonzero(kept)
+        self._axis_s, self._zeros_s = axis_s[kept], zeros_s
+        self._borders_s = (self._axis_s[1:] + self._axis_s[:-1]) / 2
+        # A pair casts two votes for vehicles that meet. A track takes the one of its direction.
+        self._for_way = np.tile(self.peaks, (2, 1))
+        signs = signs[kept]
+        meeting = np.flatnonzero((signs[1:] * signs[:-1] < 0) & (np.diff(self._axis_s) < 1))
+        for one, other in (meeting, meeting + 1), (meeting + 1, meeting):
+            self._for_way[(signs[other] > 0).astype(np.intp), one] = self.peaks[other]
+
+    def nearest(self, nodes: Indices | int, times_s: Floats, slowness: Floats) -> Indices:
+        at = self._borders_s.searchsorted(self._zeros_s[nodes] + times_s)
+        return self._for_way.take(at + (slowness > 0) * len(self.peaks))
+
+    def next_after(self, nodes: Indices, times_s: Floats) -> Indices:
+        """As places in `peaks`."""
+        return self._axis_s.searchsorted(self._zeros_s[nodes] + times_s)
 
 
 def _without_repeats(nodes: Sequence[str], votes: Sequence[Vote]) -> list[list[Vote]]:
     by_node: dict[str, list[Vote]] = {node: [] for node in nodes}
+    last_s: dict[tuple[str, bool], float] = {}
     for vote in votes:
-        cast = by_node[vote.node]
-        if not cast or (vote.time - cast[-1].time).total_seconds() >= SAME_PASS_S:
-            cast.append(vote)
+        source, time_s = (vote.node, vote.direction == "backward"), vote.time.timestamp()
+        if time_s - last_s.get(source, -np.inf) >= SAME_PASS_S:
+            by_node[vote.node].append(vote)
+            last_s[source] = time_s
     return list(by_node.values())
-
-
-def _odds_of(shoulders: Shoulders, vote_count: int) -> Floats:
-    per_vote = (len(shoulders.axis_s) + 10) / (vote_count + 10)  # near 1 while there are few
-    return (
-        SHOULDER_ODDS
-        + ODDS_PER_LOG_BULGE * np.log(np.minimum(shoulders.bulges_db, 1) / 0.5)
-        + ODDS_PER_DB_UNDER_QUIET * np.maximum(QUIET_DB - shoulders.levels_db, 0)
-        + ODDS_PER_DB_PER_S * shoulders.slopes_db_per_s
-        + ODDS_PER_LOG_SHOULDERS_PER_VOTE * np.log(per_vote)
-    )

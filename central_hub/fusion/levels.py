@@ -6,41 +6,44 @@ level. Where there is no shoulder either, the level says whether a vehicle could
 
 from collections.abc import Sequence
 from itertools import chain
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.fusion.parameters import Parameters
 from roadside.arrays import Floats, Indices
 from roadside.messages.vote import ENVELOPE_STEP_S, Vote
 
-# Searched for together on validation scenes, as docs/fusion.md describes.
-FADE_DB_PER_S = 2.75  # assumed where no envelope reaches
-SHOULDER_FRAMES = 1.7  # the scale at which the level's curvature is taken
-LEAST_BULGE_DB, QUIETEST_DB = 0.15, -12.0  # of a shoulder
+USUAL_WIDTH_S = 1.5  # of a car at 50 km/h; for a vote that gives none
+LEAST_BULGE_DB = 0.1  # the step of an envelope's numbers
 
 
 class Shoulders(NamedTuple):
     axis_s: Floats
     carriers: Indices  # the vote whose envelope shows it
     bulges_db: Floats
-    levels_db: Floats
-    slopes_db_per_s: Floats
 
 
 class Levels:
     """Levels are in dB over the node's usual peak, so its gain does not matter."""
 
-    def __init__(self, votes: Sequence[Vote], axis_s: Floats, nodes: Indices) -> None:
+    def __init__(
+        self, votes: Sequence[Vote], axis_s: Floats, nodes: Indices, tuned: Parameters
+    ) -> None:
         """The votes come in the order of `axis_s`."""
+        self._tuned = tuned
         peaks_db = np.array([vote.level_db for vote in votes], float)
         usual_db = np.zeros(len(votes))
         for node in np.unique(nodes[np.isfinite(peaks_db)]):
             heard_db = np.sort(peaks_db[(nodes == node) & np.isfinite(peaks_db)])
             usual_db[nodes == node] = heard_db[len(heard_db) // 2]
-        self.peaks_db: Floats = np.nan_to_num(peaks_db - usual_db)
+        self.peaks_db: Floats = peaks_db - usual_db  # NaN for a vote with no sound
 
         envelopes, starts_s = [], []
-        for vote, level_db in zip(votes, (self.peaks_db + usual_db).tolist(), strict=True):
+        for vote, level_db in zip(
+            votes, (np.nan_to_num(self.peaks_db) + usual_db).tolist(), strict=True
+        ):
             has_sound = vote.level_db is not None and bool(vote.envelope_db)
             envelopes.append(vote.envelope_db if has_sound else (level_db,))
             starts_s.append(vote.envelope_start_s if has_sound else 0.0)
@@ -57,21 +60,28 @@ class Levels:
         self._axis_s, self._carriers = times_s[new], carriers[new]
         self._levels_db = (levels_db - usual_db[carriers])[new]
         self._borders_s = (self._axis_s[1:] + self._axis_s[:-1]) / 2
-        self._bulges_db = self._bulges()
+        # Slow traffic makes wide passes, and its narrow bulges are noise. Steps of a quarter keep
+        # the shoulders in place while votes arrive.
+        width_s = median(vote.width_s or USUAL_WIDTH_S for vote in votes)
+        stretch = np.clip(round(4 * (width_s / USUAL_WIDTH_S) ** 0.5) / 4, 0.75, 3)
+        self._apart_s = tuned.shoulder_apart_s * stretch
+        self._bulges_db = self._bulges(tuned.shoulder_frames * stretch)
 
-    def at(self, axis_s: Floats) -> tuple[Floats, Floats]:
-        """The level, and how far it bulges above its surroundings."""
+    def at(self, axis_s: Floats) -> Floats:
+        """The level that could hide a pass. In a dip it is less, since a pass would fill that."""
         nearest = self._borders_s.searchsorted(axis_s)
-        faded_db = FADE_DB_PER_S * np.abs(axis_s - self._axis_s[nearest])
-        return self._levels_db[nearest] - faded_db, self._bulges_db[nearest]
-
-    def shoulders(self, apart_s: float) -> Shoulders:
-        """Those that are at least `apart_s` from every vote."""
-        before, bulge, after = self._bulges_db[:-2], self._bulges_db[1:-1], self._bulges_db[2:]
-        is_top = (
-            (bulge > before) & (bulge >= after) & (bulge > LEAST_BULGE_DB) & (before * after != 0)
+        faded_db = self._tuned.fade_db_per_s * np.abs(axis_s - self._axis_s[nearest])
+        return (
+            self._levels_db[nearest]
+            - faded_db
+            + self._tuned.dip_weight * np.minimum(self._bulges_db[nearest], 0)
         )
-        tops = np.flatnonzero(is_top & (self._levels_db[1:-1] > QUIETEST_DB))
+
+    def shoulders(self) -> Shoulders:
+        before, bulge, after = self._bulges_db[:-2], self._bulges_db[1:-1], self._bulges_db[2:]
+        is_top = (bulge > before) & (bulge >= after) & (before * after != 0)
+        tops = np.flatnonzero(is_top & (bulge > LEAST_BULGE_DB))
+        apart_s = self._apart_s
         near = self._votes_s.searchsorted(self._axis_s[tops + 1] + [[-apart_s], [apart_s]])
         tops = tops[near[0] == near[1]]
         shifts = (before - after)[tops] / (before - 2 * bulge + after)[tops] / 2
@@ -80,16 +90,14 @@ class Levels:
             self._axis_s[tops] + shifts * ENVELOPE_STEP_S,
             self._carriers[tops],
             self._bulges_db[tops],
-            self._levels_db[tops],
-            np.abs(self._levels_db[tops + 3] - self._levels_db[tops - 3]) / (6 * ENVELOPE_STEP_S),
         )
 
-    def _bulges(self) -> Floats:
+    def _bulges(self, frames: float) -> Floats:
         """A Mexican-hat filter; zero where the level has a gap."""
-        half = 5
+        half = round(3 * frames)
         bulges_db = np.zeros(len(self._axis_s))
         if len(bulges_db) > 2 * half:
-            squares = (np.arange(-half, half + 1) / SHOULDER_FRAMES) ** 2
+            squares = (np.arange(-half, half + 1) / frames) ** 2
             bell = np.exp(-squares / 2)
             hat = bell * (np.average(squares, weights=bell) - squares) / bell.sum()
             lasts_s = self._axis_s[2 * half :] - self._axis_s[: -2 * half]

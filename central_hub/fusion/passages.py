@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from central_hub.fusion.candidates import FASTEST_S_PER_M
 from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
-from central_hub.fusion.detections import SAME_PLACE_M, Detections
+from central_hub.fusion.detections import Detections
+from central_hub.fusion.estimates import estimate
 from central_hub.fusion.selection import Selection
 from roadside.arrays import Indices
 from roadside.labels import UNKNOWN
@@ -17,16 +17,11 @@ from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 
-MIXED_S = 1.3  # two vehicles this close at a node make one pass
-# What a vote says of the class, against one for a pass heard alone.
-MIXED_WEIGHT = 0.3  # the vehicle made the peak, with another close by
-MASKED_WEIGHT = 0.03  # another vehicle made it
-
 
 @dataclass(frozen=True)
 class Passage:
     vehicle: Vehicle
-    row: int  # in the choice
+    column: int  # in the choice
     own_peaks: tuple[str, ...]  # no other vehicle owns these
     first_s: float  # the time of the earliest of them, which decides the vehicle's window
     left_s: float  # when it passed the last node
@@ -36,27 +31,26 @@ class Passage:
         return replace(self, vehicle=self.vehicle.model_copy(update={"crowded": True}))
 
 
-def describe(batch: Detections, choice: Selection, rows: Indices) -> Iterator[Passage]:
-    """The vehicles among those rows of the choice."""
-    tracks, owns = choice.tracks, choice.owns
-    is_near = (np.abs(tracks.times_s[:, None] - tracks.times_s[None]) < MIXED_S).sum(axis=1) > 1
+def describe(batch: Detections, choice: Selection, columns: Indices) -> Iterator[Passage]:
+    """The vehicles among those columns of the choice."""
+    tracks, signs, speeds_kmh, is_vehicle = estimate(batch, choice)
+    owns, moved = choice.owns, tracks.moved(batch.places_m)
+    is_near = choice.is_near(batch.tuned.mixed_s)
     cast = owns & batch.is_vote[tracks.peaks]
     mixed = is_near | ~cast
-    weights = np.where(cast, np.where(is_near, MIXED_WEIGHT, 1), MASKED_WEIGHT)
-    weights *= [finding.class_weight for finding in batch.findings]
-    for row in rows.tolist():
-        slowness, middle_s = float(tracks.slowness[row]), float(tracks.middle_s[row])
-        nodes = np.flatnonzero(tracks.hits[row])
-        moved = batch.places_m[nodes[-1]] - batch.places_m[nodes[0]] >= SAME_PLACE_M
-        if moved and abs(slowness) < FASTEST_S_PER_M:
-            continue
-        if moved and slowness < 0:
-            nodes = nodes[::-1]
-        peaks, own = tracks.peaks[row, nodes], tracks.peaks[row, owns[row]]
+    weights = batch.tuned.mixed_weight ** np.where(cast, is_near, 2)
+    weights *= [[finding.class_weight] for finding in batch.findings]
+    for column in columns[is_vehicle[columns]].tolist():
+        sign, speed_kmh = signs[column], float(speeds_kmh[column])
+        nodes = np.flatnonzero(tracks.hits[:, column])[:: -1 if tracks.slowness[column] < 0 else 1]
+        peaks, own = tracks.peaks[nodes, column], tracks.peaks[owns[:, column], column]
+        middle_s = float(np.interp(0, batch.places_m, tracks.times_s[:, column]))
+        if not (sign or moved[column]):  # so its time at the middle is unknown
+            middle_s = float(batch.times_s[peaks].mean())
         votes = batch.votes_of(peaks)
         earliest = own[batch.cast_s[own].argmin()]
         label, confidence = fuse_classes(
-            list(zip(map(_probabilities, votes), weights[row, nodes].tolist(), strict=True))
+            list(zip(map(_probabilities, votes), weights[nodes, column].tolist(), strict=True))
         )
         time = utc(batch.origin_s + middle_s)
         offset_s = votes[0].offset_s
@@ -68,21 +62,22 @@ def describe(batch: Detections, choice: Selection, rows: Indices) -> Iterator[Pa
             offset_s=offset_s,
             label=label,
             confidence=confidence,
-            speed_kmh=round(3.6 / abs(slowness), 1) if moved else None,
-            direction=("forward" if slowness > 0 else "backward") if moved else None,
+            speed_kmh=round(speed_kmh, 1) if speed_kmh > 0 else None,
+            direction=("forward" if sign > 0 else "backward") if sign else None,
             nodes=tuple(vote.node for vote in votes),
             votes=tuple(vote.id for vote in votes),
-            passed_s=(batch.times_s[peaks] - middle_s).round(3).tolist(),
-            mixed=tuple(batch.nodes[node] for node in nodes[mixed[row, nodes]]),
+            passed_s=((batch.times_s[peaks] - middle_s).round(3) + 0.0).tolist(),
+            mixed=tuple(batch.nodes[node] for node in nodes[mixed[nodes, column]]),
         )
-        own_votes = batch.votes_of(tracks.peaks[row, cast[row]])
+        rough_kmh = round(3.6 / abs(tracks.slowness[column]), 1) if sign and moved[column] else None
+        own_votes = batch.votes_of(tracks.peaks[cast[:, column], column])
         yield Passage(
             vehicle=vehicle,
-            row=row,
+            column=column,
             own_peaks=tuple(map(batch.key, own.tolist())),
             first_s=batch.origin_s + float(batch.cast_s[earliest]),
-            left_s=batch.origin_s + float(tracks.times_s[row].max()),
-            signature=signature_of(own_votes or votes, vehicle.speed_kmh),
+            left_s=batch.origin_s + float(tracks.times_s[:, column].max()),
+            signature=signature_of(own_votes or votes, rough_kmh),
         )
 
 

@@ -1,35 +1,38 @@
-"""The speeds that are common in the traffic, for sites too short to score a track by its fit.
+"""The distribution of speeds and directions at a site, as a smoothed histogram of slowness."""
 
-At two or three places nearly any peaks make a line. But true lines share a few speeds, while
-chance ones have all speeds alike. Each peak is shared among its tracks to find the common ones.
-"""
+from collections.abc import Iterable
 
 import numpy as np
 
-from central_hub.fusion.candidates import Tracks
-from central_hub.fusion.detections import SAME_PLACE_M, Detections
-from roadside.arrays import Floats
+from central_hub.fusion.parameters import Parameters
+from roadside.arrays import Floats, Indices
 
-BINS, BIN_S_PER_M = 101, 0.01
-SMOOTHING = np.hanning(9) / 4  # sums to 1
-# A speed's odds: the least, and the gain for its bin's share. Chosen on validation scenes.
-LEAST_ODDS, ODDS_PER_SHARE = 0.1, 60.0
-ROUNDS = 4
+# Bins are even in the inverse hyperbolic sine of slowness: like a logarithm, but through zero.
+_KNEE_S_PER_M, _STEP, _HALF = 0.03, 0.05, 70
+_AXIS = _STEP * np.arange(-_HALF, _HALF + 1)
+_SLOWNESS = _KNEE_S_PER_M * np.sinh(_AXIS)
+_WIDTHS = _KNEE_S_PER_M * np.cosh(_AXIS) * _STEP
+# Any road: each doubling of speed is as likely as the next, up to about 100 km/h.
+_ANY_ROAD = np.minimum(np.abs(_AXIS) + _STEP, 1) ** 2
 
 
-def speed_prior(batch: Detections, tracks: Tracks, scores: Floats) -> Floats:
-    """A factor on each track's odds, which `scores` gives as logarithms."""
-    prior = np.ones(len(scores))
-    steps = np.count_nonzero(np.diff(batch.places_m[batch.counts > 0]) >= SAME_PLACE_M)
-    if not len(scores) or steps not in (1, 2):
-        return prior
-    odds = tracks.moving * np.exp(np.minimum(scores, 50))
-    bins = np.rint(tracks.slowness / BIN_S_PER_M + BINS // 2).clip(0, BINS - 1).astype(np.intp)
-    for _ in range(ROUNDS):
-        weights = odds * prior
-        claims = np.bincount(tracks.peaks.ravel(), (weights[:, None] * tracks.hits).ravel())
-        competition = (claims[tracks.peaks] * tracks.hits).max(axis=1)
-        counts = np.bincount(bins, weights / (1 + competition), BINS)
-        shares = np.convolve(counts / (counts.sum() + 1), SMOOTHING, "same")
-        prior = np.where(tracks.moving, LEAST_ODDS + ODDS_PER_SHARE * shares[bins], 1)
-    return prior
+def bins_of(slowness: Floats) -> Indices:
+    bins = np.rint(np.arcsinh(slowness / _KNEE_S_PER_M) / _STEP).clip(-_HALF, _HALF)
+    return bins.astype(np.intp)
+
+
+class SpeedPrior:
+    def __init__(self, seen_bins: Iterable[int], one_way: bool, tuned: Parameters) -> None:
+        counts = np.bincount(np.fromiter(seen_bins, np.intp) + _HALF, minlength=len(_AXIS))
+        kernel = np.exp(-((_AXIS / tuned.speed_kernel) ** 2) / 2)
+        seen = np.convolve(counts, kernel / kernel.sum(), "same")
+        # Every speed and either direction stays possible, so that a change in traffic is followed.
+        unseen = tuned.prior_vehicles + tuned.surprise_share * counts.sum()
+        others = unseen * _ANY_ROAD / _ANY_ROAD.sum() + tuned.surprise_share * seen[::-1]
+        shares = seen + others * np.where(one_way & (_SLOWNESS < 0), tuned.surprise_share, 1)
+        self._densities = shares / shares.sum() / _WIDTHS
+        either_way = (shares + shares[::-1])[_HALF:].cumsum()
+        self.usual_slowness = float(_SLOWNESS[_HALF + either_way.searchsorted(either_way[-1] / 2)])
+
+    def density(self, slowness: Floats) -> Floats:
+        return self._densities[bins_of(slowness) + _HALF]

@@ -3,6 +3,7 @@
 A vehicle belongs to the window of its earliest vote. A window's vehicles are a function of
 
 - the votes of the window, and of its `reach_s` into the next;
+- which nodes were listening in that time;
 - the summaries of the windows before it: which peaks they took, and what they learnt.
 
 A replay fuses each window once, in order. The hub fuses one again whenever any of that changes.
@@ -10,6 +11,7 @@ A replay fuses each window once, in order. The hub fuses one again whenever any 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from math import ceil
@@ -18,14 +20,15 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from central_hub.fusion.calibration import Finding, NodeRecord, calibrate
-from central_hub.fusion.candidates import SLOWEST_S_PER_M
-from central_hub.fusion.carriageway import MOST_NEAR, NEAR_M, Signature, reference_of
+from central_hub.fusion.calibration import Calibration, Finding, SiteRecord, calibrate
+from central_hub.fusion.carriageway import MOST_NEAR, Signature, is_far, usual_of
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.detections import Detections
-from central_hub.fusion.listeners import listeners_of
+from central_hub.fusion.listeners import REPORT_DUE_S, ListeningTimes, listeners_of
+from central_hub.fusion.motion import SLOWEST_S_PER_M
+from central_hub.fusion.parameters import TUNED, Parameters
 from central_hub.fusion.passages import Passage, describe
-from central_hub.fusion.records import node_records
+from central_hub.fusion.records import site_record
 from central_hub.fusion.selection import choose_tracks
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
@@ -41,10 +44,10 @@ LOOK_BACK_S = 3.0  # a peak just before a window can hide a pass in it
 class Summary(BaseModel):
     """What a window passes on to later windows."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2  # the first had `records` in place of `record`; they are ignored
     taken: tuple[str, ...] = ()  # peaks past its end that its vehicles own
     near: tuple[Signature, ...] = ()  # the latest vehicles that were surely on the site's road
-    records: dict[str, NodeRecord] = {}
+    record: SiteRecord = SiteRecord()
     crowded_until_s: float | None = None  # its end, if it was crowded
 
 
@@ -60,8 +63,8 @@ def _reach_s(site: Site) -> float:
 
 
 class Fuser:
-    def __init__(self, site: Site) -> None:
-        self._one_way = site.one_way
+    def __init__(self, site: Site, tuned: Parameters = TUNED) -> None:
+        self._one_way, self._tuned = site.one_way, tuned
         self._nodes = listeners_of(site) or site.nodes  # a site of cameras still needs windows
         self._node_ids = {node.id for node in self._nodes}
         self._moves = sorted({place.until for node in self._nodes for place in node.formerly})
@@ -75,21 +78,59 @@ class Fuser:
         """The times of the votes that the window reads, the second excluded."""
         return start_s - LOOK_BACK_S, start_s + self.window_s + self.reach_s
 
+    def listening_interval(self, start_s: int) -> tuple[float, float]:
+        """The time of which the window needs to know who was listening."""
+        from_s, until_s = self.vote_interval(start_s)
+        return from_s - REPORT_DUE_S, until_s
+
     def findings(self, start_s: int, history: Sequence[Summary]) -> dict[str, Finding]:
-        records = [summary.records for summary in history]
-        return calibrate(self._positions_m(utc(start_s)), records, self.window_s)
+        return dict(self._calibrate(start_s, [summary.record for summary in history]).findings)
 
     def fuse_window(
-        self, start_s: int, votes: Sequence[Vote], history: Sequence[Summary]
+        self,
+        start_s: int,
+        votes: Sequence[Vote],
+        history: Sequence[Summary],
+        listening: ListeningTimes,
     ) -> tuple[list[Passage], Summary]:
         """`votes` are those of `vote_interval`. `history` is of earlier windows, oldest first."""
-        summary = history[-1] if history else Summary()
-        findings = self.findings(start_s, history)
-        if not history:
-            # With no past, a first look at the window itself finds the gross faults. Finer findings
-            # would change with each vote, and revise every vehicle already published.
-            first_look = self.findings(start_s, [self.fuse_window(start_s, votes, [summary])[1]])
-            findings |= {node: found for node, found in first_look.items() if found.is_fault}
+        from_s, until_s = self.listening_interval(start_s)
+        listening = {
+            node: [(first, last) for first, last in own if first < until_s and last > from_s]
+            for node, own in listening.items()
+        }
+        before = history[-1] if history else Summary()
+        records = [summary.record for summary in history if summary.record.nodes]
+        records = records or [self._first_look(start_s, votes, listening)]
+        return self._fuse(start_s, votes, listening, before, records)
+
+    def _first_look(
+        self, start_s: int, votes: Sequence[Vote], listening: ListeningTimes
+    ) -> SiteRecord:
+        """With no past, a cautious look at the window itself stands in for it."""
+        record = self._fuse(start_s, votes, listening, Summary(), [])[1].record
+        findings = self._calibrate(start_s, [record]).findings
+        nodes = {node: own._replace(unheard=0) for node, own in record.nodes.items()}
+        # Only gross faults weigh on the classes, or each vote would revise every vehicle.
+        for node in (node for node in nodes if not findings[node].unreliable):
+            nodes[node] = nodes[node]._replace(compared=0, agreed=0)
+        return record.model_copy(update={"nodes": nodes})
+
+    def _calibrate(self, start_s: int, records: Sequence[SiteRecord]) -> Calibration:
+        positions_m = self._positions_m(utc(start_s))
+        return calibrate(positions_m, records, self.window_s, self._one_way, self._tuned)
+
+    def _fuse(
+        self,
+        start_s: int,
+        votes: Sequence[Vote],
+        listening: ListeningTimes,
+        summary: Summary,
+        records: Sequence[SiteRecord],
+    ) -> tuple[list[Passage], Summary]:
+        learnt, tuned = self._calibrate(start_s, records), self._tuned
+        if not records:
+            tuned = replace(tuned, clutter_share=tuned.first_clutter_share)
         known = sorted(
             (vote for vote in votes if vote.node in self._node_ids),
             key=lambda vote: (vote.time, vote.id),
@@ -97,7 +138,8 @@ class Fuser:
         passages: list[Passage] = []
         for _, group in groupby(known, lambda vote: bisect_right(self._moves, vote.time)):
             unmoved = list(group)
-            batch = Detections(self._positions_m(unmoved[-1].time), unmoved, findings, start_s)
+            positions_m = self._positions_m(unmoved[-1].time)
+            batch = Detections(positions_m, unmoved, listening, learnt, start_s, tuned)
             found, summary = self._fuse_detections(batch, summary)
             passages += found
         return passages, summary if known else Summary()
@@ -106,16 +148,17 @@ class Fuser:
         taken, taken_keys = batch.cast_s < 0, set(before.taken)
         for peak in np.flatnonzero(~taken & (batch.cast_s < self.reach_s)).tolist():
             taken[peak] = batch.key(peak) in taken_keys
-        choice = choose_tracks(batch, taken, self._one_way)
-        firsts_s = np.where(choice.owns, batch.cast_s[choice.tracks.peaks], np.inf).min(axis=1)
-        rows = np.flatnonzero(firsts_s < self.window_s)
-        taken_later = np.flatnonzero(np.isin(choice.owners, rows) & (batch.cast_s >= self.window_s))
+        choice = choose_tracks(batch, taken)
+        firsts_s = np.where(choice.owns, batch.cast_s[choice.tracks.peaks], np.inf).min(axis=0)
+        columns = np.flatnonzero(firsts_s < self.window_s)
+        taken_later = np.flatnonzero(
+            np.isin(choice.owners, columns) & (batch.cast_s >= self.window_s)
+        )
 
-        passages = sorted(describe(batch, choice, rows), key=lambda passage: passage.vehicle.time)
-        clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
-        near = (*before.near, *(each for each in clear if each and each.distance_m < NEAR_M))
-        if reference := reference_of(before.near if len(before.near) == MOST_NEAR else near):
-            passages = [p for p in passages if not (p.signature and reference.is_far(p.signature))]
+        passages = sorted(
+            describe(batch, choice, columns), key=lambda passage: passage.vehicle.time
+        )
+        passages, near = self._on_own_road(batch, passages, before.near)
         crowded = is_crowded(batch, choice, passages, self.window_s)
         # A jam is taken to go on, so that its vehicles are marked when first published.
         if crowded or before.crowded_until_s == batch.origin_s:
@@ -123,17 +166,37 @@ class Fuser:
         return passages, Summary(
             crowded_until_s=batch.origin_s + self.window_s if crowded else None,
             taken=tuple(map(batch.key, taken_later.tolist())),
-            near=near[-MOST_NEAR:],
-            records=node_records(batch, choice, passages, self.window_s),
+            near=near,
+            record=site_record(batch, choice, passages, self.window_s),
         )
+
+    def _on_own_road(
+        self, batch: Detections, passages: list[Passage], before: tuple[Signature, ...]
+    ) -> tuple[list[Passage], tuple[Signature, ...]]:
+        """Those that are not on another carriageway, and the latest that are surely not."""
+        tuned, free_field = self._tuned, batch.learnt.widths.holds
+        clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
+        near = (*before, *(each for each in clear if each and each.distance_m < tuned.near_m))
+        usual = usual_of(before if len(before) == MOST_NEAR else near)
+        own = [
+            each
+            for each in passages
+            if not (usual and each.signature and is_far(each.signature, usual, free_field, tuned))
+        ]
+        return own, near[-MOST_NEAR:]
 
     def _positions_m(self, time: datetime) -> dict[str, float]:
         return {node.id: node.place_at(time).position_m for node in self._nodes}
 
 
-def fuse(site: Site, votes: Iterable[Vote]) -> list[Vehicle]:
+def fuse(
+    site: Site,
+    votes: Iterable[Vote],
+    listening: ListeningTimes | None = None,
+    tuned: Parameters = TUNED,
+) -> list[Vehicle]:
     """The vehicles in order of time, from votes in any order."""
-    fuser = Fuser(site)
+    fuser = Fuser(site, tuned)
     ordered = sorted(votes, key=lambda vote: vote.time)
     times_s = [vote.time.timestamp() for vote in ordered]
     vehicles: list[Vehicle] = []
@@ -141,7 +204,9 @@ def fuse(site: Site, votes: Iterable[Vote]) -> list[Vehicle]:
     for start_s, _ in groupby(times_s, fuser.start_of):
         history = [row for row in history[-HISTORY_WINDOWS:] if row[0] >= start_s - HISTORY_S]
         first, last = (bisect_left(times_s, edge_s) for edge_s in fuser.vote_interval(start_s))
-        passages, summary = fuser.fuse_window(start_s, ordered[first:last], [s for _, s in history])
+        passages, summary = fuser.fuse_window(
+            start_s, ordered[first:last], [s for _, s in history], listening or {}
+        )
         history.append((start_s, summary))
         vehicles += [passage.vehicle for passage in passages]
     return sorted(vehicles, key=lambda vehicle: vehicle.time)

@@ -12,7 +12,7 @@ from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockM
 from central_hub.intake.duplicates import DuplicateFinder
 from central_hub.store.database import transaction
 from central_hub.store.dates import confirm_dates, redate
-from central_hub.store.layouts import nodes_ever
+from central_hub.store.layouts import longest_hold_s, nodes_ever, read_layouts
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
 from roadside.messages.ack import Ack
@@ -36,6 +36,7 @@ class Intake:
         self.advanced_s = time.monotonic()
         self._hub = hub
         self._nodes = nodes_ever(hub.db, hub.site)  # a removed node may still have votes to deliver
+        self._hold_s = longest_hold_s(read_layouts(hub.db, hub.site))
         self._waiting: queue.Queue[Vote | Listening] = queue.Queue(_MOST_WAITING)
         self._clock_readings: dict[str, tuple[NodeStatus, HubClock]] = {}
         self._applied: dict[tuple[str, str], Anchor] = {}
@@ -103,8 +104,15 @@ class Intake:
         for interval in intervals:
             self._apply(self.clock_mapper.learn_from_listening(interval))
         with transaction(self._hub.db):
-            add_votes(self._hub.db, map(self.clock_mapper.date, votes))
-            add_listening(self._hub.db, map(self.clock_mapper.date, intervals))
+            add_votes(self._hub.db, (self.clock_mapper.date(self._with_sync(v)) for v in votes))
+            add_listening(self._hub.db, map(self.clock_mapper.date, intervals), self._hold_s)
+
+    def _with_sync(self, vote: Vote) -> Vote:
+        """A node of release 0.1.0 says only in its status whether its clock is synchronised."""
+        status, _ = self.statuses.get(vote.node, (None, 0))
+        if vote.clock_synchronised is None and status and status.clock and status.boot == vote.boot:
+            return vote.model_copy(update={"clock_synchronised": status.clock.synchronised})
+        return vote
 
     def _acknowledge(self, batch: list[Vote | Listening]) -> None:
         ids = defaultdict(list)

@@ -9,10 +9,20 @@ from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.storage.database import transaction
 
 
-def add_listening(db: sqlite3.Connection, intervals: Iterable[Listening]) -> None:
-    """An interval only ever grows, so a late or repeated report changes nothing."""
+def add_listening(
+    db: sqlite3.Connection, intervals: Iterable[Listening], hold_s: float = 0.0
+) -> None:
+    """An interval only ever grows, so a late or repeated report changes nothing.
+
+    The fusion windows that start within `hold_s` of the new time are fused again.
+    """
+    intervals = list(intervals)
     rows = ((each.node, each.span, *date_columns(each), each.duration_s) for each in intervals)
     with transaction(db):
+        db.executemany(
+            "UPDATE spans SET stale = 1 WHERE start_s BETWEEN ? AND ? AND summary IS NOT NULL",
+            [(first - hold_s, last + hold_s) for first, last in _newly_covered(db, intervals)],
+        )
         db.executemany(
             "INSERT INTO listening (node, id, time_s, doubtful_boot, monotonic_s, duration_s)"
             " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
@@ -20,6 +30,18 @@ def add_listening(db: sqlite3.Connection, intervals: Iterable[Listening]) -> Non
             " WHERE excluded.duration_s > duration_s",
             rows,
         )
+
+
+def _newly_covered(db: sqlite3.Connection, intervals: Iterable[Listening]) -> list[Interval]:
+    """The times that these reports add to the stored ones."""
+    query = "SELECT coalesce(max(duration_s), 0) FROM listening WHERE node = ? AND id = ?"
+    added = []
+    for each in intervals:
+        [(stored_s,)] = db.execute(query, (each.node, each.span))
+        if each.duration_s > stored_s:
+            start_s = each.time.timestamp()
+            added.append((start_s + stored_s, start_s + each.duration_s))
+    return added
 
 
 def listening_between(

@@ -29,7 +29,7 @@ def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: 
             parts.append(observed_by_first_fusion(layout.site, listening))
         else:
             own = {node.id: listening.get(node.id, []) for node in layout.site.nodes}
-            parts.append(observed_intervals(layout.site, own))
+            parts.append(observed_intervals(own))
     return merge_intervals(np.vstack([np.empty((0, 2)), *parts]))
 
 

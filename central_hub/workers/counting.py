@@ -24,6 +24,7 @@ from central_hub.store.layouts import (
     read_layouts,
     windows_reading,
 )
+from central_hub.store.listening import listening_between
 from central_hub.store.vehicles import entries_between, put_entry
 from central_hub.store.votes import changes_since, delete_votes, votes_between
 from roadside.messages.vehicle import Vehicle
@@ -127,7 +128,8 @@ class VehicleUpdater:
         if not any(window.start_s <= vote.time.timestamp() < window.end_s for vote in votes):
             return [], None
         history = windows.history_before(self._db, window.start_s, layout.from_s)
-        passages, summary = layout.fuser.fuse_window(window.origin_s, votes, history)
+        listening = listening_between(self._db, *layout.fuser.listening_interval(window.origin_s))
+        passages, summary = layout.fuser.fuse_window(window.origin_s, votes, history, listening)
         return [passage for passage in passages if layout.holds_at(passage.first_s)], summary
 
     def _changes(

@@ -34,7 +34,7 @@ def site_vehicles(
         cause = f"Nothing was heard at {', '.join(sorted(silent))}, so the count may be low"
         feedback.warn(UserError(site_file, cause, "Check those recordings"))
     classing = classing_of_site(node.model for node in _with_models(site, models))
-    return ReplayedVehicles(fuse(site, votes), observed_intervals(site, listening), classing)
+    return ReplayedVehicles(fuse(site, votes, listening), observed_intervals(listening), classing)
 
 
 def site_votes(

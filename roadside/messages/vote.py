@@ -24,6 +24,9 @@ class Vote(Message):
     monotonic_s: float | None = Field(default=None, description="That moment on the boot clock.")
     boot: str | None = Field(default=None, max_length=64, description="Names that boot.")
     clock_set: bool = Field(default=True, description="False if the node's clock was not set.")
+    clock_synchronised: bool | None = Field(
+        default=None, description="Whether a time service kept the node's clock right just then."
+    )
     offset_s: float | None = Field(default=None, description="Seconds into a replayed recording.")
     label: Label
     probabilities: dict[Label, Probability] = Field(

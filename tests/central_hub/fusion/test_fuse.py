@@ -71,7 +71,7 @@ def test_any_votes_in_any_order_give_the_same_vehicles_and_none_counts_twice(
 @pytest.mark.parametrize(
     "places_m",
     [
-        [0, 20],
+        [0, 45],
         [0, 0, 30, 30],
         [0, 0, 20, 20, 40, 40, 60, 60],
         [-9, 0, 31, 40, 88],

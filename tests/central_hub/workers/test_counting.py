@@ -10,10 +10,12 @@ from central_hub.fusion import fuse
 from central_hub.fusion.corrections import Entry
 from central_hub.store.database import open_store, transaction
 from central_hub.store.layouts import read_layouts
+from central_hub.store.listening import add_listening
 from central_hub.store.vehicles import put_entry, vehicles_between, vehicles_since
 from central_hub.store.votes import add_votes, votes_between
 from central_hub.store.windows import crowded_between
 from central_hub.workers.counting import VehicleUpdater
+from roadside.messages.listening import Listening
 from roadside.messages.message import utc
 from testkit.made_votes import MadeVehicle, make_traffic, make_votes, site_at
 from testkit.vote_faults import with_clock_offset
@@ -100,7 +102,7 @@ def test_late_votes_correct_a_vehicle_under_its_id_even_across_windows(tmp_path)
 
 
 def test_a_node_that_returns_adds_speeds_but_no_vehicles(tmp_path):
-    hub = Hub(tmp_path, positions_m=[0, 20])
+    hub = Hub(tmp_path, positions_m=[0, 50])
     hub.deliver(make_votes(hub.site, [MadeVehicle(10 * n) for n in range(1, 9)])[::2], 500)
     before = len(hub.counted)
     hub.deliver(make_votes(hub.site, [MadeVehicle(10 * n) for n in range(1, 9)]), 600)
@@ -189,3 +191,21 @@ def test_findings_name_the_deaf_node_and_the_wrong_clock(tmp_path):
     offsets_s = {node: f.clock_offset_s for node, f in findings.items() if f.clock_offset_s}
     assert offsets_s == {"n8": pytest.approx(0.5, abs=0.08)}
     assert not any(finding.unreliable for finding in findings.values())
+
+
+def test_a_report_that_only_one_node_listened_makes_its_votes_vehicles(tmp_path):
+    hub = Hub(tmp_path)
+    votes = make_votes(hub.site, [MadeVehicle(20), MadeVehicle(40)], start_s=START_S)
+    hub.deliver([vote for vote in votes if vote.node == "n3"], START_S + 100)
+    assert hub.counted == []
+
+    def report(node):
+        interval = Listening(id="a", span="a", node=node, time=utc(START_S), duration_s=90)
+        add_listening(hub.db, [interval], hold_s=240)
+        hub.deliver([], START_S + 200)
+
+    report("n3")
+    assert len(hub.counted) == 2
+    for node in hub.site.nodes:  # they had only lost the broker, and heard nothing
+        report(node.id)
+    assert hub.counted == []

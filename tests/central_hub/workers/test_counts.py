@@ -71,13 +71,14 @@ def test_a_gap_is_null_until_late_listening_shows_a_quiet_road(site, db):
 
 
 @pytest.mark.parametrize("nodes", [1, 2, 3, 8])
-def test_one_node_alone_observes_the_road_only_where_fusion_can_count_by_it(tmp_path, nodes):
+def test_one_node_alone_observes_the_road_since_fusion_counts_by_it(tmp_path, nodes):
     site, _ = write_site(tmp_path, "port = 1", nodes=nodes)
     votes = [vote for vote in make_votes(site, make_traffic(200, 300, 1)) if vote.node == "n1"]
     with closing(open_store(site)) as db:
         store_listening(db, "n1", NOON, NOON + 900)
         [bin_] = revised(site, db)
-    assert bin_.count == (0 if fuse(site, votes) else None)
+    assert bin_.count == 0
+    assert len(fuse(site, votes, {"n1": [(0, 900)]})) == len(votes)
 
 
 def test_a_crowded_window_shows_even_with_no_vehicle(site, db):

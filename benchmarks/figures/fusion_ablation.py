@@ -1,0 +1,51 @@
+"""What each part of fusion is worth
+
+Each row turns one part off, on the validation scenes of the tuner (`benchmarks/tuning/scenes.py`),
+simulated and assembled. It gives the points of F1 that are lost on average, and in the scene that
+loses most. The other numbers are not tuned again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import fmean
+from unittest.mock import patch
+
+from benchmarks.tuning.scenes import f1_by_group
+from central_hub.fusion.parameters import TUNED
+from testkit.harness import Figure
+
+_OFF = 1e-12
+_WITHOUT = {
+    "Shoulders": replace(TUNED, shoulder_apart_s=1 / _OFF),
+    "A dip in the level hides nothing": replace(TUNED, dip_weight=0),
+    "Other sound can hide a pass": replace(TUNED, hidden_share=0),
+    "Vehicles of one direction seldom share a peak": replace(TUNED, same_way_share=1),
+    "Levels and widths": replace(TUNED, feature_weight=0),
+    "The site's own speeds": replace(TUNED, speed_kernel=1 / _OFF),
+    "Changing speed": replace(TUNED, changing_share=_OFF),
+    "Stops": replace(TUNED, stop_share=_OFF),
+    "Heavy tails": replace(TUNED, tail=1 / _OFF),
+}
+_PATCHED = {
+    "Belief propagation, and not the best track first": ("association.SWEEPS", 0),
+    "The site's own timing noise and spread of levels": (
+        "calibration._pooled",
+        lambda _spreads, usual, _tuned: usual,
+    ),
+}
+
+
+def measure() -> Iterator[Figure]:
+    whole = f1_by_group(TUNED)
+    yield Figure("The whole model: mean F1", "simulated", f"{fmean(whole.values()):.3f}")
+    for name, tuned in _WITHOUT.items():
+        yield _loss(name, whole, f1_by_group(tuned))
+    for name, (target, value) in _PATCHED.items():
+        with patch(f"central_hub.fusion.{target}", value):
+            yield _loss(name, whole, f1_by_group(TUNED))
+
+
+def _loss(name: str, whole: dict[str, float], without: dict[str, float]) -> Figure:
+    losses = {group: 100 * (whole[group] - without[group]) for group in whole}
+    worst = max(losses, key=losses.__getitem__)
+    return Figure(name, "simulated", f"{fmean(losses.values()):.1f}; {losses[worst]:.1f} ({worst})")

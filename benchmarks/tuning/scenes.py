@@ -1,0 +1,82 @@
+"""The validation scenes. No figure is measured on their seeds, days or recordists."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from statistics import fmean
+
+from central_hub.fusion import fuse
+from central_hub.fusion.parameters import Parameters
+from passby.simulator import Simulation, Traffic, row_of_posts
+from testkit.heard_sites import HeardSite, without_geophones
+from testkit.scenes import arrival_scene
+from testkit.scoring import score
+from testkit.vote_faults import with_clutter, with_timing_noise
+
+_POSTS = row_of_posts()
+
+
+def _real_arrivals() -> Iterator[tuple[str, Simulation]]:
+    for seed, recorded in enumerate((False, True)):
+        voice = "clips" if recorded else "physics"
+        for name, source, flow, minutes in (
+            ("50", "grilstad", 450, 20),
+            ("25", "moers", 450, 20),
+            ("crawl", "moers", 300, 15),
+            ("dense", "grilstad", 1800, 6),
+        ):
+            yield (
+                f"{name}-{voice}",
+                arrival_scene(
+                    11 + seed,
+                    source,
+                    "validation",
+                    flow=flow,
+                    minutes=minutes,
+                    posts=_POSTS,
+                    recorded=recorded,
+                    speeds_kmh=(10, 20) if name == "crawl" else None,
+                ),
+            )
+
+
+def _made_traffic() -> Iterator[tuple[str, Simulation]]:
+    yield "one-way", Simulation(480, 14, Traffic(1200, overtaking=True))
+    erratic = Traffic(acceleration_m_s2=1.5, stopping_share=0.08, hard_braking_share=0.08)
+    yield "erratic", Simulation(600, 15, replace(erratic, disturbances_per_hour=200))
+
+
+@cache
+def validation_sites() -> dict[str, list[HeardSite]]:
+    """Each group of sites counts equally in the tuner's score."""
+    groups = {}
+    for name, simulation in (*_real_arrivals(), *_made_traffic()):
+        heard = HeardSite.of(f"tuning-{name}", without_geophones(simulation))
+        groups[f"{name} 8"] = [heard]
+        if name.startswith(("50", "25")):
+            groups |= {
+                f"{name} {count}": list(heard.parts(count))[::step]
+                for count, step in ((2, 2), (4, 1))
+            }
+        if name in ("50-physics", "25-clips"):
+            noisy = replace(heard, votes=with_timing_noise(heard.votes, 0.3, seed=0))
+            groups[f"{name} 4 noisy"] = list(noisy.parts(4))[:1]
+        if name in ("50-clips", "25-physics"):
+            cluttered = replace(heard, votes=with_clutter(heard.votes, 0.3, seed=0))
+            groups[f"{name} 3 cluttered"] = list(cluttered.parts(3))[:1]
+    return groups
+
+
+def f1_by_group(tuned: Parameters) -> dict[str, float]:
+    """With the direction right."""
+    return {
+        name: fmean(
+            score(each.truth, fuse(each.site, each.votes, None, tuned), direction=True).f1
+            for each in sites
+        )
+        for name, sites in validation_sites().items()
+    }
+
+
+def mean_f1(tuned: Parameters) -> float:
+    return fmean(f1_by_group(tuned).values())
