@@ -101,6 +101,7 @@ class _Daemon:
             if event:
                 health = self._monitor.health[event.channel]
                 before = health.state, str(health.fault)
+                self._running.gate.rule = self._running.voter.model.header.counting
                 self._vote(self._monitor.push(event))
                 if changed := before != (health.state, str(health.fault)):
                     level = logging.WARNING if health.fault else logging.INFO

@@ -256,18 +256,29 @@ def train(
     *,
     out: File,
     labels: File | None = None,
+    channel: PositiveInt | None = None,
+    geophone_channel: PositiveInt | None = None,
     recipe: Recipe = "default",
     window: Window | None = None,
     variance: Annotated[float, Field(ge=0.5, le=1)] | None = None,
     bank_bins: Annotated[int, Field(ge=2, le=10)] | None = None,
     skip_unreadable: bool = False,
 ) -> list[results.ModelRow]:
-    """Write a model from labelled clips, or one for each node of a site, as `passby train`."""
+    """Write a model from labelled clips or a tally, or one for each node, as `passby train`."""
     paper = {"window": window, "variance": variance, "bank_bins": bank_bins}
     feedback = QUIET if skip_unreadable or labels else STRICT
-    saved = training.train(_paths(sources), Path(out), _path(labels), recipe, paper, feedback)
-    rows = ({**asdict(model.trained.svm.validation), **model.summary()} for model in saved)
-    return [results.ModelRow(**row) for row in rows]
+    saved = training.train(
+        _paths(sources),
+        Path(out),
+        _path(labels),
+        recipe,
+        paper,
+        feedback,
+        channel,
+        geophone_channel,
+    )
+    summaries = (model.summary() for model in saved)
+    return [results.ModelRow(**(row.get("validation", {}) | row)) for row in summaries]
 
 
 @_public

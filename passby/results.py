@@ -65,13 +65,14 @@ class LaneRow(ResultRow):
 class ModelRow(ResultRow):
     node: str | None = None  # None for a model from clips
     model: Path
-    examples: int
-    classes: tuple[str, ...]
-    channels: tuple[str, ...]
-    accuracy: float
-    macro_f1: float
-    setting: dict[str, Any]
-    validation: dict[str, Any]
+    examples: int = 0  # this and the next six are empty if only counting was taught
+    classes: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    accuracy: float | None = None
+    macro_f1: float | None = None
+    setting: dict[str, Any] | None = None
+    validation: dict[str, Any] | None = None
+    counting: dict[str, Any] | None = None
 
 
 class ForecastRow(ResultRow):

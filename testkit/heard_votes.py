@@ -7,8 +7,10 @@ from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter
 from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
+from edge_node.recordings.reading import recorded_blocks
 from passby.simulator import Simulation
 from roadside.messages.vote import Vote
+from roadside.site.sensors import Channel, Sensor
 
 
 def hear(simulation: Simulation) -> dict[str, list[Pass]]:
@@ -26,3 +28,7 @@ def heard_votes(simulation: Simulation, models: Mapping[str, Model] | None = Non
         voter = Voter(node, models[node] if models else Model.starter(), run_id=node)
         votes += voter.cast_recorded(passes)
     return votes
+
+
+def passes_in_recordings(sensors: dict[Channel, Sensor]) -> list[Pass]:
+    return list(passes_in(recorded_blocks(sensors), sensors, load_gate()))

@@ -25,11 +25,11 @@ from edge_node.classification.gate_model import GATE_FILE, load_gate
 from edge_node.detection.events import Block, Samples
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATE_HZ, resample
-from edge_node.recordings.reading import passes_in_recordings
 from passby.simulator import Simulation
 from passby.simulator.mixing import CAR_PEAK_DB, amplitude, frequencies_hz, noise
 from roadside.site.sensors import Sensor
 from testkit.harness import DATA, ROOT, Figure
+from testkit.heard_votes import passes_in_recordings
 from testkit.level_peaks import level_peaks
 from testkit.real_clips import clip_at, listed, loudest, tapered
 from testkit.scenes import TEST, arrival_scene, node_scene
@@ -102,7 +102,7 @@ def _trained_without(groups: Sequence[str]) -> Path:
 
 def _passes_s(sound: Samples, networks: Path | None = None) -> list[float]:
     block = Block("microphone", np.float32(sound), RATE_HZ, 0.0)
-    return [each.time_s for each in passes_in([block], ["microphone"], load_gate(networks))]
+    return [each.time_s for each in passes_in([block], ["microphone"], load_gate(folder=networks))]
 
 
 def _scores(scenes: Sequence[Simulation], sounds: Sequence[Samples], counter: Counter) -> str:

@@ -70,7 +70,7 @@ def _taught_models() -> dict[str, Model]:
     for node, result in results.items():
         if isinstance(result, UserError):
             raise result
-        models[node] = result.model()
+        models[node] = result.trained.model()
     return models
 
 

@@ -28,7 +28,7 @@ from edge_node.classification.model import Model
 from edge_node.detection.events import Block, Pass
 from edge_node.detection.listener import passes_in
 from edge_node.detection.spectra import RATE_HZ, band_power
-from edge_node.recordings.reading import passes_in_recordings, read_clip
+from edge_node.recordings.reading import read_clip
 from passby.offline.node_replay import votes_on
 from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import LEVEL_BAND_HZ, amplitude, frequencies_hz
@@ -36,7 +36,7 @@ from roadside.labels import HEAVY, ROLL_UP, UNKNOWN
 from roadside.site.sensors import Sensor
 from testkit.clip_stream import LaidClip, clip_stream, grilstad_clips, laid_clip, typical_power
 from testkit.harness import DATA, Figure
-from testkit.heard_votes import hear
+from testkit.heard_votes import hear, passes_in_recordings
 from testkit.scenes import arrival_scene
 from testkit.scoring import score
 

@@ -127,7 +127,7 @@ def _candidates(scene: Scene, passes: PassNetwork) -> Sequence[tuple[np.ndarray,
     finder, site = CandidateFinder(passes), SiteContext()
     peaks = finder.push_frames(scene.features) + finder.finish()
     times_s = np.array([peak.sample / RATE_HZ for peak in peaks])
-    rows = [site.compare(at_s, peak.evidence) for at_s, peak in zip(times_s, peaks, strict=True)]
+    rows = [site.compare(at_s, peak.evidence)[0] for at_s, peak in zip(times_s, peaks, strict=True)]
     away_s = np.abs(scene.passes_s[:, None] - times_s)
     cost = 2 * away_s**2 - 0.3 * np.array([row[0] for row in rows]) - 5
     vehicles, matches = linear_sum_assignment(np.where(away_s < MATCH_S, cost, 0))

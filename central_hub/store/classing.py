@@ -15,7 +15,8 @@ def record_check(db: sqlite3.Connection, passed: bool) -> None:
 
 def classing_between(db: sqlite3.Connection, start_s: float, end_s: float) -> Classing:
     lesson = current_lesson(db)
-    nodes = [each for each in read_progress(db).values() if each.serving] if lesson else []
+    progress = read_progress(db).values() if lesson else ()
+    nodes = [each for each in progress if each.serving and not each.untaught]
     # The hub does not know when a node took its model. It was after the first tally ended.
     taught_s = min((end for _, end in taught_intervals(db) if nodes), default=math.inf)
     [(starter_until_s,)] = db.execute("SELECT max(until_s) FROM first_starter")

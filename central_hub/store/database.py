@@ -45,8 +45,13 @@ INSERT INTO first_starter SELECT coalesce(
     (SELECT max(time_s) + 0.001 FROM vehicles)
 );
 """
+_TEACH_COUNTING = """
+CREATE TABLE lesson_times (
+    lesson TEXT NOT NULL, node TEXT NOT NULL, passed_s TEXT NOT NULL, PRIMARY KEY (lesson, node)
+);
+"""
 STORE_FORMAT = DatabaseFormat(
-    "a hub's store", "votes", _SCHEMA, steps=(_KEEP_LAYOUTS, _KEEP_CLASSING)
+    "a hub's store", "votes", _SCHEMA, steps=(_KEEP_LAYOUTS, _KEEP_CLASSING, _TEACH_COUNTING)
 )
 
 

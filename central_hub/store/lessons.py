@@ -3,7 +3,7 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from central_hub.store.database import transaction
 from roadside.messages.teaching import MAX_PASSES, Energies, Lesson, Progress
@@ -17,6 +17,7 @@ def add_lesson(
     fallbacks: Mapping[str, str],
     latest_tally: str,
     intervals_s: Iterable[tuple[float, float]],
+    passed_s: Mapping[str, Sequence[Sequence[float]]],
 ) -> str:
     """Each pass is its node, vote, time and label. The intervals are those of the tallies."""
     lesson = secrets.token_hex(6)
@@ -28,6 +29,8 @@ def add_lesson(
         rows = ((lesson, *row) for row in passes)
         db.executemany("INSERT OR IGNORE INTO lesson_passes VALUES (?, ?, ?, ?, ?)", rows)
         db.executemany("INSERT OR IGNORE INTO taught_spans VALUES (?, ?)", intervals_s)
+        times = ((lesson, node, json.dumps(runs)) for node, runs in passed_s.items())
+        db.executemany("INSERT INTO lesson_times VALUES (?, ?, ?)", times)
     return lesson
 
 
@@ -66,11 +69,14 @@ def lesson_for(db: sqlite3.Connection, lesson: str | None, node: str) -> Lesson:
     ):
         passes.setdefault(label, {})[vote] = time_s
     row = db.execute("SELECT fallbacks FROM lessons WHERE id = ?", (lesson,)).fetchone()
+    query = "SELECT passed_s FROM lesson_times WHERE lesson = ? AND node = ?"
+    times = db.execute(query, (lesson, node)).fetchone()
     return Lesson(
         node=node,
         id=lesson,
         passes=passes,
         fallbacks=json.loads(row[0]) if row else {},
+        passed_s=json.loads(times[0]) if times else (),
         withdrawn=withdrawn_lessons(db),
     )
 

@@ -11,9 +11,11 @@ from central_hub.store.database import transaction
 from central_hub.store.tallies import Tally, put_taps, read_tallies
 from central_hub.store.vehicles import vehicles_between
 from central_hub.teaching.matching import LONGEST_LAG_S, Matching, match
+from central_hub.teaching.passing_times import passing_times
 from central_hub.teaching.training_labels import TrainingLabels
 from roadside.errors import UserError
 from roadside.messages.message import utc
+from roadside.site import Site
 
 BREAK_S = 600  # with no tap for so long, nobody was watching. As in tally/taps.js
 EDGE_S = 2.0  # around the first and the last tap's vehicle
@@ -59,7 +61,7 @@ def tallies_in_use(db: sqlite3.Connection) -> list[Tally]:
     return tallies
 
 
-def teach(db: sqlite3.Connection) -> str:
+def teach(db: sqlite3.Connection, site: Site) -> str:
     """Make a lesson of all the tallies in use. A running hub sends it to the nodes."""
     matched = [
         (tally.id, matching)
@@ -68,9 +70,12 @@ def teach(db: sqlite3.Connection) -> str:
         if matching.links
     ]
     labels = TrainingLabels(matching for _, matching in matched)
-    labels.require_two_classes("the tally")
+    runs = passing_times([matching for _, matching in matched], site)
+    labels.require_enough("the tally", runs)
     intervals_s = [watched_interval(matching) for _, matching in matched]
-    return lessons.add_lesson(db, labels.passes(), labels.fallbacks, matched[-1][0], intervals_s)
+    return lessons.add_lesson(
+        db, labels.passes(), labels.fallbacks, matched[-1][0], intervals_s, runs
+    )
 
 
 def raise_if_refused(db: sqlite3.Connection, lesson: str) -> None:

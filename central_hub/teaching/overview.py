@@ -99,5 +99,9 @@ def _node_row(progress: Progress, lesson: str | None, withdrawn: tuple[str, ...]
 def _words(outcome: Outcome | None) -> str:
     if outcome is None:
         return "has no lesson"
+    counting = outcome.counting
+    if counting and outcome.score is None:
+        return f"{'took its new' if counting.taken else 'kept its'} model: {counting.words}"
     scores = {"score": outcome.score or 0, "former_score": outcome.former_score or 0}
-    return _WORDS[outcome.verdict].format(detail=outcome.detail, **scores)
+    words = _WORDS[outcome.verdict].format(detail=outcome.detail, **scores)
+    return f"{words}; {counting.words}" if counting else words

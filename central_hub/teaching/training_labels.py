@@ -1,14 +1,15 @@
 """From matched tallies to what each node is to learn. No I/O."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
 from central_hub.teaching.matching import Matching
+from central_hub.teaching.passing_times import Runs
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
-from roadside.messages.teaching import MAX_LABELS
+from roadside.messages.teaching import MAX_LABELS, MIN_TAPS
 from roadside.messages.vehicle import Vehicle
 
 # With fewer, a class is mostly wrong taps for other classes, and cannot be tested.
@@ -45,18 +46,26 @@ class TrainingLabels:
         name = self.fallbacks.get(label, label)
         return name if label in self.counts and name in self.classes else None
 
-    def require_two_classes(self, source: object) -> None:
+    @property
+    def has_two_classes(self) -> bool:
+        return len(self.classes) > 1
+
+    def require_enough(self, source: object, runs: Mapping[str, Runs]) -> None:
+        """Enough to teach classes, or else counting."""
+        timed = max((sum(map(len, own)) for own in runs.values()), default=0)
+        if timed >= MIN_TAPS:
+            return
         if not self.counts:
             remedy = "Check that its times are those at which the site heard traffic"
             raise UserError(source, "matches none of the vehicles", remedy)
-        if len(self.classes) < 2:
+        if not self.has_two_classes:
             found = ", ".join(f"{count} {label}" for label, count in self.counts.most_common())
-            remedy = f"Tally at least {FEWEST_IN_GROUP} each of two classes"
+            remedy = f"Tally at least {FEWEST_IN_GROUP} each of two classes, or {MIN_TAPS} in all"
             raise UserError(source, f"labels only {found}", remedy)
 
     def passes(self) -> Iterator[LabelledPass]:
         """A pass that two vehicles share teaches neither."""
-        for vehicle, label in self._chosen():
+        for vehicle, label in self._chosen() if self.has_two_classes else ():
             for node, vote in zip(vehicle.nodes, vehicle.votes, strict=True):
                 if node not in vehicle.mixed:
                     yield LabelledPass(node, vote, int(vehicle.time.timestamp()), label)

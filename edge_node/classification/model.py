@@ -12,6 +12,7 @@ from edge_node.classification.features.bands import SHORTEST_SAMPLES
 from edge_node.classification.features.paper import PaperRecipe
 from edge_node.classification.features.pooled import PooledRecipe
 from edge_node.classification.model_file import Header, ModelFile
+from edge_node.detection.counting_rule import CountingRule
 from edge_node.detection.events import Excerpt
 from roadside.arrays import Floats32
 from roadside.errors import UserError
@@ -27,6 +28,8 @@ class VehicleHeader(Header):
     kind: Literal["vehicle"] = "vehicle"
     recipe: PooledRecipe | PaperRecipe = Field(discriminator="name")
     background_peaks: float = 1.0  # the share of `background` examples that rise and fall
+    counting: CountingRule | None = None
+    untaught: bool = False  # the starter's classifier, in a file that was taught only counting
 
     def rows(self, excerpt: Excerpt) -> Floats32 | None:
         """What the SVM reads of a pass, unless a channel is missing or too short."""
@@ -56,7 +59,7 @@ class Model(ModelFile[VehicleHeader]):
         self.classes = self.header.classes
         self.channels = self.recipe.channels
         # By content, since `passby train` copies the starter for a node that it cannot train.
-        self.is_starter = filecmp.cmp(self.path, starter, shallow=False)
+        self.is_starter = self.header.untaught or filecmp.cmp(self.path, starter, shallow=False)
 
     @classmethod
     def starter(cls) -> Self:

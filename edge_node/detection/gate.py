@@ -1,8 +1,10 @@
 """Decides which of a microphone's candidates are passes. See models/detector.md."""
 
+from collections import deque
 from collections.abc import Callable
 
 from edge_node.detection.candidates import PassNetwork
+from edge_node.detection.counting_rule import CountingRule, ScoredCandidate
 from edge_node.detection.pair.networks import CurveNetworks
 from edge_node.detection.peaks import Peak
 from edge_node.detection.site_profile import SiteContext
@@ -31,10 +33,16 @@ class Gate:
         self.network = network
         self.curve_networks = curve_networks  # only a pair loads them
         self.site = SiteContext()
+        self.rule: CountingRule | None = None  # what a tally has taught
+        # The latest candidates, rejected ones too, for whoever wants to take them from the left.
+        self.scored: deque[ScoredCandidate] = deque(maxlen=256)
         self._gate_network = gate_network
 
     def accepts(self, time_s: float, peak: Peak) -> bool:
         assert peak.evidence
         trust, (without_traffic, in_traffic) = self.site.profile.trust, THRESHOLDS
-        logit = self._gate_network(self.site.compare(time_s, peak.evidence))
-        return logit > without_traffic + trust * (in_traffic - without_traffic)
+        row, traits = self.site.compare(time_s, peak.evidence)
+        threshold = without_traffic + trust * (in_traffic - without_traffic)
+        candidate = ScoredCandidate(time_s, self._gate_network(row) - threshold, traits)
+        self.scored.append(candidate)
+        return (self.rule.logit(candidate) if self.rule else candidate.margin) > 0

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from edge_node.detection.candidates import EMBEDDING
+from edge_node.detection.counting_rule import Traits
 from edge_node.detection.frames import BANDS, FIRST_LEVEL_BAND, level_of
 from edge_node.detection.peaks import Evidence
 from roadside.arrays import Floats32
@@ -49,8 +50,8 @@ class SiteContext:
         self.profile = SiteProfile()  # replaced whole, so any thread may read it
         self._neighbours: deque[_Neighbour] = deque(maxlen=_NEIGHBOURS)
 
-    def compare(self, time_s: float, evidence: Evidence) -> Floats32:
-        """What the gate's network reads of a candidate. The profile then learns from it."""
+    def compare(self, time_s: float, evidence: Evidence) -> tuple[Floats32, Traits]:
+        """What the gate's network and a taught rule read. The profile then learns from it."""
         profile = self.profile
         closest, nearness = map(sigmoid, evidence.logits.tolist())
         probability = closest * nearness
@@ -64,6 +65,7 @@ class SiteContext:
         heard = [other for other in self._neighbours if abs(time_s - other.time_s) < _HEARD_S]
         clearest = max(heard, key=lambda other: other.probability, default=None)
         last = _relation(this, self._neighbours[-1] if self._neighbours else None)
+        beside = _relation(this, clearest)
         trust = profile.trust
         experience = profile.candidates / (profile.candidates + 4)
         against_site = (
@@ -76,9 +78,15 @@ class SiteContext:
                 trust * np.array((*against_site, *profile.embedding)),
                 trust / 4 * colour_db.clip(-12, 12),
                 experience * np.array((1, *profile.rates)),
-                (*last, *_relation(this, clearest)),
+                (*last, *beside),
             ],
             dtype=np.float32,
+        )
+
+        traits = Traits(
+            quieter=trust * min(max(-float(gain_db), 0), 20) / 5,
+            unlike=trust * math.log((spread_db2 + 0.5) / (profile.spread_db2 + 0.5)),
+            beside=beside[1],
         )
 
         weight = probability**2
@@ -96,7 +104,7 @@ class SiteContext:
             rates=rates.tolist(),
         )
         self._neighbours.append(this)
-        return row
+        return row, traits
 
 
 def sigmoid(logit: float) -> float:

@@ -11,9 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from edge_node.classification.gate_model import load_gate
-from edge_node.detection.events import Block, Pass, Samples, sensor_blocks
-from edge_node.detection.listener import passes_in
+from edge_node.detection.events import Block, Samples, sensor_blocks
 from edge_node.detection.spectra import RATES_HZ, resample
 from edge_node.recordings.dead_channels import (
     MOST_PROBES,
@@ -193,10 +191,3 @@ def _to_the_end(
         yield block
     for channel in numbers:
         yield Block(channel, np.empty(0, np.float32), recording.rate_hz, end_s)
-
-
-def passes_in_recordings(
-    sensors: Mapping[Channel, Sensor],
-    report: Callable[[float], None] = lambda share: None,
-) -> Iterator[Pass]:
-    return passes_in(recorded_blocks(sensors, report=report), sensors, load_gate())

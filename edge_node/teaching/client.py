@@ -122,6 +122,7 @@ class TrainingClient:
             node=self._registry.node.id,
             model=model.path.name,
             classes=model.classes,
+            untaught=model.is_starter,
             serving=serving.outcome if serving else None,
             lesson=self._lesson_id,
             outcome=self._outcome,

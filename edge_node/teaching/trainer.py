@@ -17,9 +17,10 @@ def main() -> None:
 
     from edge_node.classification.model import Model
     from edge_node.teaching.archive import Archive
+    from edge_node.teaching.counting import REACH_S, teach_counting
     from edge_node.teaching.job import Task
     from edge_node.teaching.packing import unpack
-    from edge_node.teaching.validation import TrainingPass, train_and_validate
+    from edge_node.teaching.validation import TrainingPass, combined, train_and_validate
     from roadside.storage.files import write_atomically
 
     task = Task.model_validate_json(sys.stdin.buffer.read())
@@ -30,8 +31,16 @@ def main() -> None:
                 stored = unpack(packed or b"")
                 if energies := {name: stored[name] for name in task.channels if name in stored}:
                     passes.append(TrainingPass(times_s[vote], energies, label))
+        runs_s = [run for run in task.lesson.passed_s if run]
+        candidates = {
+            each
+            for run in runs_s
+            for each in archive.candidates(run[0] - REACH_S, run[-1] + REACH_S)
+        }
     current = Model(task.current)
-    result, content = train_and_validate(task.lesson, passes, current, task.current_until_s)
+    counting = teach_counting(list(candidates), runs_s, current.header.counting)
+    classes = train_and_validate(task.lesson, passes, current, task.current_until_s)
+    result, content = combined(*classes, counting, current, task.current_until_s)
     if content:
         write_atomically(task.out, content)
     print(result.model_dump_json())

@@ -10,9 +10,11 @@ import numpy as np
 from edge_node.classification.features.bands import BandEnergies
 from edge_node.classification.features.pooled import PooledRecipe
 from edge_node.classification.model import Model
+from edge_node.classification.training.export import with_counting
 from edge_node.classification.training.trained import Trained
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from edge_node.classification.untaught import UntaughtClassifier, pass_levels
+from edge_node.teaching.counting import CountingResult
 from edge_node.teaching.registry import TrainingResult
 from roadside.errors import UserError
 from roadside.labels import ROLL_UP, UNKNOWN
@@ -80,6 +82,31 @@ def train_and_validate(
     )
     result = TrainingResult(outcome=outcome, until_s=earlier[-1].time_s)
     return result, trained.content if verdict == "taken" else None
+
+
+def combined(
+    classes: TrainingResult,
+    content: bytes | None,
+    counting: CountingResult | None,
+    current: Model,
+    current_until_s: int,
+) -> tuple[TrainingResult, bytes | None]:
+    """Classes and counting are each taken or kept by themselves, and travel in one file."""
+    outcome, rule = classes.outcome, current.header.counting
+    if counting and outcome.verdict != "unrelated":
+        rule = counting.rule or rule
+        verdict = "taken" if content or counting.rule else "no_better"
+        outcome = outcome.model_copy(update={"verdict": verdict, "counting": counting.score})
+    if content:
+        return TrainingResult(outcome=outcome, until_s=classes.until_s), with_counting(
+            content, rule
+        )
+    if outcome.verdict != "taken":
+        return TrainingResult(outcome=outcome), None
+    # The class scores were those of a model that is not taken.
+    outcome = outcome.model_copy(update={"score": None, "former_score": None})
+    kept = None if current.is_starter else current.path.read_bytes()
+    return TrainingResult(outcome=outcome, until_s=current_until_s), with_counting(kept, rule)
 
 
 def permutation_test(

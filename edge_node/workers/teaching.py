@@ -1,9 +1,11 @@
 """Keeps the band energies of recent passes, and learns from the labels that the hub sends."""
 
 import sqlite3
+import time
 from contextlib import ExitStack, suppress
 from queue import Empty, Queue
 
+from edge_node.capture.clock import boot_s
 from edge_node.classification.features.bands import band_energies
 from edge_node.running import RunningNode
 from edge_node.teaching.archive import Archive, archive_path
@@ -49,6 +51,9 @@ def _learn(node: RunningNode) -> None:
             while not passes.empty():
                 pass_, vote = passes.get()
                 archive.add(vote.id, pack(band_energies(pass_.excerpt)))
+            while node.gate.scored:
+                candidate = node.gate.scored.popleft()
+                archive.add_candidate(time.time() - boot_s() + candidate.time_s, candidate)
             archive.flush_if_due()
             if message:
                 client.handle(message)

@@ -34,8 +34,9 @@ def array_votes(
     if not (channel or geophone_channel or pair):
         channel = _first_live(*_checked(samples, rate_hz))
     numbers = channel_numbers(channel, geophone_channel, pair)
-    passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate())
-    return votes_on(passes, NODE_ID, model_for(model, numbers), epoch_s(start))
+    loaded = model_for(model, numbers)
+    passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate(loaded))
+    return votes_on(passes, NODE_ID, loaded, epoch_s(start))
 
 
 def classify_array(

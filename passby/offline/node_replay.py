@@ -35,6 +35,18 @@ def recording_votes(
     pair: Pair | None = None,
     feedback: Feedback = QUIET,
 ) -> Iterator[Vote]:
+    timeline = recording_timeline(recording, geophone, channel, geophone_channel, start, pair)
+    return _votes_and_notes(timeline, model, feedback)
+
+
+def recording_timeline(
+    recording: Path | None,
+    geophone: Path | None,
+    channel: int | None,
+    geophone_channel: int | None,
+    start: datetime | None = None,
+    pair: Pair | None = None,
+) -> Timeline:
     """A folder counts as one recording. Times with no zone are the computer's local time."""
     starts_epoch_s = [start.timestamp()] if start else []
     if not (path := recording or geophone):
@@ -44,13 +56,9 @@ def recording_votes(
     if pair and not recording:
         raise OptionError("a pair", "is two microphones", "Name their recording")
     if geophone and geophone != recording:  # the geophone has its own file
-        timeline = _with_geophone(
-            recording, geophone, channel, geophone_channel, starts_epoch_s, pair
-        )
-    else:
-        numbers = given_channels(channel, geophone_channel or (1 if geophone else None), pair)
-        timeline = find_recordings([path], starts_epoch_s, numbers, None, pair)
-    return _votes_and_notes(timeline, model, feedback)
+        return _with_geophone(recording, geophone, channel, geophone_channel, starts_epoch_s, pair)
+    numbers = given_channels(channel, geophone_channel or (1 if geophone else None), pair)
+    return find_recordings([path], starts_epoch_s, numbers, None, pair)
 
 
 def _votes_and_notes(timeline: Timeline, model: Path | None, feedback: Feedback) -> Iterator[Vote]:
@@ -133,7 +141,7 @@ def dated_votes(
 ) -> Iterator[Vote]:
     """One listener hears every file, so what it learns of the site carries over the gaps."""
     model = model_for(model_file, blocks.channels)
-    passes = telling_faults(passes_in(blocks, blocks.channels, load_gate()), warn)
+    passes = telling_faults(passes_in(blocks, blocks.channels, load_gate(model)), warn)
     return votes_on(passes, node_id, model, blocks.origin_epoch_s)
 
 

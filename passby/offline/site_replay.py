@@ -9,10 +9,10 @@ from central_hub.counts.coverage import Interval, merge_intervals, observed_inte
 from central_hub.fusion import fuse
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.voting import model_for
-from edge_node.detection.events import Block, Pass
+from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from edge_node.recordings.coverage import FileCoverage, level_of
-from edge_node.recordings.reading import passes_in_recordings, recorded_blocks
+from edge_node.recordings.reading import recorded_blocks
 from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.listed_vehicles import ReplayedVehicles
@@ -55,19 +55,13 @@ def _heard(
 
 
 def _with_models(site: Site, models: Path | None) -> list[Node]:
-    nodes = _recorded_nodes(site)
+    nodes = recorded_nodes(site)
     if not models:
         return nodes
     return [node.model_copy(update={"model": models / f"{node.id}.onnx"}) for node in nodes]
 
 
-def site_passes(site: Site, feedback: Feedback) -> dict[str, list[Pass]]:
-    nodes = _recorded_nodes(site)
-    found = on_all_cores(_passes_of, nodes, feedback.progress)
-    return {node.id: passes for node, passes in zip(nodes, found, strict=True)}
-
-
-def _recorded_nodes(site: Site) -> list[Node]:
+def recorded_nodes(site: Site) -> list[Node]:
     nodes = [node for node in site.nodes if node.sensors]
     remedy = 'To replay it, name recordings: `microphone = { file = "n1.wav" }`'
     if not nodes:
@@ -90,11 +84,7 @@ def _votes_of(node: Node, start_epoch_s: float) -> tuple[list[Vote], list[Interv
             yield block
 
     model = model_for(node.model, node.sensors)
-    passes = passes_in(blocks(), node.sensors, load_gate())
+    passes = passes_in(blocks(), node.sensors, load_gate(model))
     votes = list(votes_on(passes, node.id, model, start_epoch_s))
     heard = merge_intervals([span for name in node.sensors for span in coverage.observed(name)])
     return votes, [(first, last) for first, last in (start_epoch_s + heard).round(3).tolist()]
-
-
-def _passes_of(node: Node) -> list[Pass]:
-    return list(passes_in_recordings(node.sensors))

@@ -21,7 +21,7 @@ def teach(
             return node_rows(db, site), True
         if roll_back:
             lessons.roll_back(db)
-        lesson = None if roll_back else lessons.teach(db)
+        lesson = None if roll_back else lessons.teach(db, site)
         deadline_s = time.monotonic() + wait_s
         while True:
             rows = node_rows(db, site)

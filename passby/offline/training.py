@@ -1,4 +1,4 @@
-"""What `passby train` does: train on clips or on a site, and write the models."""
+"""What `passby train` does: train on clips, a recording or a site, and write the models."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,24 +8,30 @@ from edge_node.classification.model import Model
 from passby.offline.clips import list_clips
 from passby.offline.examples import Listed, labelled, refuse_to_replace
 from passby.offline.feedback import Feedback
+from passby.offline.node_replay import recording_timeline
 from passby.offline.options import OptionError
 from roadside.errors import UserError
+from roadside.messages.teaching import CountingScore
 from roadside.site import load_site
 from roadside.storage.files import write_atomically
 
 if TYPE_CHECKING:  # scikit-learn takes a second to import, so the input is checked first
     from edge_node.classification.training.trained import Trained
+    from passby.offline.site_training import TaughtModel
 
 
 class SavedModel(NamedTuple):
     path: Path
-    trained: "Trained"
+    trained: "Trained | None"  # None if only counting was taught
     node: str | None = None
+    counting: CountingScore | None = None
     clips: Sequence[Listed] = ()
 
     def summary(self) -> dict[str, Any]:
         node = {"node": self.node} if self.node else {}
-        return {**node, "model": str(self.path), **self.trained.summary()}
+        counting = {"counting": self.counting.model_dump()} if self.counting else {}
+        classes = self.trained.summary() if self.trained else {}
+        return {**node, "model": str(self.path), **classes, **counting}
 
 
 def train(
@@ -35,17 +41,30 @@ def train(
     recipe: str,
     paper_options: Mapping[str, Any],
     feedback: Feedback,
+    channel: int | None = None,
+    geophone_channel: int | None = None,
 ) -> list[SavedModel]:
     given = {name: value for name, value in paper_options.items() if value is not None}
     if given and recipe == "default":
         options = "--window, --variance and --bank-bins"
         raise OptionError(options, "are for the paper's recipes", "Add --recipe paper")
-    if sources[0].suffix.lower() == ".toml":
+    is_site = sources[0].suffix.lower() == ".toml"
+    if (channel or geophone_channel) and (is_site or not labels):
+        raise OptionError("a channel", "is chosen only for a recording", "Leave the option out")
+    if is_site:
         if not labels or len(sources) > 1 or recipe != "default":
             raise OptionError(sources[0], "is a site file", "Give it --labels and no --recipe")
         return list(_train_site(sources[0], labels, out, feedback))
     if labels:
-        raise OptionError("--labels", "is for a site file", "Leave it out: clips have their own")
+        if len(sources) > 1 or recipe != "default":
+            remedy = "Give one recording or folder and no --recipe. Clips have their own labels"
+            raise OptionError("--labels", "is for a recording or a site file", remedy)
+        timeline = recording_timeline(sources[0], None, channel, geophone_channel)
+        refuse_to_replace(out, [labels, *(each.path for each in timeline.recordings)], [])
+
+        from passby.offline.site_training import train_recording
+
+        return [_saved(out, train_recording(timeline, labels, feedback))]
     clips = list_clips(sources)
     refuse_to_replace(out, sources, clips)
     known = labelled(clips, sources)
@@ -78,5 +97,11 @@ def _train_site(path: Path, labels: Path, out: Path, feedback: Feedback) -> Iter
             if not file.exists():
                 write_atomically(file, Model.starter().path.read_bytes())
         else:
-            write_atomically(file, result.content)
-            yield SavedModel(file, result, node_id)
+            yield _saved(file, result, node_id)
+
+
+def _saved(file: Path, model: "TaughtModel", node_id: str | None = None) -> SavedModel:
+    write_atomically(file, model.content)
+    return SavedModel(
+        file, model.trained, node_id, model.counting.score if model.counting else None
+    )

@@ -9,6 +9,7 @@ from roadside.site.section import Name
 
 # Each keeps its message under the link's limit of size.
 MAX_LABELS, MAX_PASSES = 3000, 32
+MIN_TAPS = 40  # to teach counting
 REPEAT_S = 5.0
 
 LessonId = Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]  # it becomes part of a file's name
@@ -30,9 +31,27 @@ class Lesson(Message):
     fallbacks: dict[Label, Label] = Field(
         default={}, description="The group to teach in place of a class with too few examples."
     )
+    passed_s: tuple[tuple[float, ...], ...] = Field(
+        default=(),
+        description="For each unbroken tally, the epoch times at which its vehicles passed.",
+    )
     withdrawn: tuple[LessonId, ...] = Field(
         default=(), description="Lessons whose models must no longer be used."
     )
+
+
+class CountingScore(Part):
+    """Each F1 is against taps that the rule was not fitted to. Missed taps lower both."""
+
+    taken: bool
+    taps: int
+    f1: Probability
+    former_f1: Probability
+
+    @property
+    def words(self) -> str:
+        result = "counts better" if self.taken else "counting is unchanged"
+        return f"{result} (F1 {self.f1:.3f} against {self.former_f1:.3f} on {self.taps} taps)"
 
 
 class Outcome(Part):
@@ -44,6 +63,7 @@ class Outcome(Part):
     tested_on: int = Field(default=0, description="Later passes, new to both models.")
     score: Probability | None = None
     former_score: Probability | None = Field(default=None, description="Of the model it had.")
+    counting: CountingScore | None = Field(default=None, description="If it could be taught.")
     detail: str | None = Field(default=None, max_length=300)
 
 
@@ -57,6 +77,7 @@ class Progress(Message):
     node: Name
     model: str = Field(max_length=255, description="The file name of the model that it uses.")
     classes: tuple[Label, ...] = Field(max_length=64)
+    untaught: bool = Field(default=False, description="True if it has learnt no classes.")
     serving: Outcome | None = Field(description="How that model was taught, if it was.")
     lesson: LessonId | None = Field(description="The one that it works on, or has finished.")
     outcome: Outcome | None = Field(description="Null until it has finished that lesson.")

@@ -14,7 +14,6 @@ import soundfile
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
-from edge_node.recordings.reading import passes_in_recordings
 from passby.offline.survey.live import listen
 from passby.offline.survey.recorded import survey_files
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
@@ -22,6 +21,7 @@ from roadside.errors import UserError
 from roadside.site.sensors import Sensor
 from testkit.brokers import wait_until
 from testkit.harness import PASSBY
+from testkit.heard_votes import passes_in_recordings
 from testkit.live_node import RATE_HZ
 from testkit.rigs import SoundCard
 from tests.inputs.street_recording import street_sound, write_street

@@ -19,6 +19,8 @@ from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node
 from edge_node.delivery.vote_sender import node_folder
+from edge_node.detection.events import Block
+from edge_node.detection.spectra import RATE_HZ
 from edge_node.teaching import client as pupil
 from passby.checks.board import _model as check_model
 from passby.cli.commands import teach as teach_command
@@ -33,6 +35,7 @@ from testkit.brokers import Mosquitto, wait_until
 from testkit.hubs import count, hub_thread
 from testkit.pages import ANY_PORT
 from testkit.tallies import shuffled
+from tests.inputs.two_roads import SECONDS, late_taps_s, two_roads
 
 TAUGHT_S, WHOLE_S = 1200, 1650
 ROAD = Simulation(
@@ -54,9 +57,9 @@ class Visit:
         self._start_s, self._epoch_s = boot_s() - WHOLE_S, time.time() - WHOLE_S
 
     @contextmanager
-    def node(self, from_s=0, until_s=0):
+    def node(self, from_s=0, until_s=0, blocks=None):
         """It hears that part of the traffic at once."""
-        blocks = ROAD.blocks("n1") if until_s else ()
+        blocks = blocks or (ROAD.blocks("n1") if until_s else ())
         heard = (b for b in blocks if b.channel == "microphone" and from_s <= b.start_s < until_s)
         stop, sources = Event(), [Playback(["microphone"], heard, self._start_s)]
         thread = Thread(target=run_node, args=(self.site, "n1", stop, sources))
@@ -145,6 +148,29 @@ def test_a_site_is_taught_verified_given_a_new_board_and_rolled_back(visit, monk
     assert "starter.onnx" in check_model(site, site.nodes[0]).detail
 
 
+def test_a_running_node_is_taught_counting_alone_and_uses_it_at_once(visit):
+    (first, first_s), (later, later_s) = two_roads(1), two_roads(2)
+    taught = Event()
+
+    def blocks():
+        yield Block("microphone", first, RATE_HZ, 0.0)
+        taught.wait(60)
+        yield Block("microphone", later[: 600 * RATE_HZ], RATE_HZ, SECONDS)
+
+    epoch_s = visit._epoch_s
+    with hub_thread(visit.site) as db, visit.node(0, WHOLE_S, blocks()):
+        wait_until(lambda: count(db, f"vehicles WHERE time_s > {epoch_s + first_s[-1] - 1}"))
+        add_tally(db, [Tap(epoch_s + time_s, "car") for time_s in late_taps_s(first_s)])
+        row = visit.run(teach_command)
+        taught.set()
+        assert row["verdict"] == "taken"
+        assert "counts better" in row["state"]
+        later_s = epoch_s + SECONDS + later_s[later_s < 590]
+        wait_until(lambda: count(db, f"votes WHERE time_s > {later_s[-1] - 1}"))
+        votes = count(db, f"votes WHERE time_s BETWEEN {epoch_s + SECONDS} AND {later_s[-1] + 1}")
+    assert votes == pytest.approx(len(later_s), abs=3)
+
+
 def test_a_shuffled_tally_is_refused_and_harms_no_later_lesson(visit):
     with hub_thread(visit.site) as db, visit.node(0, WHOLE_S):
         add_tally(db, shuffled(visit.taps(db, 0, WHOLE_S), 1))
@@ -152,4 +178,4 @@ def test_a_shuffled_tally_is_refused_and_harms_no_later_lesson(visit):
             visit.run(teach_command)
         assert read_progress(db)["n1"].model == "starter.onnx"
         with pytest.raises(UserError, match="has no tally in use"):
-            teach(db)
+            teach(db, visit.site)

@@ -229,7 +229,7 @@ def test_a_site_learns_from_faulty_taps_and_refuses_shuffled_ones(tmp_path):
     site, file = load_site(write_simulation(simulation, tmp_path)), tmp_path / "taps.csv"
     taps = faulty_taps(simulation.truth, 1)
     write_table(file, ("offset_s", "label"), (tap[:2] for tap in taps))
-    assert train_site(site, file)["n1"].svm.validation.accuracy > 0.85
+    assert train_site(site, file)["n1"].trained.svm.validation.accuracy > 0.85
     write_table(file, ("offset_s", "label"), (tap[:2] for tap in shuffled(taps, 1)))
     with pytest.raises(UserError, match="do not match the sound"):
         train_site(site, file)

@@ -24,6 +24,9 @@ CREATE TABLE IF NOT EXISTS lesson_passes (
     label TEXT NOT NULL,
     PRIMARY KEY (lesson, node, vote)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS lesson_times (
+    lesson TEXT NOT NULL, node TEXT NOT NULL, passed_s TEXT NOT NULL, PRIMARY KEY (lesson, node)
+);
 -- The intervals that any lesson has used. Verification must leave them out.
 CREATE TABLE IF NOT EXISTS taught_spans (start_s REAL, end_s REAL, PRIMARY KEY (start_s, end_s));
 

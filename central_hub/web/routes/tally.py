@@ -93,7 +93,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
         Route("/api/teaching", overview),
         _post("taps", _Taps, store),
         _post("standing", _Standing, lambda sent: set_standing(hub.db, sent.tally, sent.standing)),
-        _post("train", Query, lambda _: teach(hub.db)),
+        _post("train", Query, lambda _: teach(hub.db, hub.site)),
         _post("roll-back", Query, lambda _: roll_back(hub.db)),
     ]
 

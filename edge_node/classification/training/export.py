@@ -2,11 +2,13 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, load_from_string, numpy_helper
 
+from edge_node.classification.model import Model, VehicleHeader
 from edge_node.classification.model_file import HEADER_KEY, Header, open_session
 from edge_node.classification.training.kernels import POLYNOMIAL_DEGREE, Rows
 from edge_node.classification.training.svm import Svm
+from edge_node.detection.counting_rule import CountingRule
 
 # Old enough for every onnxruntime that passby accepts.
 OPSET, IR_VERSION = 17, 8
@@ -69,3 +71,13 @@ def export(svm: Svm, header: Header, rows: Rows) -> bytes:
     served, _ = open_session(content).run(None, {"features": sample})
     np.testing.assert_allclose(served, svm.probabilities(sample), atol=PARITY_TOLERANCE)
     return content
+
+
+def with_counting(content: bytes | None, rule: CountingRule | None) -> bytes:
+    """A vehicle model's file with this rule in it. With no content, its classes stay untaught."""
+    model = load_from_string(content or Model.starter().path.read_bytes())
+    [entry] = (each for each in model.metadata_props if each.key == HEADER_KEY)
+    header = VehicleHeader.model_validate_json(entry.value)
+    changes = {"counting": rule, "untaught": not content}
+    entry.value = header.model_copy(update=changes).model_dump_json()
+    return model.SerializeToString()

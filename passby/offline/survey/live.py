@@ -53,7 +53,7 @@ def listen(
     duration_s: float | None = None,
 ) -> None:
     channels = [channel for source in sources for channel in source.channels]
-    monitor = SensorMonitor(channels, load_gate())
+    monitor = SensorMonitor(channels, load_gate(model))
     clock, voter = SystemClock(), Voter("survey", model)
     save_model(db, classing_of(model))
     passes: list[tuple[float, str, Movement | None]] = []

@@ -16,6 +16,7 @@ from central_hub.teaching.lessons import teach
 from passby.cli.commands import tally, verify
 from roadside.errors import UserError
 from roadside.messages.message import utc
+from roadside.site import load_site
 from testkit.hubs import write_site
 from testkit.pages import a_vehicle
 
@@ -27,6 +28,7 @@ LABELS = ["car", "car", "car", "bus"] * 50
 class Roadside:
     def __init__(self, folder, db):
         self.folder, self.db = folder, db
+        self.site = load_site(folder / "made.toml")
 
     def count(self, labels=LABELS, times_s=TIMES_S, **fields):
         with transaction(self.db):
@@ -113,7 +115,7 @@ def test_a_direction_that_was_not_tallied_is_not_scored(road):
 def test_vehicles_that_were_trained_on_are_never_scored(road):
     road.count(LABELS[:120] + ["car"] * 80)
     road.run(tally, road.file(slice(120)))
-    teach(road.db)
+    teach(road.db, road.site)
     with pytest.raises(UserError, match="0 vehicles that were not trained on, and 120 that were"):
         road.verify()
     result = road.verify(road.file())
@@ -142,7 +144,7 @@ def test_a_file_is_added_once_however_it_is_timed_and_can_be_set_aside(road):
     assert (only["taps"], only["matched"]) == (200, 200)
     road.run(tally, "--set-aside", only["id"])
     with pytest.raises(UserError, match="has no tally in use"):
-        teach(road.db)
+        teach(road.db, road.site)
 
 
 def test_a_late_copy_of_a_tap_does_not_cancel_its_undoing(road):

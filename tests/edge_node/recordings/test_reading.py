@@ -5,9 +5,10 @@ import pytest
 import soundfile
 import soxr
 
-from edge_node.recordings.reading import Recording, passes_in_recordings
+from edge_node.recordings.reading import Recording
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
+from testkit.heard_votes import passes_in_recordings
 from tests.inputs.street_arrays import RATE_HZ, street
 
 
