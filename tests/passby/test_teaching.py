@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Event, Thread
 
 import pytest
@@ -143,7 +143,8 @@ def test_a_site_is_taught_verified_given_a_new_board_and_rolled_back(visit, monk
     with hub_thread(site) as db, visit.node():
         wait_until(lambda: (model.parent / "record.json").exists())
         assert model.exists()
-        wait_until(lambda: visit.run(teach_command, "--status") == taught)
+        wait_until(lambda: visit.run(teach_command, "--status")["model"] == taught["model"])
+        assert visit.run(teach_command, "--status")["score"] == taught["score"]
         assert visit.run(teach_command, "--roll-back")["model"] == "starter.onnx"
     assert "starter.onnx" in check_model(site, site.nodes[0]).detail
 
@@ -154,11 +155,12 @@ def test_a_running_node_is_taught_counting_alone_and_uses_it_at_once(visit):
 
     def blocks():
         yield Block("microphone", first, RATE_HZ, 0.0)
-        taught.wait(60)
+        taught.wait()
         yield Block("microphone", later[: 600 * RATE_HZ], RATE_HZ, SECONDS)
 
     epoch_s = visit._epoch_s
-    with hub_thread(visit.site) as db, visit.node(0, WHOLE_S, blocks()):
+    with hub_thread(visit.site) as db, visit.node(0, WHOLE_S, blocks()), ExitStack() as stack:
+        stack.callback(taught.set)  # or a failure would leave the node waiting
         wait_until(lambda: count(db, f"vehicles WHERE time_s > {epoch_s + first_s[-1] - 1}"))
         add_tally(db, [Tap(epoch_s + time_s, "car") for time_s in late_taps_s(first_s)])
         row = visit.run(teach_command)
