@@ -136,9 +136,10 @@ class _Daemon:
     def _report_listening(self) -> None:
         clock = self._clock
         clock.follow()
-        for start_s, end_s in self._monitor.observed():
-            interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
-            self._sender.listened(*interval, clock.boot, start_s, clock.is_set)
+        for queue, spans in (True, self._monitor.queues.take()), (False, self._monitor.observed()):
+            for start_s, end_s in spans:
+                interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
+                self._sender.listened(*interval, clock.boot, start_s, clock.is_set, queue)
 
     def _report_status(self, changed: bool) -> None:
         link, clock = self._running.link, self._clock
@@ -161,6 +162,7 @@ class _Daemon:
             software=self._software,
             uptime_s=round(now_s - self._started_s),
             listening_since=None if since_s is None else utc(clock.boot_epoch_s + since_s),
+            queue=self._monitor.queues.in_queue,
             sensors={channel: self._monitor.status(channel) for channel in self._capture.sources},
             clock=ClockStatus(
                 synchronised=clock.synchronised, steps=clock.steps, last_step_s=clock.last_step_s

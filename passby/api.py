@@ -92,13 +92,16 @@ def detect(
     _check_rate(recording, rate_hz)
     pair = node_replay.given_pair(pair_m, lanes_m)
     options = channel, geophone_channel, _path(model), _time(start), pair
+    queues: list[tuple[float, float]] = []
     if not isinstance(recording, np.ndarray):
-        votes = node_replay.recording_votes(_path(recording), _path(geophone), *options)
+        path = _path(recording)
+        votes = node_replay.recording_votes(path, _path(geophone), *options, queues=queues)
     elif geophone:
         raise OptionError("geophone", "cannot go with an array", "Use geophone_channel")
     else:
-        votes = arrays.array_votes(recording, rate_hz, *options)
-    return [results.VoteRow(**vars(vote)) for vote in votes]
+        votes = arrays.array_votes(recording, rate_hz, *options, queues=queues)
+    rows = [results.VoteRow(**vars(vote)) for vote in votes]
+    return ReplayedVehicles(rows, queues=queues)
 
 
 @_public
@@ -108,7 +111,7 @@ def replay(
     """The vehicles in a site's recordings, as `passby replay SITE.toml`."""
     vehicles = site_replay.site_vehicles(Path(site_file), _path(models), _time(start))
     rows = (results.VehicleRow(**vars(vehicle)) for vehicle in vehicles)
-    return ReplayedVehicles(rows, vehicles.observed, vehicles.classing)
+    return ReplayedVehicles(rows, vehicles.observed, vehicles.classing, vehicles.queues)
 
 
 @_public

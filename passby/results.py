@@ -95,6 +95,7 @@ class TrafficReport(Flow):
     start: datetime
     end: datetime
     coverage: float
+    queue_share: float
     directions: dict[str, Flow]
     direction_names: dict[str, str]
     crowded: bool
@@ -115,6 +116,7 @@ class TrafficReport(Flow):
     classed_by: dict[str, Any]
     labels_left_out: list[str]
     gaps: list[dict[str, datetime]]
+    queues: list[dict[str, datetime]]
     notes: list[str]
     files: list[dict[str, Any]]
     days: list[dict[str, Any]]

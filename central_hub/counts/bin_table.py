@@ -16,6 +16,7 @@ from roadside.labels import HEAVY, LIGHT, kind_of
 FREE_HEADWAY_S = 5.0  # a closer vehicle may be slowed by the one ahead; speed studies take 4 to 6 s
 WHOLE = 0.95  # the coverage from which a count is taken as complete
 FASTEST_KMH = 1000.0
+MOST_QUEUED = 0.2  # with more of a bin in a queue, the speeds of the rest would misstate it
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Flows:
     def __init__(self, streams: Sequence[Stream], traffic: ObservedTraffic, edges_s: Ints) -> None:
         self._labels, self._size = traffic.labels, len(edges_s) - 1
         self._classing = traffic.classing
+        self.queue_share = (seconds_within(traffic.queues, edges_s) / np.diff(edges_s)).round(4)
         self._cuts = [(stream, np.searchsorted(stream.time_s, edges_s)) for stream in streams]
         self.count: Ints = np.zeros(self._size, int)
         for stream, cuts in self._cuts:
@@ -85,7 +87,7 @@ class Flows:
 
     @cached_property
     def mean_speed_kmh(self) -> Floats:
-        return self._mean([stream.speed_kmh for stream, _ in self._cuts])
+        return self._unless_queued(self._mean([stream.speed_kmh for stream, _ in self._cuts]))
 
     @cached_property
     def mean_headway_s(self) -> Floats:
@@ -93,7 +95,7 @@ class Flows:
         headways_s = [stream.headway_s.copy() for stream, _ in self._cuts]
         for values, (_, cuts) in zip(headways_s, self._cuts, strict=True):
             values[cuts[cuts < len(values)]] = np.nan
-        return self._mean(headways_s)
+        return self._unless_queued(self._mean(headways_s))
 
     @cached_property
     def free_flowing(self) -> Ints:
@@ -118,7 +120,7 @@ class Flows:
         )
         speeds_kmh = np.full(self._size, np.nan)
         speeds_kmh[bins] = low + (high - low) * (rank % 1)
-        return speeds_kmh
+        return self._unless_queued(speeds_kmh)
 
     def rows(self) -> list[dict[str, Any]]:
         """The fields of a `Flow` for each bin."""
@@ -155,6 +157,9 @@ class Flows:
                 counts -= _sums(is_kind[stream.label[:early]], cuts.clip(max=early)).astype(int)
         return counts
 
+    def _unless_queued(self, values: Floats) -> Floats:
+        return np.where(self.queue_share > MOST_QUEUED, np.nan, values)
+
     def _bins(self, cuts: Ints) -> Ints:
         return np.repeat(np.arange(self._size), np.diff(cuts))
 
@@ -186,6 +191,9 @@ class BinTable:
         self.crowded = np.diff(np.searchsorted(crowded_s, edges_s)) > 0
         self.crowded |= seconds_within(traffic.crowded, edges_s) > 0
         jammed, clear = (seconds_within(s, edges_s) > 0 for s in (traffic.jams, traffic.no_jams))
+        self.queue_share = self.road.queue_share
+        self.crowded |= self.queue_share > 0
+        jammed |= self.queue_share > 0
         self.congested: list[bool | None] = [
             jam if seen else None
             for jam, seen in zip(jammed.tolist(), (jammed | clear).tolist(), strict=True)
@@ -197,6 +205,7 @@ class BinTable:
         edges = iso_times(self.edges_s)
         directions = {heading: flows.rows() for heading, flows in self.directions.items()}
         coverage, crowded = self.coverage.tolist(), self.crowded.tolist()
+        queue_shares = self.queue_share.tolist()
         for at, flow in enumerate(self.road.rows()):
             yield {
                 "start": edges[at],
@@ -204,6 +213,7 @@ class BinTable:
                 **flow,
                 "count": None if self.is_gap[at] else flow["count"],
                 "coverage": coverage[at],
+                "queue_share": queue_shares[at],
                 "directions": {
                     way: rows[at] for way, rows in directions.items() if rows[at]["count"]
                 },

@@ -28,6 +28,19 @@ def are_within(intervals: Intervals, times_s: ArrayLike) -> Flags:
     return np.searchsorted(intervals.ravel(), np.asarray(times_s), "right") % 2 == 1
 
 
+def without(intervals: Intervals, holes: Intervals) -> Intervals:
+    """Both must be merged."""
+    if not len(holes):
+        return intervals
+    around = np.r_[-np.inf, holes.ravel(), np.inf].reshape(-1, 2)
+    left = merge_intervals(np.vstack([intervals, around]), least=2)
+    return left[left[:, 1] - left[:, 0] > _SEAM_S]
+
+
+def is_within(intervals: Intervals, times_s: Floats) -> Flags:
+    return np.searchsorted(intervals.ravel(), times_s, "right") % 2 == 1
+
+
 def seconds_within(intervals: Intervals, edges_s: Ints | Floats) -> Floats:
     """How much of each bin the merged intervals cover."""
     if not len(intervals):

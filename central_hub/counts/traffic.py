@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from central_hub.counts.classing import Classing
-from central_hub.counts.coverage import Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals, is_within, merge_intervals, without
 from roadside.arrays import Ints
 from roadside.labels import NOT_MOTOR, kind_of
 
@@ -46,6 +46,7 @@ class ObservedTraffic:
     crowded: Intervals = field(default_factory=merge_intervals)  # by sound, even with no vehicle
     jams: Intervals = field(default_factory=merge_intervals)  # by camera
     no_jams: Intervals = field(default_factory=merge_intervals)
+    queues: Intervals = field(default_factory=merge_intervals)  # by sound; see `with_queues`
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
     notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
     files: tuple[dict[str, Any], ...] = ()  # what became of each file of a survey
@@ -65,14 +66,24 @@ class ObservedTraffic:
         """With more sentences for its report, such as how the files were dated."""
         return replace(self, notes=(*self.notes, *notes))
 
+    def with_queues(self, queues: Intervals) -> Self:
+        """Their time is not observed. The few vehicles that were heard in it are left out."""
+        if not len(queues):
+            return self
+        vehicles = self.vehicles[~is_within(queues, self.vehicles["time_s"])]
+        return replace(
+            self, vehicles=vehicles, observed=without(self.observed, queues), queues=queues
+        )
+
     def within(self, start_s: float, end_s: float) -> Self:
         first, last = np.searchsorted(self.vehicles["time_s"], [start_s, end_s])
-        observed = self.observed.clip(start_s, end_s)
+        observed, queues = self.observed.clip(start_s, end_s), self.queues.clip(start_s, end_s)
         return replace(
             self,
             vehicles=self.vehicles[first:last],
             counts=None if self.counts is None else self.counts[first:last],
             observed=observed[observed[:, 1] > observed[:, 0]],
+            queues=queues[queues[:, 1] > queues[:, 0]],
             ahead=self.vehicles[:first] if first else self.ahead,
         )
 
@@ -89,5 +100,7 @@ class ObservedTraffic:
     def extent(self) -> tuple[float, float] | None:
         """From the first moment that anything is known of, to just after the last."""
         times_s = self.vehicles["time_s"]
-        known_s = np.r_[times_s[:1], times_s[-1:] + 0.001, self.observed.ravel()]
+        known_s = np.r_[
+            times_s[:1], times_s[-1:] + 0.001, self.observed.ravel(), self.queues.ravel()
+        ]
         return (known_s.min(), known_s.max()) if len(known_s) else None

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 
+from central_hub.counts.coverage import without
+from central_hub.counts.queues import traffic_state
 from central_hub.delivery.health import node_health, with_duplicate
 from central_hub.fusion.calibration import Finding
 from central_hub.hub import Hub
@@ -15,6 +17,7 @@ from central_hub.intake.receiver import Intake
 from central_hub.store.database import UPLINK_OUTBOX
 from central_hub.store.feeds import last_vehicle_s
 from central_hub.store.layouts import layout_at, read_layouts
+from central_hub.store.queues import queues_between
 from central_hub.store.traffic import observed_between
 from central_hub.store.windows import history_before
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
@@ -42,7 +45,7 @@ class _StatusPublisher:
     def offer(self, status: HubStatus) -> None:
         parts = {"": status.faults} | {name: node.faults for name, node in status.nodes.items()}
         reasons = {name: [fault.reason for fault in faults] for name, faults in parts.items()}
-        summary = reasons, status.clock_synchronised, self._link.connections
+        summary = reasons, status.traffic, status.clock_synchronised, self._link.connections
         if summary != self._summary or time.monotonic() >= self._due_s:
             self._summary, self._due_s = summary, time.monotonic() + self._every_s
             self._link.publish(status)
@@ -61,7 +64,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             findings = latest_findings(hub.db, hub.site, now_s)
             coverage = _coverage(hub, now_s)
             backlog = UPLINK_OUTBOX.size(hub.db) if hub.site.uplink else None
-        nodes = {}
+        nodes, queueing = {}, set()
         boots = {status.boot or node for node, (status, _) in list(intake.statuses.items())}
         for node in hub.site.nodes:
             status, heard_s = intake.statuses.get(node.id, (None, 0.0))
@@ -69,8 +72,11 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             age_s = time.monotonic() - heard_s
             finding = findings.get(node.id)
             nodes[node.id] = node_health(status, age_s, error_s, finding, len(boots) > 1)
+            if status and status.queue:
+                queueing.add(node.id)
             if intake.duplicates.is_duplicate(node.id, time.monotonic()):
                 nodes[node.id] = with_duplicate(nodes[node.id])
+        listening = {name for name, health in nodes.items() if health.listening}
         last_s = last_vehicle_s(hub.db, now_s)
         hub.status = HubStatus(
             online=True,
@@ -80,6 +86,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             nodes=nodes,
             faults=tuple(_faults(hub, workers)),
             coverage=coverage,
+            traffic=traffic_state(hub.site, listening, queueing),
             last_vehicle=last_s and utc(last_s),
             dropped=hub.link.dropped + (hub.uplink.dropped if hub.uplink else 0),
             uplink_backlog=backlog,
@@ -102,6 +109,7 @@ def is_disk_low(hub: Hub) -> bool:
 def _coverage(hub: Hub, now_s: float) -> float:
     end_s = now_s - UNREPORTED_S
     intervals = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
+    intervals = without(intervals, queues_between(hub.db, hub.site, end_s - DAY_S, end_s))
     return round(sum(until_s - from_s for from_s, until_s in intervals) / DAY_S, 3)
 
 

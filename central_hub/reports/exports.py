@@ -59,6 +59,7 @@ def as_object(report: Report) -> dict[str, Any]:
         "classed_by": {"model": classing.model, "checked": classing.checked},
         "labels_left_out": method.labels_left_out(report),
         "gaps": [{"start": start, "end": end} for start, end in iso_times(report.gaps.round())],
+        "queues": [{"start": a, "end": b} for a, b in iso_times(report.traffic.queues.round())],
         "notes": method.notes(report),
         "files": list(report.traffic.files),
         **_volumes(report, volumes),
@@ -135,3 +136,4 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
     yield "congested", [None if jam is None else int(jam) for jam in bins.congested]
     for prefix, flows in by_prefix.items():
         yield f"{prefix}heavy_share", rounded(flows.heavy_share, 4)
+    yield "queue_share", bins.queue_share.tolist()

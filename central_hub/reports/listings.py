@@ -106,7 +106,8 @@ def bins(report: Report, by_class: bool = False) -> Listing:
         for title, kmh in ("mean", road.mean_speed_kmh), ("free-flow 85th", road.p85_speed_kmh):
             values = rounded(kmh / KM_PER_UNIT[report.units])
             columns.append((f"{title}, {unit}", [figure(value, "tenths") for value in values]))
-    columns.append(("note", list(map(_note, table.is_gap.tolist(), table.less_certain.tolist()))))
+    flags = table.is_gap, table.less_certain, table.queue_share > 0
+    columns.append(("note", list(map(_note, *(flag.tolist() for flag in flags)))))
     rows = list(map(list, zip(*(cells for _, cells in columns), strict=True)))
     return Listing(f"Bins of {report.bin_minutes} minutes", [title for title, _ in columns], rows)
 
@@ -145,5 +146,7 @@ def _group_name(report: Report, group: SpeedGroup) -> str:
     return ", ".join(filter(None, (way, group.label))) or "all"
 
 
-def _note(is_gap: bool, less_certain: bool) -> str:
+def _note(is_gap: bool, less_certain: bool, has_queue: bool = False) -> str:
+    if has_queue:
+        return "queue"
     return "not observed" if is_gap else LESS_CERTAIN if less_certain else ""

@@ -12,11 +12,16 @@ from central_hub.reports.speeds import PACE_WIDTH
 from roadside.labels import UNKNOWN, kind_of
 
 TITLE = "How the figures were made"
+_QUEUES = (
+    "Vehicles in a queue cannot be counted by sound, so that time is not observed, and has no"
+    " speed. Figures that are scaled up over it assume the flow that was heard beside it."
+)
 
 
 def notes(report: Report) -> list[str]:
     """What is particular to this report's source."""
-    return [*report.traffic.notes, *_classes(report)]
+    queues = [_QUEUES] * bool(len(report.traffic.queues))
+    return [*report.traffic.notes, *queues, *_classes(report)]
 
 
 def rules(report: Report) -> Iterator[str]:

@@ -25,6 +25,9 @@ def period_of(report: Report) -> str:
 def headlines(report: Report) -> list[Headline]:
     observed = f"{text_of(Figure(report.whole.coverage[0], 'share'))} of the period observed"
     lines = [Headline("Vehicles", figure(report.road.count), observed)]
+    if len(queues := report.traffic.queues):
+        length = Figure(float((queues[:, 1] - queues[:, 0]).sum().round()), "duration")
+        lines.append(Headline("Time in queues", length, "not observed: vehicles cannot be counted"))
     lines += [*_daily(report), *_peaks(report), *_speeds(report)]
     if report.traffic.classing.model or report.road.classes.keys() - {UNKNOWN}:
         classed = f"of {report.whole.road.classed[0]:,} classed"
@@ -32,7 +35,7 @@ def headlines(report: Report) -> list[Headline]:
         lines.append(Headline("Heavy vehicles", figure(report.road.heavy_share, "share"), detail))
     for label, count in report.not_motor.items():
         lines.append(Headline(label, figure(count), "apart from the motor vehicles"))
-    if doubtful := int(report.bins.less_certain.sum()):
+    if doubtful := int((report.bins.less_certain & ~report.bins.is_gap).sum()):
         lines.append(
             Headline("Less certain bins", figure(doubtful), "crowded or jammed: may be low")
         )
@@ -78,6 +81,7 @@ def _speeds(report: Report) -> Iterator[Headline]:
     if not (speeds := report.speeds.road):
         return
     unit, of_all = UNIT_NAMES[report.units], f"of {speeds.count:,} with a speed"
+    of_all += ", outside the queues" * bool(len(report.traffic.queues))
     yield Headline(f"Mean speed, {unit}", Figure(speeds.mean, "tenths"), of_all)
     yield Headline(f"85th percentile, {unit}", Figure(speeds.p85, "tenths"), of_all)
     if (free_kmh := report.whole.road.p85_speed_kmh[0]) >= 0:

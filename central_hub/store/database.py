@@ -50,8 +50,15 @@ CREATE TABLE lesson_times (
     lesson TEXT NOT NULL, node TEXT NOT NULL, passed_s TEXT NOT NULL, PRIMARY KEY (lesson, node)
 );
 """
+_KEEP_QUEUES = """
+ALTER TABLE listening ADD COLUMN queue INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX listening_queues ON listening (seq) WHERE queue;
+"""
 STORE_FORMAT = DatabaseFormat(
-    "a hub's store", "votes", _SCHEMA, steps=(_KEEP_LAYOUTS, _KEEP_CLASSING, _TEACH_COUNTING)
+    "a hub's store",
+    "votes",
+    _SCHEMA,
+    steps=(_KEEP_LAYOUTS, _KEEP_CLASSING, _TEACH_COUNTING, _KEEP_QUEUES),
 )
 
 

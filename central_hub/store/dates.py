@@ -9,10 +9,10 @@ from roadside.messages.vote import Vote
 _IN_DOUBT = "node = :node AND doubtful_boot = :boot"
 _NEW_TIME = "round(:epoch_s + monotonic_s, 3)"
 _ISO_TIME = f"strftime('%Y-%m-%dT%H:%M:%fZ', {_NEW_TIME}, 'unixepoch')"
-# Each table's own column, and what it becomes.
+# Each table's own columns, and what they become.
 _TABLES = {
     "votes": ("payload", f"json_set(payload, '$.time', {_ISO_TIME})"),
-    "listening": ("duration_s", "duration_s"),
+    "listening": ("duration_s, queue", "duration_s, queue"),
 }
 
 

@@ -17,15 +17,17 @@ def add_listening(
     The fusion windows that start within `hold_s` of the new time are fused again.
     """
     intervals = list(intervals)
-    rows = ((each.node, each.span, *date_columns(each), each.duration_s) for each in intervals)
+    rows = (
+        (one.node, one.span, *date_columns(one), one.duration_s, one.queue) for one in intervals
+    )
     with transaction(db):
         db.executemany(
             "UPDATE spans SET stale = 1 WHERE start_s BETWEEN ? AND ? AND summary IS NOT NULL",
             [(first - hold_s, last + hold_s) for first, last in _newly_covered(db, intervals)],
         )
         db.executemany(
-            "INSERT INTO listening (node, id, time_s, doubtful_boot, monotonic_s, duration_s)"
-            " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            "INSERT INTO listening (node, id, time_s, doubtful_boot, monotonic_s, duration_s,"
+            " queue) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
             " SET duration_s = excluded.duration_s, seq = excluded.seq"
             " WHERE excluded.duration_s > duration_s",
             rows,
@@ -45,13 +47,14 @@ def _newly_covered(db: sqlite3.Connection, intervals: Iterable[Listening]) -> li
 
 
 def listening_between(
-    db: sqlite3.Connection, start_s: float, end_s: float
+    db: sqlite3.Connection, start_s: float, end_s: float, in_queue: bool = False
 ) -> dict[str, list[Interval]]:
     """For each node that listened at all: its intervals, cut to the period. They may overlap."""
     rows = db.execute(
         "SELECT node, time_s, time_s + duration_s FROM listening"
-        " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? ORDER BY time_s",
-        (start_s - LONGEST_INTERVAL_S, end_s, start_s),
+        " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? AND queue = ?"
+        " ORDER BY time_s",
+        (start_s - LONGEST_INTERVAL_S, end_s, start_s, in_queue),
     )
     by_node: dict[str, list[Interval]] = {}
     for node, from_s, until_s in rows:

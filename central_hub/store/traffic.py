@@ -16,6 +16,7 @@ from central_hub.store.classing import classing_between
 from central_hub.store.congestion import seen_between
 from central_hub.store.layouts import layouts_between, read_layouts
 from central_hub.store.listening import listening_between
+from central_hub.store.queues import queues_between
 from central_hub.store.windows import crowded_between
 from roadside.site import Site
 
@@ -48,6 +49,7 @@ def read_traffic(
         crowded = merge_intervals(crowded_between(db, read_layouts(db, site), start_s, end_s))
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
+        queues = queues_between(db, site, start_s, end_s)
         classing = classing_between(db, start_s, end_s)
     finally:
         db.execute("RELEASE one_view")
@@ -56,7 +58,8 @@ def read_traffic(
     traffic = ObservedTraffic(
         list(labels), vehicles, observed, crowded, jams, no_jams, classing=classing
     )
-    return with_site_pair_notes(traffic.within(start_s, end_s), site.pair_lanes_m)
+    traffic = traffic.with_queues(queues).within(start_s, end_s)
+    return with_site_pair_notes(traffic, site.pair_lanes_m)
 
 
 def pack_hour(db: sqlite3.Connection, hour: int) -> None:

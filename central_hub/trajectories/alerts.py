@@ -88,3 +88,13 @@ class AlertDetector:
 def _confirmed(find: Callable[[Trace], Manoeuvre | None], trace: Trace) -> Manoeuvre | None:
     found = find(trace)
     return found if found and all(map(find, trace.without_each())) else None
+
+
+def revised(former: Alert | None, alert: Alert | None) -> Alert | None:
+    """The message that turns the former alert into this one, if they differ."""
+    if former is None:
+        return alert
+    alert = alert or former.model_copy(update={"withdrawn": True})
+    if alert.model_copy(update={"revision": former.revision}) == former:
+        return None
+    return alert.model_copy(update={"revision": former.revision + 1})

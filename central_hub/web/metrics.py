@@ -19,7 +19,9 @@ HELP = {
     "hub_uplink_backlog_messages": "Messages waiting for the control centre.",
     "coverage_ratio": "The share of the last day that was observed.",
     "last_vehicle_timestamp_seconds": "When the last vehicle passed.",
-    "last_hour_vehicles": "Vehicles counted in the last hour; absent if it was not observed.",
+    "last_hour_vehicles": "Counted in the last hour; absent if it had a queue, or no listening.",
+    "last_hour_coverage_ratio": "The share of the last hour that was observed.",
+    "queue": "Whether traffic is queueing, and so cannot be counted.",
     "node_online": "Whether the node reports to the hub.",
     "node_listening": "Whether one of the node's sensors works.",
     "node_fault": "Present while the node has this fault.",
@@ -77,6 +79,7 @@ def status_samples(hub: HubStatus, reports: Mapping[str, NodeStatus | None]) -> 
     yield "hub_dropped_messages_total", hub.dropped, {}
     yield "hub_uplink_backlog_messages", hub.uplink_backlog, {}
     yield "coverage_ratio", hub.coverage, {}
+    yield "queue", hub.traffic == "queue" if hub.traffic else None, {}
     yield "last_vehicle_timestamp_seconds", hub.last_vehicle, {}
     for node_id, health in hub.nodes.items():
         yield from _node(health, reports.get(node_id), {"node": node_id})

@@ -34,6 +34,7 @@ class ChartPeriod:
     labels: dict[str, int]
     mean_speed_kmh: float | None = None
     heavy_share: float | None = None
+    queue_share: float = 0.0
 
 
 def chart_steps(length: ChartLength, bin_minutes: int) -> tuple[int, int]:
@@ -81,7 +82,11 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPerio
         period = chart_period(start_s, reported_s, sum(classes[at]), observed_s)
         labels = {label: n for label, n in zip(traffic.labels, classes[at], strict=True) if n}
         yield replace(
-            period, labels=labels, mean_speed_kmh=speeds_kmh[at], heavy_share=heavy_shares[at]
+            period,
+            labels=labels,
+            mean_speed_kmh=speeds_kmh[at],
+            heavy_share=heavy_shares[at],
+            queue_share=float(table.queue_share[at]),
         )
 
 

@@ -10,7 +10,7 @@ from central_hub.store.database import transaction
 from central_hub.store.feeds import latest_change
 from central_hub.store.layouts import layout_at, layouts_between, read_layouts
 from central_hub.store.vehicles import vehicles_since
-from central_hub.trajectories.alerts import AlertDetector, faulty_nodes
+from central_hub.trajectories.alerts import AlertDetector, faulty_nodes, revised
 from central_hub.trajectories.normal_driving import LEAST_TRACES
 from roadside.messages.alert import Alert
 from roadside.site import Site
@@ -63,18 +63,8 @@ class AlertUpdater:
         for vehicle in vehicles:
             former = alerts.alert_by_id(self._db, vehicle.id)
             detector = self._detectors[layout_at(self._layouts, vehicle.time.timestamp()).from_s]
-            if alert := _revised(former, detector.alert_for(vehicle, faulty)):
+            if alert := revised(former, detector.alert_for(vehicle, faulty)):
                 alerts.put_alert(self._db, alert)
                 changed.append(alert)
         alerts.mark_checked(self._db, change)
         return changed
-
-
-def _revised(former: Alert | None, alert: Alert | None) -> Alert | None:
-    """The message that turns the former alert into this one, if they differ."""
-    if former is None:
-        return alert
-    alert = alert or former.model_copy(update={"withdrawn": True})
-    if alert.model_copy(update={"revision": former.revision}) == former:
-        return None
-    return alert.model_copy(update={"revision": former.revision + 1})

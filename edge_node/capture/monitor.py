@@ -11,6 +11,7 @@ from edge_node.detection.events import Block, Pass
 from edge_node.detection.gate import Gate
 from edge_node.detection.listener import Listener
 from edge_node.detection.pair.faults import PAIR_FAULTS
+from edge_node.detection.queues import QueueFinder
 from roadside.messages.node_status import SensorStatus
 from roadside.site.sensors import Channel
 
@@ -20,7 +21,8 @@ Interval = tuple[float, float]
 class SensorMonitor:
     def __init__(self, channels: Collection[Channel], gate: Gate) -> None:
         self.health = {channel: SensorHealth() for channel in channels}
-        self._listener = Listener(channels, gate)
+        self.queues = QueueFinder(gate.site.profile)
+        self._listener = Listener(channels, gate, self.queues)
         self._closed: list[Interval] = []
         self._since_s = self._until_s = self._reported_s = -math.inf
 

@@ -12,8 +12,8 @@ _REPORT_S = 10.0  # a node that is killed under-reports its listening by this mu
 
 
 class ListeningIntervals:
-    def __init__(self, node_id: str) -> None:
-        self._node_id = node_id
+    def __init__(self, node_id: str, queue: bool = False) -> None:
+        self._node_id, self._queue = node_id, queue
         run_id = secrets.token_hex(6)
         self._ids = (f"{run_id}-{number}" for number in itertools.count())
         self._open: Listening | None = None
@@ -46,6 +46,7 @@ class ListeningIntervals:
                 boot=boot,
                 monotonic_s=monotonic_s,
                 clock_set=clock_set,
+                queue=self._queue,
             )
             self._start_s = self._end_s = self._reported_s = start_s
         self._end_s = max(self._end_s, end_s)

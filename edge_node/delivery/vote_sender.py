@@ -61,6 +61,7 @@ class VoteSender:
         self._folder = node_folder(site, node_id)
         self._window = min(_SITE_WINDOW // len(site.nodes), _MAX_WINDOW)
         self._intervals = ListeningIntervals(node_id)
+        self._queues = ListeningIntervals(node_id, queue=True)
         self._lock = threading.RLock()
         self._disk: Sender | None = None
         memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -78,7 +79,7 @@ class VoteSender:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
         with self._lock:
-            self._report(self._intervals.end())
+            self._end_intervals()
             self._maintain()
             self._close_disk()
 
@@ -99,11 +100,20 @@ class VoteSender:
         boot: str | None = None,
         monotonic_s: float | None = None,
         clock_set: bool = True,
+        queue: bool = False,
     ) -> None:
-        """Add an interval of listening, in epoch seconds. `monotonic_s` is its start."""
+        """Add an interval of listening, in epoch seconds. `monotonic_s` is its start.
+
+        One with a queue is added later, on top of the same time without it.
+        """
+        intervals = self._queues if queue else self._intervals
         with self._lock:
             self._listened_s = time.monotonic()
-            self._report(self._intervals.add(start_s, end_s, boot, monotonic_s, clock_set))
+            self._report(intervals.add(start_s, end_s, boot, monotonic_s, clock_set))
+
+    def _end_intervals(self) -> None:
+        self._report(self._queues.end())
+        self._report(self._intervals.end())
 
     def _report(self, intervals: Iterator[Listening]) -> None:
         for interval in intervals:
@@ -131,7 +141,7 @@ class VoteSender:
                 self._maintain()
             with self._lock:
                 if time.monotonic() - self._listened_s > _MAINTENANCE_S:  # no sensor works any more
-                    self._report(self._intervals.end())
+                    self._end_intervals()
                 self._send()
 
     def _maintain(self) -> None:

@@ -1,5 +1,7 @@
 """One channel, for as long as its samples run unbroken."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edge_node.detection.events import Block, Samples
@@ -14,7 +16,14 @@ GAP_S = 0.25
 
 
 class ChannelStream:
-    def __init__(self, first: Block, finder: PeakFinder | PairFinder) -> None:
+    def __init__(
+        self,
+        first: Block,
+        finder: PeakFinder | PairFinder,
+        hear: Callable[[Samples, float], None] | None = None,
+    ) -> None:
+        """`hear` is given all the 4960 Hz samples, with the time of the first."""
+        self._hear = hear
         self.channel = first.channel
         self._rate_hz = first.rate_hz
         self.finder = finder
@@ -54,6 +63,8 @@ class ChannelStream:
         return self._keep(tracks[0], self.finder.push(tracks[0]))
 
     def _keep(self, samples: Samples, peaks: list[Peak]) -> list[Peak]:
+        if self._hear:
+            self._hear(samples, self.end_s)
         self._samples = np.concatenate((self._samples, samples))
         return peaks
 

@@ -22,6 +22,7 @@ from edge_node.detection.ground_peaks import GroundPeakFinder, ground_level_db, 
 from edge_node.detection.pair.faults import PairFault
 from edge_node.detection.pair.passes import PairFinder
 from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak, PeakFinder
+from edge_node.detection.queues import QueueFinder
 from roadside.site.sensors import Channel
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
@@ -29,8 +30,10 @@ SAME_VEHICLE_S = 2.0
 
 
 class Listener:
-    def __init__(self, channels: Iterable[Channel], gate: Gate) -> None:
-        self._gate = gate
+    def __init__(
+        self, channels: Iterable[Channel], gate: Gate, queues: QueueFinder | None = None
+    ) -> None:
+        self._gate, self._queues = gate, queues
         # None stands for a channel whose first block is still to come.
         self._working: dict[Channel, ChannelStream | None] = dict.fromkeys(channels)
         self._streams: list[ChannelStream] = []
@@ -47,7 +50,9 @@ class Listener:
         if stream and not stream.is_continued_by(block):
             self._queue(stream, stream.finish())
         if not stream or stream.finished:
-            stream = self._working[block.channel] = ChannelStream(block, self._finder_for(block))
+            hear = self._queues.hear if self._queues and block.channel == "microphone" else None
+            stream = ChannelStream(block, self._finder_for(block), hear)
+            self._working[block.channel] = stream
             self._streams.append(stream)
         self._queue(stream, stream.push(block))
         return self._release()
@@ -114,6 +119,8 @@ class Listener:
                 if vibration is not None and is_ground_vibration(vibration):
                     passes.append(_pass(time_s, peak, {"geophone": vibration}))
         self._drop_old(self.settled_s())
+        if self._queues:
+            self._queues.advance(passes, self.settled_s(["microphone"]))
         return passes
 
     def _cut(self, time_s: float) -> Excerpt:
@@ -129,9 +136,14 @@ class Listener:
                 stream.drop_before(before_s)
 
 
-def passes_in(blocks: Iterable[Block], channels: Iterable[Channel], gate: Gate) -> Iterator[Pass]:
+def passes_in(
+    blocks: Iterable[Block],
+    channels: Iterable[Channel],
+    gate: Gate,
+    queues: QueueFinder | None = None,
+) -> Iterator[Pass]:
     """The passes of a whole stream, in order of time. An empty block ends its channel."""
-    listener = Listener(channels, gate)
+    listener = Listener(channels, gate, queues)
     by_time = attrgetter("time_s")
     passes: list[Pass] = []
     for block in blocks:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from central_hub.counts.coverage import Interval, merge_intervals
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import ClassPrediction, Model
 from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block, Samples, highest_number, sensor_blocks
 from edge_node.detection.listener import passes_in
+from edge_node.detection.queues import QueueFinder
 from edge_node.detection.spectra import RATES_HZ, resample
 from edge_node.recordings.dead_channels import PROBE_S, first_live, levels_of, probe_starts_s
 from edge_node.recordings.reading import BLOCK_SAMPLES, LARGEST_SAMPLE
@@ -29,14 +31,17 @@ def array_votes(
     geophone_channel: int | None,
     model: Path | None,
     start: datetime | None,
-    pair: Pair | None = None,
+    pair: Pair | None,
+    queues: list[Interval],
 ) -> Iterator[Vote]:
+    """After the last vote, the queues are added to `queues`, in epoch seconds."""
     if not (channel or geophone_channel or pair):
         channel = _first_live(*_checked(samples, rate_hz))
     numbers = channel_numbers(channel, geophone_channel, pair)
-    loaded = model_for(model, numbers)
-    passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate(loaded))
-    return votes_on(passes, NODE_ID, loaded, epoch_s(start))
+    loaded, finder = model_for(model, numbers), QueueFinder()
+    passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate(loaded), finder)
+    yield from votes_on(passes, NODE_ID, loaded, epoch_s(start))
+    queues += (epoch_s(start) + merge_intervals(finder.take())).tolist()
 
 
 def classify_array(

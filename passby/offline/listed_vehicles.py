@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
+from numpy.typing import ArrayLike
+
 from central_hub.counts.classing import Classing
-from central_hub.counts.coverage import Intervals
+from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.outages import with_inferred_coverage
 from central_hub.counts.traffic import ObservedTraffic
 from roadside.errors import UserError
@@ -15,24 +17,37 @@ if TYPE_CHECKING:
     from roadside.messages.vote import Vote
 
 _V = TypeVar("_V")
+_ANY_MODEL = Classing("a passby model")
 
 
 class ReplayedVehicles(list[_V]):
-    """A list that also knows when the road was observed, and what gave the classes."""
+    """A list that also knows when the road was observed, and what gave the classes.
 
-    def __init__(self, vehicles: Iterable[_V], observed: Intervals, classing: Classing) -> None:
+    With no `observed`, that is inferred from the vehicles.
+    """
+
+    def __init__(
+        self,
+        vehicles: Iterable[_V],
+        observed: Intervals | None = None,
+        classing: Classing = _ANY_MODEL,
+        queues: ArrayLike = (),
+    ) -> None:
         super().__init__(vehicles)
-        self.observed, self.classing = observed, classing
+        self.observed, self.classing, self.queues = observed, classing, merge_intervals(queues)
 
 
 def traffic_of(vehicles: "Sequence[Vehicle | Vote]") -> ObservedTraffic:
+    listed = vehicles if isinstance(vehicles, ReplayedVehicles) else ReplayedVehicles(vehicles)
     rows = []
     for fields in map(vars, vehicles):
         motion = fields.get("direction"), fields.get("speed_kmh"), fields.get("crowded", False)
         rows.append((fields["time"].timestamp(), fields["label"], *motion))
-    if isinstance(vehicles, ReplayedVehicles):
-        return replace(ObservedTraffic.of(rows, vehicles.observed), classing=vehicles.classing)
-    if not rows:
+    traffic = replace(ObservedTraffic.of(rows, ()), classing=listed.classing)
+    if listed.observed is not None:
+        traffic = replace(traffic, observed=listed.observed)
+    elif rows:
+        traffic = with_inferred_coverage(traffic, traffic.vehicles["time_s"])
+    elif not len(listed.queues):
         raise UserError("vehicles", "is an empty list", "Give at least one")
-    traffic = replace(ObservedTraffic.of(rows, ()), classing=Classing("a passby model"))
-    return with_inferred_coverage(traffic, traffic.vehicles["time_s"])
+    return traffic.with_queues(listed.queues)

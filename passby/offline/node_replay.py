@@ -5,12 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from central_hub.counts.coverage import Interval, merge_intervals
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
 from edge_node.detection.events import Pass
 from edge_node.detection.listener import passes_in
 from edge_node.detection.pair.faults import PAIR_FAULTS
+from edge_node.detection.queues import QueueFinder
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording
@@ -18,6 +20,7 @@ from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordi
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.options import OptionError
+from passby.offline.queue_notes import queue_warning
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
 from roadside.site.sensors import LANE_DISTANCES_M, SPACINGS_M, Channel, Lanes, Pair
@@ -34,9 +37,11 @@ def recording_votes(
     start: datetime | None,
     pair: Pair | None = None,
     feedback: Feedback = QUIET,
+    queues: list[Interval] | None = None,
 ) -> Iterator[Vote]:
+    """After the last vote, the queues are added to `queues`, in epoch seconds."""
     timeline = recording_timeline(recording, geophone, channel, geophone_channel, start, pair)
-    return _votes_and_notes(timeline, model, feedback)
+    return _votes_and_notes(timeline, model, feedback, [] if queues is None else queues)
 
 
 def recording_timeline(
@@ -61,9 +66,15 @@ def recording_timeline(
     return find_recordings([path], starts_epoch_s, numbers, None, pair)
 
 
-def _votes_and_notes(timeline: Timeline, model: Path | None, feedback: Feedback) -> Iterator[Vote]:
+def _votes_and_notes(
+    timeline: Timeline, model: Path | None, feedback: Feedback, queues: list[Interval]
+) -> Iterator[Vote]:
     blocks = DatedBlocks(timeline.recordings, feedback.progress)
-    yield from dated_votes(blocks, NODE_ID, model, feedback.warn)
+    finder = QueueFinder()
+    yield from dated_votes(blocks, NODE_ID, model, feedback.warn, finder)
+    if len(found := merge_intervals(finder.take())):
+        feedback.warn(queue_warning("the recording", found))
+        queues += (blocks.origin_epoch_s + found).tolist()
     if len(timeline.recordings) == 1 and blocks.faults:
         raise blocks.faults[timeline.recordings[0]]
     files = file_uses(timeline, blocks)
@@ -138,10 +149,11 @@ def dated_votes(
     node_id: str,
     model_file: Path | None,
     warn: Callable[[UserError], None] = QUIET.warn,
+    queues: QueueFinder | None = None,
 ) -> Iterator[Vote]:
     """One listener hears every file, so what it learns of the site carries over the gaps."""
     model = model_for(model_file, blocks.channels)
-    passes = telling_faults(passes_in(blocks, blocks.channels, load_gate(model)), warn)
+    passes = telling_faults(passes_in(blocks, blocks.channels, load_gate(model), queues), warn)
     return votes_on(passes, node_id, model, blocks.origin_epoch_s)
 
 

@@ -3,20 +3,26 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
-from central_hub.counts.coverage import Interval, merge_intervals, observed_intervals
+import numpy as np
+
+from central_hub.counts.coverage import Interval, is_within, merge_intervals, observed_intervals
+from central_hub.counts.queues import site_queues
 from central_hub.fusion import fuse
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
+from edge_node.detection.queues import QueueFinder
 from edge_node.recordings.coverage import FileCoverage, level_of
 from edge_node.recordings.reading import recorded_blocks
 from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.node_replay import epoch_s, votes_on
+from passby.offline.queue_notes import queue_warning
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
@@ -28,13 +34,18 @@ def site_vehicles(
     site_file: Path, models: Path | None, start: datetime | None, feedback: Feedback = QUIET
 ) -> ReplayedVehicles[Vehicle]:
     site = load_site(site_file)
-    votes, listening = _heard(site, models, epoch_s(start), feedback)
+    votes, listening, queueing = _heard(site, models, epoch_s(start), feedback)
+    if len(queues := site_queues(site, queueing, listening)):
+        feedback.warn(queue_warning(site_file, queues, epoch_s(start)))
     silent = {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
-    if votes and silent:
+    if votes and silent - {node for node, own in queueing.items() if own}:
         cause = f"Nothing was heard at {', '.join(sorted(silent))}, so the count may be low"
         feedback.warn(UserError(site_file, cause, "Check those recordings"))
     classing = classing_of_site(node.model for node in _with_models(site, models))
-    return ReplayedVehicles(fuse(site, votes, listening), observed_intervals(listening), classing)
+    vehicles = fuse(site, votes, listening)
+    is_counted = ~is_within(queues, np.array([one.time.timestamp() for one in vehicles]))
+    observed = observed_intervals(listening)
+    return ReplayedVehicles(compress(vehicles, is_counted), observed, classing, queues)
 
 
 def site_votes(
@@ -46,12 +57,14 @@ def site_votes(
 
 def _heard(
     site: Site, models: Path | None, start_epoch_s: float, feedback: Feedback
-) -> tuple[list[Vote], dict[str, list[Interval]]]:
+) -> tuple[list[Vote], dict[str, list[Interval]], dict[str, list[Interval]]]:
+    """The votes; and for each node, when it listened and when it heard a queue."""
     nodes = _with_models(site, models)
     work = partial(_votes_of, start_epoch_s=start_epoch_s)
     heard = list(on_all_cores(work, nodes, feedback.progress))
-    listening = {node.id: times for node, (_, times) in zip(nodes, heard, strict=True)}
-    return [vote for votes, _ in heard for vote in votes], listening
+    listening = {node.id: own for node, (_, own, _) in zip(nodes, heard, strict=True)}
+    queueing = {node.id: own for node, (_, _, own) in zip(nodes, heard, strict=True)}
+    return [vote for votes, _, _ in heard for vote in votes], listening, queueing
 
 
 def _with_models(site: Site, models: Path | None) -> list[Node]:
@@ -73,9 +86,11 @@ def recorded_nodes(site: Site) -> list[Node]:
     return nodes
 
 
-def _votes_of(node: Node, start_epoch_s: float) -> tuple[list[Vote], list[Interval]]:
-    """The votes, and when the node listened: not after its recording ends, nor while it is dead."""
-    coverage = FileCoverage()
+def _votes_of(
+    node: Node, start_epoch_s: float
+) -> tuple[list[Vote], list[Interval], list[Interval]]:
+    """A node does not listen after its recording ends, nor while its sensors are dead."""
+    coverage, finder = FileCoverage(), QueueFinder()
 
     def blocks() -> Iterator[Block]:
         for block in recorded_blocks(node.sensors):
@@ -84,7 +99,9 @@ def _votes_of(node: Node, start_epoch_s: float) -> tuple[list[Vote], list[Interv
             yield block
 
     model = model_for(node.model, node.sensors)
-    passes = passes_in(blocks(), node.sensors, load_gate(model))
+    passes = passes_in(blocks(), node.sensors, load_gate(model), finder)
     votes = list(votes_on(passes, node.id, model, start_epoch_s))
     heard = merge_intervals([span for name in node.sensors for span in coverage.observed(name)])
-    return votes, [(first, last) for first, last in (start_epoch_s + heard).round(3).tolist()]
+    queues = merge_intervals(finder.take())
+    listened, queued = ((start_epoch_s + own).round(3).tolist() for own in (heard, queues))
+    return votes, listened, queued

@@ -30,7 +30,7 @@ class Flow(Part):
 Span = tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]]
 
 
-class Estimate(Part):
+class CountEstimate(Part):
     """The vehicles that passed while the road was observed, hidden ones included."""
 
     count: int
@@ -60,7 +60,7 @@ class Bin(Flow, Message):
         " day after it; votes that come later still bring a new revision.",
     )
     coverage: float = Field(description="The share of the period in which the road was observed.")
-    estimate: Estimate | None = Field(default=None, description="Null for a gap.")
+    estimate: CountEstimate | None = Field(default=None, description="Null for a gap.")
     queue_share: float = Field(
         default=0.0, description="The share of the period with a queue. That time is not observed."
     )

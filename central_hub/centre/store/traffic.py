@@ -57,7 +57,7 @@ def read_site_vehicles(db: Database, site_id: str, start_s: float, end_s: float)
     spans = (span for span, lacking in zip(bin_spans(bins), lacks, strict=True) if not lacking)
     classing = _classing_of(bin_ for bin_ in bins if bin_.end.timestamp() > start_s)
     traffic = ObservedTraffic(labels, vehicles, classing=classing, **join_intervals(spans))
-    return traffic.within(start_s, end_s).noting(*notes)
+    return traffic.with_queues(traffic.queues).within(start_s, end_s).noting(*notes)
 
 
 def has_only_bins(db: Database, site_id: str, until_s: float) -> bool:

@@ -22,7 +22,13 @@ if TYPE_CHECKING:
     from roadside.tables.table import Table
 
 TITLES = ("crowded", "record")
-_PERIODS = {"observed": "observed", "crowded": "crowded", "jam": "jams", "no_jam": "no_jams"}
+_PERIODS = {
+    "observed": "observed",
+    "crowded": "crowded",
+    "jam": "jams",
+    "no_jam": "no_jams",
+    "queue": "queues",
+}
 _PLAIN = " ',()"
 
 
@@ -83,7 +89,7 @@ def read_record(table: "Table", traffic: ObservedTraffic) -> ObservedTraffic:
 def states_observed(traffic: ObservedTraffic) -> bool:
     """Not if the rows that said so were deleted, which leaves most vehicles in unobserved time."""
     inside = np.diff(np.searchsorted(traffic.vehicles["time_s"], traffic.observed)).sum()
-    return len(traffic.observed) > 0 and 2 * inside >= len(traffic.vehicles)
+    return len(traffic.observed) + len(traffic.queues) > 0 and 2 * inside >= len(traffic.vehicles)
 
 
 def _epoch_s(stamp: str) -> float:

@@ -7,8 +7,10 @@ CREATE TABLE IF NOT EXISTS listening (
     doubtful_boot TEXT,
     monotonic_s REAL,
     duration_s REAL NOT NULL,
+    queue INTEGER NOT NULL DEFAULT 0,
     UNIQUE (node, id)
 );
 CREATE INDEX IF NOT EXISTS listening_time ON listening (time_s);
 CREATE INDEX IF NOT EXISTS listening_in_doubt ON listening (node, doubtful_boot, monotonic_s)
     WHERE doubtful_boot IS NOT NULL;
+CREATE INDEX IF NOT EXISTS listening_queues ON listening (seq) WHERE queue;

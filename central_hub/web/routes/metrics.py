@@ -23,7 +23,9 @@ class _SiteCollector(Collector):
     def collect(self) -> Iterable[Metric]:
         hub = self._hub
         samples = [*site_samples(hub.status, hub.link.connected.is_set(), self._reports)]
-        samples.append(("last_hour_vehicles", last_hour(hub, time.time()).count, {}))
+        hour = last_hour(hub, time.time())
+        samples.append(("last_hour_vehicles", None if hour.queue_share else hour.count, {}))
+        samples.append(("last_hour_coverage_ratio", hour.coverage, {}))
         return families(samples, {"site": hub.site.id})
 
 

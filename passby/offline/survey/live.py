@@ -57,7 +57,8 @@ def listen(
     clock, voter = SystemClock(), Voter("survey", model)
     save_model(db, classing_of(model))
     passes: list[tuple[float, str, Movement | None]] = []
-    observed: list[Interval] = []  # both wait here while the disk is full
+    queues: list[Interval] = []
+    observed: list[Interval] = []  # all three wait here while the disk is full
 
     def count(heard: Iterable[Pass]) -> None:
         for one in heard:
@@ -68,7 +69,9 @@ def listen(
     def save() -> None:
         clock.follow()
         observed.extend(monitor.observed())
-        save_counts(db, clock, passes, observed)
+        queues.extend(monitor.queues.take())
+        save_counts(db, clock, passes, observed, queues)
+        queues.clear()
         passes.clear()
         observed.clear()
 

@@ -5,9 +5,11 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
+from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.pair_notes import named_lanes, with_pair_notes
 from central_hub.counts.traffic import ObservedTraffic
 from edge_node.classification.model import Model
+from edge_node.detection.queues import QueueFinder
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import UNDATED, find_recordings
 from passby.offline.classing import classing_of
@@ -32,8 +34,10 @@ def survey_files(
     timeline = find_recordings(paths, starts_epoch_s, numbers, zone, pair)
     blocks, first = DatedBlocks(timeline.recordings, feedback.progress), timeline.recordings[0]
     pair_faults: list[UserError] = []
-    votes = dated_votes(blocks, "survey", model_file, pair_faults.append)
+    finder = QueueFinder()
+    votes = dated_votes(blocks, "survey", model_file, pair_faults.append, finder)
     rows = [(v.time.timestamp(), v.label, v.direction, v.speed_kmh, False) for v in votes]
+    queues = blocks.origin_epoch_s + merge_intervals(finder.take())
     files = file_uses(timeline, blocks)
     if not any(file.used for file in files):
         raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
@@ -42,7 +46,7 @@ def survey_files(
         problems.insert(
             0, UserError(files[0].path, "is dated 1970-01-01", "Give --start to date it")
         )
-    if not rows:
+    if not rows and not len(queues):
         problems.append(UserError("the recordings", "hold no vehicle", "Listen to one, to check"))
     for problem in problems:
         feedback.warn(problem)
@@ -55,5 +59,5 @@ def survey_files(
     ]
     traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
     traffic = replace(traffic, classing=classing_of(Model(model_file)))
-    traffic = traffic.noting(*map(str, notes))
+    traffic = traffic.with_queues(queues).noting(*map(str, notes))
     return with_pair_notes(traffic, named_lanes(pair.lanes_m)) if pair else traffic

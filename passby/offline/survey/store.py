@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from central_hub.counts.classing import UNTAUGHT, Classing
+from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
@@ -35,6 +36,7 @@ CREATE TABLE IF NOT EXISTS observed (
 CREATE INDEX IF NOT EXISTS passes_of_boot ON passes (boot);
 -- Each model classed the passes after this rowid. Release 0.1.0 classed those before the first.
 CREATE TABLE IF NOT EXISTS models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);
+CREATE TABLE IF NOT EXISTS queues (boot INTEGER, start_s REAL, end_s REAL);
 """
 _KEEP_MOVEMENT = """
 ALTER TABLE passes ADD COLUMN direction TEXT;
@@ -42,7 +44,10 @@ ALTER TABLE passes ADD COLUMN slope REAL;
 ALTER TABLE passes ADD COLUMN lane_m REAL;
 """
 _KEEP_MODELS = "CREATE TABLE models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);"
-SURVEY_FORMAT = DatabaseFormat("a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT, _KEEP_MODELS))
+_KEEP_QUEUES = "CREATE TABLE queues (boot INTEGER, start_s REAL, end_s REAL);"
+SURVEY_FORMAT = DatabaseFormat(
+    "a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT, _KEEP_MODELS, _KEEP_QUEUES)
+)
 
 log = logging.getLogger(__name__)
 
@@ -70,8 +75,9 @@ def save_counts(
     clock: SystemClock,
     passes: Iterable[tuple[float, str, Movement | None]],
     observed: Iterable[Interval],
+    queues: Iterable[Interval] = (),
 ) -> None:
-    """Both or neither, so that a power cut loses vehicles only together with their time."""
+    """All or nothing, so that a power cut loses vehicles only together with their time."""
     with transaction(db):
         [(boot,)] = db.execute(
             "INSERT INTO boots (name, epoch_s, clock_set) VALUES (?, ?, ?) ON CONFLICT (name) DO"
@@ -86,6 +92,7 @@ def save_counts(
             db.execute(
                 "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?)", (boot, time_s, label, *moved)
             )
+        db.executemany("INSERT INTO queues VALUES (?, ?, ?)", ((boot, *one) for one in queues))
         for start_s, end_s in observed:
             grow = "UPDATE observed SET end_s = ? WHERE boot = ? AND end_s = ?"
             if not db.execute(grow, (end_s, boot, start_s)).rowcount:
@@ -103,6 +110,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     used: set[tuple[Direction, float | None]] = set()
     rows: list[Row] = []
     observed: list[Interval] = []
+    queues: list[Interval] = []
     reached_s = -math.inf
     times_s: dict[int, float] = {}  # by rowid
     with transaction(db):
@@ -116,6 +124,8 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
                 log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
             observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
             reached_s = observed[-1][1]
+            query = "SELECT start_s + ?, end_s + ? FROM queues WHERE boot = ?"
+            queues += db.execute(query, (epoch_s, epoch_s, boot))
             query = (
                 "SELECT rowid, time_s, label, direction, slope, lane_m FROM passes WHERE boot = ?"
             )
@@ -128,6 +138,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
                 rows.append((epoch_s + time_s, label, direction, speed_kmh, False))
         classing = _classing(db, times_s)
     traffic = replace(ObservedTraffic.of(rows, observed), classing=classing)
+    traffic = traffic.with_queues(merge_intervals(queues))
     return with_pair_notes(traffic, used) if used else traffic
 
 

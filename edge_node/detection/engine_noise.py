@@ -1,0 +1,107 @@
+"""Measures whether 40 s of sound is like a line of slow vehicles. See docs/queues.md.
+
+At a crawl, tyres are quiet and engines are not. The sound is then mostly bass, holds the harmonics
+of several engines, and changes slowly. Every measure is a difference of levels but `floor_db`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_node.detection.events import Samples
+from edge_node.detection.spectra import RATE_HZ, SILENCE, hop, power_spectra
+from roadside.arrays import Floats32
+
+_WINDOW = 2048  # 2.4 Hz, which parts the harmonics of an idling engine
+_HELD_FRAMES = 9  # an engine holds its pitch for these 3.3 s, and noise does not
+_FRAMES = 3 * _HELD_FRAMES
+STRETCH_SAMPLES = (_FRAMES - 1) * hop(_WINDOW) + _WINDOW  # 10 s
+
+_BIN_HZ = RATE_HZ / _WINDOW
+_ENGINE, _TYRES, _LINES = (
+    slice(round(low_hz / _BIN_HZ), round(high_hz / _BIN_HZ))
+    for low_hz, high_hz in ((40, 250), (700, 2300), (15, 310))
+)
+_BESIDE = 4  # a line is compared with the bins this far to each side
+_SLOPE_FRAMES = 3  # 1.1 s
+_MAINS_HZ = (50, 60)
+
+
+@dataclass
+class Stretch:
+    """Ten seconds of sound. Its spectra are made only if something needs them."""
+
+    samples: Samples
+    start_s: float
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + len(self.samples) / RATE_HZ
+
+    @cached_property
+    def levels_db(self) -> Floats32:
+        """Of the whole band, once for each frame."""
+        parts = self.samples[: len(self.samples) // _FRAMES * _FRAMES].reshape(_FRAMES, -1)
+        return _decibels(np.einsum("ij,ij->i", parts, parts) / parts.shape[1])
+
+    @cached_property
+    def frames(self) -> Floats32:
+        """The engines' level, the tyres' level, and how far each low bin stands out."""
+        powers = power_spectra(self.samples, _WINDOW)
+        bins_db = _decibels(powers[:, _LINES])
+        beside_db = (bins_db[:, : -2 * _BESIDE] + bins_db[:, 2 * _BESIDE :]) / 2
+        levels_db = [_decibels(powers[:, band].sum(axis=1)) for band in (_ENGINE, _TYRES)]
+        return np.column_stack([*levels_db, bins_db[:, _BESIDE:-_BESIDE] - beside_db])
+
+
+class EngineNoise(NamedTuple):
+    floor_db: float  # of the engines' band
+    bass_db: float  # that floor over the tyres' floor: rain has little, and wind very much
+    swing_db: float  # the range of the engines' level: a machine has none, and gusts much
+    flutter_db: float  # its change from frame to frame, as of thunder or voices
+    slope_db: float  # how much the tyres' level changes in a second: it grows with speed
+    drift_db: float  # the median of that change, which a few passes leave as it is
+    lines_db2: float  # the variance of the spectrum that is due to lasting narrow lines
+
+
+def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
+    frames = np.vstack([stretch.frames for stretch in stretches])
+    engine_db, tyres_db = frames[:, 0], frames[:, 1]
+    low_db, floor_db, high_db = quantiles(engine_db, 0.1, 0.2, 0.9)
+    changes_db = np.abs(tyres_db[_SLOPE_FRAMES:] - tyres_db[:-_SLOPE_FRAMES])
+    return EngineNoise(
+        floor_db=floor_db,
+        bass_db=floor_db - quantiles(tyres_db, 0.2)[0],
+        swing_db=high_db - low_db,
+        flutter_db=quantiles(np.abs(np.diff(engine_db, 2)), 0.5)[0],
+        slope_db=float(changes_db.mean()),
+        drift_db=quantiles(changes_db, 0.5)[0],
+        lines_db2=_lines_db2(frames[:, 2:]),
+    )
+
+
+def quantiles(values: Floats32, *shares: float) -> list[float]:
+    return np.sort(values)[[int(len(values) * share) for share in shares]].tolist()
+
+
+def _lines_db2(peaks_db: Floats32) -> float:
+    """The mean product of two different frames. Noise is new in each frame, and adds nothing."""
+    fixed_db = peaks_db.mean(axis=0)
+    if _is_mains_hum(fixed_db):
+        peaks_db = peaks_db - fixed_db
+    held = peaks_db.reshape(-1, _HELD_FRAMES, peaks_db.shape[1])
+    products = held.sum(axis=1) ** 2 - (held**2).sum(axis=1)
+    return quantiles(products.mean(axis=1), 0.5)[0] / (_HELD_FRAMES * (_HELD_FRAMES - 1))
+
+
+def _is_mains_hum(fixed_db: Floats32) -> bool:
+    line_hz = (_LINES.start + _BESIDE + int(fixed_db.argmax())) * _BIN_HZ
+    off_hz = min(abs(line_hz - hz * round(line_hz / hz)) for hz in _MAINS_HZ)
+    return off_hz < 0.6 * _BIN_HZ
+
+
+def _decibels(powers: Floats32) -> Floats32:
+    return 10 * np.log10(powers + np.float32(SILENCE))

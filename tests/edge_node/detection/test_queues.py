@@ -1,0 +1,91 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from central_hub.counts.coverage import merge_intervals
+from edge_node.classification.gate_model import load_gate
+from edge_node.detection.events import Block
+from edge_node.detection.listener import passes_in
+from edge_node.detection.queues import QueueFinder
+from edge_node.detection.spectra import RATE_HZ, resample
+from passby.simulator import SimulatedNode, Simulation, Traffic
+from passby.simulator.mixing import frequencies_hz, noise
+from testkit.queue_scenes import assembled_queue, joined
+from testkit.real_clips import clip_at, listed
+
+
+@cache
+def road(seconds, **traffic):
+    scene = Simulation(seconds, 5, Traffic(**traffic), (SimulatedNode("n1", 0.0),))
+    sound = next(scene.blocks("n1", seconds))
+    return resample(sound.samples, sound.rate_hz)
+
+
+def queue_sound():
+    return road(200, flow=900, queue_s=(0, 900))[20 * RATE_HZ : -20 * RATE_HZ]
+
+
+def blocks_of(samples, size=50_000, start_s=0.0):
+    for first in range(0, len(samples), size):
+        part = samples[first : first + size].astype(np.float32)
+        yield Block("microphone", part, RATE_HZ, start_s + first / RATE_HZ)
+
+
+def queues_in(blocks):
+    finder = QueueFinder()
+    list(passes_in(blocks, ["microphone"], load_gate(), finder))
+    return merge_intervals(finder.take()).tolist()
+
+
+@pytest.mark.parametrize("gain", [0.03, 3])
+def test_a_recording_that_is_all_queue_is_flagged_from_end_to_end_at_any_gain(gain):
+    assert queues_in(blocks_of(gain * queue_sound())) == [[0, 160]]
+
+
+def test_a_queue_amid_free_flow_is_found_alike_with_blocks_of_any_size():
+    free = road(120, flow=900)
+    sound = np.r_[free, queue_sound(), free]
+    [[start_s, end_s]] = found = queues_in(blocks_of(sound, len(sound)))
+    assert 85 <= start_s <= 120
+    assert 280 <= end_s <= 315
+    assert queues_in(blocks_of(sound, 3001)) == found
+
+
+def test_a_wait_of_a_minute_is_no_queue():
+    free = road(120, flow=900)
+    assert not queues_in(blocks_of(np.r_[free, queue_sound()[: 55 * RATE_HZ], free]))
+
+
+def test_a_queue_heard_in_short_files_does_not_cover_the_time_between_them():
+    files = queue_sound()[: 159 * RATE_HZ].reshape(3, -1)
+    blocks = (block for at, file in enumerate(files) for block in blocks_of(file, start_s=300 * at))
+    assert queues_in(blocks) == [[0, 53], [300, 353], [600, 653]]
+
+
+def test_dense_free_flow_is_no_queue():
+    assert not queues_in(blocks_of(road(150, flow=1200, backward_flow=1200)))
+
+
+@pytest.mark.parametrize("mains_hz", [50, 60])
+def test_mains_hum_over_a_slowly_changing_rumble_is_no_queue(mains_hz):
+    times_s = np.arange(150 * RATE_HZ) / RATE_HZ
+    rumble = noise(
+        (frequencies_hz(len(times_s), RATE_HZ) + 30) ** -2, RATE_HZ, np.random.default_rng(0)
+    )
+    rumble *= (1 + 0.4 * np.sin(times_s / 5)) / rumble.std()
+    hum = sum(np.sin(2 * np.pi * order * mains_hz * times_s) / order for order in range(1, 6))
+    assert not queues_in(blocks_of(0.01 * rumble + 0.005 * hum))
+
+
+def test_real_engines_are_a_queue(data):
+    [[start_s, end_s]] = queues_in(blocks_of(assembled_queue(1, 150, speed_kmh=4)))
+    assert end_s - start_s > 135
+
+
+def test_real_rain_and_wind_beside_a_quiet_road_are_no_queue(data):
+    quiet = road(120, flow=60)
+    for row in listed("ambience"):
+        if row["sound"] in ("rain", "wind", "crickets"):
+            weather = joined([clip_at(row["path"])], 120)
+            assert not queues_in(blocks_of(quiet + weather * quiet.std() / weather.std())), row
