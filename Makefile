@@ -20,13 +20,14 @@ test: .venv/.test .venv/baseline test-packages
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 # The tests again, with each dependency at the oldest release that pyproject.toml allows.
-FLOORS ?= .venv/floors
+FLOORS := .venv/floors
 test-floors: .venv/baseline test-packages
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
 	$(BIN)/uv pip compile --quiet --python $(FLOORS) --resolution lowest-direct --only-binary :all: \
 		--all-extras pyproject.toml > $(FLOORS)/floors.txt
 	$(BIN)/uv pip install --quiet --python $(FLOORS) --requirement $(FLOORS)/floors.txt --editable . --group test
+	ln -s ../baseline $(FLOORS)/baseline
 	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 benchmarks: .venv/.benchmark .venv/baseline test-packages
