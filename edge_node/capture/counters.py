@@ -12,7 +12,7 @@ _MOSTLY = 0.95  # a few lines may be damaged
 def is_counter(column: Floats) -> bool:
     """It rises, and as fast in its second half as in its first. A signal that settles slows."""
     steps = np.diff(column)
-    if np.sum(steps > 0) < max(2, _RISES_PER_FALL * np.sum(steps < 0)):
+    if (steps > 0).sum() < max(2, _RISES_PER_FALL * int((steps < 0).sum())):
         return False
     slower, faster = sorted(float(half[half > 0].sum()) for half in np.array_split(steps, 2))
     return faster <= 2 * slower

@@ -19,7 +19,8 @@ CLIPPING_WINDOW_S = 30
 # One loud truck may clip for three seconds. In a third of all seconds, it is gain or static.
 CLIPPING_SECONDS = 10
 # Shares of the last 30 seconds. Losses in fewer than three of them are a mishap, not a fault.
-NOTABLE_LOSS, UNUSABLE_LOSS, LOSING_SECONDS = 0.01, 0.1, 3
+# On a simulated street, patches of 50 ms cost no vehicle at 3%, and half of them at 10%.
+NOTABLE_LOSS, UNUSABLE_LOSS, LOSING_SECONDS = 0.01, 0.05, 3
 # Coverage holds no gap under GAP_S, and reports list none under this. So short losses are added
 # up, and when they reach this, as much time is reported as not observed.
 SUMMED_LOSS_S = 1.0

@@ -76,9 +76,9 @@ def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
     ("lost_s", "state", "words", "observed_s"),
     [
         (0.005, "ok", "None", 59.7),
-        (0.05, "ok", "over 1%", 57),
-        (0.09, "ok", "over 1%", 54.6),
-        (0.2, "lost", "over 10%", 2),
+        (0.04, "ok", "over 1%", 57.6),
+        (0.09, "lost", "over 5%", 2),
+        (0.2, "lost", "over 5%", 2),
     ],
 )
 def test_short_losses_show_in_health_and_coverage(patched, lost_s, state, words, observed_s):
@@ -110,7 +110,7 @@ def test_a_sensor_that_stops_losing_samples_is_observed_again():
     play(monitor, 10, 60)
     monitor.finish()
     assert monitor.status("microphone").fault is None
-    assert monitor.observed()[-1] == pytest.approx((33, 60), abs=1)
+    assert monitor.observed()[-1] == pytest.approx((36, 60), abs=1)
 
 
 def test_the_level_and_the_noise_floor_follow_the_gain():
