@@ -4,7 +4,8 @@ Two `passby collect` processes share 1,000 sites in one PostgreSQL. The hubs are
 a real store and the real resend code, but 100 share one connection and outbox. They send new,
 corrected and withdrawn vehicles, bins and alerts before, during and after each fault. A fault is a
 SIGKILL of a collector, of all PostgreSQL's processes, or of the broker, which is then started
-again. The next fault comes once the centre has stored something new. At the end, every payload is
+again. A collector that starts while PostgreSQL is down exits, and stays down until its next turn.
+The next fault comes once the centre has stored something new. At the end, every payload is
 compared with the hub's.
 
 Mosquitto has its default settings. The three nats-servers are behind a TCP load balancer. There the
@@ -82,7 +83,7 @@ def _run(name: str, broker: Mosquitto | NatsCluster, pick: Callable) -> Figure:
         enter = stack.enter_context
         postgres = enter(Postgres())
         url = postgres.new_database()
-        open_centre(url).close()
+        open_centre(url, create=True).close()
 
         def ask(query: str) -> list:
             with open_centre(url) as db:

@@ -97,7 +97,7 @@ def _rate(postgres: Postgres, broker: Mosquitto, vehicle: Vehicle) -> Iterator[F
     ]
     packets = [_packet(0x30, vehicle.topic(row.site), tail=row.payload.encode()) for row in rows]
     with (
-        open_centre(url) as db,
+        open_centre(url, create=True) as db,
         Process(
             *PASSBY, "collect", url, "--port", broker.port, stderr=subprocess.DEVNULL
         ) as centre,
@@ -218,7 +218,7 @@ def _add_statuses(db: Database, now_s: float) -> None:
 
 def _month(postgres: Postgres, vehicle: Vehicle) -> Iterator[Figure]:
     url, end_s = postgres.new_database(), int(time.time()) // 900 * 900
-    with open_centre(url) as db:
+    with open_centre(url, create=True) as db:
         _fill(db, vehicle, end_s)
         _add_statuses(db, time.time())
         sizes = {

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from central_hub.centre.store.database import Database
+from central_hub.centre.store.records import open_queues
 from central_hub.centre.store.sites import SiteFault, SiteState, site_faults, site_states
 from roadside.messages.hub_status import SILENT_HUB_S
+from roadside.messages.resend import DAY_S
 
 # The open bin is revised each minute, from windows that fusion has finished.
 _QUEUE_OVER_S = 300.0
@@ -45,7 +47,7 @@ def overview(db: Database, now_s: float, site_id: str | None = None) -> list[Sit
     """By level, and within a level the longest unwell first."""
     faults = defaultdict(list)
     with db.snapshot():
-        states = site_states(db, site_id)
+        states, queues_s = site_states(db, site_id), open_queues(db, now_s - DAY_S)
         for fault in site_faults(db, site_id):
             faults[fault.site].append(fault)
 
@@ -53,10 +55,13 @@ def overview(db: Database, now_s: float, site_id: str | None = None) -> list[Sit
         since_s = site.problems[0].since_s if site.problems else None
         return _LEVELS.index(site.level), since_s or math.inf, site.site
 
-    return sorted((_site(state, faults[state.site], now_s) for state in states), key=urgency)
+    sites = (_site(state, faults[state.site], queues_s.get(state.site), now_s) for state in states)
+    return sorted(sites, key=urgency)
 
 
-def _site(state: SiteState, faults: Sequence[SiteFault], now_s: float) -> SiteOverview:
+def _site(
+    state: SiteState, faults: Sequence[SiteFault], queue_s: float | None, now_s: float
+) -> SiteOverview:
     ordered = sorted(faults, key=lambda fault: (fault.since_s, fault.node))
     problems = [SiteProblem(f.node or None, f.reason, f.detail, f.since_s) for f in ordered]
     online = bool(state.online) and now_s - (state.heard_s or 0) < SILENT_HUB_S
@@ -68,7 +73,8 @@ def _site(state: SiteState, faults: Sequence[SiteFault], now_s: float) -> SiteOv
     is_down = not online or offline == state.nodes != 0
     day = state.day
     is_today = now_s < (day.day_end_s or 0)
-    is_queueing = online and now_s - (day.queue_until_s or 0) < _QUEUE_OVER_S
+    if queue_s is None and now_s - (day.queue_until_s or 0) < _QUEUE_OVER_S:
+        queue_s = day.queue_since_s
     return SiteOverview(
         site=state.site,
         level="bad" if is_down else "warn" if problems else "good",
@@ -81,5 +87,5 @@ def _site(state: SiteState, faults: Sequence[SiteFault], now_s: float) -> SiteOv
         longitude=state.longitude,
         today_count=day.today_count if is_today else None,
         usual_count=day.usual_count if is_today else None,
-        queue_since_s=day.queue_since_s if is_queueing else None,
+        queue_since_s=queue_s if online else None,
     )

@@ -27,7 +27,14 @@ def sites_to_report(store: str | Path, named: Sequence[str]) -> list[str]:
     """Those that are named, or else all."""
     from central_hub.centre.store.sites import site_ids, site_settings
 
-    with open_centre(store) as db:
+    try:
+        db = open_centre(store)
+    except UserError as error:
+        if not error.cause.startswith("is not a centre"):
+            raise
+        remedy = "For a hub's store, name its site file; for a survey's, use `passby survey`"
+        raise UserError(error.subject, error.cause, remedy) from error
+    with db:
         chosen = [site_settings(db, name).id for name in dict.fromkeys(named)] or site_ids(db)
         if not chosen:
             raise UserError(db.name, "has no site yet", "Run `passby collect` first")

@@ -14,7 +14,7 @@ def is_url(address: str | Path) -> bool:
 
 
 def open_centre(address: str | Path, create: bool = False) -> Database:
-    """Migrated as needed. Only with `create` is a missing file made."""
+    """Migrated as needed. Only `create` makes a missing file, or fills an empty database."""
     if not (url := _URL.match(str(address))):
         if not (create or Path(address).exists()):
             raise UserError(address, "does not exist", "Check the path, or run `passby collect`")
@@ -28,4 +28,4 @@ def open_centre(address: str | Path, create: bool = False) -> Database:
     except ImportError as error:
         remedy = 'Install the extra: pip install "passby[postgres]"'
         raise UserError("PostgreSQL", "needs the package psycopg", remedy) from error
-    return PostgresDatabase(str(address))
+    return PostgresDatabase(str(address), create)

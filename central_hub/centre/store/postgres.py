@@ -33,7 +33,7 @@ _SESSION = "SET idle_in_transaction_session_timeout = '60s'; SET jit = off"
 class PostgresDatabase(Database):
     NOW_S = _POSTGRES.now_s
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, create: bool) -> None:
         self.name = re.sub(r"//.*@", "//", url).partition("?")[0]
         try:
             settings = _DEFAULTS | {"application_name": "passby"} | conninfo_to_dict(url)
@@ -48,7 +48,7 @@ class PostgresDatabase(Database):
         try:
             with self._explaining():
                 self._db.execute(_SESSION)
-                self._migrate()
+                self._migrate(create)
         except BaseException:
             self.close()
             raise
@@ -84,8 +84,12 @@ class PostgresDatabase(Database):
     def close(self) -> None:
         self._db.close()
 
-    def _migrate(self) -> None:
-        if self._version() < len(STEPS):
+    def _migrate(self, create: bool) -> None:
+        if not ((version := self._version()) or create):
+            raise UserError(
+                self.name, "has no tables of passby", "Check the URL, or run `passby collect`"
+            )
+        if version < len(STEPS):
             # Locked before the transaction begins, so that it sees what another collector made.
             self.query("SELECT 1 FROM pg_advisory_lock(?)", _MIGRATION_LOCK)
             with self._db.transaction():

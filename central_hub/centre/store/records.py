@@ -118,3 +118,9 @@ def latest_alerts(
     where = " AND ".join(conditions)
     query = f"SELECT site, payload FROM alerts WHERE {where} ORDER BY time_s DESC LIMIT ?"
     return db.query(query, *conditions.values(), limit)
+
+
+def open_queues(db: Database, since_s: float) -> dict[str, float]:
+    """When each site's queue began, of those that have not ended."""
+    query = "SELECT site, max(time_s) FROM alerts WHERE time_s >= ? AND kind = 'queue'"
+    return dict(db.query(f"{query} AND until IS NULL GROUP BY site", since_s))

@@ -5,7 +5,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from central_hub.centre.store.address import open_centre
+from central_hub.centre.store.address import is_url, open_centre
 from central_hub.centre.web.routes import centre_routes
 from central_hub.web.address import bind, url_of
 from central_hub.web.guard import read_token
@@ -23,7 +23,7 @@ class CentreServer:
     """A fault of the database, the token or the port is raised as it is made."""
 
     def __init__(self, store: str, web: WebSettings) -> None:
-        open_centre(store).close()
+        open_centre(store, create=is_url(store)).close()  # it may start before the collector
         self._store, self._token = store, read_token(web.token_file) if web.token_file else None
         self._listener: socket.socket = bind(web, CENTRE_PORT, "--address or --port")
         self.url = url_of(self._listener)

@@ -72,6 +72,11 @@ def test_the_copy_of_release_0_1_0_is_reported_with_its_coverage(tmp_path):
     assert bins == [(21, 1), (26, 1), (6, 0.2)] and "--time-zone" in str(report["notes"])
 
 
+def test_a_hubs_store_is_not_taken_for_a_centres(tmp_path):
+    with pytest.raises(UserError, match="name its site file"):
+        run("report", write_database(tmp_path / "hub.db", "store"))
+
+
 @pytest.fixture
 def centre(tmp_path):
     """Of `slow`, the centre has lost the first bin's vehicles, and of `counts` it has none."""

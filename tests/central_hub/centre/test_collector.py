@@ -1,6 +1,5 @@
 import logging
 import time
-from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -33,11 +32,12 @@ def as_time(value):
 def test_views_are_typed_and_hold_the_highest_revision_of_what_stands(store):
     first = a_vehicle("a", START_S + 0.25, label="it's")
     directions = {"forward": {"count": 10}}
+    later = {"estimate": {"count": 12, "low": 11, "high": 14}, "heavy_share": 0.25}
     messages = [
         first.model_copy(update={"revision": 3, "speed_kmh": 61.5}),
         first,
         a_vehicle("b", START_S),
-        a_bin(START_S, directions=directions, p85_speed_kmh=55.5, final=True),
+        a_bin(START_S, directions=directions, p85_speed_kmh=55.5, final=True, **later),
         a_bin(START_S + 900, None, coverage=0),
         an_alert("a", START_S),
     ]
@@ -55,6 +55,8 @@ def test_views_are_typed_and_hold_the_highest_revision_of_what_stands(store):
             (10, 10, 0, 1.0, 55.5, True),
             (None, None, None, 0.0, None, False),
         ]
+        columns = "estimate, estimate_low, estimate_high, heavy_share"
+        assert db.query(f"SELECT {columns} FROM bins WHERE final") == [(12, 11, 14, 0.25)]
         assert db.query("SELECT label, count FROM bin_classes") == [("car", 10)]
         assert db.query("SELECT id, kind, to_node FROM alerts") == [("a", "wrong_way", "n2")]
         for table, sums in ("hours", "revisions"), ("records", "revision"):
@@ -139,7 +141,9 @@ def test_a_site_goes_only_to_a_collector_that_hears_it():
 
 def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres):
     url = postgres.new_database()
-    with closing(open_centre(url)) as db:
+    with pytest.raises(UserError, match="no tables of passby"):
+        open_centre(url)
+    with open_centre(url, create=True) as db:
         db.query("UPDATE passby_format SET version = 99")
     for address, cause in [
         (url, "Upgrade passby"),

@@ -68,6 +68,16 @@ def test_a_fault_keeps_its_start_until_it_ends_and_silence_is_offline(store):
         assert problems(5100, a_status(5100)) == []
 
 
+def test_a_queue_is_shown_from_its_alert_until_that_ends(store):
+    with open_centre(store, create=True) as db:
+        add_sites(db, ["s"])
+        keep_status(db, "s", a_status(1000), 1000)
+        for revision, until, since_s in (1, None, 900), (2, utc(990), None):
+            alert = an_alert("q", 900, kind="queue", revision=revision, until=until)
+            keep(db, [row_of("s", alert)])
+            assert overview(db, 1000)[0].queue_since_s == since_s
+
+
 def test_the_usual_flow_is_of_the_same_local_time_and_of_the_time_observed(store):
     def at(day, hour):  # the clocks go forward on 28 March
         return datetime(2027, 3, day, hour, tzinfo=ZoneInfo("Europe/Berlin")).timestamp()
