@@ -16,6 +16,7 @@ from roadside.messages.message import utc
 from roadside.messages.resend import HOUR_S, Record, Request, Totals
 
 _ASK_S = (5.0, 900.0)  # between checks: soon after a loss, and at the longest
+_CONFIRM_S = 30.0
 _CHECKS_AT_ONCE = 100  # a tenth of what a broker queues by default
 _UNANSWERED = 4  # requests, over 75 s
 
@@ -27,6 +28,8 @@ class _Check:
     due_s: float = 0.0
     wait_s: float = field(default_factory=lambda: _ASK_S[0])
     unanswered: int = 0
+    has_asked: bool = False
+    was_complete: bool = False
     missing: dict[bool, int] = field(default_factory=dict)  # by whether the totals were whole
 
     def postpone(self) -> None:
@@ -56,7 +59,7 @@ class CatchUp:
                 log.warning("%r does not answer. May this login publish on %s?", site_id, topic)
             self._ask(site_id, Request(want="totals"))
             check.postpone()
-            check.unanswered += 1
+            check.unanswered, check.has_asked = check.unanswered + 1, True
             check.wait_s = min(2 * check.wait_s, _ASK_S[1])
 
     def compare(self, db: Database, site_id: str, totals: Totals, vehicles_from_s: float) -> None:
@@ -85,9 +88,14 @@ class CatchUp:
             if totals.whole:
                 state = f"asking for {missing} revisions again" if missing else "complete"
                 log.info("%r: %s", site_id, state)
-        if totals.whole and not missing and not surplus:  # what came later may hide a loss
-            check.wait_s = _ASK_S[1]
         check.missing[totals.whole], check.unanswered = missing, 0
+        if not check.has_asked:  # these totals may be older than the loss that the check is for
+            return
+        if totals.whole:
+            is_complete = not missing and not surplus  # what came later may hide a loss
+            if is_complete:  # twice, since old totals can also arrive just after a request
+                check.wait_s = _ASK_S[1] if check.was_complete else _CONFIRM_S
+            check.was_complete = is_complete
         check.postpone()
 
 

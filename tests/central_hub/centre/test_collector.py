@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from central_hub.centre.catch_up import CatchUp
 from central_hub.centre.sharing import owners
 from central_hub.centre.store.address import open_centre
 from central_hub.centre.store.collectors import running_collectors
 from central_hub.centre.store.records import keep, row_of
 from roadside.errors import UserError
-from roadside.messages.resend import BLOCK_S, DAY_S
+from roadside.messages.resend import BLOCK_S, DAY_S, Totals
 from roadside.messages.vehicle import Vehicle
 from testkit.brokers import wait_until
 from testkit.harness import PASSBY
@@ -128,6 +129,18 @@ def test_collectors_share_sites_and_lose_nothing_to_a_kill_of_one_or_of_postgres
         with open_centre(url) as again:
             wait_until(lambda: all_copied(hubs, again))
             assert count(again, "vehicles") == 3 * len(names)
+
+
+def test_totals_from_before_a_loss_do_not_put_off_the_check_for_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("central_hub.centre.catch_up._CONFIRM_S", 0)
+    asked, complete = [], Totals(step_s=BLOCK_S, whole=True, sums={})
+    catch_up = CatchUp(lambda site_id, request: asked.append(request.want))
+    catch_up.check_soon("s")
+    with open_centre(tmp_path / "centre.db", create=True) as db:
+        for expected in 1, 2, 2:  # the check, its confirmation, and then a long wait
+            catch_up.compare(db, "s", complete, 0)
+            catch_up.ask_those_due(lambda _: True)
+            assert asked == ["totals"] * expected
 
 
 def test_a_site_goes_only_to_a_collector_that_hears_it():
