@@ -159,5 +159,6 @@ def _kill_children(wait_options: int = 0) -> None:
             children += map(int, (task / "children").read_text().split())
     for pid in children:
         with suppress(OSError):
-            os.kill(pid, signal.SIGKILL)
-            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT | wait_options)
+            if os.getsid(pid) == os.getsid(0):  # a browser that we opened has its own, and stays
+                os.kill(pid, signal.SIGKILL)
+                os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT | wait_options)

@@ -83,6 +83,15 @@ def test_workers_end_with_a_parent_that_is_killed(tmp_path):
     wait_until(lambda: not processes_of(process.pid))
 
 
+def test_a_browser_that_the_command_opened_stays_open(tmp_path):
+    browser = "'sh', '-c', 'until [ -e stopped ]; do sleep 0.02; done; touch open'"
+    stopped(
+        f"import webbrowser\nwebbrowser.BackgroundBrowser([{browser}]).open('')\nwork()", tmp_path
+    )
+    (tmp_path / "stopped").touch()
+    wait_until((tmp_path / "open").exists, 10)
+
+
 def test_nohup_is_respected(tmp_path):
     with subprocess.Popen(["nohup", *program("work()")], cwd=tmp_path) as process:
         wait_until((tmp_path / "ready").exists)
