@@ -75,9 +75,8 @@ class PairFinder:
         self._rounds += len(faults)
         self._curves += curves
         self._sounds += self._candidates.push(samples)
-        return samples, self._join(
-            self._curve_finder.decided_sample, self._candidates.settled_sample
-        )
+        peaks = self._join(self._curve_finder.decided_sample, self._candidates.settled_sample)
+        return samples, peaks
 
     def finish(self) -> tuple[Samples, list[Peak]]:
         samples = self._unjudged[int(self.fault == "first_silent")]
@@ -95,13 +94,10 @@ class PairFinder:
         peaks: list[Peak | None] = []
         while True:
             curve = self._curves[0] if self._curves else None
-            if self._sounds and self._sounds[0].sample < (
-                curve.found_sample if curve else curves_until
-            ):
+            next_curve = curve.found_sample if curve else curves_until
+            if self._sounds and self._sounds[0].sample < next_curve:
                 peaks.append(self._take_sound(self._sounds.popleft()))
-            elif curve and sounds_until > max(
-                curve.found_sample, curve.sample + _TOGETHER * (-1 if curve.is_clear else 1)
-            ):
+            elif curve and sounds_until > _last_needed(curve):
                 peaks.append(self._take_curve(self._curves.popleft()))
             else:
                 return [peak for peak in peaks if peak]
@@ -110,10 +106,8 @@ class PairFinder:
         if _is_likely(sound):
             self._likely.append(sound.sample)
             self._curveless += 1
-            self._sees_no_curves |= (
-                self._curveless > _CURVELESS_PASSES
-                and sound.sample - self._likely[0] < _CURVELESS_SPAN
-            )
+            are_frequent = sound.sample - self._likely[0] < _CURVELESS_SPAN
+            self._sees_no_curves |= are_frequent and self._curveless > _CURVELESS_PASSES
         fault = self._fault_at(sound.sample)
         return None if fault in _WORKING else replace(sound, pair_fault=fault)
 
@@ -128,10 +122,14 @@ class PairFinder:
         if fault not in _WORKING:  # one microphone has counted it
             return None
         slope = curve.slope if curve.slope_sd <= POOREST_SLOPE_SD else None
-        movement = Movement(
-            curve.direction, slope, lane_of(self._lanes_m, curve.direction), curve.slope_sd
-        )
+        lane_m = lane_of(self._lanes_m, curve.direction)
+        movement = Movement(curve.direction, slope, lane_m, curve.slope_sd)
         return replace(self._candidates.peak_at(curve.sample), movement=movement, pair_fault=fault)
+
+
+def _last_needed(curve: Curve) -> float:
+    """The sample up to which every sound must be known, before the curve is judged."""
+    return max(curve.found_sample, curve.sample + (0 if curve.is_clear else _TOGETHER))
 
 
 def _is_likely(sound: Peak) -> bool:

@@ -46,7 +46,8 @@ class Candidates(NamedTuple):
 
 
 def _cells() -> tuple[Indices, Indices, Rows, Rows]:
-    """For each direction, slope and row: the curve's steps there, and their weight. The noise."""
+    """For each direction, slope and row: the steps at which the curve enters and leaves that row,
+    and their weight. Then, for each direction and slope, the noise of its score."""
     bearings = BEARINGS[_SECTIONS] + np.array([-0.5, 0.5])[:, None, None] * BEARING_STEP
     slopes = np.stack((_SLOPES, -_SLOPES))[..., None, None, None]
     edges = np.sort(bearings / np.sqrt(1 - bearings**2) / slopes / STEP_S, axis=2)
@@ -87,10 +88,7 @@ def find_candidates(sums: Rows) -> Candidates:
     # The two weaker sections, since a fixed sound can fill any one.
     scores = (sections.sum(axis=0, dtype=np.int32) - sections.max(axis=0)) // 2 - _NOISES
     best = scores.max(axis=1)
-    inner = best[:, APART:-APART]
-    likely = (inner > _LEAST_SCORE * _WEIGHT * FULL) & (
-        sums[HEARD, BEHIND + 1 : -AHEAD] > sums[HEARD, BEHIND : -AHEAD - 1]
-    )
+    likely = best[:, APART:-APART] > _LEAST_SCORE * _WEIGHT * FULL
     steps, directions = np.nonzero(likely.T)
     around = best[directions[:, None], steps[:, None] + np.arange(2 * APART + 1)]
     highest = around.argmax(axis=1) == APART
@@ -122,11 +120,9 @@ def patches(sums: Rows, curves: Candidates, spacing_m: float) -> Floats32:
     coherence = np.where(curves.slopes[:, None, None] > 0, coherence, coherence[..., ::-1])
     heard = means[..., HEARD]
     levels_db = means[..., LEVEL] / LEVEL_UNITS_PER_DB / np.maximum(heard, 1e-3)
-    middle = len(_EDGES) // 2
-    levels_db -= levels_db[:, middle - 1 : middle + 1].max(
-        axis=1, keepdims=True, where=heard[:, middle - 1 : middle + 1] > 0.01, initial=-400
-    )
-    columns_of = (
+    middle = np.where(heard > 0.01, levels_db, -400)[:, COLUMNS // 2 - 1 : COLUMNS // 2 + 1]
+    levels_db -= middle.max(axis=1, keepdims=True)
+    inputs = (  # each scaled to about 1
         np.arcsinh(8 * coherence).reshape(-1, COLUMNS * LEVEL),  # a faint curve matters as much
         np.log(abs(curves.slopes))[:, None],
         np.full((len(means), 1), 3 * np.log(spacing_m / 0.3)),
@@ -134,7 +130,7 @@ def patches(sums: Rows, curves: Candidates, spacing_m: float) -> Floats32:
         3 * np.log(curves.scores / 0.05)[:, None],
         levels_db.clip(-20, 20) * (heard > 0.01) / 6,
     )
-    return np.hstack(columns_of, dtype=np.float32)
+    return np.hstack(inputs, dtype=np.float32)
 
 
 def history_of(rows: Rows, powers: Floats32) -> Rows:
