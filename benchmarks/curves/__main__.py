@@ -8,7 +8,7 @@ from roadside.storage.files import write_atomically
 from roadside.system.cores import on_all_cores
 from roadside.system.shipped import shipped
 
-STREETS = 24_000
+STREETS = 12_000
 
 streets = on_all_cores(street_examples, range(STREETS), batch=100)
 arrays = train_networks(*map(np.concatenate, zip(*streets, strict=True)))
