@@ -6,6 +6,7 @@ microphone that works counts alone.
 """
 
 import math
+import statistics
 from collections import deque
 from dataclasses import replace
 
@@ -23,6 +24,8 @@ from roadside.site.sensors import Pair
 
 POOREST_SLOPE_SD = 0.13  # a curve that is less certain gives no speed
 _TOGETHER = 0.7 * RATE_HZ  # a curve and a peak of the level are the same pass within this
+# Where vehicles draw strong curves, one so much fainter is doubtful. Chosen on validation scenes.
+_FAINTER_LOGIT = 11.0
 _LIKELY_LOGIT = 0.0  # of the pass network
 _FAULT_ROUNDS_LATER = 4  # a fault takes time to show, so a pass goes by the state 2 s after it
 # So many likely passes in this time, with no curve among them, are not chance sounds.
@@ -44,6 +47,7 @@ class PairFinder:
         self._curves: deque[Curve] = deque()
         self._sounds: deque[Peak] = deque()
         self._likely: deque[float] = deque(maxlen=_CURVELESS_PASSES)  # the latest such sounds
+        self._logits: deque[float] = deque(maxlen=15)  # of the latest clear curves
         self._curveless = 0  # likely sounds since the last clear curve
         self._sees_no_curves = False
 
@@ -97,10 +101,19 @@ class PairFinder:
             next_curve = curve.found_sample if curve else curves_until
             if self._sounds and self._sounds[0].sample < next_curve:
                 peaks.append(self._take_sound(self._sounds.popleft()))
-            elif curve and sounds_until > _last_needed(curve):
+            elif curve and sounds_until > self._last_needed(curve):
                 peaks.append(self._take_curve(self._curves.popleft()))
             else:
                 return [peak for peak in peaks if peak]
+
+    def _stands_alone(self, curve: Curve) -> bool:
+        usual = statistics.median_low(self._logits) if self._logits else -math.inf
+        return curve.is_clear and curve.logit > usual - _FAINTER_LOGIT
+
+    def _last_needed(self, curve: Curve) -> float:
+        """The sample up to which every sound must be known, before the curve is judged."""
+        reach = 0 if self._stands_alone(curve) else _TOGETHER
+        return max(curve.found_sample, curve.sample + reach)
 
     def _take_sound(self, sound: Peak) -> Peak | None:
         if _is_likely(sound):
@@ -113,7 +126,10 @@ class PairFinder:
 
     def _take_curve(self, curve: Curve) -> Peak | None:
         fault = self._fault_at(curve.sample)
+        stands_alone = self._stands_alone(curve)
         if curve.is_clear:
+            self._logits.append(curve.logit)
+        if stands_alone:
             self._curveless, self._sees_no_curves = 0, False
         else:
             likely = (*self._likely, *(sound.sample for sound in self._sounds if _is_likely(sound)))
@@ -125,11 +141,6 @@ class PairFinder:
         lane_m = lane_of(self._lanes_m, curve.direction)
         movement = Movement(curve.direction, slope, lane_m, curve.slope_sd)
         return replace(self._candidates.peak_at(curve.sample), movement=movement, pair_fault=fault)
-
-
-def _last_needed(curve: Curve) -> float:
-    """The sample up to which every sound must be known, before the curve is judged."""
-    return max(curve.found_sample, curve.sample + (0 if curve.is_clear else _TOGETHER))
 
 
 def _is_likely(sound: Peak) -> bool:
