@@ -36,15 +36,20 @@ class TallyFile(NamedTuple):
 def read_dated_taps(path: Path, zone: tzinfo, start: datetime | None) -> list[Tap]:
     """`zone` is for times that state no offset."""
     start_s = start.replace(tzinfo=start.tzinfo or zone).timestamp() if start else None
-    taps, reviewed = read_tally(path, zone, start_s)
-    if reviewed is not None and len(reviewed) > 1:
-        remedy = "Give it to `passby train` or `passby verify`, with its recording"
-        raise UserError(path, "covers only parts of a recording", remedy)
-    return taps
+    return read_taps(path, zone, start_s)
 
 
 def read_taps(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> list[Tap]:
-    return read_tally(path, zone, start_s).taps
+    """For a reader that takes the tally as one unbroken watch."""
+    taps, reviewed = read_tally(path, zone, start_s)
+    require_unbroken(path, reviewed)
+    return taps
+
+
+def require_unbroken(path: Path, reviewed: Intervals | None) -> None:
+    if reviewed is not None and len(reviewed) > 1:
+        remedy = "Give it to `passby train` or `passby verify` with that recording, not with a site"
+        raise UserError(path, "covers only parts of a recording", remedy)
 
 
 def read_tally(path: Path, zone: tzinfo = UTC, start_s: float | None = None) -> TallyFile:

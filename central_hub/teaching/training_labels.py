@@ -50,17 +50,19 @@ class TrainingLabels:
     def has_two_classes(self) -> bool:
         return len(self.classes) > 1
 
-    def require_enough(self, source: object, runs: Mapping[str, Runs]) -> None:
+    def require_enough(
+        self, source: object, runs: Mapping[str, Runs], fewest: int = MIN_TAPS
+    ) -> None:
         """Enough to teach classes, or else counting."""
         timed = max((sum(map(len, own)) for own in runs.values()), default=0)
-        if timed >= MIN_TAPS:
+        if timed >= fewest:
             return
         if not self.counts:
             remedy = "Check that its times are those at which the site heard traffic"
             raise UserError(source, "matches none of the vehicles", remedy)
         if not self.has_two_classes:
             found = ", ".join(f"{count} {label}" for label, count in self.counts.most_common())
-            remedy = f"Tally at least {FEWEST_IN_GROUP} each of two classes, or {MIN_TAPS} in all"
+            remedy = f"Tally at least {FEWEST_IN_GROUP} each of two classes, or {fewest} in all"
             raise UserError(source, f"labels only {found}", remedy)
 
     def passes(self) -> Iterator[LabelledPass]:

@@ -30,6 +30,7 @@ class VehicleHeader(Header):
     background_peaks: float = 1.0  # the share of `background` examples that rise and fall
     counting: CountingRule | None = None
     untaught: bool = False  # the starter's classifier, in a file that was taught only counting
+    taught_on: tuple[str, ...] = ()  # the fingerprints of the recordings, if it is from one
 
     def rows(self, excerpt: Excerpt) -> Floats32 | None:
         """What the SVM reads of a pass, unless a channel is missing or too short."""

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from edge_node.detection.counting_rule import MAX_MARGIN, CountingRule, ScoredCandidate
 from roadside.arrays import Floats
-from roadside.messages.teaching import MIN_TAPS, CountingScore
+from roadside.messages.teaching import MIN_REVIEWED, MIN_TAPS, CountingScore
 
 REACH_S, SPREAD_S = 1.5, 0.5  # of a tap around its vehicle, once the mean delay is taken off
 UNHEARD_S = 10.0  # a tap so far from every candidate fell in a gap of the sound
@@ -40,25 +40,32 @@ def teach_counting(
     candidates: Sequence[ScoredCandidate],
     runs_s: Sequence[Sequence[float]],
     current: CountingRule | None,
+    is_review: bool = False,
 ) -> CountingResult | None:
     """Each run holds when the tallied vehicles passed, in order, while a person watched without a
-    break. None if the tally is too short or too incomplete to learn from."""
+    break. None if the tally is too short or too incomplete to learn from.
+
+    In a review, a person listened to each of these candidates, so one with no tap is no vehicle.
+    """
     watched = sorted(
         each
         for each in candidates
-        if any(run[0] - REACH_S <= each.time_s <= run[-1] + REACH_S for run in runs_s if run)
+        if is_review
+        or any(run[0] - REACH_S <= each.time_s <= run[-1] + REACH_S for run in runs_s if run)
     )
     times_s = np.array([each.time_s for each in watched])
     taps_s = np.sort([time_s for run in runs_s for time_s in run])
     first, end = times_s.searchsorted([taps_s - UNHEARD_S, taps_s + UNHEARD_S])
     taps_s = taps_s[first < end]
-    if len(taps_s) < MIN_TAPS:
+    if len(taps_s) < (MIN_REVIEWED if is_review else MIN_TAPS):
         return None
     terms = np.array([each.terms for each in watched])
     tapped = _matched(times_s, taps_s, terms[:, 0])
     clear = (terms[:, 0] >= MAX_MARGIN / 2) & (terms[:, 2] <= np.median(terms[:, 2]))
     tapped_share = tapped[clear].sum() / (clear.sum() + 0.5)  # never quite 1
-    if tapped_share < MIN_TAPPED_SHARE:
+    if is_review:
+        tapped_share = 1 - STRAY_SHARE
+    elif tapped_share < MIN_TAPPED_SHARE:
         return None
     hidden_share = 1 - tapped.sum() / len(taps_s)
 

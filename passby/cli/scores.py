@@ -11,6 +11,7 @@ from passby.cli.terminal import percent, print_confusion, print_json, print_tabl
 if TYPE_CHECKING:
     from edge_node.classification.training.evaluation import Evaluation
     from passby.offline.examples import Listed
+    from passby.offline.scoring import Scored
 
 
 def print_predictions(
@@ -38,10 +39,21 @@ def print_validation(
     print_evaluation(evaluation)
 
 
-def print_evaluation(evaluation: "Evaluation", as_json: bool = False) -> None:
+def print_scored(scored: "Scored", as_json: bool) -> None:
+    """The scores come last, where they stay in view."""
     if as_json:
-        print_json(asdict(evaluation))
+        mistakes = [each._asdict() | {"path": str(each.path)} for each in scored.mistakes]
+        print_json(asdict(scored.evaluation) | {"mistakes": mistakes})
         return
+    if scored.mistakes:
+        rows = ((*each[:3], percent(each.probability)) for each in scored.mistakes)
+        header = "file", "true", "predicted", "probability"
+        print_table(header, rows, "Mistakes, the most confident first")
+        click.echo()
+    print_evaluation(scored.evaluation)
+
+
+def print_evaluation(evaluation: "Evaluation") -> None:
     print_confusion(evaluation.confusion, "true \\ predicted")
     click.echo()
     rows = (

@@ -3,21 +3,22 @@
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import compress, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from central_hub.counts.coverage import Intervals, are_within
 from central_hub.counts.tally import Tap
 from central_hub.fusion import fuse
 from central_hub.teaching.lessons import split_at_breaks
 from central_hub.teaching.matching import LONGEST_LAG_S, match
 from central_hub.teaching.passing_times import Runs, passing_times
-from central_hub.teaching.tally_file import read_taps
+from central_hub.teaching.tally_file import read_tally, read_taps
 from central_hub.teaching.training_labels import TrainingLabels
 from edge_node.classification.features.bands import band_energies
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
-from edge_node.classification.training.export import with_counting
+from edge_node.classification.training.export import with_counting, with_header
 from edge_node.classification.training.trained import Trained
 from edge_node.detection.counting_rule import ScoredCandidate
 from edge_node.detection.events import Block, Pass
@@ -31,9 +32,10 @@ from passby.offline.feedback import QUIET, Feedback, attempt
 from passby.offline.node_replay import NODE_ID, votes_on
 from passby.offline.site_replay import recorded_nodes
 from roadside.errors import UserError
-from roadside.messages.teaching import MIN_TAPS
+from roadside.messages.teaching import MIN_REVIEWED, MIN_TAPS
 from roadside.site import Node, Site
 from roadside.site.sensors import Channel, Sensor
+from roadside.storage.files import fingerprint
 from roadside.system.cores import on_all_cores
 
 
@@ -59,16 +61,23 @@ def train_site(
 
 
 def train_recording(timeline: Timeline, labels_path: Path, feedback: Feedback) -> TaughtModel:
-    taps = read_taps(labels_path, start_s=0.0)
+    taps, reviewed = read_tally(labels_path, start_s=0.0)
     blocks = DatedBlocks(timeline.recordings, feedback.stage(0, 0.8).progress)
     heard = _hear(blocks, blocks.channels, taps)
     # With no site file to say otherwise, the tally lists all the traffic that is to be counted.
     node = Node(id=NODE_ID, microphone=Sensor(file=timeline.recordings[0].path))
     site = Site(id=NODE_ID, nodes=(node,), one_way=True)
-    [result] = _teach(site, {node.id: heard}, taps, labels_path, feedback.stage(0.8, 1)).values()
+    results = _teach(site, {node.id: heard}, taps, labels_path, feedback.stage(0.8, 1), reviewed)
+    [result] = results.values()
     if isinstance(result, UserError):
         raise result
-    return result
+    start_s, end_s = (blocks.origin_epoch_s + taps[end].time_s for end in (0, -1))
+    files = (
+        fingerprint(dated.path)
+        for dated in timeline.recordings
+        if dated.start_epoch_s <= end_s and dated.end_epoch_s >= start_s
+    )
+    return result._replace(content=with_header(result.content, taught_on=tuple(files)))
 
 
 def _hear_node(node: Node, taps: Sequence[Tap]) -> _Heard:
@@ -85,21 +94,38 @@ def _hear(blocks: Iterable[Block], channels: Iterable[Channel], taps: Sequence[T
 
 
 def _teach(
-    site: Site, heard: Mapping[str, _Heard], taps: Sequence[Tap], source: Path, feedback: Feedback
+    site: Site,
+    heard: Mapping[str, _Heard],
+    taps: Sequence[Tap],
+    source: Path,
+    feedback: Feedback,
+    reviewed: Intervals | None = None,
 ) -> dict[str, TaughtModel | UserError]:
+    """A review has exact times and every vehicle, but only within the `reviewed` time."""
     votes = [vote for node in heard for vote in votes_on(heard[node].passes, node, Model.starter())]
     vehicles = fuse(site, votes)
-    matchings = [match(run, vehicles) for run in split_at_breaks(taps)]
+    candidates = {node: heard[node].candidates for node in heard}
+    if reviewed is None:
+        matchings = [match(run, vehicles) for run in split_at_breaks(taps)]
+        runs = passing_times(matchings, site)
+    else:
+        inside = are_within(reviewed, [vehicle.time.timestamp() for vehicle in vehicles])
+        matchings = [match(taps, list(compress(vehicles, inside)), known_lag_s=0.0)]
+        runs = {node: [[tap.time_s for tap in taps]] for node in heard}
+        for node, own in candidates.items():
+            inside = are_within(reviewed, [each.time_s for each in own])
+            candidates[node] = list(compress(own, inside))
     labels = TrainingLabels(matchings)
-    runs = passing_times(matchings, site)
-    labels.require_enough(source, runs)
+    labels.require_enough(source, runs, MIN_TAPS if reviewed is None else MIN_REVIEWED)
     at_offset = {(node, one.time_s): one for node in heard for one in heard[node].passes}
     of_vote = {vote.id: at_offset[vote.node, vote.offset_s or 0.0] for vote in votes}
     passes: dict[str, list[TrainingPass]] = {node: [] for node in heard}
     for node, vote, time_s, label in labels.passes():
         passes[node].append(TrainingPass(time_s, band_energies(of_vote[vote].excerpt), label))
-    jobs = [(passes[node], heard[node].candidates, runs.get(node, [])) for node in heard]
-    work = partial(attempt, partial(_teach_node, labels=labels, source=source))
+    jobs = [(passes[node], candidates[node], runs.get(node, [])) for node in heard]
+    work = partial(
+        attempt, partial(_teach_node, labels=labels, source=source, is_review=reviewed is not None)
+    )
     results = dict(zip(heard, on_all_cores(work, jobs, feedback.progress), strict=True))
     models = [each.trained for each in results.values() if isinstance(each, TaughtModel)]
     if 2 * sum(_is_unrelated(trained) for trained in models if trained) > len(models):
@@ -112,10 +138,11 @@ def _teach_node(
     job: tuple[list[TrainingPass], Sequence[ScoredCandidate], Runs],
     labels: TrainingLabels,
     source: Path,
+    is_review: bool,
 ) -> TaughtModel:
     passes, candidates, runs = job
     trained = train_on_passes(passes, labels.fallbacks) if labels.has_two_classes else None
-    counting = teach_counting(candidates, runs, None)
+    counting = teach_counting(candidates, runs, None, is_review)
     if not (trained or counting):
         cause = "has one class, and too few of the vehicles that were heard to teach counting"
         remedy = f"Tally at least {MIN_TAPS}, and {MIN_TAPPED_SHARE:.0%} of those that pass"

@@ -17,6 +17,7 @@ from central_hub.store.database import open_store, store_path
 from central_hub.store.lessons import taught_intervals
 from central_hub.store.traffic import read_traffic
 from central_hub.teaching.lessons import tallies_in_use
+from central_hub.teaching.tally_file import require_unbroken
 from central_hub.verification.clock import REACH_S
 from central_hub.verification.comparison import Compared, Counted, Terms, compare, find_clock
 from central_hub.verification.reference import SAME_VISIT_S, ReferenceCount, read_reference
@@ -26,7 +27,7 @@ from passby.offline.options import OptionError, check_bin_minutes
 from passby.offline.report_files import check_files
 from roadside.errors import UserError
 from roadside.site import Site, load_site
-from roadside.storage.files import write_atomically
+from roadside.storage.files import fingerprint, write_atomically
 
 YEAR_S = 365 * 86_400
 LONGEST_SEARCH_S = 31 * 86_400  # of a reference, for a recording that has no date
@@ -93,15 +94,25 @@ def _compare(
             return _verify_store(db, site, zone, reference, start, choices, terms)
     if not reference:
         raise OptionError(source, "has nothing to be compared with", "Name a tally after it")
-    listed = read_reference(reference, zone, choices, 0.0)  # its faults show before the long work
+    read = _read_for_site if site else read_reference
+    listed = read(reference, zone, choices, 0.0)  # its faults show before the long work
     traffic = _count(source, site, start, zone, options, feedback)
     origin_s = _origin_s(traffic, start)
     counted = Counted(site.id if site else source.absolute().name, traffic, zone)
     if listed.by_offset:
-        listed = read_reference(reference, zone, choices, origin_s)
+        listed = read(reference, zone, choices, origin_s)
     elif origin_s < YEAR_S < listed.traffic.vehicles["time_s"][0]:
         return _verify_undated(counted, listed, terms)
     return compare(counted, [listed], terms)
+
+
+def _read_for_site(
+    path: Path, zone: tzinfo, choices: Choices, start_s: float | None
+) -> ReferenceCount:
+    """A review has one node's times, which are not those of the site's middle."""
+    reference = read_reference(path, zone, choices, start_s)
+    require_unbroken(path, reference.reviewed)
+    return replace(reference, reviewed=None)
 
 
 def _is_only_recorded(site: Site) -> bool:
@@ -119,7 +130,7 @@ def _verify_store(
     terms: Terms,
 ) -> Compared:
     if path:
-        references = [read_reference(path, zone, choices, start.timestamp() if start else None)]
+        references = [_read_for_site(path, zone, choices, start.timestamp() if start else None)]
     else:
         tallies = [tally.taps for tally in tallies_in_use(db)]
         since_s = tallies[-1][-1].time_s - SAME_VISIT_S
@@ -142,6 +153,7 @@ def _count(
     options: ReplayOptions,
     feedback: Feedback,
 ) -> ObservedTraffic:
+    from edge_node.classification.model import Model
     from passby.offline import node_replay, site_replay
     from passby.offline.listed_vehicles import traffic_of
     from passby.offline.survey.recorded import survey_files
@@ -158,7 +170,17 @@ def _count(
     traffic = survey_files(
         [source], [start] if start else [], numbers, options.model, zone, quiet, pair
     )
-    return replace(traffic, notes=tuple(note for note in traffic.notes if "1970-01-01" not in note))
+    notes = [note for note in traffic.notes if "1970-01-01" not in note]
+    used = (Path(file["path"]) for file in traffic.files if file["used"])
+    taught_on = Model(options.model).header.taught_on
+    if taught_on and any(fingerprint(path) in taught_on for path in used if path.exists()):
+        remedy = "Verify it on another recording"
+        fault = UserError(
+            "the model", "was trained on this sound, so its errors look too small", remedy
+        )
+        feedback.warn(fault)
+        notes.insert(0, str(fault))
+    return replace(traffic, notes=tuple(notes))
 
 
 def _origin_s(traffic: ObservedTraffic, start: datetime | None) -> float:

@@ -22,7 +22,7 @@ from roadside.arrays import Floats
 from roadside.errors import UserError
 
 # A rejected candidate is shown if the gate's logit is no further than this under its threshold.
-DOUBTFUL_MARGIN = -3.0
+DOUBTFUL_MARGIN = -6.0
 _NO_CLASS = 0.5  # stands for the probability of the class `unknown`
 
 

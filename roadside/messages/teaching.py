@@ -10,6 +10,7 @@ from roadside.site.section import Name
 # Each keeps its message under the link's limit of size.
 MAX_LABELS, MAX_PASSES = 3000, 32
 MIN_TAPS = 40  # to teach counting
+MIN_REVIEWED = 20  # the same from `passby review`, whose times are exact and which misses none
 REPEAT_S = 5.0
 
 LessonId = Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]  # it becomes part of a file's name

@@ -1,6 +1,7 @@
 """Writing a file so that a power cut leaves the old one or the new, never a part."""
 
 import os
+import zlib
 from pathlib import Path
 
 
@@ -21,6 +22,14 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def fingerprint(path: Path) -> str:
+    """Knows a recording again under another name, from its size and a little of its middle."""
+    with path.open("rb") as file:
+        size = path.stat().st_size
+        file.seek(size // 2)
+        return f"{size}-{zlib.crc32(file.read(1 << 16)):08x}"
 
 
 def put_in_place(draft: Path, path: Path) -> None:

@@ -109,6 +109,9 @@ def test_evaluate_rolls_guesses_up_for_coarser_labels_and_names_an_unknown_one(
     recalls = {label: score["recall"] for label, score in rows_of(result)[0]["classes"].items()}
     assert recalls == {"heavy": 1, "light": 1, "tram": 0}
     assert "no class 'tram'," in result.stderr
+    mistakes = rows_of(result)[0]["mistakes"]
+    assert {each["label"] for each in mistakes} == {"tram"}
+    assert mistakes[0]["path"] in run("evaluate", tmp_path / "list.csv", "--model", model).stdout
 
 
 def test_evaluate_leaves_out_clips_that_the_model_cannot_hear(clips, model, tmp_path):

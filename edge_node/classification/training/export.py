@@ -75,9 +75,13 @@ def export(svm: Svm, header: Header, rows: Rows) -> bytes:
 
 def with_counting(content: bytes | None, rule: CountingRule | None) -> bytes:
     """A vehicle model's file with this rule in it. With no content, its classes stay untaught."""
-    model = load_from_string(content or Model.starter().path.read_bytes())
+    classifier = content or Model.starter().path.read_bytes()
+    return with_header(classifier, counting=rule, untaught=not content)
+
+
+def with_header(content: bytes, **changes: object) -> bytes:
+    model = load_from_string(content)
     [entry] = (each for each in model.metadata_props if each.key == HEADER_KEY)
     header = VehicleHeader.model_validate_json(entry.value)
-    changes = {"counting": rule, "untaught": not content}
     entry.value = header.model_copy(update=changes).model_dump_json()
     return model.SerializeToString()

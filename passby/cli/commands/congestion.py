@@ -102,13 +102,16 @@ def evaluate(sources: tuple[Path, ...], model: Path, as_json: bool) -> None:
       passby congestion evaluate test.csv --model ramp.onnx
     """
     from edge_node.camera.model import CongestionModel
-    from passby.cli.scores import print_evaluation
+    from passby.cli.scores import print_scored
     from passby.offline.examples import labelled
-    from passby.offline.scoring import score
+    from passby.offline.scoring import Guess, score
     from passby.offline.stills import classify_stills, list_stills
 
     loaded, listed = CongestionModel(model), labelled(list_stills(sources), sources)
     with progress_bar("Classifying") as feedback:
         predictions = classify_stills(listed, loaded, feedback)
-        pairs = [(still.label, prediction.label) for still, prediction in predictions]
-    print_evaluation(score(pairs, loaded.header.classes, feedback), as_json)
+        guesses = [
+            Guess(still.path, still.label, each.label, each.probabilities.get(each.label))
+            for still, each in predictions
+        ]
+    print_scored(score(guesses, loaded.header.classes, feedback), as_json)

@@ -13,17 +13,17 @@ from passby.cli.terminal import progress_bar
 def command(sources: tuple[Path, ...], model: Path | None, as_json: bool) -> None:
     """Score a model on labelled clips.
 
-    It gives the confusion matrix, precision, recall and F1. If the model or the labels have only
-    `light` and `heavy`, a car counts as light, a bus as heavy, and so on.
+    It lists the mistakes, and gives the confusion matrix, precision, recall and F1. If the model or
+    the labels have only `light` and `heavy`, a car counts as light, a bus as heavy, and so on.
 
     \b
     Example:
       passby evaluate test.csv --model street.onnx
     """
     from edge_node.classification.model import Model
-    from passby.cli.scores import print_evaluation
+    from passby.cli.scores import print_scored
     from passby.offline.scoring import score_clips
 
     with progress_bar("Classifying") as feedback:
-        evaluation = score_clips(sources, Model(model), feedback)
-    print_evaluation(evaluation, as_json)
+        scored = score_clips(sources, Model(model), feedback)
+    print_scored(scored, as_json)

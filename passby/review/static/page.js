@@ -69,22 +69,24 @@ function change(mark, label) {
   if (mark.isAdded) sortQueue();
 }
 
-/** With no mark at the cursor, a class adds a pass. */
-function answer(label) {
+/** With no mark at the cursor, a class adds a pass. The open question beside it then returns. */
+function answer(label, returning = true) {
   const mark = chosen() ?? added(cursor);
   if (mark.isAdded && label === NO_VEHICLE) label = null;
   if (label === null && !mark.answer) return;
   history.push([mark, mark.answer]);
   const wasInTurn = mark === queue[place];
   change(mark, label);
+  const waiting = queue[place];
   if (label && wasInTurn) visit(nextOpen());
+  else if (returning && label && waiting && !waiting.answer && Math.abs(waiting.time - cursor) < site.shown_s) visit(waiting);
   else showAll();
 }
 
 function add() {
   const time = playhead() ?? cursor;
   moveTo(nearest(time, SNAP_S)?.time ?? time);
-  if (!chosen()) answer("unknown");
+  if (!chosen()) answer("unknown", false);
 }
 
 function undo() {
