@@ -253,6 +253,6 @@ def _notes(
             yield f"The reference has only the direction {name!r}, but passby counted both."
     if counted.classing.model:
         yield f"The classes were given by {counted.classing.model}."
-    yield from (f"Counted traffic: {note}" for note in counted.notes)
+    yield from counted.notes
     notes = reference.traffic.notes
     yield from (f"Reference: {note}" for note in notes if not reference.is_tally)

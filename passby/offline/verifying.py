@@ -176,7 +176,7 @@ def _count(
     if taught_on and any(fingerprint(path) in taught_on for path in used if path.exists()):
         remedy = "Verify it on another recording"
         fault = UserError(
-            "the model", "was trained on this sound, so its errors look too small", remedy
+            options.model, "was trained on this sound, so its errors look too small", remedy
         )
         feedback.warn(fault)
         notes.insert(0, str(fault))

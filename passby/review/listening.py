@@ -22,11 +22,12 @@ from roadside.arrays import Floats
 from roadside.errors import UserError
 
 # A rejected candidate is shown if the gate's logit is no further than this under its threshold.
-DOUBTFUL_MARGIN = -6.0
+# That is odds of 1 in 50. Less likely ones would only lengthen a review.
+DOUBTFUL_MARGIN = -4.0
 _NO_CLASS = 0.5  # stands for the probability of the class `unknown`
 
 
-class Finding(NamedTuple):
+class Mark(NamedTuple):
     """A pass, or a sound that was nearly counted as one."""
 
     time_s: float  # from the start of the recording
@@ -36,7 +37,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Listened:
-    findings: list[Finding]  # in order of time
+    marks: list[Mark]  # in order of time
     levels_db: Floats  # of each second; NaN where there is no sound
     observed: Intervals  # in seconds from the start
 
@@ -65,14 +66,14 @@ def listen(timeline: Timeline, model: Model, feedback: Feedback) -> Listened:
         raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
     for problem in problems_met(files):
         feedback.warn(problem)
-    findings = []
+    marks = []
     for vote in votes:
         time_s = vote.offset_s or 0.0
         is_vehicle = _probability(margins.pop(time_s, 0.0))  # a geophone's pass meets no gate
         in_class = vote.probabilities.get(vote.label, _NO_CLASS)
-        findings.append(Finding(time_s, vote.label, is_vehicle * in_class))
-    findings += [
-        Finding(time_s, None, _probability(max(-margin, 0)))
+        marks.append(Mark(time_s, vote.label, is_vehicle * in_class))
+    marks += [
+        Mark(time_s, None, _probability(max(-margin, 0)))
         for time_s, margin in margins.items()
         if margin > DOUBTFUL_MARGIN
     ]
@@ -83,7 +84,7 @@ def listen(timeline: Timeline, model: Model, feedback: Feedback) -> Listened:
         for interval in coverage.observed(channel)
     ]
     return Listened(
-        sorted(findings, key=lambda each: each.time_s), levels_db, merge_intervals(observed)
+        sorted(marks, key=lambda each: each.time_s), levels_db, merge_intervals(observed)
     )
 
 

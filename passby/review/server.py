@@ -64,7 +64,7 @@ def review_routes(
                 "loud_db": loud_db,
                 "overview_step_s": step_s,
                 "overview_db": overview_db.round(1).tolist(),
-                "findings": [(at_s, label, round(p, 3)) for at_s, label, p in listened.findings],
+                "marks": [(at_s, label, round(p, 3)) for at_s, label, p in listened.marks],
                 "answers": list(tally.answers.items()),
             }
         )

@@ -57,7 +57,7 @@ def reviewing(
     with bind(WebSettings(port=port), REVIEW_PORT, "--port") as listener:
         share = 1.0 if all(dated.seekable for dated in timeline.recordings) else 0.6
         listened = listen(timeline, model, feedback.stage(0, share))
-        tally = ReviewTally(out, [each.time_s for each in listened.findings], listened.observed)
+        tally = ReviewTally(out, [each.time_s for each in listened.marks], listened.observed)
         with (
             RecordedSound(timeline.recordings, feedback.stage(share, 1).progress) as sound,
             ThreadPoolExecutor(1) as thread,
@@ -68,7 +68,7 @@ def reviewing(
             )
             served = thread.submit(serve_routes, routes, listener, "review", None, stop)
             try:
-                passes = sum(each.label is not None for each in listened.findings)
+                passes = sum(each.label is not None for each in listened.marks)
                 yield OpenReview(url_of(listener), tally, passes)
             finally:
                 stop.set()

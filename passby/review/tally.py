@@ -13,9 +13,9 @@ from roadside.storage.files import write_atomically
 from roadside.tables.reading import read_table
 from roadside.tables.writing import table_text
 
-# An answer vouches for the time as far as halfway to the next finding, if the page showed it.
+# An answer vouches for the time as far as halfway to the next mark, if the page showed it.
 SHOWN_S = 10.0
-_SAME_S = 0.3  # an earlier answer this close to a finding is about it
+_SAME_S = 0.3  # an earlier answer this close to a mark is about it
 _TITLES = ("offset_s", "label", *REVIEWED)
 
 
@@ -49,7 +49,7 @@ class ReviewTally:
             self._save(self.answers)  # a folder that cannot be written shows now
 
     def answer(self, time_s: float, label: str | None) -> None:
-        """None takes an answer back. A time that is no finding's is a pass that was missed."""
+        """None takes an answer back. A time with no mark is a pass that was missed."""
         if not 0 <= time_s <= self._observed[-1, 1]:
             raise UserError(f"{time_s:g} s", "is outside the recording", "Choose another time")
         with self._lock:

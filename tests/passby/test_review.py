@@ -38,7 +38,6 @@ def rows_in(path):
 
 def test_keys_make_a_tally_that_survives_a_reload_and_a_restart(browser, tmp_path):
     street, tally = write_street(tmp_path / "street.wav"), tmp_path / "street-tally.csv"
-    first_s, second_s, *_ = (vote.offset_s for vote in passby.detect(street))
     classes = ["car", "<i>=bus"]
     with (
         reviewing(street, classes=classes, port=0) as review,
@@ -46,9 +45,11 @@ def test_keys_make_a_tally_that_survives_a_reload_and_a_restart(browser, tmp_pat
     ):
         shown = [float(text[:-1]) for text in page.locator("#list .muted").all_inner_texts()]
         assert shown == sorted(shown)
-        expect(page.locator("#view")).to_have_attribute("data-state", "ready")
+        expect(page.locator("#view")).to_have_attribute("aria-busy", "false")
         page.keyboard.press("Space")
-        expect(page.locator("#view")).to_have_attribute("data-state", "playing")
+        expect(page.locator("#playhead")).to_be_visible()
+        marks = json.loads(fetch(review.url + "api/site")[2])["marks"]
+        (first_s, *_), (second_s, *_), *_ = marks
         press(page, "o", "2", "1", "z", "x", "ArrowUp", "Space", "Shift+ArrowRight", "Space")
         press(page, "ArrowUp", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowRight", "1")
         answers = {first_s: "<i>=bus", first_s + 1: "car", second_s: "background"}
@@ -56,10 +57,12 @@ def test_keys_make_a_tally_that_survives_a_reload_and_a_restart(browser, tmp_pat
         assert [float(row["offset_s"]) for row in rows] == pytest.approx(list(answers))
         assert [row["label"] for row in rows] == list(answers.values())
         assert float(rows[0]["reviewed_to_s"]) == pytest.approx(first_s + 0.5)
+        progress = page.inner_text("#progress")
+        assert progress.startswith(f"3 of {len(marks) + 1} reviewed")
         page.reload()
-        expect(page.locator("#progress")).to_contain_text("1 false, 1 missed")
+        expect(page.locator("#progress")).to_have_text(progress)
     with reviewing(street, port=0) as review, visiting(browser, review.url) as page:
-        expect(page.locator("#progress")).to_contain_text("1 false, 1 missed")
+        expect(page.locator("#progress")).to_have_text(progress)
         expect(page.locator("#list")).to_contain_text("<i>=bus")
         press(page, "Enter")
         assert len(rows_in(tally)) == 4
@@ -98,17 +101,17 @@ def test_the_sound_is_found_at_its_time_on_a_card(tmp_path, suffix):
     assert not samples[int(3.3 * PLAYED_HZ) : int(4.9 * PLAYED_HZ)].any()
 
 
-def test_passes_that_were_not_reviewed_are_neither_true_nor_false(browser, tmp_path):
+def test_passes_that_were_not_reviewed_are_neither_true_nor_false(tmp_path):
     street, tally = tmp_path / "street.wav", tmp_path / "street-tally.csv"
-    soundfile.write(street, np.concatenate([street_sound()] * 12), RATE_HZ)
-    with reviewing(street, port=0) as review, visiting(browser, review.url) as page:
-        expect(page.locator("#list li").first).to_be_visible()
-        press(page, "o", *["Enter", "ArrowDown"] * 26)
-    vehicles = sum(row["label"] != "background" for row in rows_in(tally))
+    soundfile.write(street, np.concatenate([street_sound()] * 8), RATE_HZ)
+    with reviewing(street, port=0) as review:
+        marks = json.loads(fetch(review.url + "api/site")[2])["marks"]
+        vehicles_s = [time_s for time_s, label, _ in marks if label][::2]
+        for time_s in vehicles_s:
+            review.tally.answer(time_s, "unknown")
     result = passby.verify(street, tally)
-    assert result.tallied == result.counted == vehicles < 0.6 * review.passes
+    assert result.tallied == result.counted == len(vehicles_s) < 0.6 * review.passes
     model = tmp_path / "street.onnx"
-    tally.write_text(tally.read_text().replace("heavy", "light"))
     passby.train(street, labels=tally, out=model)
     assert len(passby.detect(street, model=model)) == review.passes
     assert any(

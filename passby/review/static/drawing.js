@@ -33,6 +33,13 @@ export const timeInOverview = (event) => (event.offsetX / event.target.clientWid
 export const timeInView = (event, middle) =>
   middle + site.shown_s * ((2 * (event.offsetX - GUTTER)) / (event.target.clientWidth - GUTTER) - 1);
 
+/** It is an element over the canvas, so that playing draws nothing again. */
+export function placePlayhead(line, middle, time) {
+  line.hidden = time === null;
+  const left = GUTTER + share(time - middle, [-site.shown_s, site.shown_s]) * (line.parentNode.clientWidth - GUTTER);
+  Object.assign(line.style, { top: `${LABELS}px`, bottom: `${AXIS}px`, translate: `${left}px` });
+}
+
 export function drawOverview(canvas, cursor) {
   const { box, text, width, height } = prepare(canvas);
   const [x, bottom] = [(time) => (time / site.duration_s) * width, height - AXIS - 6];
@@ -70,7 +77,7 @@ function imageOf({ spectrogram, level_db }) {
 }
 
 /** `view` is null while it is on its way. */
-export function drawView(canvas, middle, view, cursor, playhead) {
+export function drawView(canvas, middle, view, cursor) {
   const { pen, box, text, width, height } = prepare(canvas);
   const [start, end, bottom] = [middle - site.shown_s, middle + site.shown_s, height - AXIS];
   const x = (time) => GUTTER + share(time, [start, end]) * (width - GUTTER);
@@ -117,5 +124,4 @@ export function drawView(canvas, middle, view, cursor, playhead) {
   });
   box(colour("ink"), x(cursor) - 1.5, LABELS, 3, split - LABELS);
   box("#fff", x(cursor) - 1.5, split, 3, bottom - split);
-  if (playhead !== null) box("#22d3ee", x(playhead) - 1, LABELS, 2, bottom - LABELS);
 }

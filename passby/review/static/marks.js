@@ -7,7 +7,7 @@ import { classColour, className } from "../words.js";
 export const NO_VEHICLE = "background";
 const RETRY_MS = 2000;
 
-const byTime = new Map(site.findings.map(([time, heard, certainty]) => [time, { time, heard, certainty, answer: null }]));
+const byTime = new Map(site.marks.map(([time, heard, certainty]) => [time, { time, heard, certainty, answer: null }]));
 for (const [time, answer] of site.answers) byTime.set(time, { ...(byTime.get(time) ?? added(time)), answer });
 
 /** In order of time. */

@@ -2,7 +2,7 @@
 import { el, setNotices, show } from "../dom.js";
 import { site } from "../hub.js";
 import { percent, whole } from "../words.js";
-import { drawOverview, drawView, timeInOverview, timeInView } from "./drawing.js";
+import { drawOverview, drawView, placePlayhead, timeInOverview, timeInView } from "./drawing.js";
 import { NO_VEHICLE, added, colourOf, labelOf, marks, nameOf, nearest, setAnswer, stamp } from "./marks.js";
 import { play, playhead, stop, viewAt } from "./sound.js";
 
@@ -37,8 +37,8 @@ async function moveTo(time, { centred = false, heard = false } = {}) {
     if (wanted !== middle) return;
     view = fetched;
     setNotices("sound", []);
+    drawNear();
     if (heard && from === cursor) listen(cursor - PLAYED_S, cursor + PLAYED_S);
-    else drawNear();
     const next = nextOpen();
     if (next) viewAt(next.time);
   } catch (error) {
@@ -61,7 +61,7 @@ function moveNear(time, reach, heard) {
 function listen(from, to) {
   if (!view) return;
   play(view, from, to);
-  drawNear();
+  followSound();
 }
 
 function change(mark, label) {
@@ -178,12 +178,16 @@ function showAll() {
   drawNear();
 }
 
-let frame;
 function drawNear() {
+  drawView($("view"), middle, view, cursor);
+  $("view").ariaBusy = !view;
+}
+
+let frame;
+function followSound() {
   cancelAnimationFrame(frame);
-  drawView($("view"), middle, view, cursor, playhead());
-  $("view").dataset.state = !view ? "waiting" : playhead() === null ? "ready" : "playing";
-  if (playhead() !== null) frame = requestAnimationFrame(drawNear);
+  placePlayhead($("playhead"), middle, playhead());
+  if (playhead() !== null) frame = requestAnimationFrame(followSound);
 }
 
 document.title = `${site.name} · Review · passby`;
