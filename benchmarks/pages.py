@@ -8,7 +8,7 @@ from testkit.harness import ROOT, Figure
 
 # Pages and their sections, in order. Those with real data come first.
 PAGES = {
-    "counting": ("road", "detection", "survey"),
+    "counting": ("road", "estimates", "queues", "detection", "survey"),
     "pair": ("pair", "pair_cost"),
     "classes": ("classification", "few_clips", "untaught", "starter", "taught_site", "teaching"),
     "forecasts": ("forecast",),

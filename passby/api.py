@@ -111,7 +111,9 @@ def replay(
     """The vehicles in a site's recordings, as `passby replay SITE.toml`."""
     vehicles = site_replay.site_vehicles(Path(site_file), _path(models), _time(start))
     rows = (results.VehicleRow(**vars(vehicle)) for vehicle in vehicles)
-    return ReplayedVehicles(rows, vehicles.observed, vehicles.classing, vehicles.queues)
+    return ReplayedVehicles(
+        rows, vehicles.observed, vehicles.classing, vehicles.queues, vehicles.gap_s
+    )
 
 
 @_public

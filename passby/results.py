@@ -12,14 +12,14 @@ from central_hub.reports.exports import as_object
 from central_hub.reports.report import Report
 from passby.offline.report_files import check_files, write_files
 from roadside.errors import UserError
-from roadside.messages.bin import Bin, Flow
+from roadside.messages.bin import Bin, CountEstimate, Flow
 from roadside.messages.message import Part
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 
 # These fields mean something only in a live MQTT message, so they are not columns.
 _LIVE_FIELDS = {"version", "boot", "monotonic_s", "clock_set"}
-_LIVE_FIELDS |= {"revision", "supersedes", "withdrawn", "final", "classed_by"}
+_LIVE_FIELDS |= {"revision", "supersedes", "withdrawn", "final", "classed_by", "estimated_by"}
 
 
 class ResultRow(Part, Mapping[str, Any]):
@@ -95,6 +95,7 @@ class TrafficReport(Flow):
     start: datetime
     end: datetime
     coverage: float
+    estimate: CountEstimate | None
     queue_share: float
     directions: dict[str, Flow]
     direction_names: dict[str, str]

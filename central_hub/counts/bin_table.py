@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from central_hub.counts.coverage import seconds_within
+from central_hub.counts.estimates import Estimates
 from central_hub.counts.traffic import HEADINGS, Heading, ObservedTraffic
 from roadside.arrays import Floats, Ints
 from roadside.labels import HEAVY, LIGHT, kind_of
@@ -178,7 +179,7 @@ class BinTable:
     def __init__(
         self, traffic: ObservedTraffic, streams: dict[Heading, Stream], edges_s: Ints
     ) -> None:
-        self.edges_s = edges_s
+        self.edges_s, self._traffic = edges_s, traffic
         self.road = Flows(list(streams.values()), traffic, edges_s)
         names = dict(zip(HEADINGS, (*traffic.direction_names, HEADINGS[-1]), strict=True))
         self.directions = {
@@ -200,12 +201,20 @@ class BinTable:
         ]
         self.less_certain = self.crowded | jammed
 
+    @cached_property
+    def estimates(self) -> Estimates:
+        return Estimates(self._traffic.motor_vehicles(), self.edges_s, self.road.count)
+
+    def estimate_rows(self) -> list[dict[str, Any] | None]:
+        pairs = zip(self.estimates.rows(), self.is_gap.tolist(), strict=True)
+        return [None if is_gap else row for row, is_gap in pairs]
+
     def rows(self) -> Iterator[dict[str, Any]]:
         """The fields of a `Bin`, as JSON has them, but for its revision and whether it is final."""
         edges = iso_times(self.edges_s)
         directions = {heading: flows.rows() for heading, flows in self.directions.items()}
         coverage, crowded = self.coverage.tolist(), self.crowded.tolist()
-        queue_shares = self.queue_share.tolist()
+        queue_shares, estimates = self.queue_share.tolist(), self.estimate_rows()
         for at, flow in enumerate(self.road.rows()):
             yield {
                 "start": edges[at],
@@ -213,6 +222,7 @@ class BinTable:
                 **flow,
                 "count": None if self.is_gap[at] else flow["count"],
                 "coverage": coverage[at],
+                "estimate": estimates[at],
                 "queue_share": queue_shares[at],
                 "directions": {
                     way: rows[at] for way, rows in directions.items() if rows[at]["count"]

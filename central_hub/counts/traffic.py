@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import Intervals, is_within, merge_intervals, without
+from central_hub.counts.resolution import Resolutions
 from roadside.arrays import Ints
 from roadside.labels import NOT_MOTOR, kind_of
 
@@ -51,6 +52,7 @@ class ObservedTraffic:
     notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
     files: tuple[dict[str, Any], ...] = ()  # what became of each file of a survey
     classing: Classing = field(default_factory=Classing)
+    resolutions: Resolutions = ()
     direction_names: tuple[str, str] = OWN_DIRECTIONS  # another counter has its own
     # In interval counts, a row stands for this many vehicles in the `step_s` from its time.
     counts: Ints | None = None

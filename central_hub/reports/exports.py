@@ -137,3 +137,6 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
     for prefix, flows in by_prefix.items():
         yield f"{prefix}heavy_share", rounded(flows.heavy_share, 4)
     yield "queue_share", bins.queue_share.tolist()
+    estimates = bins.estimate_rows()
+    for title, key in ("estimate", "count"), ("estimate_low", "low"), ("estimate_high", "high"):
+        yield title, [row and row[key] for row in estimates]

@@ -100,6 +100,11 @@ def bins(report: Report, by_class: bool = False) -> Listing:
     ]
     for title, count in counts:
         columns.append((title, list(map(figure, rounded(np.where(table.is_gap, np.nan, count))))))
+    if report.traffic.resolutions:
+        passed = table.estimate_rows()
+        columns.append(("estimate", [figure(row["count"] if row else None) for row in passed]))
+        ranges = [f"{row['low']:,} to {row['high']:,}" if row else None for row in passed]
+        columns.append(("90% range", [*ranges]))
     columns.append(("observed", [Figure(share, "share") for share in table.coverage.tolist()]))
     if report.speeds.road:
         road = table.road

@@ -21,7 +21,7 @@ _QUEUES = (
 def notes(report: Report) -> list[str]:
     """What is particular to this report's source."""
     queues = [_QUEUES] * bool(len(report.traffic.queues))
-    return [*report.traffic.notes, *queues, *_classes(report)]
+    return [*report.traffic.notes, *queues, *_estimates(report), *_classes(report)]
 
 
 def rules(report: Report) -> Iterator[str]:
@@ -51,6 +51,23 @@ def labels_left_out(report: Report) -> list[str]:
     counts = report.whole.road.classes[0].tolist()
     heard = (label for label, count in zip(report.traffic.labels, counts, strict=True) if count)
     return sorted(label for label in heard if not kind_of(label))
+
+
+def _estimates(report: Report) -> Iterator[str]:
+    if not (resolutions := report.traffic.resolutions):
+        return
+    if not report.whole.estimates.is_known[0]:
+        yield (
+            "It is not known how many vehicles were hidden in some of this time, as when release"
+            " 0.1.0 counted. It has no estimate, and its volumes are as heard, so they are low."
+        )
+    if resolutions[-1].gap_s is not None:
+        tallied = resolutions[-1].tallied
+        basis = f"A tally of {tallied:,} vehicles has" if tallied else "No tally has"
+        yield (
+            "Counts are as heard. Hours, peaks, totals and averages use the estimate, which adds"
+            f" the vehicles that hid behind others. {basis} corrected it."
+        )
 
 
 def _classes(report: Report) -> Iterator[str]:

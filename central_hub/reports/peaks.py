@@ -6,7 +6,7 @@ import numpy as np
 
 from central_hub.counts.local_time import HOUR_S, QUARTER_S
 from central_hub.reports.slots import Slots
-from roadside.arrays import Floats, Ints
+from roadside.arrays import Floats
 
 Hours = tuple[int, int]
 
@@ -36,7 +36,7 @@ class PeakHour(DayPeak):
 
 
 class Peaks:
-    def __init__(self, slots: Slots, count: Ints, likely: Floats) -> None:
+    def __init__(self, slots: Slots, count: Floats, likely: Floats) -> None:
         """`likely` is each slot's count scaled up, or the usual one where it was not observed."""
         self._slots, self._count = slots, count
         self._hourly = np.nan_to_num(_from_each(np.where(slots.whole, count, np.nan), slots))
@@ -64,11 +64,11 @@ class Peaks:
         ]
 
     def _from(self, at: int) -> PeakHour | None:
-        slots, count = self._slots, int(self._hourly[at])
+        slots, count = self._slots, round(float(self._hourly[at]))
         if not count:
             return None
         hour = slice(at, at + slots.an_hour)
-        factor = round(count / (4 * max(self._count[hour].tolist())), 3)
+        factor = round(float(self._hourly[at]) / (4 * max(self._count[hour].tolist())), 3)
         return PeakHour(
             int(slots.clock_s[at]),
             count,

@@ -110,8 +110,13 @@ class Report:
         return [] if self.whole.directions.keys() == {"unknown"} else list(self.whole.directions)
 
     def _volumes_of(self, flows: Flows) -> Volumes:
-        """Peak hours, daily traffic and every other volume rest on the count chosen here."""
-        return Volumes(self._slots, flows.count)
+        """Peak hours, daily traffic and every other volume rest on the estimate.
+
+        Each direction takes its share of the hidden vehicles.
+        """
+        table = self._slots.table
+        scale = table.estimates.count / table.road.count.clip(min=1)
+        return Volumes(self._slots, flows.count, (flows.count * scale).round(6))
 
     def _table(self, stretches: Intervals, width_s: int) -> BinTable:
         edges_s: Ints = np.concatenate([bin_edges(a, b, width_s, self.zone) for a, b in stretches])

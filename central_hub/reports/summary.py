@@ -25,6 +25,9 @@ def period_of(report: Report) -> str:
 def headlines(report: Report) -> list[Headline]:
     observed = f"{text_of(Figure(report.whole.coverage[0], 'share'))} of the period observed"
     lines = [Headline("Vehicles", figure(report.road.count), observed)]
+    if report.traffic.resolutions and (passed := report.whole.estimate_rows()[0]):
+        detail = f"hidden ones included; 90% range {passed['low']:,} to {passed['high']:,}"
+        lines.append(Headline("Estimated vehicles", figure(passed["count"]), detail))
     if len(queues := report.traffic.queues):
         length = Figure(float((queues[:, 1] - queues[:, 0]).sum().round()), "duration")
         lines.append(Headline("Time in queues", length, "not observed: vehicles cannot be counted"))

@@ -56,8 +56,10 @@ class DailyTraffic:
 
 
 class Volumes:
-    def __init__(self, slots: Slots, count: Ints) -> None:
-        self._slots, self._count, self._coverage = slots, count, slots.table.coverage
+    def __init__(self, slots: Slots, heard: Ints, count: Floats) -> None:
+        """`count` includes the hidden vehicles."""
+        self._slots, self._heard, self._count = slots, heard, count
+        self._coverage = slots.table.coverage
         self._scaled = ratio(count, self._coverage * slots.usable)
         self._by_weekday = self._means(slots.weekday, 7)
         on_weekend = (slots.weekday >= _SATURDAY).astype(int)
@@ -103,7 +105,7 @@ class Volumes:
             length: rounded(self._sums(slots.day, slots.between(span), size))
             for length, span in TOTALS.items()
         }
-        counts = np.add.reduceat(self._count, slots.firsts)
+        counts = np.add.reduceat(self._heard, slots.firsts)
         coverage = np.add.reduceat(self._coverage, slots.firsts) / np.bincount(slots.day)
         fields = zip(
             rounded(hours.reshape(size, 24)),

@@ -54,11 +54,16 @@ _KEEP_QUEUES = """
 ALTER TABLE listening ADD COLUMN queue INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX listening_queues ON listening (seq) WHERE queue;
 """
+_KEEP_COUNT_CHECKS = """
+CREATE TABLE count_checks (
+    time_s REAL PRIMARY KEY, lesson TEXT NOT NULL, tallied INTEGER NOT NULL, estimated REAL NOT NULL
+);
+"""
 STORE_FORMAT = DatabaseFormat(
     "a hub's store",
     "votes",
     _SCHEMA,
-    steps=(_KEEP_LAYOUTS, _KEEP_CLASSING, _TEACH_COUNTING, _KEEP_QUEUES),
+    steps=(_KEEP_LAYOUTS, _KEEP_CLASSING, _TEACH_COUNTING, _KEEP_QUEUES, _KEEP_COUNT_CHECKS),
 )
 
 

@@ -17,6 +17,7 @@ from central_hub.store.congestion import seen_between
 from central_hub.store.layouts import layouts_between, read_layouts
 from central_hub.store.listening import listening_between
 from central_hub.store.queues import queues_between
+from central_hub.store.resolutions import resolutions_between
 from central_hub.store.windows import crowded_between
 from roadside.site import Site
 
@@ -50,13 +51,21 @@ def read_traffic(
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
         queues = queues_between(db, site, start_s, end_s)
+        resolutions = resolutions_between(db, site, start_s, end_s)
         classing = classing_between(db, start_s, end_s)
     finally:
         db.execute("RELEASE one_view")
     vehicles = np.frombuffer(content, VEHICLE)
     vehicles["label"] = np.concatenate(codes)
     traffic = ObservedTraffic(
-        list(labels), vehicles, observed, crowded, jams, no_jams, classing=classing
+        list(labels),
+        vehicles,
+        observed,
+        crowded,
+        jams,
+        no_jams,
+        classing=classing,
+        resolutions=resolutions,
     )
     traffic = traffic.with_queues(queues).within(start_s, end_s)
     return with_site_pair_notes(traffic, site.pair_lanes_m)

@@ -35,6 +35,7 @@ class ChartPeriod:
     mean_speed_kmh: float | None = None
     heavy_share: float | None = None
     queue_share: float = 0.0
+    estimate: dict[str, int] | None = None
 
 
 def chart_steps(length: ChartLength, bin_minutes: int) -> tuple[int, int]:
@@ -75,7 +76,7 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPerio
     traffic = read_traffic(hub.db, hub.site, int(edges_s[0]), int(edges_s[-1]))
     table = BinTable(traffic, streams_of(traffic), edges_s)
     classes, speeds_kmh = table.road.classes.tolist(), rounded(table.road.mean_speed_kmh)
-    heavy_shares = rounded(table.road.heavy_share, 4)
+    heavy_shares, estimates = rounded(table.road.heavy_share, 4), table.estimate_rows()
     for at, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
         observed_s = float(table.coverage[at]) * (end_s - start_s)
         reported_s = min(end_s, now_s - UNREPORTED_S)
@@ -87,6 +88,7 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPerio
             mean_speed_kmh=speeds_kmh[at],
             heavy_share=heavy_shares[at],
             queue_share=float(table.queue_share[at]),
+            estimate=estimates[at],
         )
 
 

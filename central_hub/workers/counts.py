@@ -22,7 +22,7 @@ from central_hub.store import bins, listening, windows
 from central_hub.store.database import transaction
 from central_hub.store.layouts import longest_hold_s, read_layouts
 from central_hub.store.traffic import pack_hour, read_traffic
-from roadside.messages.bin import Bin, ClassedBy
+from roadside.messages.bin import Bin, ClassedBy, EstimatedBy
 from roadside.messages.message import utc
 from roadside.site import Site
 
@@ -128,6 +128,8 @@ class BinUpdater:
             return None  # too early to call it a gap
         final = end_s <= settled_s or bool(former and former.final and end_s <= now_s)
         fields["classed_by"] = _classed_by(traffic.classing, start_s, end_s)
+        if (resolution := traffic.resolutions[-1]).gap_s is not None:
+            fields["estimated_by"] = EstimatedBy(**resolution._asdict())
         counted = Bin(**fields, final=final, revision=former.revision if former else 0)
         if counted == former:
             return None

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.outages import with_inferred_coverage
+from central_hub.counts.resolution import ONE_BOARD, Resolution
 from central_hub.counts.traffic import ObservedTraffic
 from roadside.errors import UserError
 
@@ -32,9 +33,11 @@ class ReplayedVehicles(list[_V]):
         observed: Intervals | None = None,
         classing: Classing = _ANY_MODEL,
         queues: ArrayLike = (),
+        gap_s: float | None = None,
     ) -> None:
         super().__init__(vehicles)
         self.observed, self.classing, self.queues = observed, classing, merge_intervals(queues)
+        self.gap_s = gap_s  # that the layout resolves
 
 
 def traffic_of(vehicles: "Sequence[Vehicle | Vote]") -> ObservedTraffic:
@@ -44,6 +47,8 @@ def traffic_of(vehicles: "Sequence[Vehicle | Vote]") -> ObservedTraffic:
         motion = fields.get("direction"), fields.get("speed_kmh"), fields.get("crowded", False)
         rows.append((fields["time"].timestamp(), fields["label"], *motion))
     traffic = replace(ObservedTraffic.of(rows, ()), classing=listed.classing)
+    are_votes = not listed.gap_s and all("node" in vars(one) for one in vehicles)
+    traffic = replace(traffic, resolutions=[ONE_BOARD if are_votes else Resolution(listed.gap_s)])
     if listed.observed is not None:
         traffic = replace(traffic, observed=listed.observed)
     elif rows:

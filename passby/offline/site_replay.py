@@ -10,6 +10,7 @@ import numpy as np
 
 from central_hub.counts.coverage import Interval, is_within, merge_intervals, observed_intervals
 from central_hub.counts.queues import site_queues
+from central_hub.counts.resolution import gap_of_layout
 from central_hub.fusion import fuse
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.voting import model_for
@@ -45,7 +46,9 @@ def site_vehicles(
     vehicles = fuse(site, votes, listening)
     is_counted = ~is_within(queues, np.array([one.time.timestamp() for one in vehicles]))
     observed = observed_intervals(listening)
-    return ReplayedVehicles(compress(vehicles, is_counted), observed, classing, queues)
+    return ReplayedVehicles(
+        compress(vehicles, is_counted), observed, classing, queues, gap_of_layout(len(listening))
+    )
 
 
 def site_votes(

@@ -15,6 +15,7 @@ from central_hub.reports.period import parse_zone
 from central_hub.store.classing import record_check
 from central_hub.store.database import open_store, store_path
 from central_hub.store.lessons import taught_intervals
+from central_hub.store.resolutions import record_count_check
 from central_hub.store.traffic import read_traffic
 from central_hub.teaching.lessons import tallies_in_use
 from central_hub.teaching.tally_file import require_unbroken
@@ -140,6 +141,7 @@ def _verify_store(
     traffic = read_traffic(db, site, times_s.min() - REACH_S, times_s.max() + REACH_S)
     counted = Counted(site.id, traffic, zone, at_hub=True, taught_s=taught_intervals(db))
     compared = compare(counted, references, terms)
+    record_count_check(db, traffic, compared.result)
     if compared.result.confusion:  # what is recorded vouches for the classes too
         record_check(db, compared.result.passed)
     return compared

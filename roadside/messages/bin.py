@@ -38,6 +38,14 @@ class CountEstimate(Part):
     high: int
 
 
+class EstimatedBy(Part):
+    """What `estimate` rests on, so that the centre can make it for any period."""
+
+    gap_s: float = Field(ge=0, le=60, description="For how long a vehicle hides others.")
+    tallied: int = Field(default=0, ge=0, description="Vehicles in the latest `passby verify`.")
+    estimated: float = Field(default=0.0, ge=0, description="The estimate of those, beforehand.")
+
+
 class ClassedBy(Part):
     model: str = Field(max_length=300)
     checked: bool = Field(description="Whether it had passed `passby verify` by this revision.")
@@ -60,7 +68,9 @@ class Bin(Flow, Message):
         " day after it; votes that come later still bring a new revision.",
     )
     coverage: float = Field(description="The share of the period in which the road was observed.")
-    estimate: CountEstimate | None = Field(default=None, description="Null for a gap.")
+    estimate: CountEstimate | None = Field(
+        default=None, description="Null for a gap, and for what release 0.1.0 counted."
+    )
     queue_share: float = Field(
         default=0.0, description="The share of the period with a queue. That time is not observed."
     )
@@ -78,3 +88,4 @@ class Bin(Flow, Message):
         " never.",
     )
     classed_by: ClassedBy | None = Field(default=None, description="What gave the classes.")
+    estimated_by: EstimatedBy | None = None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from central_hub.counts.bin_table import FREE_HEADWAY_S
 from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.counts.coverage import Interval
 from central_hub.counts.pair_notes import with_site_pair_notes
+from central_hub.counts.resolution import Resolution
 from central_hub.counts.traffic import ObservedTraffic, pack
 from roadside.labels import HEAVY, LIGHT, UNKNOWN
 from roadside.messages.bin import Bin
@@ -56,7 +58,9 @@ def read_site_vehicles(db: Database, site_id: str, start_s: float, end_s: float)
         notes.append(f"The centre lacks vehicles of {lacks.sum()} bins: they are not observed.")
     spans = (span for span, lacking in zip(bin_spans(bins), lacks, strict=True) if not lacking)
     classing = _classing_of(bin_ for bin_ in bins if bin_.end.timestamp() > start_s)
-    traffic = ObservedTraffic(labels, vehicles, classing=classing, **join_intervals(spans))
+    traffic = ObservedTraffic(
+        labels, vehicles, classing=classing, resolutions=_resolutions(bins), **join_intervals(spans)
+    )
     return traffic.with_queues(traffic.queues).within(start_s, end_s).noting(*notes)
 
 
@@ -100,6 +104,14 @@ def bin_spans(bins: Sequence[Bin]) -> Iterator[tuple[float, Mapping[str, Sequenc
 
 def _classing_of(bins: Iterable[Bin]) -> Classing:
     return Classing.in_turn([part for part in map(_classing, bins) if part] or [Classing(UNTAUGHT)])
+
+
+def _resolutions(bins: Sequence[Bin]) -> list[Resolution]:
+    resolutions = []
+    for given, (first, *_) in groupby(bins, lambda bin_: bin_.estimated_by):
+        fields = dict(given) if given else {"gap_s": None}
+        resolutions.append(Resolution(**fields, from_s=first.start.timestamp()))
+    return resolutions
 
 
 def _classing(bin_: Bin) -> Classing | None:

@@ -15,6 +15,7 @@ import numpy as np
 
 from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.resolution import Resolution
 from central_hub.counts.traffic import ObservedTraffic
 from roadside.arrays import Flags, Floats
 
@@ -48,6 +49,10 @@ def entries(traffic: ObservedTraffic) -> Iterator[tuple[float, str]]:
         yield -math.inf, f"checked={int(classing.checked)}"
         if classing.trusted_from_s > -math.inf:
             yield -math.inf, f"trusted_from_s={classing.trusted_from_s}"
+    for at, (gap_s, from_s, tallied, estimated) in enumerate(traffic.resolutions):
+        # A download joins the records of many parts, so even the first needs its own time.
+        from_s = from_s if at else (traffic.extent() or (from_s,))[0]
+        yield -math.inf, f"resolution={gap_s or ''}/{from_s}/{tallied}/{estimated}"
     for key, field in _PERIODS.items():
         periods = getattr(traffic, field)
         starts_s, ends_s = periods.T
@@ -67,13 +72,15 @@ def read_record(table: "Table", traffic: ObservedTraffic) -> ObservedTraffic:
         return traffic
     cells, rows = table.categories("record", blanks=True)
     periods: dict[str, list[list[float]]] = {field: [] for field in _PERIODS.values()}
-    classing = Classing()
+    classing, resolutions = Classing(), []
     for index, cell in enumerate(cells):
         for key, _, value in (entry.strip().partition("=") for entry in cell.split(";")):
             try:
                 if key in _PERIODS:
                     start_s, end_s = map(_epoch_s, value.split("/"))
                     periods[_PERIODS[key]].append([start_s, end_s])
+                elif key == "resolution":
+                    resolutions.append(_resolution(value))
                 elif key == "model":
                     classing = replace(classing, model=unquote(value))
                 elif key == "checked":
@@ -83,13 +90,23 @@ def read_record(table: "Table", traffic: ObservedTraffic) -> ObservedTraffic:
             except ValueError:
                 table.refuse("record", rows == index, "is damaged", "Export the file again")
     fields: dict[str, Any] = {field: merge_intervals(own) for field, own in periods.items()}
-    return replace(traffic, classing=classing, **fields)
+    resolutions.sort(key=lambda each: each.from_s)
+    return replace(traffic, classing=classing, resolutions=resolutions, **fields)
 
 
 def states_observed(traffic: ObservedTraffic) -> bool:
     """Not if the rows that said so were deleted, which leaves most vehicles in unobserved time."""
     inside = np.diff(np.searchsorted(traffic.vehicles["time_s"], traffic.observed)).sum()
     return len(traffic.observed) + len(traffic.queues) > 0 and 2 * inside >= len(traffic.vehicles)
+
+
+def _resolution(text: str) -> Resolution:
+    gap_s, from_s, tallied, estimated = text.split("/")
+    if not all(0 <= float(number) < 1e12 for number in (gap_s or "0", tallied, estimated)):
+        raise ValueError(text)
+    return Resolution(
+        float(gap_s) if gap_s else None, float(from_s), int(tallied), float(estimated)
+    )
 
 
 def _epoch_s(stamp: str) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.pair_notes import named_lanes, with_pair_notes
+from central_hub.counts.resolution import ONE_BOARD
 from central_hub.counts.traffic import ObservedTraffic
 from edge_node.classification.model import Model
 from edge_node.detection.queues import QueueFinder
@@ -59,5 +60,6 @@ def survey_files(
     ]
     traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
     traffic = replace(traffic, classing=classing_of(Model(model_file)))
+    traffic = replace(traffic, resolutions=[ONE_BOARD])
     traffic = traffic.with_queues(queues).noting(*map(str, notes))
     return with_pair_notes(traffic, named_lanes(pair.lanes_m)) if pair else traffic

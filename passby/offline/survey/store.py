@@ -15,6 +15,7 @@ from pathlib import Path
 from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.pair_notes import with_pair_notes
+from central_hub.counts.resolution import ONE_BOARD, Resolution
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
 from edge_node.capture.monitor import Interval
@@ -137,9 +138,20 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
                     used.add((direction, movement.lane_m))
                 rows.append((epoch_s + time_s, label, direction, speed_kmh, False))
         classing = _classing(db, times_s)
-    traffic = replace(ObservedTraffic.of(rows, observed), classing=classing)
+        resolutions = _resolutions(db, times_s)
+    traffic = replace(
+        ObservedTraffic.of(rows, observed), classing=classing, resolutions=resolutions
+    )
     traffic = traffic.with_queues(merge_intervals(queues))
     return with_pair_notes(traffic, used) if used else traffic
+
+
+def _resolutions(db: sqlite3.Connection, times_s: dict[int, float]) -> list[Resolution]:
+    """Release 0.1.0 had another detector, which missed more."""
+    [(last,)] = db.execute("SELECT ifnull(min(after_pass), 1e18) FROM models")
+    if not (older_s := [time_s for rowid, time_s in times_s.items() if rowid <= last]):
+        return [ONE_BOARD]
+    return [Resolution(None), ONE_BOARD._replace(from_s=max(older_s) + 0.001)]
 
 
 def _classing(db: sqlite3.Connection, times_s: dict[int, float]) -> Classing:

@@ -117,7 +117,7 @@ def test_a_period_with_nothing_in_it_is_a_gap_in_every_form():
     period = parse_period("2026-07-01", "2026-07-01T00:30", UTC)
     report = Report("road", steady([(MONDAY, MONDAY + 900)]), UTC, 15, period)
     assert [bin_["count"] for bin_ in as_object(report)["bins"]] == [None, None]
-    assert as_csv(report).splitlines()[1] == "2026-07-01T00:00:00+00:00,0.0,,,,,,,,,0.0"
+    assert as_csv(report).splitlines()[1] == "2026-07-01T00:00:00+00:00,0.0,,,,,,,,,0.0,,,"
     assert "<td>not observed" in as_html(report)
 
 

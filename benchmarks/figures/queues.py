@@ -1,0 +1,94 @@
+"""Queues
+
+A minute is flagged if a queue was found in at least half of it. The limits of the rule were chosen
+on other seeds, on the engines of other recordists, and on the same ambience and other sounds as
+here, so those two rows test no new sound. No recording of a real queue was available.
+
+**Simulated** queues crawl at 6 to 14 km/h, with five minutes of free flow at 900 vehicles an hour
+before and after. A bin of five minutes is wrong if it is at least 95% observed and its estimate is
+over 20% from the truth, or if it was queued for half of its time and has a mean speed over
+30 km/h. **Assembled** queues are lines of real idling buses from Tampere that stop and go, heard
+from a cold start. [The estimate's scenes](#the-estimate-of-hidden-vehicles) show free flow.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import soundfile
+
+import passby
+from central_hub.counts.bin_table import WHOLE, BinTable, streams_of
+from central_hub.counts.coverage import Intervals, merge_intervals, seconds_within
+from edge_node.detection.events import Samples
+from edge_node.detection.spectra import RATE_HZ, resample
+from passby.simulator import SimulatedNode, SimulatedPair, Simulation, Traffic
+from roadside.arrays import Flags
+from testkit.harness import DATA, Figure
+from testkit.heard_traffic import HeardRoad
+from testkit.queue_scenes import assembled_queue, joined, other_sound
+from testkit.real_clips import clip_at, listed
+
+_FREE_S, _BIN_S = 300, 300
+_ONE = (SimulatedNode("n1", 0.0),)
+_CARS = (("car", 1.0),)
+
+
+def measure() -> Iterator[Figure]:
+    roads = sorted((DATA / "road").glob("*.ogg"))
+    minutes = [
+        _minutes(passby.detect(path).queues, soundfile.info(path).duration) for path in roads
+    ]
+    yield _share("A real road with no queue", "real", minutes, "under 1%")
+    ambience = [joined([clip_at(row["path"])], 300) for row in listed("ambience")]
+    yield _share("Ambience, looped", "real", list(map(_heard, ambience)), "under 1%")
+    block = next(Simulation(300, 31, Traffic(60), _ONE).blocks("n1", 300))
+    quiet = resample(block.samples, block.rate_hz)
+    mixed = [quiet + sound * (quiet.std() / sound.std()) for sound in ambience]
+    yield _share("A quiet road in that ambience", "assembled", list(map(_heard, mixed)), "under 1%")
+    names = sorted({row["sound"] for row in listed("not_vehicles")})
+    others = [_heard(other_sound(name, 180)) for name in names]
+    yield _share(f"{len(names)} kinds of other sound", "assembled", others, "under 1%")
+    for speed_kmh in 0, 3, 8:
+        minutes = [_heard(assembled_queue(seed, 300, speed_kmh)) for seed in range(30, 34)]
+        yield _share(f"Real engines at {speed_kmh} km/h", "assembled", minutes, "90%")
+
+    layouts = {"One board": {"posts": _ONE}, "A pair": {"posts": _ONE, "pair": SimulatedPair(0.3)}}
+    for name, layout in (layouts | {"Eight nodes": {}}).items():
+        for length in 5, 15, 60:
+            yield _simulated(f"{name}, a queue of {length} minutes", length, Traffic(900), layout)
+    for name, traffic in (
+        ("cars only", Traffic(900, mix=_CARS)),
+        ("450 an hour flowing the other way", Traffic(900, 450)),
+    ):
+        yield _simulated(f"One board, 15 minutes, {name}", 15, traffic, layouts["One board"])
+
+
+def _minutes(queues: Intervals, seconds: float) -> Flags:
+    return seconds_within(queues, np.arange(0, seconds + 1, 60)) >= 30
+
+
+def _heard(sound: Samples) -> Flags:
+    return _minutes(passby.detect(sound, rate_hz=RATE_HZ).queues, len(sound) / RATE_HZ)
+
+
+def _share(what: str, data: str, minutes: list[Flags], target: str) -> Figure:
+    flags = np.concatenate(minutes)
+    return Figure(f"{what}: minutes flagged", data, f"{flags.sum()} of {len(flags)}", target)
+
+
+def _simulated(what: str, minutes: int, traffic: Traffic, layout: dict) -> Figure:
+    seconds = 60 * minutes + 2 * _FREE_S
+    traffic = replace(traffic, queue_s=(_FREE_S, seconds - _FREE_S))
+    scene = Simulation(seconds, 30 + minutes, traffic, **layout)
+    heard = HeardRoad.of(scene).traffic()
+    slow_s = [trip.offset_s for trip in scene.truth if trip.speed_kmh < 20]
+    queue = merge_intervals([(min(slow_s), max(slow_s))])
+    flagged = _minutes(heard.queues, seconds)[_minutes(queue, seconds)]
+    edges_s = np.arange(0, seconds + 1, _BIN_S)
+    table = BinTable(heard, streams_of(heard), edges_s)
+    truth, _ = np.histogram([trip.offset_s for trip in scene.truth], edges_s)
+    wrong = (table.coverage >= WHOLE) & (abs(table.estimates.count - truth) > 0.2 * truth)
+    wrong |= (seconds_within(queue, edges_s) >= _BIN_S / 2) & (table.road.mean_speed_kmh > 30)
+    measured = f"{flagged.sum()} of {len(flagged)}, {wrong.sum()} of {len(wrong)}"
+    return Figure(f"{what}: minutes flagged, bins wrong", "simulated", measured, "90%, none")

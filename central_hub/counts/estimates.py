@@ -1,0 +1,111 @@
+"""How many vehicles passed, hidden ones included, with a 90% range. See docs/estimates.md.
+
+This is the dead time of a particle counter: each vehicle hides those that pass within the gap that
+the layout resolves. Their number is that gap times the flow near a vehicle, which the headways of
+3 to 8 s show. Each quarter hour is judged alone, so that longer bins add up.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from central_hub.counts.local_time import QUARTER_S
+from central_hub.counts.resolution import MICROPHONE_GAP_S, PAIR_GAP_S, Resolution
+from central_hub.counts.traffic import HEADINGS, ObservedTraffic
+from roadside.arrays import Floats, Ints
+
+_Z = 1.645
+_SHORT_S, _CLOSE_S, _NEAR_S = 1.8, 3.0, 8.0
+# These were fitted to the validation scenes of `python -m benchmarks estimates`.
+_PRIOR_HEADWAYS = 10.0
+_MOST_PER_SHORT, _PRIOR_SHORT = 2.5, 0.3
+_STRAY_SHARE = 0.02  # vehicles that are missed or false by chance
+_SITE_SD = 0.025  # how much sites differ, as a share of the count
+_HIDDEN_SD = 0.4  # the same, as a share of the hidden vehicles
+_CROWDED_SD = 0.1  # and of those that were counted in crowded traffic
+
+
+class Estimates:
+    """One for each bin. `edges_s` must hold every vehicle, and all must be motor vehicles."""
+
+    def __init__(self, traffic: ObservedTraffic, edges_s: Ints, count: Ints) -> None:
+        self.count: Floats = count.astype(float)
+        self.is_known = np.ones(len(count), bool)
+        self._sd = np.zeros(len(count))
+        if not traffic.resolutions:
+            return
+        froms_s = [each.from_s for each in traffic.resolutions[1:]]
+        times_s = np.ascontiguousarray(traffic.vehicles["time_s"])
+        quarters_s = np.arange(edges_s[0] // QUARTER_S + 1, edges_s[-1] / QUARTER_S) * QUARTER_S
+        starts_s = np.union1d(edges_s[:-1], quarters_s)
+        firsts = np.searchsorted(times_s, starts_s)
+        heard = np.diff(firsts, append=len(times_s))
+        starts_s, firsts, heard = (column[heard > 0] for column in (starts_s, firsts, heard))
+        if not len(heard):
+            return
+        resolutions = np.array([_columns(each) for each in traffic.resolutions])
+        own = resolutions[np.searchsorted(froms_s, times_s[firsts], "right")]
+        gap_s, tallied, estimated = own.T
+        has_heading = traffic.vehicles["heading"] != HEADINGS.index("unknown")
+        is_paired = 2 * np.add.reduceat(has_heading, firsts, dtype=int) > heard
+        gap_s = np.where(is_paired & (gap_s == MICROPHONE_GAP_S), PAIR_GAP_S, gap_s)
+        hidden = np.minimum(np.nan_to_num(gap_s) * _hidden_per_second(times_s, firsts), heard)
+        crowded = np.add.reduceat(traffic.vehicles["crowded"], firsts, dtype=int)
+        passed, chance = heard + hidden, hidden + _STRAY_SHARE * heard
+        doubt = (_SITE_SD * heard) ** 2 + (_HIDDEN_SD * hidden) ** 2 + (_CROWDED_SD * crowded) ** 2
+        shift, doubt = _after_tally(doubt / passed**2, chance / passed, tallied, estimated)
+        bins = np.searchsorted(edges_s, starts_s, "right") - 1
+
+        def by_bin(values: Floats) -> Floats:
+            return np.bincount(bins, values, len(count)).astype(float)
+
+        self.count = by_bin(passed * (1 + shift))
+        self.is_known = by_bin(np.isnan(gap_s)) == 0
+        # Chance averages out over time. The error of a site does not.
+        self._sd = np.sqrt(by_bin(chance) + by_bin(passed * np.sqrt(doubt)) ** 2)
+
+    def rows(self) -> list[dict[str, Any] | None]:
+        """The fields of a `CountEstimate` for each bin."""
+        values = self.count + _Z * self._sd * np.array([[0], [-1], [1]])
+        columns = values.clip(min=0).round(6).round().astype(int).tolist()
+        return [
+            {"count": count, "low": low, "high": high} if is_known else None
+            for count, low, high, is_known in zip(*columns, self.is_known.tolist(), strict=True)
+        ]
+
+
+def _columns(resolution: Resolution) -> tuple[float, float, float]:
+    gap_s = np.nan if resolution.gap_s is None else resolution.gap_s
+    return gap_s, resolution.tallied, resolution.estimated
+
+
+def _hidden_per_second(times_s: Floats, firsts: Ints) -> Floats:
+    """For each run of vehicles from one of `firsts`: those hidden by each second of dead time."""
+    headways_s = np.diff(times_s, prepend=0).round(3)
+    headways_s[firsts] = np.inf
+    short, close, near = (
+        np.add.reduceat(headways_s < limit_s, firsts, dtype=int)
+        for limit_s in (_SHORT_S, _CLOSE_S, _NEAR_S)
+    )
+    near -= close
+    heard = np.diff(firsts, append=len(times_s))
+    waited_s = np.add.reduceat(headways_s.clip(_CLOSE_S, _NEAR_S), firsts) - _CLOSE_S * heard
+    # Slow passes are long, so more of them merge. That shows as a lack of close headways.
+    slowness = (near + _PRIOR_HEADWAYS) / (close + _PRIOR_HEADWAYS)
+    # But where hardly any headway is short, drivers keep their distance, and few can hide.
+    return np.minimum(heard * near / waited_s * slowness, _MOST_PER_SHORT * (short + _PRIOR_SHORT))
+
+
+def _after_tally(
+    doubt: Floats, chance: Floats, tallied: Floats, estimated: Floats
+) -> tuple[Floats, Floats]:
+    """The site's relative error and its variance, weighing the tally against `doubt`.
+
+    A tally that is further off than `doubt` allows shows that the doubt was too small.
+    """
+    has_tally = estimated > 0
+    estimated = np.where(has_tally, estimated, 1)
+    error, noise = tallied / estimated - 1, chance / estimated
+    prior = np.maximum(doubt, error**2 - noise)
+    weight = has_tally * prior / (prior + noise)
+    return weight * error, np.where(has_tally, weight * noise, doubt)

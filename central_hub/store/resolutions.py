@@ -1,0 +1,49 @@
+"""What each layout of the site resolved, and the tallies that its counts were compared with."""
+
+import math
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+
+from central_hub.counts.bin_table import WHOLE, BinTable, streams_of
+from central_hub.counts.first_coverage import FIRST_FUSION
+from central_hub.counts.resolution import Resolution, Resolutions, gap_of_layout
+from central_hub.counts.traffic import ObservedTraffic
+from central_hub.store.layouts import layouts_between, read_layouts
+from central_hub.store.lessons import current_lesson
+from central_hub.verification.results import Verification
+from roadside.site import Site
+
+
+def record_count_check(
+    db: sqlite3.Connection, traffic: ObservedTraffic, result: Verification
+) -> None:
+    """Not if the site was down for a part of the tally, which says nothing of how it counts."""
+    edges_s = np.array([math.floor(result.start.timestamp()), math.ceil(result.end.timestamp())])
+    plain = [Resolution(each.gap_s, each.from_s) for each in traffic.resolutions]
+    traffic = replace(traffic.within(*edges_s), resolutions=plain)
+    table = BinTable(traffic, streams_of(traffic), edges_s)
+    if result.counted and table.coverage[0] * np.ptp(edges_s) >= WHOLE * result.compared_s:
+        estimated = round(result.counted * table.estimates.count[0] / table.road.count[0], 1)
+        row = result.start.timestamp(), current_lesson(db) or "", result.tallied, estimated
+        db.execute("REPLACE INTO count_checks VALUES (?, ?, ?, ?)", row)
+
+
+def resolutions_between(
+    db: sqlite3.Connection, site: Site, start_s: float, end_s: float
+) -> Resolutions:
+    """A layout takes its latest tally, unless the nodes have been taught since."""
+    query = (
+        "SELECT tallied, estimated FROM count_checks WHERE time_s >= ? AND time_s < ?"
+        " AND lesson = ? ORDER BY time_s DESC LIMIT 1"
+    )
+    resolutions: list[Resolution] = []
+    for layout, from_s, until_s in layouts_between(read_layouts(db, site), -math.inf, math.inf):
+        if from_s < end_s and start_s < until_s:
+            gap_s = None if layout.fusion == FIRST_FUSION else gap_of_layout(len(layout.site.nodes))
+            check = db.execute(query, (from_s, until_s, current_lesson(db) or "")).fetchone()
+            resolutions.append(
+                Resolution(gap_s, from_s if resolutions else -math.inf, *check or ())
+            )
+    return resolutions
