@@ -18,7 +18,7 @@ from roadside.arrays import Floats
 
 REACH_S = 26 * HOUR_S  # the widest difference between time zones
 SEGMENT = 120  # vehicles: enough to stand out in 1,800 an hour, few enough to drift little
-LEAST_EVIDENCE = 7.0  # log odds, after those against so large a lag. Other days' lists reach 4
+LEAST_EVIDENCE = 7.0  # log odds, less those against so large a lag; another day's list has fewer
 MOST_DRIFT = 0.002  # three minutes a day; a bad quartz clock loses ten seconds
 
 _STEP_S, _NEAR_S = 0.5, 1.0  # between the lags tried, and between two times of one vehicle

@@ -12,6 +12,7 @@ from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, offsets_s
 from central_hub.counts.traffic import OWN_DIRECTIONS, ObservedTraffic
 from central_hub.teaching.lessons import EDGE_S
 from central_hub.verification import clock, scoring
+from central_hub.verification.interval_sightings import intervals_of, sight_counts
 from central_hub.verification.reference import ReferenceCount
 from central_hub.verification.results import ClockResult, Tolerances, Verification
 from central_hub.verification.sightings import (
@@ -19,8 +20,6 @@ from central_hub.verification.sightings import (
     Seen,
     Sighting,
     Sightings,
-    intervals_of,
-    sight_counts,
     sight_vehicles,
     without,
 )

@@ -1,8 +1,4 @@
-"""Both sides' vehicles on one clock, in the time that both observed. No I/O.
-
-Two lists are paired vehicle by vehicle. Against interval counts nothing is paired, and each of our
-vehicles takes the time of its interval.
-"""
+"""Both sides' vehicles on one clock and paired, in the time that both observed. No I/O."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +13,7 @@ from central_hub.counts.tally import Tap
 from central_hub.counts.traffic import HEADINGS, OWN_DIRECTIONS, ObservedTraffic, Vehicles
 from central_hub.teaching.lessons import BREAK_S, EDGE_S
 from central_hub.teaching.matching import LONGEST_LAG_S, match
-from central_hub.verification.clock import ClockLine, ahead_at, are_observed
+from central_hub.verification.clock import ClockLine, ahead_at
 from central_hub.verification.reference import ReferenceCount
 from roadside.arrays import Floats, Indices
 from roadside.messages.message import Direction, utc
@@ -25,7 +21,7 @@ from roadside.messages.vehicle import Vehicle
 
 NO_HEADING = HEADINGS.index("unknown")
 _DIRECTIONS: tuple[Direction | None, ...] = ("forward", "backward", None)
-_SWAPPED = np.array([1, 0, NO_HEADING], np.uint8)
+SWAPPED = np.array([1, 0, NO_HEADING], np.uint8)
 
 
 class Seen(NamedTuple):
@@ -72,7 +68,7 @@ def sight_vehicles(
     if names != OWN_DIRECTIONS and (ours["heading"] != NO_HEADING).any() and parts:
         sample = listed[max(parts, key=lambda part: part.stop - part.start)][:1000]
         if _are_swapped(sample, ours):
-            listed["heading"], names = _SWAPPED[listed["heading"]], (names[1], names[0])
+            listed["heading"], names = SWAPPED[listed["heading"]], (names[1], names[0])
     partners, lags_s = np.full(len(listed), -1), []
     for part in parts:
         found, lag_s = _pair(listed[part], ours, is_exact, bool(lines))
@@ -87,21 +83,21 @@ def sight_vehicles(
         own = np.split(times_s, np.flatnonzero(np.diff(runs)) + 1)
         watched = merge_intervals([(run.min(), run.max() + 0.001) for run in own if len(run)])
     compared = merge_intervals(np.vstack([watched, counted.observed]), least=2)
-    headings = _watched_headings(listed)
+    headings = watched_headings(listed)
     extra = are_within(compared, ours["time_s"]) & np.isin(ours["heading"], headings)
     extra[partners[is_paired]] = False
     inside = are_within(compared, times_s)
-    heard = iter(_seen(ours[partners[inside & is_paired]], counted.labels))
+    heard = iter(seen_of(ours[partners[inside & is_paired]], counted.labels))
     rows = [
         Sighting(time_s, seen, next(heard) if paired else None)
         for time_s, seen, paired in zip(
             times_s[inside].tolist(),
-            _seen(listed[inside], reference.traffic.labels),
+            seen_of(listed[inside], reference.traffic.labels),
             is_paired[inside].tolist(),
             strict=True,
         )
     ]
-    rows += _ours_alone(ours["time_s"][extra], ours[extra], counted.labels)
+    rows += ours_alone(ours["time_s"][extra], ours[extra], counted.labels)
     return Sightings(rows, compared, headings, names, lags_s)
 
 
@@ -143,66 +139,21 @@ def _are_swapped(listed: Vehicles, ours: Vehicles) -> bool:
     partners, _ = _pair(blind, ours, False, True)
     theirs, own = listed["heading"][partners >= 0], ours["heading"][partners[partners >= 0]]
     known = own != NO_HEADING
-    return bool((_SWAPPED[theirs] == own)[known].sum() > (theirs == own)[known].sum())
+    return bool((SWAPPED[theirs] == own)[known].sum() > (theirs == own)[known].sum())
 
 
-def _watched_headings(listed: Vehicles) -> list[int]:
+def watched_headings(listed: Vehicles) -> list[int]:
     present = set(listed["heading"].tolist())
     return sorted({0, 1, NO_HEADING} if NO_HEADING in present else present | {NO_HEADING})
 
 
-def _seen(vehicles: Vehicles, labels: Sequence[str]) -> list[Seen]:
+def seen_of(vehicles: Vehicles, labels: Sequence[str]) -> list[Seen]:
     return [Seen(labels[label], heading, kmh) for _, kmh, label, heading, _ in vehicles.tolist()]
 
 
-def _ours_alone(times_s: Floats, ours: Vehicles, labels: Sequence[str]) -> list[Sighting]:
-    rows = zip(times_s.tolist(), _seen(ours, labels), strict=True)
+def ours_alone(times_s: Floats, ours: Vehicles, labels: Sequence[str]) -> list[Sighting]:
+    rows = zip(times_s.tolist(), seen_of(ours, labels), strict=True)
     return [Sighting(time_s, None, seen) for time_s, seen in rows]
-
-
-def intervals_of(traffic: ObservedTraffic) -> tuple[Intervals, Floats]:
-    """The whole intervals of interval counts, those with no vehicle too, and each one's total."""
-    assert traffic.step_s and traffic.counts is not None
-    step_s, times_s = traffic.step_s, traffic.vehicles["time_s"]
-    even_s = (np.arange(start_s, end_s, step_s) for start_s, end_s in traffic.observed.tolist())
-    starts_s = np.unique(np.concatenate([times_s, *even_s]))
-    starts_s = starts_s[np.isin((starts_s - times_s[0]) % step_s, 0) | np.isin(starts_s, times_s)]
-    intervals = np.c_[starts_s, np.minimum(starts_s + step_s, np.r_[starts_s[1:], np.inf])]
-    totals = np.bincount(starts_s.searchsorted(times_s), traffic.counts, len(starts_s))
-    whole = are_observed(intervals, traffic.observed)
-    return intervals[whole], totals[whole]
-
-
-def sight_counts(
-    traffic: ObservedTraffic, counted: ObservedTraffic, ahead_s: float, excluded: Intervals
-) -> Sightings:
-    """Only intervals that we observed whole, and that no `excluded` time touches."""
-    assert traffic.counts is not None
-    intervals = intervals_of(traffic)[0] - ahead_s
-    is_clear = excluded[:, 1].searchsorted(intervals[:, 0]) == excluded[:, 0].searchsorted(
-        intervals[:, 1]
-    )
-    intervals = intervals[are_observed(intervals, counted.observed) & is_clear]
-    listed, names = traffic.vehicles.copy(), traffic.direction_names
-    listed["time_s"] -= ahead_s
-    inside = np.isin(listed["time_s"], intervals[:, 0])
-    listed, weights = listed[inside], traffic.counts[inside]
-    ours = counted.vehicles[are_within(intervals, counted.vehicles["time_s"])]
-    places = intervals[:, 0].searchsorted(ours["time_s"], "right") - 1
-    if names != OWN_DIRECTIONS:
-        theirs, own = np.zeros((2, len(intervals), len(HEADINGS)))
-        np.add.at(
-            theirs, (intervals[:, 0].searchsorted(listed["time_s"]), listed["heading"]), weights
-        )
-        np.add.at(own, (places, ours["heading"]), 1)
-        if (theirs[:, 0] - theirs[:, 1]) @ (own[:, 0] - own[:, 1]) < 0:
-            listed["heading"], names = _SWAPPED[listed["heading"]], (names[1], names[0])
-    headings = _watched_headings(listed)
-    kept = np.isin(ours["heading"], headings)
-    each = zip(listed["time_s"].tolist(), _seen(listed, traffic.labels), weights, strict=True)
-    rows = [Sighting(at_s, seen._replace(weight=int(count)), None) for at_s, seen, count in each]
-    rows += _ours_alone(intervals[places[kept], 0], ours[kept], counted.labels)
-    return Sightings(rows, merge_intervals(intervals), headings, names)
 
 
 def without(sightings: Sightings, excluded_s: Sequence[Interval]) -> Sightings:

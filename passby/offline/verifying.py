@@ -132,6 +132,8 @@ def _verify_store(
 ) -> Compared:
     if path:
         references = [_read_for_site(path, zone, choices, start.timestamp() if start else None)]
+        if start and not references[0].by_offset:
+            raise OptionError(path, "has no column offset_s", "Leave out --start")
     else:
         tallies = [tally.taps for tally in tallies_in_use(db)]
         since_s = tallies[-1][-1].time_s - SAME_VISIT_S

@@ -24,8 +24,12 @@ def read_answers(path: Path) -> dict[float, str]:
     if not path.exists():
         return {}
     table = read_table(path, allow_empty=True)
-    if set(table.titles) != set(_TITLES):
+    if not all(title in table for title in _TITLES):
         raise UserError(path, "is not a tally of `passby review`", "Name another file with --out")
+    for name, title in table.titles.items():
+        if name not in _TITLES and len(table.sample(name)):
+            cause = f"has a column {title!r}, which saving would delete"
+            raise UserError(path, cause, "Keep a copy, and remove that column")
     if not len(table):
         return {}
     return dict(zip(table.numbers("offset_s").round(3).tolist(), table.labels(), strict=True))
