@@ -7,7 +7,7 @@ from itertools import compress, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from central_hub.counts.coverage import Intervals, are_within
+from central_hub.counts.coverage import Intervals, are_within, merge_intervals
 from central_hub.counts.tally import Tap
 from central_hub.fusion import fuse
 from central_hub.teaching.lessons import split_at_breaks
@@ -86,11 +86,13 @@ def _hear_node(node: Node, taps: Sequence[Tap]) -> _Heard:
 
 def _hear(blocks: Iterable[Block], channels: Iterable[Channel], taps: Sequence[Tap]) -> _Heard:
     """Only the passes around the tally are kept, so a long recording takes no more memory."""
-    start_s, end_s = taps[0].time_s - 2 * LONGEST_LAG_S, taps[-1].time_s + 2 * LONGEST_LAG_S
+    reach_s = 2 * LONGEST_LAG_S
+    around = merge_intervals([(tap.time_s - reach_s, tap.time_s + reach_s) for tap in taps])
+    end_s = around[-1, 1]
     gate = load_gate()
     gate.scored = deque()
     passes = takewhile(lambda each: each.time_s < end_s, passes_in(blocks, channels, gate))
-    return _Heard([each for each in passes if each.time_s > start_s], gate.scored)
+    return _Heard([each for each in passes if are_within(around, each.time_s)], gate.scored)
 
 
 def _teach(

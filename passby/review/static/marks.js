@@ -34,14 +34,14 @@ export const nearest = (time, reach) =>
   between(time - reach, time + reach).sort((a, b) => Math.abs(a.time - time) - Math.abs(b.time - time))[0];
 
 export const labelOf = (mark) => mark.answer ?? mark.heard ?? NO_VEHICLE;
-export const nameOf = (label) => ({ [NO_VEHICLE]: "no vehicle", unknown: "any vehicle" })[label] ?? className(label);
+export const nameOf = (label) => ({ [NO_VEHICLE]: "no vehicle", unknown: "vehicle" })[label] ?? className(label);
 export const colourOf = (label) => (label === NO_VEHICLE ? "#b3a08a" : classColour(label));
 
 export function stamp(time, tenths = true) {
   const all = Math.round(10 * time);
   const [hours, minutes, seconds] = [all / 36000, (all / 600) % 60, (all / 10) % 60].map(Math.floor);
   const two = (number) => String(number).padStart(2, "0");
-  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds)}${tenths ? `.${all % 10}` : ""}`;
+  return `${site.duration_s >= 3600 ? `${hours}:${two(minutes)}` : minutes}:${two(seconds)}${tenths ? `.${all % 10}` : ""}`;
 }
 
 // Answers are sent one at a time, in order, and again until they are taken.

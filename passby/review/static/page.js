@@ -114,7 +114,7 @@ function step(seconds) {
 const ANSWERS = [
   ["Enter", "agree", ["Enter"], () => chosen() && answer(labelOf(chosen()))],
   ...[...site.classes.map((label, at) => [`${at + 1}`, label]), ["0", "unknown"], ["X", NO_VEHICLE, "Delete"]]
-    .map(([key, label, ...more]) => [key, nameOf(label), [key.toLowerCase(), ...more], () => answer(label), label]),
+    .map(([key, label, ...more]) => [key, label === "unknown" ? "class unknown" : nameOf(label), [key.toLowerCase(), ...more], () => answer(label), label]),
 ];
 const MOVES = [
   ["Space", "play", [" "], () => (playhead() === null ? listen(cursor - PLAYED_S, cursor + PLAYED_S) : stop())],
@@ -149,7 +149,7 @@ function question(mark) {
   const heard = mark.isAdded ? "You added it" : mark.heard ? `passby: ${nameOf(mark.heard)}` : "passby did not count it";
   const detail = mark.isAdded ? heard : `${heard}, ${percent(mark.certainty)} certain`;
   if (mark.answer) return [`✓ ${nameOf(mark.answer)}`, detail];
-  return [mark.heard ? `Is it ${mark.heard === "unknown" ? "a vehicle" : nameOf(mark.heard)}?` : "Was a vehicle missed?", detail];
+  return [mark.heard ? `Is it ${mark.heard === "unknown" ? "a vehicle" : nameOf(mark.heard)}?` : "Is this a missed vehicle?", detail];
 }
 
 function row(mark) {
@@ -166,6 +166,7 @@ function showAll() {
   const count = (test) => whole(done.filter(test).length);
   $("question").textContent = `${stamp(cursor)} · ${words}`;
   $("detail").textContent = detail;
+  $("answers").firstChild.lastChild.textContent = mark ? `agree: ${nameOf(labelOf(mark))}` : "agree";
   $("progress").textContent =
     `${done.length === marks.length ? "All" : `${whole(done.length)} of`} ${whole(marks.length)} reviewed: ` +
     `${count((each) => each.heard && each.answer === NO_VEHICLE)} false, ` +
