@@ -13,6 +13,8 @@ directions. Unless a row says otherwise there are 450 vehicles an hour at 35 to 
 spacing is 0.3 m, and the lanes are 6 and 9.5 m away. Each axle and engine is a source, a facade
 3 m behind the pair reflects 60% of the amplitude, drivers wander by 0.25 m, and each microphone
 has its own wind. A match needs the right direction, and a time within 1 s (under 25 km/h, 2 s).
+The first three rows rest on an hour, and each other on ten minutes, so its V85 is uncertain by
+about 3%.
 The networks were trained on [other simulated streets](../../models/curves.md), not on these.
 
 **Other sounds** are the 378 clips of `not_vehicles`, each from a random fixed place, with a
@@ -33,7 +35,7 @@ from edge_node.detection.spectra import RATE_HZ
 from edge_node.recordings.reading import read_clip
 from passby.simulator import SimulatedNode, SimulatedPair
 from passby.simulator.pair import from_fixed_place
-from testkit import live_node, stereo_clips
+from testkit import stereo_clips
 from testkit.harness import DATA, Figure
 from testkit.scenes import arrival_scene
 from testkit.scoring import Score, score
@@ -64,7 +66,7 @@ VARIATIONS: dict[str, dict[str, Any]] = {
 def measure() -> Iterator[Figure]:
     yield from _real()
     yield _fixed_sounds()
-    paired, alone = _street(minutes=120)
+    paired, alone = _street(minutes=60)
     yield Figure(
         "F1, with the direction right",
         "simulated",
@@ -80,7 +82,7 @@ def measure() -> Iterator[Figure]:
     )
     yield Figure("V85 error", "simulated", f"{_v85_error_kmh(paired):+.1f} km/h", "2 km/h")
     for name, settings in VARIATIONS.items():
-        paired, alone = _street(minutes=30, **settings)
+        paired, alone = _street(minutes=10, **settings)
         speeds = f"speed {paired.speed_error_kmh:.1f} km/h ({_with_speed(paired):.0%} have one)"
         measured = f"F1 {paired.f1:.3f}; {speeds}; V85 {_v85_error_kmh(paired):+.1f}"
         yield Figure(name, "simulated", measured, "", f"F1 {alone.f1:.3f}")
@@ -142,13 +144,14 @@ def _street(
 ) -> tuple[Score, Score]:
     node = SimulatedNode("n1", 0.0, verge_m=verge_m)
     scene = arrival_scene(17, flow=flow, minutes=minutes, speeds_kmh=speeds_kmh, posts=(node,))
-    scene = replace(scene, pair=pair)
-    sound, rate_hz = live_node.sound_of(scene)[:, :2], live_node.RATE_HZ
+    scene.voice.channels = ("microphone",)
+    [block] = replace(scene, pair=pair).blocks("n1", scene.duration_s)
+    sound, rate_hz = np.array(block.tracks), block.rate_hz
     forward_m, backward_m = pair.lanes_m(node)
     paired = passby.detect(
         sound, rate_hz=rate_hz, pair_m=pair.spacing_m, lanes_m=(forward_m, backward_m)
     )
-    alone = passby.detect(sound[:, 0], rate_hz=rate_hz)
+    alone = passby.detect(block.samples, rate_hz=rate_hz)
     within_s = 2.0 if speeds_kmh[1] < 25 else 1.0
     return score(scene.truth, paired, within_s, direction=True), score(scene.truth, alone, within_s)
 
