@@ -26,11 +26,12 @@ def a_vote(node="n1", **fields):
     return Vote(node=node, **fields)
 
 
-def write_site(folder, broker_toml, nodes=8, site_id="made", more=""):
+def write_site(folder, broker_toml, nodes=8, site_id="made", more="", zone=None):
     """Write `SITE.toml`, with nodes n1, n2... 15 m apart, and return the site and the file."""
     path = folder / f"{site_id}.toml"
     entries = (f'[[nodes]]\nid = "n{at + 1}"\nposition_m = {15 * at}\n' for at in range(nodes))
-    path.write_text(f'id = "{site_id}"\n[broker]\n{broker_toml}\n{more}\n{"".join(entries)}')
+    top = f'id = "{site_id}"' + (f'\ntime_zone = "{zone}"' if zone else "")
+    path.write_text(f"{top}\n[broker]\n{broker_toml}\n{more}\n{''.join(entries)}")
     return load_site(path), path
 
 

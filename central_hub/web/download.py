@@ -28,7 +28,7 @@ class Download:
 
     def pieces(self) -> Iterator[bytes]:
         if self.file == "vehicles.csv":
-            yield from vehicle_csv(self._days())
+            yield from vehicle_csv(self._days(), self.site.time_zone)
             return
         from central_hub.reports.exports import as_file  # most hubs are never asked for one
         from central_hub.reports.report import Report

@@ -1,6 +1,7 @@
 """Saving a report as files."""
 
 from collections.abc import Iterable, Mapping
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,15 +38,15 @@ def write_files(report: "Report", files: Mapping[str, Path]) -> None:
 
     for kind, path in files.items():
         if kind == "vehicles":
-            write_vehicles(path, report.traffic)
+            write_vehicles(path, report.traffic, report.zone)
         else:
             write_atomically(path, as_file(report, kind))
 
 
-def write_vehicles(path: Path, traffic: "ObservedTraffic") -> None:
+def write_vehicles(path: Path, traffic: "ObservedTraffic", zone: tzinfo) -> None:
     from central_hub.counts.files.writing import vehicle_csv
     from roadside.storage.files import write_atomically
 
     if traffic.step_s:
         raise UserError(path, "cannot be made from interval counts", "Use --csv for the bins")
-    write_atomically(path, b"".join(vehicle_csv([traffic])))
+    write_atomically(path, b"".join(vehicle_csv([traffic], zone)))

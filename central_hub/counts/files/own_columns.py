@@ -7,7 +7,7 @@ as `observed=START/END`, with `;` between them. An entry holds for the file, whi
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta, timezone, tzinfo
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
@@ -15,6 +15,7 @@ import numpy as np
 
 from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.local_time import offsets_s
 from central_hub.counts.resolution import Resolution
 from central_hub.counts.traffic import ObservedTraffic
 from roadside.arrays import Flags, Floats
@@ -37,12 +38,21 @@ def present(table: "Table") -> tuple[str, ...]:
     return TITLES if all(title in table for title in TITLES) else ()
 
 
-def stamps(times_s: Floats) -> list[str]:
-    """In UTC, less the Z."""
-    return np.datetime_as_string((times_s * 1000).round().astype("M8[ms]")).tolist()
+def stamps(times_s: Floats, zone: tzinfo) -> list[str]:
+    """Of ascending times: the zone's clock, with its UTC offset."""
+    if not len(times_s):
+        return []
+    times_ms = (times_s * 1000).round().astype(np.int64)
+    ahead_s = offsets_s(times_ms // 1000, zone)
+    clocks = np.datetime_as_string((times_ms + 1000 * ahead_s).astype("M8[ms]")).tolist()
+    suffixes = {
+        seconds: str(timezone(timedelta(seconds=seconds))).removeprefix("UTC") or "Z"
+        for seconds in np.unique(ahead_s).tolist()
+    }
+    return [clock + suffixes[s] for clock, s in zip(clocks, ahead_s.tolist(), strict=True)]
 
 
-def entries(traffic: ObservedTraffic) -> Iterator[tuple[float, str]]:
+def entries(traffic: ObservedTraffic, zone: tzinfo) -> Iterator[tuple[float, str]]:
     """Each, with the time of the vehicles beside which it belongs."""
     if model := (classing := traffic.classing).model:
         yield -math.inf, f"model={quote(model, safe=_PLAIN)}"
@@ -56,8 +66,10 @@ def entries(traffic: ObservedTraffic) -> Iterator[tuple[float, str]]:
     for key, field in _PERIODS.items():
         periods = getattr(traffic, field)
         starts_s, ends_s = periods.T
-        for start_s, start, end in zip(starts_s, stamps(starts_s), stamps(ends_s), strict=True):
-            yield start_s, f"{key}={start}Z/{end}Z"
+        for start_s, start, end in zip(
+            starts_s, stamps(starts_s, zone), stamps(ends_s, zone), strict=True
+        ):
+            yield start_s, f"{key}={start}/{end}"
 
 
 def read_crowded(table: "Table") -> Flags | bool:

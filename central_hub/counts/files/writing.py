@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from datetime import tzinfo
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _TITLES = ("time", "label", "speed_kmh", "direction", *own_columns.TITLES)
 _ROWS_AT_ONCE = 20_000
 
 
-def vehicle_csv(parts: Iterable[ObservedTraffic]) -> Iterator[bytes]:
+def vehicle_csv(parts: Iterable[ObservedTraffic], zone: tzinfo) -> Iterator[bytes]:
     """In pieces. A list of no vehicles has one row of `background`, to hold its record."""
     yield table_text(_TITLES, ()).encode()
     waiting: list[tuple[float, str]] = []  # entries of parts that had no vehicle to hold them
@@ -22,18 +23,20 @@ def vehicle_csv(parts: Iterable[ObservedTraffic]) -> Iterator[bytes]:
     for part in parts:
         if len(part.vehicles):
             if last:
-                yield from _rows(last, waiting)
+                yield from _rows(last, waiting, zone)
                 waiting = []
             last = part
-        waiting += own_columns.entries(part)
+        waiting += own_columns.entries(part, zone)
     if last:
-        yield from _rows(last, waiting)
+        yield from _rows(last, waiting, zone)
     elif times_s := [time_s for time_s, _ in waiting if math.isfinite(time_s)]:
         row = min(times_s), BACKGROUND, None, None, False
-        yield from _rows(ObservedTraffic.of([row], ()), waiting)
+        yield from _rows(ObservedTraffic.of([row], ()), waiting, zone)
 
 
-def _rows(traffic: ObservedTraffic, entries: list[tuple[float, str]]) -> Iterator[bytes]:
+def _rows(
+    traffic: ObservedTraffic, entries: list[tuple[float, str]], zone: tzinfo
+) -> Iterator[bytes]:
     vehicles = traffic.vehicles
     rows = np.searchsorted(vehicles["time_s"], [time_s for time_s, _ in entries])
     by_row: dict[int, dict[str, None]] = {}
@@ -49,11 +52,13 @@ def _rows(traffic: ObservedTraffic, entries: list[tuple[float, str]]) -> Iterato
         speeds = ["" if math.isnan(kmh) else str(round(kmh, 6)) for kmh in speeds_kmh.tolist()]
         columns = (part["label"], speed_codes, part["heading"], part["crowded"])
         yield "".join(
-            f"{time}Z,{labels[label]},{speeds[speed]},{directions[heading]},"
+            f"{time},{labels[label]},{speeds[speed]},{directions[heading]},"
             f"{'1' if crowded else ''},{records.get(row, '')}\r\n"
             for row, (time, label, speed, heading, crowded) in enumerate(
                 zip(
-                    own_columns.stamps(part["time_s"]), *(c.tolist() for c in columns), strict=True
+                    own_columns.stamps(part["time_s"], zone),
+                    *(c.tolist() for c in columns),
+                    strict=True,
                 ),
                 first,
             )

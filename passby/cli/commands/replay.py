@@ -79,8 +79,9 @@ def _replay_site(
     if csv_file:
         from passby.offline.listed_vehicles import traffic_of
         from passby.offline.report_files import write_vehicles
+        from roadside.site import load_site
 
-        write_vehicles(csv_file, traffic_of(vehicles))
+        write_vehicles(csv_file, traffic_of(vehicles), load_site(path).time_zone)
     if as_json:
         for vehicle in vehicles:
             print(vehicle.model_dump_json())

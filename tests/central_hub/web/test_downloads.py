@@ -49,6 +49,24 @@ def test_downloads_agree_with_the_report_command(served, passby, tmp_path, first
     ]
 
 
+def test_vehicles_are_in_the_sites_time_across_a_clock_change(serve, passby, tmp_path):
+    change_s = int(datetime(2026, 10, 25, 1, tzinfo=UTC).timestamp())
+    with serve(zone="Europe/Berlin") as served:
+        served.listened(change_s - 2700, change_s + 2700)
+        served.store(a_vehicle("a", change_s - 1800), a_vehicle("b", change_s + 1800))
+        listed, counts = (
+            fetch(f"{served.url}download/{file}?first=2026-10-25&last=2026-10-25")[2]
+            for file in ("vehicles.csv", "counts.csv")
+        )
+    times = [row["time"] for row in csv.DictReader(io.StringIO(listed))]
+    assert times == ["2026-10-25T02:30:00.000+02:00", "2026-10-25T02:30:00.000+01:00"]
+    (file := tmp_path / "vehicles.csv").write_text(listed)
+    day = "--from", "2026-10-25", "--to", "2026-10-25", "--time-zone", "Europe/Berlin"
+    table, again = tmp_path / "counts.csv", tmp_path / "again.csv"
+    passby("report", file, *day, "--csv", table, "--vehicles", again)
+    assert (table.read_bytes().decode(), again.read_bytes().decode()) == (counts, listed)
+
+
 def test_a_period_that_cannot_be_given_is_refused(served):
     for query, words in [
         ("first=2026-03-10", "last"),
