@@ -28,6 +28,22 @@ def alerts_between(
     return [Alert.model_validate_json(payload) for (payload,) in rows]
 
 
+def latest_of_each_kind(
+    db: sqlite3.Connection, start_s: float, end_s: float, limit: int
+) -> tuple[dict[str, int], list[Alert]]:
+    """How many there are of each kind, and up to `limit` of each, newest first."""
+    rows = db.execute(
+        "SELECT kind, total, payload FROM (SELECT *, count(*) OVER (PARTITION BY kind) AS total,"
+        " row_number() OVER (PARTITION BY kind ORDER BY time_s DESC) AS place FROM"
+        " (SELECT time_s, payload, json_extract(payload, '$.kind') AS kind FROM alerts"
+        " WHERE time_s >= ? AND time_s < ? AND NOT withdrawn))"
+        " WHERE place <= ? ORDER BY time_s DESC",
+        (start_s, end_s, limit),
+    ).fetchall()
+    counts = {kind: total for kind, total, _ in sorted(rows, reverse=True)}
+    return counts, [Alert.model_validate_json(payload) for *_, payload in rows]
+
+
 def checked_change(db: sqlite3.Connection) -> int:
     return db.execute("SELECT max(change) FROM alerts_progress").fetchone()[0] or 0
 

@@ -5,16 +5,23 @@ import sqlite3
 from dataclasses import replace
 
 from central_hub.counts.classing import TAUGHT, UNTAUGHT, Classing
-from central_hub.store.lessons import current_lesson, read_progress, taught_intervals
+from central_hub.store.lessons import read_progress, serving_lesson, taught_intervals
 
 
 def record_check(db: sqlite3.Connection, passed: bool) -> None:
     """The latest result of `passby verify`, for the models that are in service."""
-    db.execute("INSERT OR REPLACE INTO checks VALUES (?, ?)", (current_lesson(db) or "", passed))
+    db.execute("INSERT OR REPLACE INTO checks VALUES (?, ?)", (serving_lesson(db) or "", passed))
+
+
+def latest_check(db: sqlite3.Connection) -> bool | None:
+    """Whether the models in service passed it. None if they have had none."""
+    query = "SELECT passed FROM checks WHERE lesson = ?"
+    row = db.execute(query, (serving_lesson(db) or "",)).fetchone()
+    return bool(row[0]) if row else None
 
 
 def classing_between(db: sqlite3.Connection, start_s: float, end_s: float) -> Classing:
-    lesson = current_lesson(db)
+    lesson = serving_lesson(db)
     progress = read_progress(db).values() if lesson else ()
     nodes = [each for each in progress if each.serving and not each.untaught]
     # The hub does not know when a node took its model. It was after the first tally ended.

@@ -59,11 +59,31 @@ CREATE TABLE count_checks (
     time_s REAL PRIMARY KEY, lesson TEXT NOT NULL, tallied INTEGER NOT NULL, estimated REAL NOT NULL
 );
 """
+_KEEP_OUTCOMES = """
+ALTER TABLE lessons ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE lessons ADD COLUMN time_s REAL;
+ALTER TABLE lessons ADD COLUMN taps INTEGER;
+ALTER TABLE lessons ADD COLUMN digest TEXT;
+UPDATE lessons SET refused = 1 WHERE withdrawn
+    AND latest_tally IN (SELECT tally FROM tally_standings WHERE standing = 'refused');
+CREATE TABLE lesson_outcomes (
+    lesson TEXT NOT NULL, node TEXT NOT NULL, outcome TEXT NOT NULL, PRIMARY KEY (lesson, node)
+);
+INSERT OR REPLACE INTO lesson_outcomes SELECT json_extract(value, '$.lesson'), node, value
+    FROM node_progress, json_each(payload) WHERE key IN ('serving', 'outcome') AND type = 'object';
+"""
 STORE_FORMAT = DatabaseFormat(
     "a hub's store",
     "votes",
     _SCHEMA,
-    steps=(_KEEP_LAYOUTS, _KEEP_CLASSING, _TEACH_COUNTING, _KEEP_QUEUES, _KEEP_COUNT_CHECKS),
+    steps=(
+        _KEEP_LAYOUTS,
+        _KEEP_CLASSING,
+        _TEACH_COUNTING,
+        _KEEP_QUEUES,
+        _KEEP_COUNT_CHECKS,
+        _KEEP_OUTCOMES,
+    ),
 )
 
 

@@ -18,6 +18,11 @@ def last_vehicle_s(db: sqlite3.Connection, now_s: float) -> float | None:
     return db.execute(query, (now_s,)).fetchone()[0]
 
 
+def last_listened_s(db: sqlite3.Connection, node: str, now_s: float) -> float | None:
+    query = "SELECT max(time_s + duration_s) FROM listening WHERE node = ? AND time_s <= ?"
+    return db.execute(query, (node, now_s)).fetchone()[0]
+
+
 def periods(
     db: sqlite3.Connection, record: Record, start_s: float, end_s: float, step_s: int
 ) -> Iterator[int]:

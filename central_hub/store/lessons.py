@@ -3,12 +3,25 @@
 import json
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
+from typing import NamedTuple
 
 from central_hub.store.database import transaction
-from roadside.messages.teaching import MAX_PASSES, Energies, Lesson, Progress
+from roadside.messages.teaching import MAX_PASSES, Energies, Lesson, Outcome, Progress
 
 _MOST_WITHDRAWN = 100
+
+
+class StoredLesson(NamedTuple):
+    id: str
+    latest_tally: str
+    withdrawn: bool
+    refused: bool
+    time_s: float | None
+    taps: int | None
+    digest: str | None
 
 
 def add_lesson(
@@ -18,13 +31,24 @@ def add_lesson(
     latest_tally: str,
     intervals_s: Iterable[tuple[float, float]],
     passed_s: Mapping[str, Sequence[Sequence[float]]],
+    taps: int = 0,
 ) -> str:
-    """Each pass is its node, vote, time and label. The intervals are those of the tallies."""
-    lesson = secrets.token_hex(6)
+    """Each pass is its node, vote, time and label. The intervals are those of the tallies.
+
+    If the newest lesson teaches just the same, and no node failed at it, that one is given.
+    """
+    lesson, passes = secrets.token_hex(6), sorted(passes)
+    digest = sha256(json.dumps([passes, fallbacks, passed_s, taps]).encode()).hexdigest()
     with transaction(db):
+        newest = newest_lesson(db)
+        if newest and not newest.withdrawn and newest.digest == digest:
+            verdicts = {outcome.verdict for outcome in outcomes_of(db, newest.id).values()}
+            if "failed" not in verdicts:
+                return newest.id
         db.execute(
-            "INSERT INTO lessons (id, latest_tally, fallbacks) VALUES (?, ?, ?)",
-            (lesson, latest_tally, json.dumps(fallbacks)),
+            "INSERT INTO lessons (id, latest_tally, fallbacks, time_s, taps, digest)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            (lesson, latest_tally, json.dumps(fallbacks), time.time(), taps, digest),
         )
         rows = ((lesson, *row) for row in passes)
         db.executemany("INSERT OR IGNORE INTO lesson_passes VALUES (?, ?, ?, ?, ?)", rows)
@@ -34,8 +58,37 @@ def add_lesson(
     return lesson
 
 
-def current_lesson(db: sqlite3.Connection) -> str | None:
-    row = db.execute("SELECT id FROM lessons WHERE NOT withdrawn ORDER BY number DESC").fetchone()
+def read_lessons(db: sqlite3.Connection, limit: int = -1) -> list[StoredLesson]:
+    """Newest first."""
+    query = f"SELECT {', '.join(StoredLesson._fields)} FROM lessons ORDER BY number DESC LIMIT ?"
+    return [StoredLesson(*row) for row in db.execute(query, (limit,))]
+
+
+def newest_lesson(db: sqlite3.Connection) -> StoredLesson | None:
+    return next(iter(read_lessons(db, 1)), None)
+
+
+def lesson_due(db: sqlite3.Connection, node: str) -> str | None:
+    """The newest lesson or, if that is withdrawn, the one whose model the node had before.
+
+    The node has that model, so it does not train. Only a new board must make it again.
+    """
+    row = db.execute(
+        "SELECT id FROM lessons WHERE NOT withdrawn AND (number = (SELECT max(number) FROM lessons)"
+        " OR id IN (SELECT lesson FROM lesson_outcomes"
+        " WHERE node = ? AND json_extract(outcome, '$.verdict') = 'taken')) ORDER BY number DESC",
+        (node,),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def serving_lesson(db: sqlite3.Connection) -> str | None:
+    """The newest one that is not withdrawn, and whose model some node uses."""
+    row = db.execute(
+        "SELECT id FROM lessons WHERE NOT withdrawn AND id IN"
+        " (SELECT json_extract(payload, '$.serving.lesson') FROM node_progress)"
+        " ORDER BY number DESC"
+    ).fetchone()
     return row[0] if row else None
 
 
@@ -51,14 +104,8 @@ def withdraw_since(db: sqlite3.Connection, lesson: str) -> None:
     db.execute(f"UPDATE lessons SET withdrawn = 1 WHERE number >= ({first})", (lesson,))
 
 
-def lesson_order(db: sqlite3.Connection) -> list[str]:
-    """Those that are not withdrawn, oldest first."""
-    rows = db.execute("SELECT id FROM lessons WHERE NOT withdrawn ORDER BY number")
-    return [lesson for (lesson,) in rows]
-
-
-def latest_tally_of(db: sqlite3.Connection, lesson: str) -> str:
-    return db.execute("SELECT latest_tally FROM lessons WHERE id = ?", (lesson,)).fetchone()[0]
+def mark_refused(db: sqlite3.Connection, lesson: str) -> None:
+    db.execute("UPDATE lessons SET withdrawn = 1, refused = 1 WHERE id = ?", (lesson,))
 
 
 def lesson_for(db: sqlite3.Connection, lesson: str | None, node: str) -> Lesson:
@@ -113,6 +160,15 @@ def read_energies(db: sqlite3.Connection, node: str, votes: Iterable[str]) -> En
 def put_progress(db: sqlite3.Connection, progress: Progress) -> None:
     row = progress.node, progress.model_dump_json()
     db.execute("INSERT OR REPLACE INTO node_progress VALUES (?, ?)", row)
+    for outcome in filter(None, (progress.outcome, progress.serving)):
+        result = outcome.lesson, progress.node, outcome.model_dump_json()
+        db.execute("INSERT OR REPLACE INTO lesson_outcomes VALUES (?, ?, ?)", result)
+
+
+def outcomes_of(db: sqlite3.Connection, lesson: str) -> dict[str, Outcome]:
+    """By node, for those that have finished it."""
+    rows = db.execute("SELECT node, outcome FROM lesson_outcomes WHERE lesson = ?", (lesson,))
+    return {node: Outcome.model_validate_json(outcome) for node, outcome in rows}
 
 
 def read_progress(db: sqlite3.Connection) -> dict[str, Progress]:

@@ -11,7 +11,7 @@ from central_hub.counts.first_coverage import FIRST_FUSION
 from central_hub.counts.resolution import Resolution, Resolutions, gap_of_layout
 from central_hub.counts.traffic import ObservedTraffic
 from central_hub.store.layouts import layouts_between, read_layouts
-from central_hub.store.lessons import current_lesson
+from central_hub.store.lessons import serving_lesson
 from central_hub.verification.results import Verification
 from roadside.site import Site
 
@@ -26,7 +26,7 @@ def record_count_check(
     table = BinTable(traffic, streams_of(traffic), edges_s)
     if result.counted and table.coverage[0] * np.ptp(edges_s) >= WHOLE * result.compared_s:
         estimated = round(result.counted * table.estimates.count[0] / table.road.count[0], 1)
-        row = result.start.timestamp(), current_lesson(db) or "", result.tallied, estimated
+        row = result.start.timestamp(), serving_lesson(db) or "", result.tallied, estimated
         db.execute("REPLACE INTO count_checks VALUES (?, ?, ?, ?)", row)
 
 
@@ -42,7 +42,7 @@ def resolutions_between(
     for layout, from_s, until_s in layouts_between(read_layouts(db, site), -math.inf, math.inf):
         if from_s < end_s and start_s < until_s:
             gap_s = None if layout.fusion == FIRST_FUSION else gap_of_layout(len(layout.site.nodes))
-            check = db.execute(query, (from_s, until_s, current_lesson(db) or "")).fetchone()
+            check = db.execute(query, (from_s, until_s, serving_lesson(db) or "")).fetchone()
             resolutions.append(
                 Resolution(gap_s, from_s if resolutions else -math.inf, *check or ())
             )

@@ -18,14 +18,26 @@ class Tally(NamedTuple):
     standing: Standing
 
 
-def put_taps(db: sqlite3.Connection, tally: str, taps: Iterable[tuple[int, Tap, bool]]) -> None:
-    """Each has its number in the tally, and whether it was undone. Any order will do."""
+def put_taps(
+    db: sqlite3.Connection, tally: str, taps: Iterable[tuple[int, Tap, bool]]
+) -> list[int]:
+    """Each has its number in the tally, and whether it was undone. Any order will do.
+
+    A tally that is not in use takes no new tap. The numbers of those left out are given.
+    """
+    rows = [(tally, number, *tap, undone) for number, tap, undone in taps]
     with transaction(db):
+        left_out: set[int] = set()
+        query = "SELECT 1 FROM tally_standings WHERE tally = ? AND standing != 'used'"
+        if db.execute(query, (tally,)).fetchone():
+            known = db.execute("SELECT number FROM taps WHERE tally = ?", (tally,))
+            left_out = {row[1] for row in rows} - {number for (number,) in known}
         db.executemany(
             "INSERT INTO taps VALUES (?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO UPDATE SET undone = max(undone, excluded.undone)",
-            ((tally, number, *tap, undone) for number, tap, undone in taps),
+            (row for row in rows if row[1] not in left_out),
         )
+    return sorted(left_out)
 
 
 def read_tallies(db: sqlite3.Connection) -> list[Tally]:

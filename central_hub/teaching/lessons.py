@@ -1,13 +1,13 @@
-"""What a person can ask of the hub: to teach the nodes, and to undo that."""
+"""From the stored tallies to a lesson for the nodes."""
 
 import sqlite3
 from collections.abc import Sequence
 from hashlib import sha256
 from itertools import pairwise
+from typing import NamedTuple
 
 from central_hub.counts.tally import Tap
 from central_hub.store import lessons
-from central_hub.store.database import transaction
 from central_hub.store.tallies import Tally, put_taps, read_tallies
 from central_hub.store.vehicles import vehicles_between
 from central_hub.teaching.matching import LONGEST_LAG_S, Matching, match
@@ -19,6 +19,11 @@ from roadside.site import Site
 
 BREAK_S = 600  # with no tap for so long, nobody was watching. As in tally/taps.js
 EDGE_S = 2.0  # around the first and the last tap's vehicle
+
+
+class OrderedLesson(NamedTuple):
+    id: str
+    words: str  # what was done, for a person
 
 
 def split_at_breaks(taps: Sequence[Tap]) -> list[Sequence[Tap]]:
@@ -61,11 +66,12 @@ def tallies_in_use(db: sqlite3.Connection) -> list[Tally]:
     return tallies
 
 
-def teach(db: sqlite3.Connection, site: Site) -> str:
+def teach(db: sqlite3.Connection, site: Site) -> OrderedLesson:
     """Make a lesson of all the tallies in use. A running hub sends it to the nodes."""
+    tallies, before = tallies_in_use(db), lessons.newest_lesson(db)
     matched = [
         (tally.id, matching)
-        for tally in tallies_in_use(db)
+        for tally in tallies
         for matching in match_stored(db, tally.taps)
         if matching.links
     ]
@@ -73,25 +79,18 @@ def teach(db: sqlite3.Connection, site: Site) -> str:
     runs = passing_times([matching for _, matching in matched], site)
     labels.require_enough("the tally", runs)
     intervals_s = [watched_interval(matching) for _, matching in matched]
-    return lessons.add_lesson(
-        db, labels.passes(), labels.fallbacks, matched[-1][0], intervals_s, runs
+    taps = sum(len(tally.taps) for tally in tallies)
+    lesson = lessons.add_lesson(
+        db, labels.passes(), labels.fallbacks, matched[-1][0], intervals_s, runs, taps
     )
+    if before and before.id == lesson:
+        return OrderedLesson(lesson, "Nothing is new since the last training, so that one stands.")
+    return OrderedLesson(lesson, f"Asked the nodes to train on {taps} taps.")
 
 
-def raise_if_refused(db: sqlite3.Connection, lesson: str) -> None:
-    tally = lessons.latest_tally_of(db, lesson)
-    if any((each.id, each.standing) == (tally, "refused") for each in read_tallies(db)):
-        cause = "was refused by the nodes: its labels do not match the sound"
-        raise UserError(f"tally {tally}", cause, "Check its labels and its clock, or tally again")
-
-
-def roll_back(db: sqlite3.Connection) -> None:
-    """Withdraw the latest lesson that gave some node its model, and any after it."""
-    with transaction(db):
-        served = {
-            each.serving.lesson for each in lessons.read_progress(db).values() if each.serving
-        }
-        standing = [lesson for lesson in lessons.lesson_order(db) if lesson in served]
-        if not standing:
-            raise UserError("the nodes", "use no model that this hub taught", "Train them first")
-        lessons.withdraw_since(db, standing[-1])
+def raise_if_refused(db: sqlite3.Connection, lesson_id: str) -> None:
+    for lesson in lessons.read_lessons(db):
+        if lesson.id == lesson_id and lesson.refused:
+            cause = "was refused by the nodes: its labels do not match the sound"
+            remedy = "Check its labels and its clock, or tally again"
+            raise UserError(f"tally {lesson.latest_tally}", cause, remedy)

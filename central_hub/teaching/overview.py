@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from central_hub.fusion.listeners import listeners_of
 from central_hub.store import lessons
+from central_hub.store.lessons import StoredLesson
 from central_hub.store.tallies import Standing, read_tallies
 from central_hub.teaching.lessons import match_stored
 from central_hub.teaching.matching import Matching
+from central_hub.teaching.passing_times import most_timed, passing_times
 from central_hub.teaching.training_labels import FEWEST_IN_CLASS, TrainingLabels
 from roadside.messages.message import utc
 from roadside.messages.teaching import Outcome, Progress, Verdict
@@ -52,53 +54,83 @@ class NodeRow:
     state: str = "has not been heard from"
 
 
-def tally_rows(db: sqlite3.Connection, site: Site) -> tuple[list[TallyRow], list[ClassRow]]:
+@dataclass(frozen=True)
+class TallyOverview:
+    """The figures are of the tallies in use."""
+
+    rows: list[TallyRow]
+    classes: list[ClassRow]
+    labelled: int
+    timed: int  # taps that can teach counting
+    has_two_classes: bool
+
+
+def tally_overview(db: sqlite3.Connection, site: Site) -> TallyOverview:
     rows = []
     used: list[Matching] = []
     for tally in read_tallies(db):
         matchings = match_stored(db, tally.taps)
         start_s, end_s = tally.taps[0].time_s, tally.taps[-1].time_s
         matched = sum(len(matching.labels()) for matching in matchings)
-        start, minutes = utc(round(start_s)).isoformat(), round((end_s - start_s) / 60)
+        start = utc(round(start_s)).isoformat()
+        minutes = round((end_s - start_s) / 60)
         rows.append(TallyRow(tally.id, start, minutes, len(tally.taps), matched, tally.standing))
         if tally.standing == "used":
             used += matchings
     training = TrainingLabels(used)
     counts = Counter(dict.fromkeys(site.teaching.classes, 0))
     counts.update(training.counts)
-    return rows, [
+    classes = [
         ClassRow(label, count, max(FEWEST_IN_CLASS - count, 0), training.taught_as(label))
         for label, count in counts.items()
     ]
+    timed = most_timed(passing_times(used, site)) if used else 0
+    return TallyOverview(rows, classes, counts.total(), timed, training.has_two_classes)
 
 
 def node_rows(db: sqlite3.Connection, site: Site) -> list[NodeRow]:
-    progress = lessons.read_progress(db)
-    lesson, withdrawn = lessons.current_lesson(db), lessons.withdrawn_lessons(db)
+    """Each tells of the newest lesson only, so that no older result can pass for a new one."""
+    progress, newest = lessons.read_progress(db), lessons.newest_lesson(db)
+    outcomes = lessons.outcomes_of(db, newest.id) if newest else {}
+    withdrawn = lessons.withdrawn_lessons(db)
     return [
-        _node_row(progress[node.id], lesson, withdrawn) if node.id in progress else NodeRow(node.id)
+        _node_row(progress[node.id], newest, outcomes.get(node.id), withdrawn)
+        if node.id in progress
+        else NodeRow(node.id)
         for node in listeners_of(site)
     ]
 
 
-def _node_row(progress: Progress, lesson: str | None, withdrawn: tuple[str, ...]) -> NodeRow:
-    serving, outcome, busy = progress.serving, progress.outcome, True
+def _node_row(
+    progress: Progress,
+    newest: StoredLesson | None,
+    outcome: Outcome | None,
+    withdrawn: tuple[str, ...],
+) -> NodeRow:
+    serving, busy, verdict = progress.serving, True, None
     if serving and serving.lesson in withdrawn:
         state = "has yet to roll back"
-    elif lesson and progress.lesson != lesson:
+    elif newest and not newest.withdrawn and progress.lesson != newest.id:
         state = "has yet to get its labels"
-    elif progress.lesson and not outcome:
-        state = "is training"
+    elif progress.lesson and not progress.outcome:
+        state = "has yet to stop training" if progress.lesson in withdrawn else "is training"
     else:
-        state, busy = _words(outcome), False
-    verdict = outcome.verdict if outcome and not busy else None
+        busy = False
+        verdict, state = _result(newest, outcome)
     score = serving.score if serving else None
     return NodeRow(progress.node, progress.model, progress.classes, score, busy, verdict, state)
 
 
-def _words(outcome: Outcome | None) -> str:
-    if outcome is None:
-        return "has no lesson"
+def _result(lesson: StoredLesson | None, outcome: Outcome | None) -> tuple[Verdict | None, str]:
+    if lesson and lesson.refused:
+        if not outcome or outcome.verdict != "unrelated":
+            return None, "kept its model: the other nodes refused the labels"
+    elif lesson and lesson.withdrawn:
+        return None, "rolled back: it uses the model that it had before"
+    return (outcome.verdict, _words(outcome)) if outcome else (None, "has no lesson")
+
+
+def _words(outcome: Outcome) -> str:
     counting = outcome.counting
     if counting and outcome.score is None:
         return f"{'took its new' if counting.taken else 'kept its'} model: {counting.words}"

@@ -1,6 +1,6 @@
 """When the vehicles of a tally passed each node, for it to learn counting from. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from central_hub.fusion.listeners import listeners_of
 from central_hub.teaching.matching import Matching
@@ -40,6 +40,11 @@ def passing_times(matchings: Sequence[Matching], site: Site) -> dict[str, Runs]:
             known_s = [time_s for time_s in times_s if time_s is not None] + unmatched_s
             runs[node.id].append(sorted(round(time_s, 1) for time_s in known_s))
     return runs
+
+
+def most_timed(runs: Mapping[str, Runs]) -> int:
+    """The taps that the best placed node can learn counting from."""
+    return max((sum(map(len, own)) for own in runs.values()), default=0)
 
 
 def _time_at(node: Node, vehicle: Vehicle, middle_m: float) -> float | None:

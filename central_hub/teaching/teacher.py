@@ -34,12 +34,12 @@ class Teacher:
     def send_missing(self) -> None:
         """Send each node what it lacks: at once on a change, and then every `REPEAT_S`."""
         db = self._hub.db
-        current = lesson, withdrawn = lessons.current_lesson(db), lessons.withdrawn_lessons(db)
-        if not (lesson or withdrawn) or (current == self._sent and time.monotonic() < self._due_s):
+        current = newest, withdrawn = lessons.newest_lesson(db), lessons.withdrawn_lessons(db)
+        if not newest or (current == self._sent and time.monotonic() < self._due_s):
             return
         self._sent, self._due_s = current, time.monotonic() + REPEAT_S
         for node in self._nodes & self._progress.keys():
-            progress = self._progress[node]
+            progress, lesson = self._progress[node], lessons.lesson_due(db, node)
             serves_withdrawn = progress.serving and progress.serving.lesson in withdrawn
             if serves_withdrawn or progress.lesson != lesson:
                 self._hub.link.publish(lessons.lesson_for(db, lesson, node))
@@ -56,19 +56,22 @@ class Teacher:
 
     def _ask_for_passes(self, node: str) -> None:
         db = self._hub.db
-        if wanted := lessons.uncopied_votes(db, lessons.current_lesson(db), node):
+        if wanted := lessons.uncopied_votes(db, lessons.lesson_due(db, node), node):
             self._hub.link.publish(PassesToNode(node=node, wanted=wanted))
 
     def _withdraw_if_refused(self) -> None:
         """Labels add up, so a wrong tally would harm every later lesson."""
         db = self._hub.db
-        lesson, progress = lessons.current_lesson(db), lessons.read_progress(db)
+        lesson = lessons.newest_lesson(db)
+        if lesson is None or lesson.withdrawn:
+            return
+        progress = lessons.read_progress(db)
         outcomes = [progress[node].outcome for node in self._nodes & progress.keys()]
         refusals = sum(
-            (each.lesson, each.verdict) == (lesson, "unrelated") for each in outcomes if each
+            (each.lesson, each.verdict) == (lesson.id, "unrelated") for each in outcomes if each
         )
-        if lesson and 2 * refusals > len(outcomes):
-            tally = lessons.latest_tally_of(db, lesson)
+        if 2 * refusals > len(outcomes):
+            tally = lesson.latest_tally
             log.warning("tally %s is refused: its labels do not match the sound", tally)
             set_standing(db, tally, "refused")
-            lessons.withdraw_since(db, lesson)
+            lessons.mark_refused(db, lesson.id)

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from central_hub.teaching.matching import Matching
-from central_hub.teaching.passing_times import Runs
+from central_hub.teaching.passing_times import Runs, most_timed
 from roadside.errors import UserError
 from roadside.labels import BACKGROUND, ROLL_UP, UNKNOWN
 from roadside.messages.teaching import MAX_LABELS, MIN_TAPS
@@ -54,8 +54,7 @@ class TrainingLabels:
         self, source: object, runs: Mapping[str, Runs], fewest: int = MIN_TAPS
     ) -> None:
         """Enough to teach classes, or else counting."""
-        timed = max((sum(map(len, own)) for own in runs.values()), default=0)
-        if timed >= fewest:
+        if most_timed(runs) >= fewest:
             return
         if not self.counts:
             remedy = "Check that its times are those at which the site heard traffic"

@@ -9,11 +9,11 @@
 import hmac
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from central_hub.web.backend import refusal
@@ -78,7 +78,8 @@ class Guard:
         if path in _PUBLIC or self._has_token(request):
             return None
         if "text/html" in request.headers.get("accept", ""):
-            return RedirectResponse("/login", 303)
+            asked = f"{path}?{request.url.query}".removesuffix("?")
+            return RedirectResponse(f"/login?{urlencode({'next': asked})}", 303)
         response = refusal(401, "Send the header `Authorization: Bearer TOKEN`")
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
@@ -91,13 +92,20 @@ class Guard:
         return hmac.compare_digest(cookie.encode(), self._cookie.encode())
 
     async def _log_in(self, request: Request) -> Response:
+        """The form posts to its own address, and a redirect keeps the part after `#`."""
+        page = (STATIC / "login.html").read_text(encoding="utf-8")
         if request.method != "POST":
-            return FileResponse(STATIC / "login.html")
+            return HTMLResponse(page)
         form = parse_qs((await request.body()).decode(errors="replace"))
         if not hmac.compare_digest(form.get("token", [""])[0].strip().encode(), self._token):
-            return RedirectResponse("/login#wrong", 303)
-        response = RedirectResponse("/", 303)
-        response.set_cookie(self._cookie_name, self._cookie, _COOKIE_S, httponly=True)
+            return HTMLResponse(page.replace(" hidden>", ">"), 403)
+        # One slash at the start, and no backslash, so that it cannot name another server.
+        own_path = "/" + quote(request.query_params.get("next", "").lstrip("/"), safe="/?=&")
+        response = RedirectResponse(own_path, 303)
+        has_tls = request.headers.get("origin", "").startswith("https:")  # ended by a proxy
+        response.set_cookie(
+            self._cookie_name, self._cookie, _COOKIE_S, secure=has_tls, httponly=True
+        )
         return response
 
 

@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import threading
 from contextlib import ExitStack
+from html import escape
 
 import uvicorn
 from pydantic import ValidationError
@@ -15,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute
 
 from central_hub.hub import Hub
@@ -29,6 +30,11 @@ MOST_BODY_BYTES = 1 << 20
 _MOST_CONNECTIONS = 200
 _SHUTDOWN_S = 1
 _EXPECTED_ERRORS = (HTTPException, ValidationError, UserError, sqlite3.Error)
+_REFUSAL_PAGE = """<!doctype html>
+<html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Not done · passby</title><link rel="stylesheet" href="/static/style.css">
+<div class="card login"><h1>Not done</h1><p>{}</p><a href="/">To the start page</a></div>
+"""
 
 log = logging.getLogger(__name__)
 
@@ -85,14 +91,24 @@ class _Server(uvicorn.Server):
 
 
 async def _explain(request: Request, error: Exception) -> Response:
+    status, why = _status_and_reason(error)
+    # Only a browser that is about to show the answer to a person asks for this type.
+    if "application/xhtml+xml" in request.headers.get("accept", ""):
+        return HTMLResponse(_REFUSAL_PAGE.format(escape(why)), status)
+    return refusal(status, why)
+
+
+def _status_and_reason(error: Exception) -> tuple[int, str]:
     match error:
         case HTTPException():
-            return refusal(error.status_code, error.detail)
+            return error.status_code, error.detail
         case ValidationError():
             fault = error.errors()[0]
             cause = fault["msg"].removeprefix("Value error, ")
-            return refusal(400, ": ".join((*map(str, fault["loc"][:1]), cause)))
-        case sqlite3.Error():
-            return refusal(503, f"the store cannot be used ({error}).")
+            return 400, ": ".join((*map(str, fault["loc"][:1]), cause))
+        case UserError():
+            joint = " " if error.cause[:1].islower() else ": "  # most causes continue a sentence
+            subject = error.subject.replace("the ", "The ", error.subject.startswith("the "))
+            return 400, f"{subject}{joint}{error.cause}. {error.remedy}."
         case _:
-            return refusal(400, str(error))
+            return 503, f"The store cannot be used ({error})."

@@ -15,8 +15,9 @@ from central_hub.centre.store.address import open_centre
 from central_hub.centre.store.records import revision_sums
 from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.store.backups import restore
-from central_hub.store.database import STORE_FORMAT, hub_lock
+from central_hub.store.database import STORE_FORMAT, hub_lock, open_store
 from central_hub.store.traffic import observed_between
+from central_hub.teaching.history import lesson_rows, roll_back
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.packing import unpack
 from passby.offline.survey.store import open_survey, save_counts, save_model
@@ -70,6 +71,15 @@ def assert_commands_say_the_same(site_file):
 def test_the_store_gives_the_same_report_tallies_and_lessons(site_file, tmp_path):
     write_database(tmp_path / STORE, "store")
     assert_commands_say_the_same(site_file)
+
+
+def test_the_lesson_of_the_store_can_be_rolled_back(site_file, tmp_path):
+    write_database(tmp_path / STORE, "store")
+    site = load_site(site_file)
+    with closing(open_store(site)) as db:
+        [row] = lesson_rows(db, site)
+        assert (row.serving, row.result) == (3, "3 nodes took a new model")
+        assert roll_back(db, site).startswith(f"Rolled back the training {row.id}")
 
 
 def test_the_starter_s_labels_give_no_heavy_share(site_file, tmp_path):

@@ -14,7 +14,14 @@ CREATE TABLE IF NOT EXISTS lessons (
     id TEXT NOT NULL UNIQUE,
     latest_tally TEXT NOT NULL,  -- its vehicles are the ones that nodes test on
     fallbacks TEXT NOT NULL,
-    withdrawn INTEGER NOT NULL DEFAULT 0
+    withdrawn INTEGER NOT NULL DEFAULT 0,
+    refused INTEGER NOT NULL DEFAULT 0,  -- withdrawn by the nodes, and not by a person
+    time_s REAL,  -- this and the rest are null for a lesson of release 0.1.0
+    taps INTEGER,
+    digest TEXT  -- of all that it teaches
+);
+CREATE TABLE IF NOT EXISTS lesson_outcomes (
+    lesson TEXT NOT NULL, node TEXT NOT NULL, outcome TEXT NOT NULL, PRIMARY KEY (lesson, node)
 );
 CREATE TABLE IF NOT EXISTS lesson_passes (
     lesson TEXT NOT NULL,

@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from central_hub.store.classing import latest_check
 from central_hub.store.forecast import latest_forecast
 from central_hub.web.backend import Backend, Query, json_response, read_query
 from central_hub.web.series import ChartLength, last_hour, series
@@ -25,7 +26,9 @@ def routes(backend: Backend) -> list[BaseRoute]:
         return json_response({"span": span, "step_s": step_s, "steps": steps})
 
     def hour(request: Request) -> Response:
-        return json_response(asdict(last_hour(hub, time.time())))
+        return json_response(
+            asdict(last_hour(hub, time.time())) | {"verified": latest_check(hub.db)}
+        )
 
     return [
         Route("/api/counts", counts),

@@ -15,12 +15,13 @@ from typing import Self, get_args
 
 from pydantic import model_validator
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
 from central_hub.reports.period import Period, parse_period
-from central_hub.web.backend import Backend, Query, read_query, refusal
+from central_hub.web.backend import Backend, Query, read_query
 from central_hub.web.download import Download, File, read_from_store
 
 MOST_DAYS = 400
@@ -60,6 +61,15 @@ def routes(backend: Backend) -> list[BaseRoute]:
     )
 
 
+def download_headers(site_id: str, days: Days, file: str) -> dict[str, str]:
+    disposition = "inline" if file.endswith(".html") else "attachment"
+    name = f"{site_id}_{days.first}_{days.last}_{file}"
+    return {
+        "Content-Disposition": f'{disposition}; filename="{name}"',
+        "Content-Security-Policy": _REPORT_POLICY,
+    }
+
+
 def download_routes(
     prefix: str, choose: Callable[[Request, File, Days], Download]
 ) -> list[BaseRoute]:
@@ -68,18 +78,13 @@ def download_routes(
     async def download(file: File, request: Request) -> Response:
         days = read_query(request, Days)
         wanted = await run_in_threadpool(choose, request, file, days)
-        is_short, is_page = days.count <= _SHORT_DAYS, file.endswith(".html")
+        is_short = days.count <= _SHORT_DAYS
         if not is_short and lock.locked():
-            return refusal(503, "Another long download is under way. Try again when it is over")
-        disposition = "inline" if is_page else "attachment"
-        name = f"{wanted.site.id}_{days.first}_{days.last}_{file}"
+            raise HTTPException(503, "Another long download is under way. Try again after it")
         return StreamingResponse(
             wanted.pieces() if is_short else _from_subprocess(wanted, lock),
             media_type=_MEDIA_TYPES[file.partition(".")[2]],
-            headers={
-                "Content-Disposition": f'{disposition}; filename="{name}"',
-                "Content-Security-Policy": _REPORT_POLICY,
-            },
+            headers=download_headers(wanted.site.id, days, file),
         )
 
     return [Route(f"{prefix}/download/{file}", partial(download, file)) for file in get_args(File)]

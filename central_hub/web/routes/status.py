@@ -26,6 +26,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
     }
 
     def status(request: Request) -> Response:
+        heard_s = {node.id: backend.last_heard_s(node.id) for node in nodes}
         return json_response(
             {
                 "time": utc(time.time()),
@@ -33,6 +34,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
                 "vehicle_cursor": last_cursor(hub.db, "vehicles"),
                 "hub": hub.status,
                 "nodes": {node.id: reports[node.id] for node in nodes},
+                "last_heard": {node: at_s and utc(at_s) for node, at_s in heard_s.items()},
             }
         )
 

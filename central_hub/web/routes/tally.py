@@ -15,11 +15,15 @@ from starlette.routing import BaseRoute, Route
 
 from central_hub.counts.tally import Tap
 from central_hub.hub import Hub
+from central_hub.store.classing import latest_check
 from central_hub.store.tallies import put_taps, set_standing
-from central_hub.teaching.lessons import roll_back, teach
-from central_hub.teaching.overview import ClassRow, TallyRow, node_rows, tally_rows
+from central_hub.teaching.history import lesson_rows, roll_back
+from central_hub.teaching.lessons import teach
+from central_hub.teaching.next_step import next_step
+from central_hub.teaching.overview import TallyOverview, node_rows, tally_overview
 from central_hub.web.backend import Backend, Query, json_response
 from roadside.messages.message import Direction, Label
+from roadside.messages.teaching import LessonId
 
 # `passby demo` lists its vehicles in this file of the state folder, since nobody can see them.
 SIMULATED_TRAFFIC = "simulated-traffic.json"
@@ -47,19 +51,26 @@ class _Standing(_OfTally):
     standing: Literal["used", "set aside"]
 
 
+class _RollBack(Query):
+    lesson: LessonId | None = None
+
+
 class _Matched:
     """Matching is done anew for each poll, unless that would take a tenth of the hub's time."""
 
     def __init__(self, hub: Hub) -> None:
         self._hub, self._lock, self._stale_s = hub, Lock(), 0.0
 
-    def rows(self) -> tuple[list[TallyRow], list[ClassRow]]:
+    def overview(self) -> TallyOverview:
         with self._lock:
             if time.monotonic() >= self._stale_s:
                 started_s = time.thread_time()
-                self._rows = tally_rows(self._hub.db, self._hub.site)
+                self._overview = tally_overview(self._hub.db, self._hub.site)
                 self._stale_s = time.monotonic() + 9 * (time.thread_time() - started_s)
-            return self._rows
+            return self._overview
+
+    def expire(self) -> None:
+        self._stale_s = 0.0
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
@@ -70,37 +81,49 @@ def routes(backend: Backend) -> list[BaseRoute]:
         return json_response({"epoch_s": time.time()})
 
     def overview(request: Request) -> Response:
-        tallies, classes = matched.rows()
+        tallies, nodes = matched.overview(), node_rows(hub.db, site)
         simulated = None
         with suppress(FileNotFoundError):
             simulated = from_json((site.state_dir / SIMULATED_TRAFFIC).read_bytes())
         return json_response(
             {
                 "buttons": site.teaching.classes,
-                "tallies": tallies,
-                "classes": classes,
-                "nodes": node_rows(hub.db, site),
+                "tallies": tallies.rows,
+                "classes": tallies.classes,
+                "nodes": nodes,
+                "lessons": lesson_rows(hub.db, site),
+                "verified": latest_check(hub.db),
+                "next": next_step(hub.db, tallies, nodes),
                 "simulated": simulated,
             }
         )
 
-    def store(sent: _Taps) -> None:
+    def store(sent: _Taps) -> object:
         taps = ((t.number, Tap(t.time_s, t.label, t.direction), t.undone) for t in sent.taps)
-        put_taps(hub.db, sent.tally, taps)
+        return {"left_out": put_taps(hub.db, sent.tally, taps)}
+
+    def change_standing(sent: _Standing) -> object:
+        set_standing(hub.db, sent.tally, sent.standing)
+        matched.expire()
+        return {"done": f"The tally is {sent.standing} from the next training on."}
+
+    def train(sent: Query) -> object:
+        matched.expire()
+        return {"done": teach(hub.db, site).words}
 
     return [
         Route("/api/clock", clock),
         Route("/api/teaching", overview),
         _post("taps", _Taps, store),
-        _post("standing", _Standing, lambda sent: set_standing(hub.db, sent.tally, sent.standing)),
-        _post("train", Query, lambda _: teach(hub.db, hub.site)),
-        _post("roll-back", Query, lambda _: roll_back(hub.db)),
+        _post("standing", _Standing, change_standing),
+        _post("train", Query, train),
+        _post("roll-back", _RollBack, lambda sent: {"done": roll_back(hub.db, site, sent.lesson)}),
     ]
 
 
 def _post(name: str, kind: type[B], act: Callable[[B], object]) -> Route:
     async def answer(request: Request) -> Response:
-        await run_in_threadpool(act, kind.model_validate_json(await request.body()))
-        return json_response({})
+        sent = kind.model_validate_json(await request.body())
+        return json_response(await run_in_threadpool(act, sent))
 
     return Route(f"/api/teaching/{name}", answer, methods=["POST"])

@@ -42,16 +42,19 @@ export function openDialog(title) {
   const dialog = el("dialog",
     { "aria-label": title, onclose: () => dialog.remove(), onclick: (e) => e.target === dialog && dialog.close() },
     el("div", { class: "card" }, el("header", {}, el("h2", {}, title), close), body));
+  // The second click of the double click that opened it lands on the backdrop, or on a button.
+  dialog.addEventListener("click", (click) => click.detail > 1 && click.stopImmediatePropagation(), true);
   document.body.appendChild(dialog).showModal();
   return body;
 }
 
 const noticeGroups = new Map();
 
-/** Sets one source's banners above the page, each `[level, headline, detail]`. */
+/** Sets one source's banners on the page, each `[level, headline, detail]`. */
 export function setNotices(source, notices) {
   noticeGroups.set(source, notices);
-  const banners = [...noticeGroups.values()].flat().map(([level, headline, detail]) =>
+  const isBad = ([level]) => level.startsWith("bad");
+  const banners = [...noticeGroups.values()].flat().sort((a, b) => isBad(b) - isBad(a)).map(([level, headline, detail]) =>
     el("p", { class: `notice ${level}` }, el("strong", {}, headline), " ", detail));
   show(document.getElementById("notices"), banners);
 }

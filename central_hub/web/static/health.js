@@ -1,4 +1,5 @@
 // Health in an operator's words.
+import { dayAndMinute } from "./words.js";
 
 // For each reason: its name, and what to do about it.
 const REASONS = {
@@ -34,7 +35,9 @@ export function explain({ reason, detail }) {
 export function nodeHealth(id, status, reachable) {
   const health = status?.hub.nodes[id];
   if (!reachable || !health || lacksBroker(status) || isStale(status)) return { id, level: "idle", faults: [] };
+  const heard = !health.online && status.last_heard[id];
   const faults = health.faults.map(explain);
+  if (heard) faults[0].detail = `last heard ${dayAndMinute(heard)}. ${REASONS.offline[1]}`;
   const onlyCamera = health.online && status.nodes[id]?.online && !Object.keys(status.nodes[id].sensors).length;
   if (onlyCamera) return { id, level: faults.length ? "warn" : "good", faults };
   if (!health.listening && !faults.length) faults.push({ name: "Not listening", detail: "no sensor works yet." });

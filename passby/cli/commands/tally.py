@@ -31,12 +31,13 @@ def command(
       passby tally site.toml video.csv --start 2027-03-01T08:00:00
     """
     from contextlib import closing
-    from dataclasses import asdict, astuple
+    from dataclasses import asdict, astuple, replace
 
     from central_hub.store.database import open_store
     from central_hub.store.tallies import set_standing
     from central_hub.teaching.lessons import add_tally
-    from central_hub.teaching.overview import tally_rows
+    from central_hub.teaching.next_step import next_step
+    from central_hub.teaching.overview import node_rows, tally_overview
     from central_hub.teaching.tally_file import read_dated_taps
     from roadside.site import load_site
 
@@ -48,10 +49,17 @@ def command(
             set_standing(db, set_aside, "set aside")
         if use:
             set_standing(db, use, "used")
-        tallies, classes = tally_rows(db, site)
+        overview = tally_overview(db, site)
+        step = next_step(db, overview, node_rows(db, site))
+    tallies, classes = overview.rows, overview.classes
     if as_json:
         print_json({"tallies": list(map(asdict, tallies)), "classes": list(map(asdict, classes))})
         return
-    print_table(("tally", "start", "minutes", "taps", "matched", "standing"), map(astuple, tallies))
+    local = (
+        replace(row, start=datetime.fromisoformat(row.start).astimezone(site.time_zone).isoformat())
+        for row in tallies
+    )
+    print_table(("tally", "start", "minutes", "taps", "matched", "standing"), map(astuple, local))
     click.echo()
     print_table(("class", "labelled", "needs more", "taught as"), map(astuple, classes))
+    click.echo(f"\nNext: {step}")

@@ -87,7 +87,7 @@ def test_time_of_unknown_resolution_has_no_estimate_and_a_vehicle_list_keeps_tha
     report = report_of(traffic)
     assert [bool(bin_["estimate"]) for bin_ in report["bins"]] == [False, False, True, True]
     assert report["estimate"] is None
-    (path := tmp_path / "vehicles.csv").write_bytes(b"".join(vehicle_csv([traffic])))
+    (path := tmp_path / "vehicles.csv").write_bytes(b"".join(vehicle_csv([traffic], UTC)))
     assert report_of(read_traffic_file(path, UTC, NO_CHOICES))["bins"] == report["bins"]
 
 

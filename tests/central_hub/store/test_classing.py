@@ -9,7 +9,9 @@ from testkit.hubs import write_site
 
 
 def teach(db, *classes):
-    lesson = lessons.add_lesson(db, [], {}, "tally", [(1000, 2000)], {})
+    lesson = lessons.add_lesson(
+        db, [("n1", "v", 1500, classes[-1])], {}, "tally", [(1000, 2000)], {}
+    )
     serving = Outcome(lesson=lesson, verdict="taken")
     fields = {"model": "m.onnx", "serving": serving, "lesson": lesson, "outcome": serving}
     lessons.put_progress(db, Progress(node="n1", classes=classes, **fields))

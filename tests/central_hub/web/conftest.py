@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from testkit.brokers import Mosquitto
-from testkit.pages import serving
+from testkit.pages import chromium, serving
 
 _sites = itertools.count()
 
@@ -12,6 +12,12 @@ _sites = itertools.count()
 def mosquitto():
     with Mosquitto() as broker:
         yield broker
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture

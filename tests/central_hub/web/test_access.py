@@ -67,6 +67,13 @@ def test_with_a_token_nothing_of_the_site_is_served_without_it(serve, tmp_path):
         login = served.url + "login"
         assert "Set-Cookie" not in fetch(login, body=b"token=wrong")[1]
         assert fetch(login, {"Content-Length": MOST_BODY_BYTES + 1}, b"")[0] == 413
+        for asked, given in [
+            ("/tally", "/tally"),
+            ("//a.example", "/a.example"),
+            ("/%5Ca", "/%5Ca"),
+        ]:
+            answer = fetch(f"{login}?next={asked}", body=f"token={TOKEN}".encode())
+            assert answer[1]["Location"] == given
         cookie = fetch(login, body=f"token={TOKEN}".encode())[1]["Set-Cookie"]
         assert "HttpOnly" in cookie and TOKEN not in cookie
         signed_in = {"Cookie": cookie.split(";")[0]}

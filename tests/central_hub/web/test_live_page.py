@@ -1,6 +1,5 @@
 import time
 
-import pytest
 from playwright.sync_api import expect
 
 from central_hub.store.forecast import save_forecast
@@ -10,15 +9,9 @@ from roadside.messages.message import utc
 from testkit.brokers import Mosquitto, free_port
 from testkit.hubs import hub_thread, write_site
 from testkit.made_votes import MadeVehicle, make_votes
-from testkit.pages import ANY_PORT, a_vehicle, chromium, page_url, visiting
+from testkit.pages import ANY_PORT, a_vehicle, page_url, visiting
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 def test_a_faulty_node_shows_with_its_reason_and_recovers(browser, serve):

@@ -49,13 +49,13 @@ def test_a_phone_teaches_eight_running_nodes(monkeypatch):
         assert time.time() - 60 < tally.taps[0].time_s < time.time() + 1
         page.get_by_role("button", name="Undo bus").tap()
         page.get_by_role("button", name="Train").tap()
-        expect(page.locator("#notices")).to_contain_text("has no tally in use")
+        expect(page.locator("#notices")).to_contain_text("The hub has no tally in use. Tally")
 
         truth = episode(0).truth
         page.context.set_offline(True)
         phone_start_s = demo.start_epoch_s + PHONE_AHEAD_S
         page.evaluate(TAP, [(phone_start_s + trip.offset_s + 1, trip.label) for trip in truth])
-        expect(page.locator("#count")).to_have_text(str(len(truth)))
+        expect(page.locator("#count")).to_have_text(f"{len(truth)} tallied")
         expect(page.locator("#saved")).to_have_text(f"{len(truth)} kept on this phone")
         assert not read_tallies(db)
         page.context.set_offline(False)
@@ -66,12 +66,21 @@ def test_a_phone_teaches_eight_running_nodes(monkeypatch):
         expect(page.locator("#road")).to_be_visible()
 
         page.get_by_role("button", name="Train").tap()
+        page.get_by_role("button", name="Train").tap()
         taught = page.locator("#nodes li", has_text="took its new model")
         expect(taught).to_have_count(8, timeout=TRAINING_MS)
-        expect(page.locator("#count")).to_have_text("0")
+        expect(page.locator("#lessons")).to_contain_text("in use on 8 nodes")
+        expect(page.locator("#next")).to_contain_text("passby verify")
         assert len({voter.model.path for voter in voters}) == len(voters) == 8
         assert all("container_truck" in voter.model.classes for voter in voters)
         before = len(votes)
         wait_until(lambda: len(votes) > before)
         cast_ids = votes.copy()
         wait_until(lambda: cast_ids <= {vote for (vote,) in db.execute("SELECT id FROM votes")})
+
+        page.on("dialog", lambda question: question.accept())
+        page.get_by_role("button", name="Roll back").tap()
+        expect(page.locator("#notices")).to_contain_text("Rolled back the training of")
+        expect(page.locator("#nodes li", has_text="rolled back")).to_have_count(8)
+        assert all(voter.model.is_starter for voter in voters)
+        expect(page.locator("#lessons .mark")).to_have_count(0)

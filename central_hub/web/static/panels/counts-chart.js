@@ -45,7 +45,7 @@ export class CountsChart {
   }
 
   #options(style) {
-    const [muted, line, ink] = ["--muted", "--line", "--ink"].map((name) => style.getPropertyValue(name));
+    const [muted, line, ink, warn] = ["--muted", "--line", "--ink", "--warn"].map((name) => style.getPropertyValue(name));
     const em = parseFloat(style.fontSize);
     const axis = { stroke: muted, font: `${0.8 * em}px ${style.fontFamily}`, ticks: { show: false } };
     const bars = uPlot.paths.bars({ size: [0.86, Infinity], align: 1 });
@@ -60,7 +60,7 @@ export class CountsChart {
       tzDate: (seconds) => uPlot.tzDate(new Date(1000 * seconds), site.time_zone),
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { show: false } },
-      scales: { y: { range: (_plot, _low, top) => [0, Math.max(1.08 * top, 4)] } },
+      scales: { y: { range: (_plot, _low, top) => [0, Math.max(1.08 * Math.max(top, this.#highestEstimate()), 4)] } },
       axes: [
         { ...axis, size: 1.8 * em, space: 4.5 * em, grid: { show: false },
           values: (_plot, splits, _axis, _space, everyS) => splits.map((seconds) => tick(seconds, everyS)) },
@@ -76,7 +76,8 @@ export class CountsChart {
       ],
       bands: [{ series: [high, high + 1], fill: `${muted}38` }],
       hooks: {
-        drawAxes: [(plot) => this.#markGaps(plot, axis, ink)],
+        drawAxes: [(plot) => this.#markGaps(plot, axis, ink), (plot) => this.#markQueues(plot, warn)],
+        draw: [(plot) => this.#markEstimates(plot, ink)],
         setCursor: [(plot) => this.#onPoint(plot.cursor.left < 0 ? null : this.#stepAt(plot))],
       },
     };
@@ -87,19 +88,51 @@ export class CountsChart {
     return this.#counts.steps.findLast((step) => step.start_s <= seconds);
   }
 
+  #highestEstimate() {
+    return Math.max(...this.#counts.steps.map((step) => step.estimate?.high ?? 0));
+  }
+
+  /** Each step, with its left edge and its width on the canvas. */
+  #placed(plot) {
+    const edges = plot.data[0].map((seconds) => Math.round(plot.valToPos(seconds, "x", true)));
+    return this.#counts.steps.map((step, at) => [step, edges[at], edges[at + 1] - edges[at]]);
+  }
+
+  /** An upright line over the range, crossed at the estimate. */
+  #markEstimates(plot, ink) {
+    const [ctx, pixel] = [plot.ctx, uPlot.pxRatio];
+    ctx.save();
+    ctx.fillStyle = `${ink}b0`;
+    for (const [{ estimate }, left, width] of this.#placed(plot)) {
+      if (!estimate?.high) continue;
+      const [low, middle, high] = [estimate.low, estimate.count, estimate.high].map((count) => plot.valToPos(count, "y", true));
+      ctx.fillRect(left + 0.43 * width - pixel / 2, high, pixel, low - high);
+      ctx.fillRect(left + 0.2 * width, middle - pixel / 2, 0.46 * width, pixel);
+    }
+    ctx.restore();
+  }
+
+  #markQueues(plot, colour) {
+    const { ctx, bbox } = plot;
+    ctx.save();
+    ctx.fillStyle = `${colour}55`;
+    for (const [{ queue_share }, left, width] of this.#placed(plot)) {
+      if (queue_share) ctx.fillRect(left, bbox.top, width, bbox.height * queue_share);
+    }
+    ctx.restore();
+  }
+
   /** A gap is hatched to the top, and a step partly observed for the share that is missing. */
   #markGaps(plot, axis, ink) {
     const { ctx, bbox } = plot;
     const { steps } = this.#counts;
-    const edges = plot.data[0].map((seconds) => Math.round(plot.valToPos(seconds, "x", true)));
     const pixel = uPlot.pxRatio;
     ctx.save();
     ctx.font = axis.font.replace(/[\d.]+/, (size) => size * pixel);
     [ctx.textAlign, ctx.textBaseline] = ["center", "middle"];
     const hatching = ctx.createPattern(hatchTile(axis.stroke, Math.round(9 * pixel)), "repeat");
     let gapFrom = null;
-    steps.forEach((step, at) => {
-      const [left, width] = [edges[at], edges[at + 1] - edges[at]];
+    this.#placed(plot).forEach(([step, left, width], at) => {
       if (step.coverage < ALL_OBSERVED) {
         ctx.fillStyle = hatching;
         ctx.fillRect(left, bbox.top, width, bbox.height * (1 - step.coverage));

@@ -1,7 +1,8 @@
 // Counts over time: the choice of period, the legend, and the figures under the pointer.
 import { card, el, show } from "../dom.js";
 import { ask, poll } from "../hub.js";
-import { ALL_OBSERVED, className, day, minute, percent, whole } from "../words.js";
+import { markingStale } from "../staleness.js";
+import { ALL_OBSERVED, className, day, estimateWords, minute, percent, whole } from "../words.js";
 import { CountsChart } from "./counts-chart.js";
 import { classTag } from "./vehicle.js";
 
@@ -31,6 +32,8 @@ function describe(step) {
   const counted = step.count == null ? "not observed" : `${whole(step.count)} counted${step.open ? " so far" : ""}`;
   const parts = [
     "count" in step && counted + (labels.length ? ` (${labels.join(", ")})` : ""),
+    step.estimate && estimateWords(step.estimate),
+    step.queue_share > 0 && `a queue for ${percent(step.queue_share)} of the time`,
     step.count != null && step.coverage < ALL_OBSERVED && `${percent(step.coverage)} of the time observed`,
     step.forecast != null && `${whole(step.forecast)} ${lineName}`,
     step.low != null && `90% range ${whole(step.low)} to ${whole(step.high)}`,
@@ -38,7 +41,7 @@ function describe(step) {
   show(readout, `${day(start)}${stepS < DAY_S ? ` ${minute(start)}` : ""}: ${parts.filter(Boolean).join("; ")}`);
 }
 
-function take(counts) {
+function draw(counts) {
   if (counts.span !== chosen()) return;
   [stepS, lineName] = [counts.step_s, counts.line ?? "forecast"];
   const unit = { 60: "minute", 3600: "hour", [DAY_S]: "day" }[stepS] ?? `${stepS / 60} minutes`;
@@ -47,6 +50,8 @@ function take(counts) {
   const has = (name) => counts.steps.some((step) => step[name] != null);
   show(legend, labels.map(classTag),
     el("span", { class: "tag gap" }, "not observed"),
+    counts.steps.some((step) => step.queue_share > 0) && el("span", { class: "tag queue" }, "queue"),
+    has("estimate") && el("span", { class: "tag estimate" }, "estimate, 90% range"),
     has("forecast") && el("span", { class: "tag forecast" }, has("low") ? "forecast, 90% range" : lineName));
 }
 
@@ -54,12 +59,19 @@ function showTabs() {
   show(tabs, SPANS.map((span) => el("a", { href: `#${span}`, "aria-current": span === chosen() }, span)));
 }
 
+let ticks = 0;
+const [take, markStale] = markingStale(section, draw);
+
+function fail(error) {
+  ticks = 0;
+  markStale(error);
+}
+
 addEventListener("hashchange", () => {
   showTabs();
-  ask(path()).then(take, () => {});
+  ask(path()).then(take, fail);
 });
 
-let ticks = 0;
 showTabs();
 describe(null);
-poll(() => (ticks++ % LONG_SPAN_TICKS === 0 || chosen() === "hour" ? path() : null), TICK_MS, take, () => (ticks = 0));
+poll(() => (ticks++ % LONG_SPAN_TICKS === 0 || chosen() === "hour" ? path() : null), TICK_MS, take, fail);

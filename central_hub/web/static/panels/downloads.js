@@ -1,18 +1,29 @@
 // Reports and tables for any run of days.
 import { card, el } from "../dom.js";
-import { nowMs } from "../status.js";
+import { nowMs, onStatus } from "../status.js";
 import { isoDay } from "../words.js";
 
 const FILES = {
   "report.html": "Report", "report.xlsx": "Workbook", "counts.csv": "Counts CSV", "vehicles.csv": "Vehicles CSV",
 };
-const WEEK_MS = 6 * 86_400_000;
+const DAY_MS = 86_400_000;
 
-const date = (name, ms) => el("input", { type: "date", name, required: true, value: isoDay(ms) });
-const [first, last] = [date("first", nowMs() - WEEK_MS), date("last", nowMs())];
-const oninput = () => (last.min = first.value);
+const [first, last] = ["first", "last"].map((name) => el("input", { type: "date", name, required: true }));
+const form = el("form", { target: "_blank" }, el("label", {}, "From", first), el("label", {}, "to", last));
+let isChosen = false;
 
-card("wide", "downloads", "Download",
-  el("form", { oninput, target: "_blank" },
-    el("label", {}, "From", first), el("label", {}, "to", last),
-    Object.entries(FILES).map(([file, name]) => el("button", { formaction: `download/${file}` }, name))));
+/** The last seven days, until a person chooses others. */
+function followToday() {
+  const today = isoDay(nowMs());
+  if (isChosen || last.value === today) return;
+  last.value = today;
+  first.valueAsNumber = last.valueAsNumber - 6 * DAY_MS;
+}
+
+export const offerDownload = (file, name) => form.append(el("button", { formaction: `download/${file}` }, name));
+
+form.oninput = () => ([isChosen, last.min] = [true, first.value]);
+for (const [file, name] of Object.entries(FILES)) offerDownload(file, name);
+card("wide", "downloads", "Download", form);
+followToday();
+onStatus(followToday);

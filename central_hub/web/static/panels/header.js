@@ -47,9 +47,12 @@ onStatus((status, reachable, refusal) => {
   const [level, words] = siteHealth(status, reachable);
   verdict.className = level;
   if (verdict.textContent !== words) verdict.textContent = words;
-  document.title = `${site.id}: ${words} · passby`;
+  const hasQueue = reachable && !isStale(status) && status.hub.traffic === "queue";
+  document.title = `${site.id}: ${hasQueue ? "Queue. " : ""}${words} · passby`;
   document.body.classList.toggle("unreachable", !reachable);
   setNotices("hub", reachable ? hubNotices(status) : outage(status, refusal));
+  const queue = ["warn traffic", "Queue.", "Traffic is standing or crawling, and cannot be counted."];
+  setNotices("queue", hasQueue ? [queue] : []);
   if (reachable) {
     const doubt = status.hub.clock_synchronised === false ? " (not synchronised)" : "";
     document.getElementById("clock").textContent = zonedClock(status.time) + doubt;

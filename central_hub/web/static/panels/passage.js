@@ -4,12 +4,16 @@ import { classColour, whole } from "../words.js";
 
 const ENVELOPE_STEP_S = 922 / 4960;
 const MARGIN_S = 3;
+const LETTER_EM = 0.48; // of a wide font, at the size of the names
 
 export function passagePlot({ vehicle, votes, other_votes, positions_m }, parent) {
   const em = parseFloat(getComputedStyle(parent).fontSize);
   const [width, height] = [parent.clientWidth, 17 * em];
-  const [left, top, bottom] = [5.6 * em, 2 * em, height - 2 * em];
   const nodes = Object.entries(positions_m).sort(([, a], [, b]) => a - b);
+  const name = (id, metres) => `${id} · ${whole(metres)} m`;
+  const namesWidth = (1 + LETTER_EM * Math.max(...nodes.map((node) => name(...node).length))) * em;
+  const isBeside = namesWidth < width / 3; // or else each name stands under its line
+  const [left, top, bottom] = [isBeside ? namesWidth : em, 2 * em, height - 3 * em];
   const [lowM, highM] = [nodes[0][1], nodes.at(-1)[1]];
   const [fromS, toS] = [Math.min(0, ...vehicle.passed_s) - MARGIN_S, Math.max(0, ...vehicle.passed_s) + MARGIN_S];
   const x = (seconds) => left + ((seconds - fromS) / (toS - fromS)) * (width - left - em);
@@ -22,16 +26,17 @@ export function passagePlot({ vehicle, votes, other_votes, positions_m }, parent
   const rules = nodes.flatMap(([id, metres]) => {
     if (labelledY - y(metres) < em) return [];
     labelledY = y(metres);
+    const beside = { x: left - 0.4 * em, y: labelledY + 0.3 * em, "text-anchor": "end" };
     return [
       svg("line", { x1: left, x2: x(toS), y1: labelledY, y2: labelledY }),
-      svg("text", { x: left - 0.4 * em, y: labelledY + 0.3 * em, "text-anchor": "end" }, `${id.slice(-5)} · ${whole(metres)} m`),
+      svg("text", isBeside ? beside : { x: left, y: labelledY + 0.9 * em }, name(id, metres)),
     ];
   });
 
   const tickS = [1, 2, 5, 10, 20, 60].find((s) => x(s) - x(0) > 3 * em) ?? 300;
   const ticks = [];
   for (let s = Math.ceil(fromS / tickS) * tickS; s <= toS; s += tickS) {
-    ticks.push(svg("text", { x: x(s), y: bottom + 1.5 * em, "text-anchor": "middle" }, `${s} s`));
+    ticks.push(svg("text", { x: x(s), y: bottom + 2.3 * em, "text-anchor": "middle" }, `${s} s`));
   }
 
   const ridges = votes.filter((vote) => placed(vote) && vote.envelope_db.length).map((vote) => {

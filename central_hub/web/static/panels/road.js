@@ -10,6 +10,8 @@ import { openNode } from "./node.js";
 const LENGTHS_EM = { motorcycle: 1.1, bus: 3.4, truck: 3, heavy: 3, container_truck: 4.2 };
 const DRIVE_MS_KMH = 400_000; // eight seconds across at 50 km/h, whatever the site's length
 const MOST_AT_ONCE = 3; // more is a backlog, not traffic
+const CUT_LETTERS = 12; // of a name, if whole names do not fit
+const UNMOVED_EM = 3.2; // live.css moves a wider name inwards
 const ROOM_EM = 2.6; // for a mark with its name
 
 const firstM = site.nodes[0].position_m;
@@ -36,7 +38,7 @@ function layOut() {
   const arrange = (room) => {
     const ends = { left: [], right: [] };
     for (const { side, along, button } of marks) {
-      const free = ends[side].findIndex((end) => (along - end) * widthEm >= room);
+      const free = ends[side].findIndex((end) => (along - end) * (widthEm - Math.max(0, room - UNMOVED_EM)) >= room);
       const row = free < 0 ? ends[side].length : free;
       ends[side][row] = along;
       button.style.setProperty("--row", row);
@@ -45,7 +47,8 @@ function layOut() {
     return Math.max(ends.left.length, ends.right.length);
   };
   const longest = Math.max(...marks.map(({ id }) => id.length));
-  const room = Math.max(ROOM_EM, 0.5 * Math.min(longest, 12) + 0.5);
+  const roomFor = (letters) => Math.max(ROOM_EM, 0.55 * letters + 0.5);
+  const room = roomFor(arrange(roomFor(longest)) > 2 ? Math.min(longest, CUT_LETTERS) : longest);
   road.style.setProperty("--room", `${room}em`);
   if (road.classList.toggle("dense", arrange(room) > 2)) arrange(1.35);
 }

@@ -1,6 +1,6 @@
 // One vehicle: its time-distance plot, and the votes behind it.
 import { el, openDialog, show, table } from "../dom.js";
-import { ask } from "../hub.js";
+import { ask, reason } from "../hub.js";
 import { classColour, className, clock, day, percent, whole } from "../words.js";
 import { passagePlot } from "./passage.js";
 
@@ -39,6 +39,6 @@ export async function openVehicle({ id, time }) {
     const detail = await ask(`/api/vehicles/${encodeURIComponent(id)}`);
     show(body, summary(detail.vehicle), passagePlot(detail, body), el("div", { class: "scrolls" }, votesTable(detail)));
   } catch (error) {
-    show(body, el("p", { class: "notice bad" }, `This vehicle could not be loaded: ${error.message}`));
+    show(body, el("p", { class: "notice bad" }, `This vehicle could not be loaded. ${reason(error)}`));
   }
 }

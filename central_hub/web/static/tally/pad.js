@@ -1,6 +1,6 @@
 // The buttons, and the running count.
-import { el } from "../dom.js";
-import { site } from "../hub.js";
+import { el, show } from "../dom.js";
+import { Refusal, site } from "../hub.js";
 import { classColour, className } from "../words.js";
 import { add, finish, onChange, undo } from "./taps.js";
 
@@ -22,9 +22,19 @@ function button(label, direction, counters) {
     el("span", {}, className(label)), counter);
 }
 
-export function buildPad(labels) {
+function savedState({ unsent, failure }) {
+  if (!unsent) return ["good", "All saved"];
+  return failure ? ["warn", `${unsent} kept on this phone`] : ["idle", `Saving ${unsent}…`];
+}
+
+/** It stands above the buttons, which is all that a person who is tapping can see. */
+function warning({ running, replaces, unsent, failure }) {
+  if (unsent && failure instanceof Refusal) return `The hub does not take the taps. ${failure.message}`;
+  return running && replaces ? "The tally before was set aside. Your later taps are in this new one." : null;
+}
+
+export function buildPad(labels, hint) {
   const counters = [];
-  byId("hint").textContent = "Stand near the middle of the site. Tap as each vehicle passes you.";
   byId("buttons").append(...DIRECTIONS.map((direction) =>
     el("div", {},
       DIRECTIONS.length > 1 && el("h2", {}, HEADINGS[direction]),
@@ -34,12 +44,19 @@ export function buildPad(labels) {
     finish();
     byId("teaching").scrollIntoView({ behavior: "smooth" });
   };
-  onChange((taps, waiting) => {
-    byId("count").textContent = taps.length;
-    for (const [counter, counts] of counters) counter.textContent = taps.filter(counts).length;
-    byId("undo").textContent = taps.length ? `Undo ${className(taps.at(-1).label)}` : "Undo";
-    byId("undo").disabled = !taps.length;
-    byId("saved").className = waiting ? "warn" : "good";
-    byId("saved").textContent = waiting ? `${waiting} kept on this phone` : "All saved";
+  onChange((tally) => {
+    const taps = tally.recent ? tally.taps : [];
+    const isOver = !tally.running && taps.length > 0;
+    const canUndo = tally.running && taps.length > 0;
+    show(byId("count"), taps.length ? `${taps.length} tallied${isOver ? ", finished" : ""}` : "New tally");
+    for (const [counter, counts] of counters) show(counter, taps.filter(counts).length);
+    show(byId("undo"), canUndo ? `Undo ${className(taps.at(-1).label)}` : "Undo");
+    byId("undo").disabled = !canUndo;
+    show(byId("finish"), tally.running ? "Finish ↓" : "Results ↓");
+    const [level, words] = savedState(tally);
+    byId("saved").className = level;
+    show(byId("saved"), words);
+    byId("hint").className = warning(tally) ? "warn" : "muted";
+    show(byId("hint"), warning(tally) ?? (isOver ? "The next tap begins a new tally." : hint));
   });
 }

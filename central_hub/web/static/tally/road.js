@@ -19,6 +19,5 @@ export function showTraffic(simulated) {
   traffic = simulated;
   if (!road.hidden) return;
   road.hidden = false;
-  document.getElementById("hint").textContent = "Simulated traffic: tap as each vehicle crosses the line.";
   draw();
 }
