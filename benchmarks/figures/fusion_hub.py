@@ -22,7 +22,7 @@ from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
 from roadside.site import Site
 from testkit.harness import Figure
-from testkit.heard_votes import heard_votes
+from testkit.heard_sites import HeardSite
 from testkit.scoring import score
 
 _SEED, _SCENE_S = 301, 600
@@ -30,9 +30,9 @@ _SEED, _SCENE_S = 301, 600
 
 def measure() -> Iterator[Figure]:
     usual = Simulation(3 * _SCENE_S, _SEED, Traffic(500))
-    yield from _live("500 an hour", usual, heard_votes(usual))
+    yield from _live("500 an hour", usual, HeardSite.of("hub-usual", usual).votes)
     dense = Simulation(_SCENE_S, _SEED, Traffic(1200))
-    votes = heard_votes(dense)
+    votes = HeardSite.of("hub-dense", dense).votes
     yield from _live("1,200 an hour", dense, votes)
     for repeats in 6, 60:
         many = list(_repeated(votes, repeats))

@@ -15,7 +15,7 @@ from central_hub.store.windows import crowded_between
 from passby.simulator import Simulation, Traffic, row_of_posts
 from passby.simulator.road import SimulatedNode, nodes_at
 from testkit.harness import Figure
-from testkit.heard_votes import heard_votes
+from testkit.heard_sites import HeardSite
 from testkit.scoring import score
 
 _SEED, _SCENE_S = 401, 600
@@ -49,7 +49,7 @@ def measure() -> Iterator[Figure]:
 def _row(name: str, traffic: Traffic, posts: tuple[SimulatedNode, ...]) -> Figure:
     simulation = Simulation(_SCENE_S, _SEED, traffic, posts)
     with scratch_updater(simulation.site) as (db, updater):
-        add_votes(db, heard_votes(simulation))
+        add_votes(db, HeardSite.of(f"limits-{name}".replace("/", ""), simulation).votes)
         while updater.is_behind(1e6):
             updater.advance(1e6)
         vehicles = vehicles_between(db, 0, _SCENE_S)

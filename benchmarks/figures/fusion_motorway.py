@@ -13,7 +13,7 @@ from central_hub.fusion import fuse
 from passby.simulator import Simulation, Traffic
 from roadside.messages.vote import Vote
 from testkit.harness import Figure
-from testkit.heard_votes import heard_votes
+from testkit.heard_sites import HeardSite
 from testkit.scenes import TEST, site_scene
 from testkit.scoring import Score, score
 
@@ -26,12 +26,12 @@ def measure() -> Iterator[Figure]:
     for separation_m in _SEPARATIONS_M:
         traffic = Traffic(500, far_flow=1500, far_separation_m=separation_m)
         simulation = Simulation(60 * _MINUTES, _SEED, traffic)
-        votes = heard_votes(simulation)
+        votes = HeardSite.of(f"motorway-{separation_m}", simulation).votes
         both.append(_score(simulation, votes))
         heard = [v.model_copy(update={"ground_db": None}) for v in votes if v.level_db is not None]
         sound.append(_score(simulation, heard))
         scene = site_scene(_SEED, traffic, TEST, _MINUTES)
-        clips.append(_score(scene, heard_votes(scene)))
+        clips.append(_score(scene, HeardSite.of(f"motorway-clips-{separation_m}", scene).votes))
     yield from _rows("Microphones and geophones", "simulated", both)
     yield from _rows("Microphones only", "simulated", sound)
     yield from _rows("Microphones only", "assembled", clips)

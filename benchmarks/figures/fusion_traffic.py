@@ -21,7 +21,7 @@ from central_hub.fusion import fuse
 from passby.simulator import Simulation, Traffic, row_of_posts
 from roadside.messages.vote import Vote
 from testkit.harness import Figure
-from testkit.heard_votes import heard_votes
+from testkit.heard_sites import HeardSite
 from testkit.line_fit import line_fit
 from testkit.scenes import TEST, site_scene
 from testkit.scoring import Score, score
@@ -83,7 +83,9 @@ def _run(data: _Data, seed: int, traffic: Traffic, deaf: tuple[str, ...]) -> _Ru
         simulation = Simulation(600, seed, traffic, posts)
     else:
         simulation = site_scene(seed, traffic, TEST, 10, posts)
-    return simulation, heard_votes(simulation)
+    return simulation, HeardSite.of(
+        f"traffic-{data}-{seed}-{traffic.flow}-{traffic.backward_flow}-{len(deaf)}", simulation
+    ).votes
 
 
 def _fused(simulation: Simulation, votes: list[Vote]) -> Score:
