@@ -24,4 +24,6 @@ def is_crowded(
     # The wider such a pass, the more vehicles it holds.
     fills_s = batch.widths_s[clutter] ** 3 / USUAL_WIDTH_S**2
     clutter_s = np.bincount(batch.node_of[clutter], fills_s, len(batch.nodes))
-    return bool(filled_s + np.median(clutter_s[batch.counts > 0]) > tuned.crowded_share * window_s)
+    # Nodes cast few votes in a queue, so the mean is taken; but one node in wind must not decide.
+    filled_s += np.minimum(clutter_s, 3 * window_s)[batch.counts > 0].mean()
+    return bool(filled_s > tuned.crowded_share * window_s)

@@ -31,17 +31,17 @@ class Parameters:
     deaf_passes: float = 5.0  # missed in a row, which a working node does about once in 400
 
     # Merged detections. Levels are in dB over the node's usual peak.
-    hidden_share: float = searched(0.65)  # of the passes, under sound that is loud enough
-    hiding_db: float = searched(-4.0)  # the level that hides half as many
-    hiding_spread_db: float = searched(1.6)  # how sharp that limit is
+    hidden_share: float = searched(0.92)  # of the passes, under sound that is loud enough
+    hiding_db: float = searched(-3.0)  # the level that hides half as many
+    hiding_spread_db: float = searched(2.0)  # how sharp that limit is
     dip_weight: float = searched(4.0)  # a dip in the level hides less, by this times its depth
     fade_db_per_s: float = searched(3.5)  # of the level, where no envelope reaches
-    same_way_share: float = searched(0.35)  # the odds of sharing a peak within one direction
+    same_way_share: float = searched(0.6)  # the odds of sharing a peak within one direction
     mixed_s: float = 1.3  # closer passes are mixed: about the width of one at 50 km/h
 
     # Shoulders. Their scales grow with the root of the usual width of a pass.
     shoulder_frames: float = searched(1.7)  # the scale at which the level's curvature is taken
-    shoulder_apart_s: float = searched(0.65)  # nearer to a vote, it is that vote
+    shoulder_apart_s: float = searched(0.5)  # nearer to a vote, it is that vote
     shoulder_odds: float = searched(3.0)  # that a vehicle made one, for each dB of bulge and second
 
     # What is learnt of the site.
