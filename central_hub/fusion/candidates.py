@@ -33,19 +33,20 @@ SEED_NEIGHBOURS = 3  # so a track starts even if every second and third node mis
 SEED_PARTNERS = 6  # on either side in time
 SEED_NODES = 6, 12  # tracks start at the first so many nodes, and at about so many further on
 FEW_NODES = 3
-MOST_PIECES = 60  # of tracks, to be joined at a stop
+MOST_PIECES = 100  # of tracks, to be joined at a stop
 LEAST_STOP_VOTES = 4  # two on either side
 SPEED_STEP = 0.2  # between the speeds that a lone vote is tried at, as a logarithm
 _SLOWNESSES = np.exp(np.arange(log(FASTEST_S_PER_M), log(SLOWEST_S_PER_M), SPEED_STEP))
 _SLOWNESSES = np.append(_SLOWNESSES, -_SLOWNESSES) * np.exp(SPEED_STEP / 2)
 
 
-def find_tracks(batch: Detections, among: Flags) -> Tracks:
-    """The tracks through peaks at two places or more."""
+def find_tracks(batch: Detections, among: Flags, *, whole: bool = True) -> Tracks:
+    """The tracks through peaks at two nodes or more: over a quarter of all, if `whole`."""
+    least_hits = int(np.count_nonzero(batch.counts)) // 4 + 1 if whole else 0
     index = batch.index(among)
     tracks = _follow(batch, index, *_seeds(batch, among))
-    tracks = fit(batch, _distinct(batch, tracks))
-    return fit(batch, _distinct(batch, _with_nearest(batch, index, tracks)))
+    tracks = fit(batch, _distinct(batch, tracks, least_hits))
+    return fit(batch, _distinct(batch, _with_nearest(batch, index, tracks), least_hits))
 
 
 def find_lone_tracks(batch: Detections, among: Flags) -> list[Tracks]:
@@ -72,7 +73,7 @@ def find_lone_tracks(batch: Detections, among: Flags) -> list[Tracks]:
 
 def find_stops(batch: Detections, among: Flags) -> Tracks:
     """The slowness of each is that of its quicker part."""
-    pieces = find_tracks(batch, among)
+    pieces = find_tracks(batch, among, whole=False)
     pieces = pieces[np.flatnonzero(np.abs(pieces.slowness) > FASTEST_S_PER_M)]
     pieces = pieces[
         (pieces.cost - 3 * pieces.hits.sum(axis=0)).argsort(kind="stable")[:MOST_PIECES]
@@ -164,14 +165,14 @@ def _with_nearest(batch: Detections, index: PeakIndex, tracks: Tracks) -> Tracks
     peaks = index.nearest(batch.rows, tracks.times_s, tracks.slowness)
     errors_s = batch.times_s[peaks] - tracks.times_s
     # A curve is less certain at a node that did not shape it.
-    variances = batch.variances_at(max(batch.learnt.jitter_scale, 1))[peaks] * (2 - tracks.hits)
+    variances = np.maximum(batch.variances, batch.variances_at(1))[peaks] * (2 - tracks.hits)
     variances += (tracks.drift * tracks.slowness * DRIFT_M) ** 2
     return replace(tracks, peaks=peaks, hits=errors_s**2 < GATE_SIGMAS**2 * variances)
 
 
-def _distinct(batch: Detections, tracks: Tracks) -> Tracks:
+def _distinct(batch: Detections, tracks: Tracks, least_hits: int = 0) -> Tracks:
     """One of each, among those with peaks at two places."""
-    enough = tracks.hits.sum(axis=0) >= max(2, np.count_nonzero(batch.counts) // 4 + 1)
+    enough = tracks.hits.sum(axis=0) >= least_hits
     kept = np.flatnonzero(tracks.moved(batch.places_m) & enough)
     _, firsts = np.unique(fingerprints(tracks)[kept] + tracks.drift[kept], return_index=True)
     return tracks[kept[firsts]]

@@ -6,6 +6,7 @@ has a nearest peak at every time.
 """
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from math import ceil
 
 import numpy as np
@@ -108,6 +109,16 @@ class Detections:
         tuned = self.tuned
         usual = tuned.jitter_s**2 + (tuned.jitter_widths * self.widths_s) ** 2
         return usual * jitter_scale**2 + ~self.is_vote * tuned.shoulder_jitter_s**2
+
+    def with_slow_passes(self) -> "Detections":
+        """With wide passes timed as those of a crawling vehicle, any part of which may be loudest.
+
+        That is anywhere within the width beyond the usual one.
+        """
+        slowed = copy(self)
+        beyond_s = np.maximum(self.widths_s - np.median(self.widths_s[self.is_vote]), 0)
+        slowed.variances = self.variances + beyond_s**2 / 12
+        return slowed
 
     def index(self, among: Flags) -> "PeakIndex":
         return PeakIndex(self._axis_s, self._zeros_s, among | ~self.is_peak, self.signs)

@@ -51,7 +51,8 @@ def choose_tracks(batch: Detections, taken: Flags) -> Selection:
     unexplained = batch.is_vote & np.isin(choice.owners, doubtful)
     if len(np.unique(batch.node_of[unexplained])) < candidates.LEAST_STOP_VOTES:
         return choice
-    stops, stop_scores = _scored(batch, candidates.find_stops(batch, unexplained))
+    slowed = batch.with_slow_passes()
+    stops, stop_scores = _scored(slowed, candidates.find_stops(slowed, unexplained))
     if not (stop_scores.best > 0).any():
         return choice
     return _choose(batch, Tracks.joined([tracks, stops]), scores.joined(stop_scores), taken)
