@@ -9,22 +9,24 @@ from central_hub.fusion import fuse
 from central_hub.fusion.parameters import Parameters
 from passby.simulator import Simulation, Traffic, row_of_posts
 from testkit.heard_sites import HeardSite, without_geophones
+from testkit.real_arrivals import Source
 from testkit.scenes import arrival_scene
 from testkit.scoring import score
 from testkit.vote_faults import with_clutter, with_timing_noise
 
 _POSTS = row_of_posts()
+_ROADS: tuple[tuple[str, Source, int, int], ...] = (  # with the flow and the minutes
+    ("50", "grilstad", 450, 20),
+    ("25", "moers", 450, 20),
+    ("crawl", "moers", 300, 15),
+    ("dense", "grilstad", 1800, 6),
+)
 
 
 def _real_arrivals() -> Iterator[tuple[str, Simulation]]:
     for seed, recorded in enumerate((False, True)):
         voice = "clips" if recorded else "physics"
-        for name, source, flow, minutes in (
-            ("50", "grilstad", 450, 20),
-            ("25", "moers", 450, 20),
-            ("crawl", "moers", 300, 15),
-            ("dense", "grilstad", 1800, 6),
-        ):
+        for name, source, flow, minutes in _ROADS:
             yield (
                 f"{name}-{voice}",
                 arrival_scene(
