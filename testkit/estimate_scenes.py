@@ -27,7 +27,7 @@ def estimate_scenes(kind: Kind, split: Split) -> Iterator[tuple[str, Simulation]
 
 def _scenes(kind: Kind, split: Split) -> Iterator[tuple[str, Simulation]]:
     """Sites cost the most to hear, so they take every other scene. A pair has no real voices."""
-    seed = 700 if split == "test" else 600
+    seed = 800 if split == "test" else 600
     recorded = (False, True) if kind == "microphone" else (False,)
     for at, ((flow, two_way), speeds, is_real) in enumerate(product(_FLOWS, _SPEEDS_KMH, recorded)):
         if kind != "site" or at % 2 != (split == "test"):

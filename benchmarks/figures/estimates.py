@@ -4,12 +4,12 @@ The baseline is the count as heard. The **real** rows are `passby survey` with n
 road of the first section. Its three hours were looked at when the estimate's form was chosen, but
 no constant was fitted to them.
 
-Each other scene is a quarter of an hour, on days and seeds that nothing was fitted to. Most have
-Grilstad's real headways, at 150 to 1,400 vehicles an hour, in one direction or two, at 20 to 35,
-35 to 70 or 70 to 100 km/h. The rest have the simulator's own drivers, who keep 2 s apart. Half of
-the scenes for one microphone, and some for sites, are voiced by real Tampere cars. Sites of two and
-four nodes are the middle nodes of the eight. Time that is taken for a queue is left out of the
-truth, as it is of the count.
+Each other scene is a quarter of an hour, on seeds that nothing was fitted to. The width of the
+range was set on other seeds of the same days and recordists. Most have Grilstad's real headways, at
+150 to 1,400 vehicles an hour, in one direction or two, at 20 to 35, 35 to 70 or 70 to 100 km/h. The
+rest have the simulator's own drivers, who keep 2 s apart. Half of the scenes for one microphone,
+and some for sites, are voiced by real Tampere cars. Sites of two and four nodes are the middle
+nodes of the eight. Time that is taken for a queue is left out of the truth, as it is of the count.
 """
 
 import json
@@ -20,7 +20,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from central_hub.counts.bin_table import BinTable, streams_of
-from central_hub.counts.coverage import is_within
+from central_hub.counts.coverage import are_within
 from central_hub.counts.traffic import ObservedTraffic
 from passby.simulator import Simulation
 from testkit.estimate_scenes import Kind, estimate_scenes
@@ -72,7 +72,7 @@ def measure() -> Iterator[Figure]:
 
 def _outcome(scene: Simulation, traffic: ObservedTraffic) -> _Outcome:
     [row] = BinTable(traffic, streams_of(traffic), np.array([0, int(scene.duration_s)])).rows()
-    truth = is_within(traffic.observed, np.array([trip.offset_s for trip in scene.truth])).sum()
+    truth = are_within(traffic.observed, np.array([trip.offset_s for trip in scene.truth])).sum()
     count, low, high = row["estimate"].values()
     errors = (abs(value / truth - 1) for value in (count, row["count"]))
     return _Outcome(low <= truth <= high, (high - low) / truth, *errors, row["queue_share"])

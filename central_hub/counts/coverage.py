@@ -37,10 +37,6 @@ def without(intervals: Intervals, holes: Intervals) -> Intervals:
     return left[left[:, 1] - left[:, 0] > _SEAM_S]
 
 
-def is_within(intervals: Intervals, times_s: Floats) -> Flags:
-    return np.searchsorted(intervals.ravel(), times_s, "right") % 2 == 1
-
-
 def seconds_within(intervals: Intervals, edges_s: Ints | Floats) -> Floats:
     """How much of each bin the merged intervals cover."""
     if not len(intervals):

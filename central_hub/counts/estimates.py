@@ -16,12 +16,12 @@ from roadside.arrays import Floats, Ints
 
 _Z = 1.645
 _SHORT_S, _CLOSE_S, _NEAR_S = 1.8, 3.0, 8.0
-# These were fitted to the validation scenes of `python -m benchmarks estimates`.
+# These were fitted to scenes like those of `python -m benchmarks estimates`, with other seeds.
 _PRIOR_HEADWAYS = 10.0
 _MOST_PER_SHORT, _PRIOR_SHORT = 2.5, 0.3
-_STRAY_SHARE = 0.02  # vehicles that are missed or false by chance
-_SITE_SD = 0.025  # how much sites differ, as a share of the count
-_HIDDEN_SD = 0.4  # the same, as a share of the hidden vehicles
+_STRAY_SHARE = 0.04  # vehicles that are missed or false by chance
+_SITE_SD = 0.03  # how much sites differ, as a share of the count
+_HIDDEN_SD = 0.45  # the same, as a share of the hidden vehicles
 _CROWDED_SD = 0.1  # and of those that were counted in crowded traffic
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from central_hub.counts.classing import Classing
-from central_hub.counts.coverage import Intervals, is_within, merge_intervals, without
+from central_hub.counts.coverage import Intervals, are_within, merge_intervals, without
 from central_hub.counts.resolution import Resolutions
 from roadside.arrays import Ints
 from roadside.labels import NOT_MOTOR, kind_of
@@ -72,7 +72,7 @@ class ObservedTraffic:
         """Their time is not observed. The few vehicles that were heard in it are left out."""
         if not len(queues):
             return self
-        vehicles = self.vehicles[~is_within(queues, self.vehicles["time_s"])]
+        vehicles = self.vehicles[~are_within(queues, self.vehicles["time_s"])]
         return replace(
             self, vehicles=vehicles, observed=without(self.observed, queues), queues=queues
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts.coverage import Interval, is_within, merge_intervals, observed_intervals
+from central_hub.counts.coverage import Interval, are_within, merge_intervals, observed_intervals
 from central_hub.counts.queues import site_queues
 from central_hub.counts.resolution import gap_of_layout
 from central_hub.fusion import fuse
@@ -44,7 +44,7 @@ def site_vehicles(
         feedback.warn(UserError(site_file, cause, "Check those recordings"))
     classing = classing_of_site(node.model for node in _with_models(site, models))
     vehicles = fuse(site, votes, listening)
-    is_counted = ~is_within(queues, np.array([one.time.timestamp() for one in vehicles]))
+    is_counted = ~are_within(queues, np.array([one.time.timestamp() for one in vehicles]))
     observed = observed_intervals(listening)
     return ReplayedVehicles(
         compress(vehicles, is_counted), observed, classing, queues, gap_of_layout(len(listening))
