@@ -30,7 +30,7 @@ class NatsCluster:
                 f'server_name: n{number}\nlisten: "127.0.0.1:{free_port()}"\n'
                 f'log_file: "{folder}/{number}.log"\n'
                 f'jetstream {{ store_dir: "{folder}/{number}" }}\n'
-                f'mqtt {{ listen: "127.0.0.1:{port}" }}\n'
+                f'mqtt {{ listen: "127.0.0.1:{port}", stream_replicas: 3 }}\n'
                 f'cluster {{ name: centre, listen: "127.0.0.1:{route}",'
                 f" routes: {[f'nats://127.0.0.1:{each}' for each in routes if each != route]} }}\n"
             )
