@@ -18,7 +18,8 @@ about 3%.
 The networks were trained on [other simulated streets](../../models/curves.md), not on these.
 
 **Other sounds** are the 378 clips of `not_vehicles`, each from a random fixed place, with a
-reflection from another, and noise 30 dB down at each microphone.
+reflection from another, and noise 30 dB down at each microphone. The threshold of a clear curve was
+raised after a run on these same clips from other places, so this figure is not independent.
 """
 
 import csv
@@ -114,7 +115,7 @@ def _real() -> Iterator[Figure]:
 
 
 def _fixed_sounds() -> Figure:
-    random = np.random.default_rng(170)
+    random = np.random.default_rng(171)
     with (DATA / "not_vehicles" / "clips.csv").open(newline="") as file:
         paths = [DATA / "not_vehicles" / row["path"] for row in csv.DictReader(file)]
     paired = alone = 0

@@ -27,7 +27,7 @@ from edge_node.detection.spectra import RATE_HZ
 from roadside.messages.message import Direction
 
 ROUND = ROUND_STEPS * STEP  # samples are taken so many at a time
-CLEAR_LOGIT, LEAST_LOGIT = 1.0, -3.0  # between these, a curve is doubtful
+CLEAR_LOGIT, LEAST_LOGIT = 2.75, -3.0  # between these, a curve is doubtful
 # The network learnt from streets where many vehicles are barely heard. On the validation clips and
 # scenes it trusts a faint curve too much, and a clear one of an odd shape too little.
 _USUAL_SCORE, _SCORE_WEIGHT = 0.045, 2.5
