@@ -147,7 +147,7 @@ def test_a_wrong_way_vehicle_reaches_the_centre_and_the_page_and_is_withdrawn(tm
             wait_until(lambda: here and there)
             assert here[0] == there[0]
             assert (here[0].kind, here[0].between) == ("wrong_way", ("n8", "n1"))
-            page.click("#alerts button")
+            page.click("#alerts li button")
             expect(page.locator("dialog")).to_contain_text("backward")
             with transaction(db):
                 gone = vehicle_by_id(db, here[0].id).model_copy(update={"withdrawn": True})
