@@ -23,7 +23,7 @@ test: .venv/.test .venv/baseline test-packages
 FLOORS := .venv/floors
 test-floors: .venv/baseline test-packages
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(FLOORS)
 	$(BIN)/uv pip compile --quiet --python $(FLOORS) --resolution lowest-direct --only-binary :all: \
 		--all-extras pyproject.toml > $(FLOORS)/floors.txt
 	$(BIN)/uv pip install --quiet --python $(FLOORS) --requirement $(FLOORS)/floors.txt --editable . --group test
