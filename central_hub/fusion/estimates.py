@@ -17,14 +17,14 @@ WRONG_SPEED = 0.2  # a speed this far off is wrong, and not just inexact
 FREE_CLOCK_SD_S = 0.5  # the hub corrects a clock that is more than 1 s out
 
 
-class Estimates(NamedTuple):
+class TrackEstimates(NamedTuple):
     tracks: Tracks
     signs: Floats  # 1 for forward, -1 for backward, and 0 if unknown
     speeds_kmh: Floats  # NaN if unknown
     is_vehicle: Flags
 
 
-def estimate(batch: Detections, choice: Selection) -> Estimates:
+def estimate(batch: Detections, choice: Selection) -> TrackEstimates:
     tuned, tracks = batch.tuned, _on_own_votes(batch, choice)
     moved, own = tracks.moved(batch.places_m), choice.owns & tracks.hits
     mixed, free_clocks = choice.is_near(tuned.mixed_s), _free_clocks(batch, tracks)
@@ -57,7 +57,7 @@ def estimate(batch: Detections, choice: Selection) -> Estimates:
     logs = precisions * np.log(3.6 / slowness) + np.nansum(paired * np.log(paired_kmh), axis=0)
     speeds_kmh = np.exp(logs / np.maximum(precisions + paired.sum(axis=0), 1e-9))
     speeds_kmh[~is_known & ~paired.any(axis=0)] = np.nan
-    return Estimates(tracks, signs, speeds_kmh, is_vehicle)
+    return TrackEstimates(tracks, signs, speeds_kmh, is_vehicle)
 
 
 def _on_own_votes(batch: Detections, choice: Selection) -> Tracks:
