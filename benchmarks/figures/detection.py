@@ -9,7 +9,7 @@ sounds are clips from ESC-50, played about as loud as a car. The baseline is the
 `ambience/`, and on eight kinds of other sound, but on none of the kinds used here. "Held out" is
 the detector trained again without the three recordists of these scenes, without the waves, and
 without the second recording of each other kind of ambience. There are only 70 passes, so all of
-them helped to choose settings, as did the ambience and half of the other sounds. The geophone's
+them helped to choose settings, as did the ambience and the other sounds. The geophone's
 settings were chosen on the nine files that they are measured on.
 """
 

@@ -13,10 +13,12 @@ from roadside.arrays import Floats32
 # From a row of `SiteContext.compare` to the logit that the candidate is a vehicle of its own.
 GateNetwork = Callable[[Floats32], float]
 
-# The logit that a candidate needs: with no traffic heard, and with a fully trusted profile. A false
-# vote costs most on an empty road. In traffic some vehicles always hide, so doubt counts for one.
-# Chosen on two hours of a real road, and on other sounds.
-THRESHOLDS = (0.5, -0.7)
+# The logit that a candidate needs, chosen on two hours of a real road and on other sounds. In
+# traffic some vehicles always hide, so a doubtful candidate counts. With no traffic most candidates
+# are weather, so one needs more, and more again by as much as it fails to sound like a vehicle.
+IN_TRAFFIC, WITHOUT_TRAFFIC, SOUNDS_LIKE_A_VEHICLE = -0.55, 1.5, 2.0
+# A pass this certain shows traffic at once. Each later candidate keeps a share of that evidence.
+CERTAIN, CERTAIN_KEPT = 5.0, 0.8
 
 
 class Gate:
@@ -37,12 +39,16 @@ class Gate:
         # The latest candidates, rejected ones too, for whoever wants to take them from the left.
         self.scored: deque[ScoredCandidate] = deque(maxlen=256)
         self._gate_network = gate_network
+        self._after_certain = 0.0
 
     def accepts(self, time_s: float, peak: Peak) -> bool:
         assert peak.evidence
-        trust, (without_traffic, in_traffic) = self.site.profile.trust, THRESHOLDS
+        traffic = max(self.site.profile.traffic, self._after_certain)
+        strict = WITHOUT_TRAFFIC + max(SOUNDS_LIKE_A_VEHICLE - float(peak.evidence.logits[1]), 0)
         row, traits = self.site.compare(time_s, peak.evidence)
-        threshold = without_traffic + trust * (in_traffic - without_traffic)
-        candidate = ScoredCandidate(time_s, self._gate_network(row) - threshold, traits)
+        threshold = traffic * IN_TRAFFIC + (1 - traffic) * strict
+        logit = self._gate_network(row)
+        self._after_certain = 1.0 if logit > CERTAIN else self._after_certain * CERTAIN_KEPT
+        candidate = ScoredCandidate(time_s, logit - threshold, traits)
         self.scored.append(candidate)
         return (self.rule.logit(candidate) if self.rule else candidate.margin) > 0

@@ -21,6 +21,8 @@ from roadside.arrays import Floats32
 # How many clear passes, and how many candidates, the means remember. The gate's network was
 # trained with these and with every scale below, so a change needs a new network.
 PASSES_KEPT, CANDIDATES_KEPT = 12, 60
+_FULL_TRUST = 0.85
+_VEHICLE_SHARES = (0.3, 0.6)  # of candidates: under the first in wind, over the second on roads
 _NEIGHBOURS = 4
 _CLOSE_S, _NEAR_S, _HEARD_S = 1.5, 2.6, 4.0
 
@@ -37,6 +39,13 @@ class SiteProfile(BaseModel, frozen=True, allow_inf_nan=False):
     def trust(self) -> float:
         """From 0 where no vehicle has been heard, to about 0.85."""
         return self.passes / (self.passes + 2)
+
+    @property
+    def traffic(self) -> float:
+        """1 after about ten clear passes, while most candidates sound like vehicles; else less."""
+        low, high = _VEHICLE_SHARES
+        vehicles = min(max((self.rates[1] - low) / (high - low), 0), 1)
+        return min(self.trust / _FULL_TRUST, 1) ** 4 * vehicles
 
 
 class _Neighbour(NamedTuple):
