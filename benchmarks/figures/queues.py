@@ -5,7 +5,8 @@ on other seeds, on the engines of other recordists, and on the same ambience and
 here, so those two rows test no new sound. No recording of a real queue was available.
 
 **Simulated** queues crawl at 6 to 14 km/h, with five minutes of free flow at 900 vehicles an hour
-before and after. A bin of five minutes is wrong if it is at least 95% observed and its estimate is
+before and after, but slow vehicles keep a queue going for up to five minutes more.
+A bin of five minutes is wrong if it is at least 95% observed and its estimate is
 over 20% from the truth, or if it was queued for half of its time and has a mean speed over
 30 km/h. **Assembled** queues are lines of real idling buses from Tampere that stop and go, heard
 from a cold start. [The estimate's scenes](#the-estimate-of-hidden-vehicles) show free flow.
