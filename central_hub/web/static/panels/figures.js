@@ -23,7 +23,7 @@ function draw() {
     figure("Last hour", whole(hour.count), hour.count == null ? "not observed" : observed,
       hour.estimate && estimateWords(hour.estimate),
       hour.queue_share > 0 && `${duration(3600 * hour.queue_share)} of queue, not counted`),
-    figure("Heavy", percent(hour.heavy_share), hour.count && hour.heavy_share == null ? "too few are classed" : "of the last hour"),
+    figure("Heavy", percent(hour.heavy_share), hour.count && hour.heavy_share == null ? "the classes cannot tell" : "of the last hour"),
     figure("Mean speed", whole(hour.mean_speed_kmh), "km/h, last hour"),
     figure("Last vehicle", quietS == null ? "–" : duration(quietS), quietS == null ? "none yet" : "ago"));
   show(verified, verifiedWords(hour.verified));
