@@ -139,3 +139,19 @@ def test_a_queue_and_an_estimate_with_its_range_are_shown(browser, serve):
         )
         expect(page.locator("#figures")).to_contain_text(words)
         expect(page.locator(".legend")).to_contain_text("estimate, 90% range")
+
+
+def test_long_names_are_whole_and_each_class_has_its_own_colour(browser, served):
+    labels = "car", "light", "truck", "heavy"
+    served.store(*(a_vehicle(label, label=label) for label in labels))
+    places = {"positions_m": {"north-gantry": 0, "south-lamp-post": 30}}
+    detail = served.json("api/vehicles/car") | places
+    with visiting(browser, served.url, 360, 740) as page:
+        tags = page.locator("#vehicles .tag")
+        expect(tags).to_have_count(len(labels))
+        colours = tags.evaluate_all("(all) => all.map((tag) => tag.style.cssText)")
+        assert len(set(colours)) == len(labels)
+        page.route("**/api/vehicles/*", lambda route: route.fulfill(json=detail))
+        tags.first.click()
+        for name in places["positions_m"]:
+            expect(page.locator("dialog svg").get_by_text(name)).to_be_in_viewport(ratio=1)
