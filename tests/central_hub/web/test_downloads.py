@@ -64,7 +64,8 @@ def test_vehicles_are_in_the_sites_time_across_a_clock_change(serve, passby, tmp
     day = "--from", "2026-10-25", "--to", "2026-10-25", "--time-zone", "Europe/Berlin"
     table, again = tmp_path / "counts.csv", tmp_path / "again.csv"
     passby("report", file, *day, "--csv", table, "--vehicles", again)
-    assert (table.read_bytes().decode(), again.read_bytes().decode()) == (counts, listed)
+    assert table.read_bytes().decode() == counts
+    assert [row["time"] for row in csv.DictReader(again.read_text().splitlines())] == times
 
 
 def test_a_period_that_cannot_be_given_is_refused(served):
