@@ -3,6 +3,7 @@
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,10 +16,12 @@ from paho.mqtt.reasoncodes import ReasonCode
 from roadside.errors import UserError
 from roadside.mqtt.credentials import certificate_expiry, read_password, tls_context
 from roadside.site.broker import Broker
+from roadside.system.backoff import Backoff
 
 CONNECT_S = 15.0  # a TLS handshake over a poor cellular link
 MQTT_3, MQTT_5 = MQTTProtocolVersion.MQTTv311, MQTTProtocolVersion.MQTTv5
 _MAX_UNCONFIRMED = 2000  # messages that may wait in memory for a slow broker
+_RESUBSCRIBE_S = (1.0, 60.0)  # before asking again for a refused filter: at first, and at most
 
 
 @dataclass
@@ -58,9 +61,10 @@ class Connection:
     ) -> None:
         self.is_accepted = False
         self.certificate_expires: datetime | None = None
-        self.refused_filters: set[str] = set()
+        self.refused_filters: dict[str, int] = {}  # with the QoS that was asked for
         self._broker, self._login, self._limits = broker, login, limits
-        self._filters: dict[int | None, str] = {}  # by packet id
+        self._filters: dict[int | None, tuple[str, int]] = {}  # unanswered, by packet id
+        self._retry, self._retry_s = Backoff(*_RESUBSCRIBE_S), 0.0
         self._subscribing = threading.Lock()
         self._refused_ids: set[int] = set()
         self._receipts: dict[str, Receipt] = {}  # the latest on each topic
@@ -106,6 +110,8 @@ class Connection:
             while not client.loop(timeout=1.0):
                 if closing.is_set():
                     client.disconnect()
+                elif self.refused_filters:
+                    self._subscribe_again()
 
     def close(self) -> None:
         self._client.disconnect()
@@ -119,7 +125,7 @@ class Connection:
 
     def subscribe(self, topic_filter: str, qos: int) -> None:
         with self._subscribing:
-            self._filters[self._client.subscribe(topic_filter, qos)[1]] = topic_filter
+            self._filters[self._client.subscribe(topic_filter, qos)[1]] = topic_filter, qos
 
     def refused_topics(self) -> list[str]:
         """Those on which the broker refused the last message that it answered."""
@@ -152,9 +158,20 @@ class Connection:
 
     def _subscribed(self, packet_id: int, answers: list[ReasonCode]) -> None:
         with self._subscribing:
-            topic_filter = self._filters.pop(packet_id)
+            topic_filter, qos = self._filters.pop(packet_id)
+        refused = self.refused_filters.copy()  # other threads read it
         if answers[0].is_failure:
-            self.refused_filters = self.refused_filters | {topic_filter}
+            refused[topic_filter], self._retry_s = qos, time.monotonic() + self._retry.wait_s
+        else:
+            refused.pop(topic_filter, None)
+        self.refused_filters = refused
+
+    def _subscribe_again(self) -> None:
+        """A refusal may pass: a cluster that has lost a node refuses until it has a new leader."""
+        if not self._filters and time.monotonic() >= self._retry_s:
+            self._retry.lengthen()
+            for topic_filter, qos in self.refused_filters.items():
+                self.subscribe(topic_filter, qos)
 
 
 def _remedy(answer: ReasonCode) -> str:

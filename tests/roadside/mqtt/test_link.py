@@ -123,13 +123,39 @@ def test_a_broker_with_no_retained_messages_no_empty_ids_and_a_small_window_is_u
             assert kind is Broker or link.limits.most_in_flight == 5
 
 
-def test_a_refused_subscription_is_one_line_from_collect(tmp_path, passby):
-    rules = tmp_path / "rules.json"
-    denied = {"defaultACLAccess": {"subscribe": False}, "clients": [], "groups": [], "roles": []}
-    rules.write_text(json.dumps(denied))
+def refusing_subscriptions(folder):
+    """A broker on which anyone may change that rule while it runs."""
+    control = {"acltype": "publishClientSend", "topic": "$CONTROL/#", "allow": True}
+    rules = {
+        "defaultACLAccess": {"subscribe": False, "publishClientSend": True},
+        "roles": [{"rolename": "admin", "acls": [control]}],
+        "groups": [{"groupname": "anyone", "roles": [{"rolename": "admin"}]}],
+        "anonymousGroup": "anyone",
+        "clients": [],
+    }
+    (path := folder / "rules.json").write_text(json.dumps(rules))
     [plugin] = Path("/usr/lib").glob("*/mosquitto_dynamic_security.so")
-    settings = f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {rules}"
-    with Mosquitto(settings) as broker:
+    return Mosquitto(f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {path}")
+
+
+def test_a_refused_subscription_is_asked_for_again_on_the_same_connection(tmp_path):
+    acls = [{"acltype": kind, "allow": True} for kind in ("subscribe", "publishClientReceive")]
+    allow = json.dumps({"commands": [{"command": "setDefaultACLAccess", "acls": acls}]})
+    with (
+        refusing_subscriptions(tmp_path) as broker,
+        broker.link("s") as link,
+        link.inbox(Ack) as acks,
+    ):
+        wait_until(lambda: link.refusal)
+        link.send("$CONTROL/dynamic-security/v1", allow, retained=False)
+        wait_until(lambda: not link.refusal, 30)
+        link.publish(Ack(node="n1", ids=("a",)))
+        assert acks.get(timeout=30).ids == ("a",)
+        assert link.connections == 1
+
+
+def test_a_refused_subscription_is_one_line_from_collect(tmp_path, passby):
+    with refusing_subscriptions(tmp_path) as broker:
         result = passby("collect", tmp_path / "c.db", "--port", broker.port, check=False)
     assert result.returncode == 1
     assert "does not let 'centre' read passby/+/" in result.stderr.splitlines()[-1]
