@@ -26,7 +26,8 @@ static void take_samples(void) {
 }
 
 int main(void) {
-    stdio_init_all();
+    /* Not stdio_init_all(): it also starts the UART, and each write then waits for 115,200 baud. */
+    stdio_usb_init();
     stdio_set_translate_crlf(&stdio_usb, false); /* or each 0x0A gains a 0x0D */
 
     adc_init();
