@@ -16,7 +16,7 @@ case "$(dpkg --print-architecture 2>/dev/null)" in
 arm64 | amd64) ;;
 *) fail "this is not 64-bit Debian or Raspberry Pi OS. Install one, version 12 or later." ;;
 esac
-# Sets UNIT, PACKAGES and PASSBY_EXTRAS.
+# Sets UNIT, PACKAGES, PASSBY_EXTRAS and HUB.
 . "$here/board"
 export PASSBY_EXTRAS
 
@@ -26,6 +26,21 @@ if [ -d "$here/mosquitto" ]; then
     [ ! -e "/etc/systemd/system/$other.service" ] ||
         fail "a hub and the centre cannot share a machine, and $other is here. Use another."
 fi
+
+# A name such as hub.local needs mDNS, unless this network resolves it already.
+mdns_name=
+case ${HUB%.local} in
+"$HUB" | *.*) ;;
+*)
+    address=$(getent ahostsv4 "$HUB" | awk '{ print $1; exit }')
+    if [ -z "$address" ]; then
+        mdns_name=${HUB%.local}
+        PACKAGES="$PACKAGES avahi-daemon libnss-mdns"
+    elif [ "$UNIT" = passby-hub ] && [ "${address%%.*}" != 127 ] && ! hostname -I | grep -qwF "$address"; then
+        fail "$HUB is the name of another computer, at $address. Switch that off, or give [broker] another host and provision again."
+    fi
+    ;;
+esac
 
 missing=
 for package in $PACKAGES; do
@@ -61,8 +76,14 @@ ln -sfn /var/lib/passby /etc/passby/state
 services="chrony $UNIT"
 if [ -d "$here/mosquitto" ]; then
     copy_for mosquitto /etc/mosquitto/passby
+    # Mosquitto warns that it will refuse these two unless they are its own.
+    chown mosquitto /etc/mosquitto/passby/passwords /etc/mosquitto/passby/acl
     ln -sfn /etc/mosquitto/passby/passby.conf /etc/mosquitto/conf.d/passby.conf
     services="mosquitto $services"
+fi
+if [ -n "$mdns_name" ]; then
+    [ "$UNIT" != passby-hub ] || sed -i -e '/^host-name *=/d' -e "/^\[server\]/a host-name=$mdns_name" /etc/avahi/avahi-daemon.conf
+    services="avahi-daemon $services"
 fi
 if [ -e "$here/mosquitto-files.conf" ]; then
     install -D -m 644 "$here/mosquitto-files.conf" /etc/systemd/system/mosquitto.service.d/passby.conf

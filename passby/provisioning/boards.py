@@ -1,6 +1,7 @@
 """The folder that each board is installed from. It holds no other board's secrets."""
 
 import secrets
+import shlex
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from string import Template
@@ -62,7 +63,7 @@ def _hub_files(site: Site, site_file: Path, authority: Authority) -> Files:
     certificate, key = authority.certify(site.broker.host)
     passwords = {login: read_password(site.broker, login) or "" for login in logins(site)}
     return _shared_files(site, site_file, login, needs) | {
-        "board": board_variables("passby-hub", "mosquitto"),
+        "board": board_variables("passby-hub", "mosquitto", hub=site.broker.host),
         "passby-hub.service": deployed("systemd/passby-hub.service"),
         "chrony.conf": deployed("chrony/hub.conf"),
         "mosquitto/passby.conf": deployed("mosquitto/passby.conf", port=site.broker.port),
@@ -77,7 +78,10 @@ def _node_files(site: Site, site_file: Path, node: Node) -> Files:
     needs = [node.model, node.camera.model if node.camera else None]
     return _shared_files(site, site_file, node_login(site.id, node.id), needs) | {
         "board": board_variables(
-            f"passby-node@{node.id}", "libportaudio2", "[camera]" if node.camera else ""
+            f"passby-node@{node.id}",
+            "libportaudio2",
+            "[camera]" if node.camera else "",
+            hub=site.broker.host,
         ),
         "passby-node@.service": deployed("systemd/passby-node@.service"),
         "chrony.conf": deployed("chrony/node.conf", hub=site.broker.host),
@@ -97,11 +101,15 @@ def _shared_files(site: Site, site_file: Path, login: str, needs: Iterable[Path 
     return files
 
 
-def board_variables(unit: str, package: str, extras: str = "") -> bytes:
-    """Shell variables for install.sh. A node's id holds nothing special to a shell."""
-    return (
-        f"UNIT='{unit}'\nPACKAGES='{_EVERY_BOARD} {package}'\nPASSBY_EXTRAS='{extras}'\n".encode()
-    )
+def board_variables(unit: str, package: str, extras: str = "", hub: str = "") -> bytes:
+    """Shell variables for install.sh."""
+    values = {
+        "UNIT": unit,
+        "PACKAGES": f"{_EVERY_BOARD} {package}",
+        "PASSBY_EXTRAS": extras,
+        "HUB": hub.lower(),
+    }
+    return "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items()).encode()
 
 
 def deployed(name: str, **values: object) -> bytes:
