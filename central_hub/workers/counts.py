@@ -128,7 +128,10 @@ class BinUpdater:
             return None  # too early to call it a gap
         final = end_s <= settled_s or bool(former and former.final and end_s <= now_s)
         fields["classed_by"] = _classed_by(traffic.classing, start_s, end_s)
-        if (resolution := traffic.resolutions[-1]).gap_s is not None:
+        # A layout that began after the bin's last observed moment says nothing of its vehicles.
+        last_s = traffic.observed.max(initial=start_s)
+        resolution = [each for each in traffic.resolutions if each.from_s < last_s][-1]
+        if resolution.gap_s is not None:
             fields["estimated_by"] = EstimatedBy(**resolution._asdict())
         counted = Bin(**fields, final=final, revision=former.revision if former else 0)
         if counted == former:

@@ -37,15 +37,13 @@ groups:
           summary: "{{ $labels.site }}: the hub cannot reach its broker"
 
       - alert: PassbySiteNotListening
-        # A site of three or more nodes needs two to count a vehicle.
         expr: >
-          sum by (job, site) (passby_node_listening)
-          < clamp(count by (job, site) (passby_node_listening) - 1, 1, 2)
+          sum by (job, site) (passby_node_listening) == 0
           unless on (job, site) passby_hub_broker_connected == 0
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.site }}: too few nodes are listening"
+          summary: "{{ $labels.site }}: no node is listening"
 
       - alert: PassbyHubDiskLow
         expr: passby_hub_fault{reason="disk"}

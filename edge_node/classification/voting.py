@@ -81,6 +81,6 @@ def _levels_of(pass_: Pass) -> PassLevels | None:
 def model_for(path: Path | None, channels: Collection[Channel]) -> Model:
     """The named model, which must get every channel that it reads, or else the starter."""
     model = Model(path)
-    if not model.is_starter:
+    if path:
         model.require(channels)
     return model

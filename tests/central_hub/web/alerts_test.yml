@@ -28,7 +28,7 @@ tests:
       - { series: 'passby_hub_broker_connected{site="node"}', values: 1x600 }
       - { series: 'passby_node_listening{site="node", node="n1"}', values: 0x600 }
       - { series: 'passby_node_listening{site="node", node="n2"}', values: 0x600 }
-      - { series: 'passby_node_listening{site="node", node="n3"}', values: 1x600 }
+      - { series: 'passby_node_listening{site="node", node="n3"}', values: 0x600 }
       - { series: 'passby_node_fault{site="node", node="n1", reason="sensor"}', values: 1x600 }
       - { series: 'passby_hub_fault{site="disk", reason="disk"}', values: 1x600 }
       - { series: 'passby_hub_fault{site="uplink", reason="uplink"}', values: 1x600 }
