@@ -5,8 +5,9 @@ SOURCE := passby edge_node central_hub roadside
 TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl postgresql \
 	procps prometheus pulseaudio pulseaudio-utils systemd time
 BENCHMARK_PACKAGES := nats-server
+BOARD_PACKAGES := apt-utils cpio e2fsprogs kmod mmdebstrap qemu-system-arm qemu-user-static qemu-utils
 
-.PHONY: demo test test-floors benchmarks wheels test-packages
+.PHONY: demo test test-floors benchmarks board-test wheels test-packages
 
 demo: .venv/.passby
 	$(BIN)/passby demo $(ARGS)
@@ -34,6 +35,11 @@ benchmarks: .venv/.benchmark .venv/baseline test-packages
 	sh testkit/install_packages.sh $(BENCHMARK_PACKAGES)
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks --write $(ARGS)
+
+# Follows docs/deploy.md on an emulated ARM board. Needs root and Debian 12. ARGS names the phases.
+board-test: .venv/.test
+	sh testkit/install_packages.sh $(BOARD_PACKAGES)
+	$(BIN)/python -m benchmarks.board $(ARGS)
 
 # All that a board needs, for an install with no internet. Fails if a dependency has no such wheel.
 # Debian 12 has Python 3.11 and glibc 2.36; for Debian 13, add BOARD_PYTHON=3.13.

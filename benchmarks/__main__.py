@@ -16,7 +16,7 @@ def main(names: tuple[str, ...], write: bool) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in names or PAGE_OF:
         module = importlib.import_module(f"benchmarks.figures.{name}")
-        text = section(name, module.__doc__ or name, module.measure())
+        text = section(f"python -m benchmarks {name}", module.__doc__ or name, module.measure())
         click.echo(f"{text}\n")
         if write:
             write_section(name, text)

@@ -28,15 +28,15 @@ PAGES = {
     "centre": ("centre_faults", "centre_scale"),
 }
 PAGE_OF = {name: page for page, names in PAGES.items() for name in names}
-_DATA_ORDER = "real", "assembled", "simulated"
+_DATA_ORDER = "real", "assembled", "simulated", "emulated"
 
 
-def section(name: str, docstring: str, figures: Iterable[Figure]) -> str:
+def section(command: str, docstring: str, figures: Iterable[Figure]) -> str:
     title, _, method = docstring.strip().partition("\n\n")
     ordered = sorted(figures, key=lambda figure: _DATA_ORDER.index(figure.data))
     return "\n".join(
         [
-            f"## {title}\n\n{method}\n\n`python -m benchmarks {name}`\n",
+            f"## {title}\n\n{method}\n\n`{command}`\n",
             "| Figure | Data | Measured | Target | Baseline |\n|---|---|---|---|---|",
             *(f"| {' | '.join(astuple(figure))} |" for figure in ordered),
         ]

@@ -17,7 +17,7 @@ PASSBY = (sys.executable, "-m", "passby")
 @dataclass(frozen=True)
 class Figure:
     what: str
-    data: Literal["real", "assembled", "simulated"]
+    data: Literal["real", "assembled", "simulated", "emulated"]
     measured: str
     target: str = ""
     baseline: str = ""

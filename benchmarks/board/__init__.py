@@ -1,0 +1,1 @@
+"""`make board-test`: docs/deploy.md, followed on an emulated ARM board."""

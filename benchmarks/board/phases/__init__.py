@@ -1,0 +1,1 @@
+"""Each `measure()` yields figures, and fails if passby does not do what its manual says."""
