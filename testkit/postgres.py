@@ -53,6 +53,13 @@ class Postgres:
             self.process = subprocess.Popen(command, stderr=log, **self._options)
         wait_until(self._is_running, 300)
 
+    def restart_without(self, setting):
+        """Cleanly, which keeps the rows of unlogged tables."""
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+        del self._settings[setting]
+        self.start()
+
     def kill(self):
         """Every process at once, as in a crash."""
         pid = self.process.pid

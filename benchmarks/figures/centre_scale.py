@@ -62,7 +62,8 @@ def measure() -> Iterator[Figure]:
         Mosquitto("allow_anonymous true\nmax_queued_messages 100000") as far,
     ):
         yield from _rate(postgres, far, vehicle)
-    with Postgres(fsync="off", autovacuum="off") as postgres:
+    # Filling is far quicker with the indexes in the buffers. They shrink before any timing.
+    with Postgres(fsync="off", autovacuum="off", shared_buffers="2GB") as postgres:
         yield from _month(postgres, vehicle)
 
 
@@ -227,6 +228,7 @@ def _month(postgres: Postgres, vehicle: Vehicle) -> Iterator[Figure]:
             )[0]
             for kind in ("vehicle", "bin")
         }
+    postgres.restart_without("shared_buffers")
     for kind, (rows, size) in sizes.items():
         each = f"{size / rows:,.0f} bytes"
         yield Figure(f"Disk for each of {rows:,} {kind}s, with indexes", "simulated", each)
