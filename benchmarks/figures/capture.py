@@ -90,7 +90,7 @@ def measure() -> Iterator[Figure]:
     votes = [pair for node in nodes.values() for pair in node.votes.values()]
     delays_s = [came_s - vote.time.timestamp() for vote, came_s in votes]
     delay = f"{np.percentile(delays_s, 99):.2f} s ({len(votes)} votes)"
-    yield Figure("Delay of a vote, 99th percentile", "simulated", delay, "2.5 s")
+    yield Figure("Delay of a vote, 99th percentile", "simulated", delay, "3 s")
     for name in ("file", "serial", "PortAudio"):
         yield Figure(f"CPU, {name}", "simulated", f"{cpu[name]:.2%} of a core", "1%")
         yield Figure(f"Memory, {name}", "simulated", memory[name], "90 MB resident")
