@@ -11,7 +11,7 @@ from testkit.harness import DATA
 from testkit.real_arrivals import Source, Split, real_arrivals
 
 # Settings are chosen on one set of recordists, and figures measured on the other.
-# The shipped gate and starter model were trained on both.
+# The shipped detector and starter model were trained on both.
 VALIDATION = ("araatikainen", "audiosophie", "publictransport", "jinhangao")
 TEST = ("ihaevevaa", "jumpparallaa", "wowaka")
 EVERYONE = VALIDATION + TEST
