@@ -62,7 +62,8 @@ def find_lone_tracks(batch: Detections, among: Flags) -> list[Tracks]:
     times_s = batch.times_s[votes] + slowness * along_m
     tracks = replace(Tracks.unfitted(votes * own, own, slowness, drift), times_s=times_s)
     tracks = _with_nearest(batch, batch.index(among), tracks)
-    tracks = replace(tracks, peaks=np.where(own, votes, tracks.peaks))
+    # At a pair, the nearest peak of the track's direction may be another vehicle's.
+    tracks = replace(tracks, peaks=np.where(own, votes, tracks.peaks), hits=tracks.hits | own)
     moved = tracks.moved(batch.places_m)
     unmoved = tracks[np.flatnonzero(~moved)]
     # With this deviation, the Gaussians at all these speeds add up to a flat prior.

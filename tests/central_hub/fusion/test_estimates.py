@@ -103,3 +103,9 @@ def test_noisy_timing_costs_speeds_and_not_vehicles():
     assert score(traffic, noisy, direction=True).f1 > 0.97
     assert fmean(bool(each.speed_kmh) for each in clean) > 0.95
     assert fmean(bool(each.speed_kmh) for each in noisy) < 0.3
+
+
+@pytest.mark.filterwarnings("error")
+def test_vehicles_that_pass_a_pair_almost_a_second_apart_each_keep_their_vote():
+    votes = [vote("n1", 10, "forward", 48.0), vote("n1", 10.9, "backward", 61.5)]
+    assert motions(site_at([0]), votes) == [("forward", 48.0), ("backward", 61.5)]
