@@ -15,6 +15,7 @@ from roadside.arrays import Flags, Floats, Indices
 FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
 NEGLIGIBLE = -3.0  # log odds, for a chance of 5%
 LEAST_SHOULDERS = 3  # for a track that owns no vote
+_AT_ONCE = 512  # tracks that are weighed again after each choice; it affects only the speed
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,16 @@ def _choose(batch: Detections, tracks: Tracks, scores: Scores, taken: Flags) -> 
     worth = np.where(batch.is_vote, LEAST_SHOULDERS, 1).repeat(2)[slots]
     costs = np.zeros(len(is_free))
     chosen: list[int] = []
-    waiting = (-beliefs).argsort(kind="stable")
-    while len(waiting):
+    waiting, later = np.split((-beliefs).argsort(kind="stable"), [0])
+    while len(waiting) or len(later):
+        if not len(waiting):
+            waiting, later = later[:_AT_ONCE], later[_AT_ONCE:]
         own = slots[waiting]
         free = is_free[own]
         adds = scores.base[waiting] + (gains[waiting] * free + costs[own]).sum(axis=1)
         waiting = waiting[(adds > 0) & (np.vecdot(worth[waiting], free) >= LEAST_SHOULDERS)]
         if not len(waiting):
-            break
+            continue
         best, waiting = waiting[0], waiting[1:]
         hits = tracks.hits[:, best]
         peaks = tracks.peaks[hits, best]

@@ -10,6 +10,7 @@ from passby.simulator import Simulation, Traffic
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
 from roadside.site import Site
+from testkit.heard_sites import without_geophones
 from testkit.heard_votes import heard_votes
 from testkit.made_votes import MadeVehicle, make_traffic, make_votes, site_at
 from testkit.scoring import score
@@ -157,7 +158,7 @@ def test_a_wrong_way_vehicle_is_still_found_on_a_one_way_site():
 
 
 def test_envelopes_recover_vehicles_that_cast_too_few_votes():
-    simulation = Simulation(150, 1, Traffic(2000, headway_s=1.0))
+    simulation = without_geophones(Simulation(150, 1, Traffic(2000, headway_s=1.0)))
     votes = heard_votes(simulation)
     bare = [vote.model_copy(update={"envelope_db": ()}) for vote in votes]
     full, plain = (

@@ -80,9 +80,10 @@ def test_any_order_of_delivery_ends_as_a_replay(tmp_path_factory, seed, by_node,
 def test_live_vehicles_are_published_once_and_soon(tmp_path):
     hub = Hub(tmp_path)
     traffic = make_traffic(140, 500, seed=1)
-    votes = make_votes(hub.site, traffic, start_s=START_S)
+    start_s = START_S + 60  # half in the first window, which has no past, and half in the next
+    votes = make_votes(hub.site, traffic, start_s=start_s)
     for tick in range(320):
-        now_s = START_S + tick / 2
+        now_s = start_s + tick / 2
         hub.deliver([v for v in votes if 2 <= now_s - v.time.timestamp() < 2.5], now_s)
     assert len(hub.counted) == len(traffic)
     assert len(hub.messages) <= len(traffic) + 2
