@@ -8,13 +8,14 @@ doubt, and only a vehicle that is clearly fainter is left out.
 
 from collections.abc import Sequence
 from math import log, log10
-from statistics import median
+from statistics import covariance, median, variance
 from typing import NamedTuple
 
 from central_hub.fusion.parameters import Parameters
 from roadside.messages.vote import Vote
 
 LEAST_NEAR, MOST_NEAR = 3, 30  # vehicles, whose median is the reference
+LEAST_FOR_SLOPE = 8  # vehicles; fewer leave it in doubt
 SOUND_DB_PER_DECADE, GROUND_DB_PER_DECADE = 30, 20  # of speed, for rolling noise and for axle loads
 
 
@@ -43,6 +44,15 @@ def usual_of(near: Sequence[Signature]) -> Signature | None:
     grounds_db = [each.ground_db for each in near if each.ground_db is not None]
     speed_kmh, distance_m, level_db = map(median, zip(*(each[:3] for each in near), strict=True))
     return Signature(speed_kmh, distance_m, level_db, median(grounds_db) if grounds_db else None)
+
+
+def narrow_with_speed(near: Sequence[Signature], tuned: Parameters) -> bool:
+    """The slope of log distance on log speed is 0 if these passes do, and 1 if they do not."""
+    if len(near) < LEAST_FOR_SLOPE:
+        return False
+    speeds = [log(each.speed_kmh) for each in near]
+    distances = [log(each.distance_m) for each in near]
+    return covariance(speeds, distances) < tuned.free_field_slope * variance(speeds)
 
 
 def is_far(heard: Signature, usual: Signature, free_field: bool, tuned: Parameters) -> bool:

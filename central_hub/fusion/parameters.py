@@ -66,6 +66,7 @@ class Parameters:
     far_ratio: float = 2.7  # a vehicle that seems so many times further than usual is far
     far_db: float = 15.0  # or so much fainter; the two add up
     far_doubtful_share: float = 0.72  # the most that faintness, or a doubtful distance, adds
+    free_field_slope: float = 0.6  # of log distance on log speed; above it, distance is in doubt
 
     # Crowding. Set so that F1 is about 0.9 at the limit, on validation scenes of each kind.
     crowded_share: float = 0.85  # of the time, filled by passes

@@ -21,7 +21,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from central_hub.fusion.calibration import Calibration, Finding, SiteRecord, calibrate
-from central_hub.fusion.carriageway import MOST_NEAR, Signature, is_far, usual_of
+from central_hub.fusion.carriageway import MOST_NEAR, Signature, is_far, narrow_with_speed, usual_of
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.listeners import REPORT_DUE_S, ListeningTimes, listeners_of
@@ -174,10 +174,13 @@ class Fuser:
         self, batch: Detections, passages: list[Passage], before: tuple[Signature, ...]
     ) -> tuple[list[Passage], tuple[Signature, ...]]:
         """Those that are not on another carriageway, and the latest that are surely not."""
-        tuned, free_field = self._tuned, batch.learnt.widths.holds
+        tuned = self._tuned
         clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
         near = (*before, *(each for each in clear if each and each.distance_m < tuned.near_m))
-        usual = usual_of(before if len(before) == MOST_NEAR else near)
+        reference = before if len(before) == MOST_NEAR else near
+        usual = usual_of(reference)
+        # Far vehicles that were counted spoil the law of widths, and would then stay counted.
+        free_field = batch.learnt.widths.holds or narrow_with_speed(reference, tuned)
         own = [
             each
             for each in passages

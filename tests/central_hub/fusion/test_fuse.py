@@ -177,6 +177,26 @@ def test_a_far_carriageway_stays_out_even_while_the_ramp_is_empty():
     assert len(fuse(SITE, make_votes(SITE, ramp + motorway))) == len(ramp + motorway)
 
 
+def test_a_busier_carriageway_stays_out_though_it_is_there_from_the_start():
+    def heard(traffic, distance_m, level_db):
+        return [
+            vote.model_copy(
+                update={
+                    "id": f"{vote.node}-{made.offset_s}",
+                    "width_s": 7.2 * distance_m / made.speed_kmh,
+                    "level_db": level_db,
+                }
+            )
+            for seed, made in enumerate(traffic)
+            for vote in make_votes(SITE, [made], seed)
+        ]
+
+    ramp = [MadeVehicle(10 + 14 * n, speed_kmh=45 + 7 * (n % 4)) for n in range(25)]
+    motorway = [MadeVehicle(n.offset_s + after_s, 100) for n in ramp for after_s in (5.5, 8.5)]
+    vehicles = fuse(SITE, heard(ramp, 12, -30.0) + heard(motorway, 26, -31.0))
+    assert score(ramp, vehicles).f1 == 1
+
+
 @pytest.mark.parametrize("positions_m", [[0], [0, 15], range(0, 120, 15)])
 def test_nodes_with_only_a_camera_change_no_vehicle(positions_m):
     site = site_at(positions_m)
