@@ -19,7 +19,7 @@ from passby.simulator.trips import Trip
 from roadside.messages.alert import Alert
 from roadside.messages.vehicle import Vehicle
 from testkit.harness import Figure
-from testkit.heard_votes import heard_votes
+from testkit.heard_sites import HeardSite
 
 _SEED, _HOUR_S = 411, 3600
 _DUE_S = 5.0
@@ -30,7 +30,7 @@ Raised = tuple[float, Alert, Vehicle]
 
 def measure() -> Iterator[Figure]:
     simulation = Simulation(1.5 * _HOUR_S, _SEED, Traffic(500, wrong_way_share=0.15))
-    raised = _run(simulation)
+    raised = _run("wrong-way", simulation)
     wrong = [trip for trip in simulation.truth if trip.manoeuvre == "wrong_way"]
     last_m = simulation.posts[0].position_m
     alerts = [each for each in raised if each[1].kind == "wrong_way"]
@@ -56,7 +56,7 @@ def measure() -> Iterator[Figure]:
     for flow in 100, 400:
         traffic = Traffic(flow, stopping_share=20 / flow, hard_braking_share=20 / flow)
         simulation = Simulation(_HOUR_S * 0.75, _SEED + 1, traffic)
-        raised = _run(simulation)
+        raised = _run(f"stops-{flow}", simulation)
         counts = []
         for manoeuvre in "stopping", "hard_braking":
             trips = [trip for trip in simulation.truth if trip.manoeuvre == manoeuvre]
@@ -66,11 +66,12 @@ def measure() -> Iterator[Figure]:
         yield Figure(what, "simulated", "; ".join(counts))
 
 
-def _run(simulation: Simulation) -> list[Raised]:
+def _run(name: str, simulation: Simulation) -> list[Raised]:
+    votes = HeardSite.of(f"alerts-{name}", simulation).votes
     raised = []
     with scratch_updater(simulation.site) as (db, updater), transaction(db):
         alerting = AlertUpdater(simulation.site, db)
-        for now_s in ticks(db, heard_votes(simulation), simulation.duration_s + 10):
+        for now_s in ticks(db, votes, simulation.duration_s + 10):
             if not updater.advance(now_s):
                 continue
             for alert in alerting.advance(()):

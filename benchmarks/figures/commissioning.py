@@ -14,7 +14,7 @@ from passby.simulator import Simulation, Traffic
 from roadside.messages.vote import Vote
 from roadside.site import Site
 from testkit.harness import Figure
-from testkit.heard_votes import heard_votes
+from testkit.heard_sites import HeardSite
 from testkit.scenes import TEST, site_scene
 from testkit.vote_faults import with_gain_change, with_swapped_boards
 
@@ -31,16 +31,18 @@ def measure() -> Iterator[Figure]:
     }
     for data, simulations in scenes.items():
         outcomes = defaultdict(list)
-        for name, site, votes, expected in (case for each in simulations for case in _cases(each)):
+        cases = (case for each in simulations for case in _cases(data, each))
+        for name, site, votes, expected in cases:
             mistakes = inspect_site(site, votes).mistakes
             outcomes[name].append([(one.kind, *one.nodes) for one in mistakes] == expected)
         for name, rights in outcomes.items():
             yield Figure(name, data, f"{sum(rights)} of {len(rights)}", "all")
 
 
-def _cases(simulation: Simulation) -> Iterator[_Case]:
+def _cases(data: str, simulation: Simulation) -> Iterator[_Case]:
     site, end_s = simulation.site, simulation.truth[_VEHICLES - 1].offset_s
-    votes = [vote for vote in heard_votes(simulation) if vote.time.timestamp() < end_s]
+    heard = HeardSite.of(f"commissioning-{data}-{simulation.seed}", simulation)
+    votes = [vote for vote in heard.votes if vote.time.timestamp() < end_s]
     for share in 0.5, 0.75, 1:
         yield (
             "No false alarm on a healthy site",
