@@ -158,6 +158,8 @@ class Fuser:
         passages = sorted(
             describe(batch, choice, columns), key=lambda passage: passage.vehicle.time
         )
+        # Far vehicles are learnt too, so that they are tracked whole, and can be left out.
+        record = site_record(batch, choice, passages, self.window_s)
         passages, near = self._on_own_road(batch, passages, before.near)
         crowded = is_crowded(batch, choice, passages, self.window_s)
         # A jam is taken to go on, so that its vehicles are marked when first published.
@@ -167,7 +169,7 @@ class Fuser:
             crowded_until_s=batch.origin_s + self.window_s if crowded else None,
             taken=tuple(map(batch.key, taken_later.tolist())),
             near=near,
-            record=site_record(batch, choice, passages, self.window_s),
+            record=record,
         )
 
     def _on_own_road(
@@ -179,7 +181,7 @@ class Fuser:
         near = (*before, *(each for each in clear if each and each.distance_m < tuned.near_m))
         reference = before if len(before) == MOST_NEAR else near
         usual = usual_of(reference)
-        # Far vehicles that were counted spoil the law of widths, and would then stay counted.
+        # Far vehicles can spoil the site's law of widths, so the near ones may show it instead.
         free_field = batch.learnt.widths.holds or narrow_with_speed(reference, tuned)
         own = [
             each
