@@ -3,6 +3,9 @@
 Each row turns one part off, on the validation scenes of the tuner (`benchmarks/tuning/scenes.py`),
 simulated and assembled. It gives the points of F1 that are lost on average, and in the scene that
 loses most. The other numbers are not tuned again.
+
+F1 hardly shows changes of speed and stops. So the last rows use 20 minutes of traffic with many,
+on eight nodes, and their baseline has that part turned off.
 """
 
 from collections.abc import Iterator
@@ -11,8 +14,12 @@ from statistics import fmean
 from unittest.mock import patch
 
 from benchmarks.tuning.scenes import f1_by_group
-from central_hub.fusion.parameters import TUNED
+from central_hub.fusion import fuse
+from central_hub.fusion.parameters import TUNED, Parameters
+from passby.simulator import Simulation, Traffic
 from testkit.harness import Figure
+from testkit.heard_sites import HeardSite, without_geophones
+from testkit.scoring import score
 
 _OFF = 1e-12
 _WITHOUT = {
@@ -33,6 +40,10 @@ _PATCHED = {
         lambda _spreads, usual, _tuned: usual,
     ),
 }
+_MANOEUVRES = {  # with the seed
+    "Changing speed": ("by up to 1.5 m/s²", 30, Traffic(300, acceleration_m_s2=1.5)),
+    "Stops": ("by four vehicles in ten", 32, Traffic(100, stopping_share=0.4)),
+}
 
 
 def measure() -> Iterator[Figure]:
@@ -43,6 +54,15 @@ def measure() -> Iterator[Figure]:
     for name, (target, value) in _PATCHED.items():
         with patch(f"central_hub.fusion.{target}", value):
             yield _loss(name, whole, f1_by_group(TUNED))
+    for name, (how, seed, traffic) in _MANOEUVRES.items():
+        heard = HeardSite.of(f"ablation-{seed}", without_geophones(Simulation(1200, seed, traffic)))
+        measured, baseline = (_errors(heard, tuned) for tuned in (TUNED, _WITHOUT[name]))
+        yield Figure(f"{name} {how}: count error, speed error", "simulated", measured, "", baseline)
+
+
+def _errors(heard: HeardSite, tuned: Parameters) -> str:
+    result = score(heard.truth, fuse(heard.site, heard.votes, None, tuned), direction=True)
+    return f"{len(result.found) / len(result.truth) - 1:+.0%}, {result.speed_error_kmh:.1f} km/h"
 
 
 def _loss(name: str, whole: dict[str, float], without: dict[str, float]) -> Figure:
