@@ -12,21 +12,27 @@ from central_hub.counts.resolution import Resolution, Resolutions, gap_of_layout
 from central_hub.counts.traffic import ObservedTraffic
 from central_hub.store.layouts import layouts_between, read_layouts
 from central_hub.store.lessons import serving_lesson
-from central_hub.verification.results import Verification
 from roadside.site import Site
 
 
 def record_count_check(
-    db: sqlite3.Connection, traffic: ObservedTraffic, result: Verification
+    db: sqlite3.Connection,
+    traffic: ObservedTraffic,
+    start_s: float,
+    end_s: float,
+    *,
+    compared_s: float,
+    counted: int,
+    tallied: int,
 ) -> None:
     """Not if the site was down for a part of the tally, which says nothing of how it counts."""
-    edges_s = np.array([math.floor(result.start.timestamp()), math.ceil(result.end.timestamp())])
+    edges_s = np.array([math.floor(start_s), math.ceil(end_s)])
     plain = [Resolution(each.gap_s, each.from_s) for each in traffic.resolutions]
     traffic = replace(traffic.within(*edges_s), resolutions=plain)
     table = BinTable(traffic, streams_of(traffic), edges_s)
-    if result.counted and table.coverage[0] * np.ptp(edges_s) >= WHOLE * result.compared_s:
-        estimated = round(result.counted * table.estimates.count[0] / table.road.count[0], 1)
-        row = result.start.timestamp(), serving_lesson(db) or "", result.tallied, estimated
+    if counted and table.coverage[0] * np.ptp(edges_s) >= WHOLE * compared_s:
+        estimated = round(counted * table.estimates.count[0] / table.road.count[0], 1)
+        row = start_s, serving_lesson(db) or "", tallied, estimated
         db.execute("REPLACE INTO count_checks VALUES (?, ?, ?, ?)", row)
 
 

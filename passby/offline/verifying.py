@@ -143,9 +143,18 @@ def _verify_store(
     traffic = read_traffic(db, site, times_s.min() - REACH_S, times_s.max() + REACH_S)
     counted = Counted(site.id, traffic, zone, at_hub=True, taught_s=taught_intervals(db))
     compared = compare(counted, references, terms)
-    record_count_check(db, traffic, compared.result)
+    result = compared.result
+    record_count_check(
+        db,
+        traffic,
+        result.start.timestamp(),
+        result.end.timestamp(),
+        compared_s=result.compared_s,
+        counted=result.counted,
+        tallied=result.tallied,
+    )
     if compared.result.confusion:  # what is recorded vouches for the classes too
-        record_check(db, compared.result.passed)
+        record_check(db, result.passed)
     return compared
 
 
