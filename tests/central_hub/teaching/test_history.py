@@ -20,6 +20,7 @@ from edge_node.teaching.client import TrainingClient
 from edge_node.teaching.registry import ModelRegistry, TrainingResult
 from roadside.errors import UserError
 from roadside.messages.teaching import Outcome
+from roadside.site.sensors import Sensor
 from testkit.hubs import write_site
 
 STARTER = Model.starter()
@@ -36,7 +37,8 @@ class TaughtSite:
         self._teacher = Teacher(SimpleNamespace(site=self.site, db=self.db, link=hub_link))
         for node in self.site.nodes:
             voter = self.voters[node.id] = SimpleNamespace(model=STARTER)
-            registry = ModelRegistry(folder / node.id, node, STARTER)
+            listening = node.model_copy(update={"microphone": Sensor(device="played")})
+            registry = ModelRegistry(folder / node.id, listening, STARTER)
             archive = stack.enter_context(closing(Archive(folder / node.id)))
             link = SimpleNamespace(publish=self._teacher.take)
             self._clients[node.id] = TrainingClient(link, voter, registry, archive)
