@@ -24,7 +24,7 @@ function votesTable({ vehicle, votes }) {
   const odds = ({ probabilities }) =>
     el("span", { class: "odds" }, Object.entries(probabilities).map(([label, share]) =>
       el("i", { title: `${label} ${percent(share)}`, style: { flex: share, background: classColour(label) } })));
-  return table(["Node", "Vote", "Sure", "All classes", "Level"], votes.map((vote) => [
+  return table(["Node", "Vote", "Confidence", "All classes", "Level"], votes.map((vote) => [
     vote.node + (vehicle.mixed.includes(vote.node) ? " (shared)" : ""),
     classTag(vote.label),
     percent(new Map(Object.entries(vote.probabilities)).get(vote.label)),

@@ -8,7 +8,7 @@ import { datedClock, isoDay, percent, whole } from "../words.js";
 import { classTag, openVehicle } from "./vehicle.js";
 
 const ARROWS = { forward: "→", backward: "←" };
-const header = ["Time", "Class", "Sure", "km/h", "Way", "Nodes"].map((name) => el("th", {}, name));
+const header = ["Time", "Class", "Confidence", "km/h", "Direction", "Nodes"].map((name) => el("th", {}, name));
 const rows = el("tbody");
 const empty = el("p", { class: "muted", hidden: true }, "No vehicle has been counted yet.");
 const section = card("side", "vehicles", "Latest vehicles");
