@@ -8,7 +8,7 @@ ready text, into a table with no index.
 For the rest, SQL fills the tables with 30 days of 1,000 sites, in order of time, and vacuums them.
 One site has 20,000 vehicles a day, and it is the one reported. The page is timed in Chromium, from
 opening it with an empty cache until its table, list and map are in the page; the median of five.
-The page misses its target on two cores that it shares with other work.
+The page needs an idle core: beside other heavy work it takes over twice as long.
 
 The calculation for 10,000 sites gives each 20,000 vehicles a day, a tenth of them in the same peak
 hour, and quarter-hour bins. Its cores are a lower bound: once the indexes outgrow memory, the disk
