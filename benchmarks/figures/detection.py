@@ -6,10 +6,10 @@ scenes they are at least 3 s apart, which is much easier. A match is within 1 s.
 sounds are clips from ESC-50, played about as loud as a car. The baseline is the level peaks.
 
 "Shipped" is the detector as it is installed. It was trained on every Tampere recordist, on all of
-`ambience/`, and on eight kinds of other sound, but on none of the kinds used here. "Held out" is
-the detector trained again without the three recordists of these scenes, without the waves, and
-without the second recording of each other kind of ambience. There are only 70 passes, so all of
-them helped to choose settings, as did the ambience and the other sounds. The geophone's
+`ambience/`, and on eight kinds of other sound, of which only the rain clips are used here. "Held
+out" is the detector trained again without the three recordists of these scenes, without the waves,
+and without the second recording of each other kind of ambience. There are only 70 passes, so all
+of them helped to choose settings, as did the ambience and the other sounds. The geophone's
 settings were chosen on the nine files that they are measured on.
 """
 
@@ -86,6 +86,13 @@ def measure() -> Iterator[Figure]:
         hours = sum(map(len, streams)) / RATE_HZ / 3600
         what = f"Votes an hour in {60 * hours:.0f} minutes of {what}"
         yield row(what, "15 at most", partial(_votes, streams, 1 / hours))
+    length = 1800 * RATE_HZ
+    for kind in ("wind", "rain", "silence"):
+        rows = [each for each in listed("not_vehicles") if each["sound"] == kind]
+        clips = [clip_at(each["path"]) for each in rows if int(each["group"]) % 2]
+        sound = _pink(length, 0) + (CAR * _looped(clips, length) if clips else 0)
+        what = f"Votes an hour in {kind}" + " as loud as a car" * bool(clips)
+        yield row(what, "", partial(_votes, [sound], 2))
     yield from _geophone()
 
 
@@ -155,6 +162,12 @@ def _rain(clips: Sequence[Samples], length: int, seed: int) -> Samples:
     clip = clips[seed % len(clips)]
     gain = CAR * amplitude(-10) / loudest(clip)[1]
     return gain * np.resize(np.concatenate([clip, clip[::-1]]), length)
+
+
+def _looped(clips: Sequence[Samples], length: int) -> Samples:
+    """Each clip forwards and backwards for about a minute, so that its joins make no step."""
+    minutes = [np.tile(np.concatenate([clip, clip[::-1]]), 6) / loudest(clip)[1] for clip in clips]
+    return np.resize(np.concatenate(minutes), length)
 
 
 def _pink(length: int, seed: int) -> Samples:
