@@ -22,7 +22,7 @@ from edge_node.detection.frames import (
     level_of,
     network_input,
 )
-from edge_node.detection.peaks import FLOOR_WINDOW_S, Evidence, Peak, level_under
+from edge_node.detection.peaks import FLOOR_WINDOW_S, Evidence, Peak, quantiles
 from edge_node.detection.spectra import hop, power_spectra
 from roadside.arrays import Floats32
 
@@ -60,7 +60,7 @@ class CandidateFinder:
     @property
     def floor_db(self) -> float | None:
         levels_db = level_of(self._frames[-min(self._count, _FLOOR_FRAMES) :])
-        return level_under(levels_db, FLOOR_SHARE) if self._count else None
+        return quantiles(levels_db, FLOOR_SHARE)[0] if self._count else None
 
     @property
     def settled_sample(self) -> float:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_node.detection.events import Samples
+from edge_node.detection.peaks import quantiles
 from edge_node.detection.spectra import RATE_HZ, SILENCE, hop, power_spectra
 from roadside.arrays import Floats32
 
@@ -81,10 +82,6 @@ def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
         drift_db=quantiles(changes_db, 0.5)[0],
         lines_db2=_lines_db2(frames[:, 2:]),
     )
-
-
-def quantiles(values: Floats32, *shares: float) -> list[float]:
-    return np.sort(values)[[int(len(values) * share) for share in shares]].tolist()
 
 
 def _lines_db2(peaks_db: Floats32) -> float:

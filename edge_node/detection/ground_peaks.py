@@ -16,7 +16,7 @@ from operator import mul
 import numpy as np
 
 from edge_node.detection.events import Samples
-from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak, level_under
+from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak, quantiles
 from edge_node.detection.spectra import FRAME_S, SILENCE, WINDOW, band_power, hop
 
 # These were chosen on real geophone recordings.
@@ -47,7 +47,7 @@ class GroundPeakFinder:
 
     @property
     def floor_db(self) -> float | None:
-        return level_under(np.array(self._levels_db), FLOOR_SHARE) if self._levels_db else None
+        return quantiles(np.array(self._levels_db), FLOOR_SHARE)[0] if self._levels_db else None
 
     @property
     def settled_sample(self) -> float:

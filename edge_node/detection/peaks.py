@@ -44,7 +44,7 @@ class Peak:
 
     @property
     def floor_db(self) -> float:
-        return level_under(self.levels_db, self.floor_share)
+        return quantiles(self.levels_db, self.floor_share)[0]
 
     @property
     def width_s(self) -> float:
@@ -83,10 +83,8 @@ class PeakFinder(Protocol):
     def finish(self) -> list[Peak]: ...
 
 
-def level_under(levels_db: Floats32, share: float) -> float:
-    """The level that this share of them lie under."""
-    rank = int(len(levels_db) * share)
-    return float(np.partition(levels_db, rank)[rank])
+def quantiles(values: Floats32, *shares: float) -> list[float]:
+    return np.sort(values)[[int(len(values) * share) for share in shares]].tolist()
 
 
 def _half_width(levels_db: list[float]) -> float:

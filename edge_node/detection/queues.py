@@ -15,14 +15,12 @@ from edge_node.detection.engine_noise import (
     EngineNoise,
     Stretch,
     engine_noise,
-    quantiles,
 )
-from edge_node.detection.events import Pass, Samples
+from edge_node.detection.events import Interval, Pass, Samples
 from edge_node.detection.frames import level_of
+from edge_node.detection.peaks import quantiles
 from edge_node.detection.site_profile import PASSES_KEPT, SiteProfile
 from edge_node.detection.spectra import RATE_HZ
-
-Interval = tuple[float, float]
 
 _JUDGED_STRETCHES = 4
 _LEAST_JUDGEMENTS = 6  # 90 s of sound, which is longer than most waits at a red light

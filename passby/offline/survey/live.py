@@ -9,13 +9,13 @@ from threading import Event
 from central_hub.counts.traffic import ObservedTraffic
 from edge_node.capture.audio import AudioInput
 from edge_node.capture.clock import SystemClock, boot_s
-from edge_node.capture.monitor import Interval, SensorMonitor
+from edge_node.capture.monitor import SensorMonitor
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
-from edge_node.detection.events import Pass
+from edge_node.detection.events import Interval, Pass
 from edge_node.detection.pair.movement import Movement
 from passby.offline.classing import classing_of
 from passby.offline.survey.store import open_survey, read_traffic, save_counts, save_model
