@@ -10,11 +10,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_node.detection.events import Samples
 from edge_node.detection.peaks import quantiles
 from edge_node.detection.spectra import RATE_HZ, SILENCE, hop, power_spectra
-from roadside.arrays import Floats32
+from roadside.arrays import Flags, Floats32
 
 _WINDOW = 2048  # 2.4 Hz, which parts the harmonics of an idling engine
 _HELD_FRAMES = 9  # an engine holds its pitch for these 3.3 s, and noise does not
@@ -28,7 +29,7 @@ _ENGINE, _TYRES, _LINES = (
 )
 _BESIDE = 4  # a line is compared with the bins this far to each side
 _SLOPE_FRAMES = 3  # 1.1 s
-_MAINS_HZ = (50, 60)
+_MAINS_HZ = np.array([[50], [60]])
 
 
 @dataclass
@@ -50,12 +51,19 @@ class Stretch:
 
     @cached_property
     def frames(self) -> Floats32:
-        """The engines' level, the tyres' level, and how far each low bin stands out."""
+        """The engines' level, the tyres' level, and the power in each low bin."""
         powers = power_spectra(self.samples, _WINDOW)
-        bins_db = _decibels(powers[:, _LINES])
-        beside_db = (bins_db[:, : -2 * _BESIDE] + bins_db[:, 2 * _BESIDE :]) / 2
         levels_db = [_decibels(powers[:, band].sum(axis=1)) for band in (_ENGINE, _TYRES)]
-        return np.column_stack([*levels_db, bins_db[:, _BESIDE:-_BESIDE] - beside_db])
+        return np.column_stack([*levels_db, powers[:, _LINES] + np.float32(SILENCE)])
+
+    @cached_property
+    def peaks(self) -> Floats32:
+        """How far each low bin stands out: in dB, and as a share of the power around it."""
+        powers = self.frames[:, 2:]
+        bins_db, middle = _decibels(powers), np.s_[:, _BESIDE:-_BESIDE]
+        beside_db = (bins_db[:, : -2 * _BESIDE] + bins_db[:, 2 * _BESIDE :]) / 2
+        around = sliding_window_view(powers, 2 * _BESIDE + 1, axis=1).mean(axis=2)
+        return np.stack([bins_db[middle] - beside_db, powers[middle] / around - 1])
 
 
 class EngineNoise(NamedTuple):
@@ -66,6 +74,7 @@ class EngineNoise(NamedTuple):
     slope_db: float  # how much the tyres' level changes in a second: it grows with speed
     drift_db: float  # the median of that change, which a few passes leave as it is
     lines_db2: float  # the variance of the spectrum that is due to lasting narrow lines
+    weak_lines: float  # the same of relative power, which has a quarter of the noise, but saturates
 
 
 def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
@@ -73,6 +82,8 @@ def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
     engine_db, tyres_db = frames[:, 0], frames[:, 1]
     low_db, floor_db, high_db = quantiles(engine_db, 0.1, 0.2, 0.9)
     changes_db = np.abs(tyres_db[_SLOPE_FRAMES:] - tyres_db[:-_SLOPE_FRAMES])
+    peaks = np.hstack([stretch.peaks for stretch in stretches])
+    lines_db2, weak_lines = map(_lines, peaks[:, :, ~_near_mains_hum(peaks[0].mean(axis=0))])
     return EngineNoise(
         floor_db=floor_db,
         bass_db=floor_db - quantiles(tyres_db, 0.2)[0],
@@ -80,24 +91,24 @@ def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
         flutter_db=quantiles(np.abs(np.diff(engine_db, 2)), 0.5)[0],
         slope_db=float(changes_db.mean()),
         drift_db=quantiles(changes_db, 0.5)[0],
-        lines_db2=_lines_db2(frames[:, 2:]),
+        lines_db2=lines_db2,
+        weak_lines=weak_lines,
     )
 
 
-def _lines_db2(peaks_db: Floats32) -> float:
+def _lines(peaks: Floats32) -> float:
     """The mean product of two different frames. Noise is new in each frame, and adds nothing."""
-    fixed_db = peaks_db.mean(axis=0)
-    if _is_mains_hum(fixed_db):
-        peaks_db = peaks_db - fixed_db
-    held = peaks_db.reshape(-1, _HELD_FRAMES, peaks_db.shape[1])
+    held = peaks.reshape(-1, _HELD_FRAMES, peaks.shape[1])
     products = held.sum(axis=1) ** 2 - (held**2).sum(axis=1)
     return quantiles(products.mean(axis=1), 0.5)[0] / (_HELD_FRAMES * (_HELD_FRAMES - 1))
 
 
-def _is_mains_hum(fixed_db: Floats32) -> bool:
-    line_hz = (_LINES.start + _BESIDE + int(fixed_db.argmax())) * _BIN_HZ
-    off_hz = min(abs(line_hz - hz * round(line_hz / hz)) for hz in _MAINS_HZ)
-    return off_hz < 0.6 * _BIN_HZ
+def _near_mains_hum(fixed: Floats32) -> Flags:
+    """The bins that it changes, if the strongest line is hum. That may also be an engine's."""
+    bins_hz = (_LINES.start + _BESIDE + np.arange(len(fixed))) * _BIN_HZ
+    off_bins = np.abs(bins_hz - _MAINS_HZ * (bins_hz / _MAINS_HZ).round()) / _BIN_HZ
+    hum_off_bins = off_bins[off_bins[:, fixed.argmax()] < 0.6]
+    return np.asarray((hum_off_bins[:1] < _BESIDE + 1.5).any(axis=0))
 
 
 def _decibels(powers: Floats32) -> Floats32:

@@ -157,7 +157,7 @@ def _is_slow(noise: EngineNoise, clear_passes: int) -> bool:
     return (
         -1.0 <= noise.bass_db <= 17.0
         and 2.0 <= noise.swing_db <= 14.0
-        and noise.flutter_db <= 3.8
+        and noise.flutter_db <= 4.2
         and noise.slope_db <= 2.3
     )
 
@@ -170,9 +170,7 @@ def _has_engines(noise: EngineNoise, swells: int, loudness_db: float | None) -> 
         return True
     if noise.swing_db > 9.0 or noise.bass_db < 2.0:
         return False
+    if noise.weak_lines >= 0.015 and (noise.drift_db >= 0.55 or swells >= 2):
+        return True  # noise alone gives 0, with a deviation of 0.003
     is_loud = loudness_db is not None and loudness_db >= _LOUD_DB
-    return (
-        (noise.lines_db2 >= 1.5 and noise.drift_db >= 0.65)
-        or (noise.lines_db2 >= 0.8 and swells >= 2)
-        or (is_loud and noise.swing_db <= 7.0 and 0.48 <= noise.drift_db <= 1.1)
-    )
+    return is_loud and noise.swing_db <= 7.0 and 0.48 <= noise.drift_db <= 1.1

@@ -11,7 +11,7 @@ from edge_node.detection.queues import QueueFinder
 from edge_node.detection.spectra import RATE_HZ, resample
 from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import frequencies_hz, noise
-from testkit.queue_scenes import assembled_queue, joined
+from testkit.queue_scenes import VALIDATION, assembled_queue, joined
 from testkit.real_clips import clip_at, listed
 
 
@@ -67,8 +67,8 @@ def test_dense_free_flow_is_no_queue():
     assert not queues_in(blocks_of(road(150, flow=1200, backward_flow=1200)))
 
 
-@pytest.mark.parametrize("mains_hz", [50, 60])
-def test_mains_hum_over_a_slowly_changing_rumble_is_no_queue(mains_hz):
+@pytest.mark.parametrize("mains_hz", [0, 50, 60])
+def test_a_slowly_changing_rumble_is_no_queue_with_or_without_mains_hum(mains_hz):
     times_s = np.arange(150 * RATE_HZ) / RATE_HZ
     rumble = noise(
         (frequencies_hz(len(times_s), RATE_HZ) + 30) ** -2, RATE_HZ, np.random.default_rng(0)
@@ -81,6 +81,11 @@ def test_mains_hum_over_a_slowly_changing_rumble_is_no_queue(mains_hz):
 def test_real_engines_are_a_queue(data):
     [[start_s, end_s]] = queues_in(blocks_of(assembled_queue(1, 150, speed_kmh=4)))
     assert end_s - start_s > 135
+
+
+@pytest.mark.parametrize("seed", [8, 18], ids=["a line near the mains'", "weak lines"])
+def test_real_engines_that_stand_still_are_a_queue_from_a_cold_start(data, seed):
+    assert queues_in(blocks_of(assembled_queue(seed, 150, 0, VALIDATION))) == [[0, 150]]
 
 
 def test_real_rain_and_wind_beside_a_quiet_road_are_no_queue(data):
