@@ -66,6 +66,8 @@ class Voter:
             width_s=pass_.width_s,
             envelope_db=pass_.envelope_db,
             envelope_start_s=pass_.envelope_start_s,
+            certainty=pass_.certainty,
+            time_sd_s=pass_.time_sd_s,
             direction=movement.direction if movement else None,
             speed_kmh=movement.speed_kmh if movement else None,
             speed_sd_kmh=movement.speed_sd_kmh if movement else None,

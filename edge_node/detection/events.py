@@ -71,3 +71,5 @@ class Pass:
     envelope_start_s: float
     movement: Movement | None = None  # from a pair that works
     pair_fault: PairFault | None = None
+    certainty: float | None = None
+    time_sd_s: float | None = None

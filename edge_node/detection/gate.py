@@ -7,7 +7,7 @@ from edge_node.detection.candidates import PassNetwork
 from edge_node.detection.counting_rule import CountingRule, ScoredCandidate
 from edge_node.detection.pair.networks import CurveNetworks
 from edge_node.detection.peaks import Peak
-from edge_node.detection.site_profile import SiteContext
+from edge_node.detection.site_profile import SiteContext, sigmoid
 from roadside.arrays import Floats32
 
 # From a row of `SiteContext.compare` to the logit that the candidate is a vehicle of its own.
@@ -41,7 +41,8 @@ class Gate:
         self._gate_network = gate_network
         self._after_certain = 0.0
 
-    def accepts(self, time_s: float, peak: Peak) -> bool:
+    def certainty(self, time_s: float, peak: Peak) -> float | None:
+        """The probability that the candidate is a vehicle of its own; None if it is rejected."""
         assert peak.evidence
         traffic = max(self.site.profile.traffic, self._after_certain)
         strict = WITHOUT_TRAFFIC + max(SOUNDS_LIKE_A_VEHICLE - float(peak.evidence.logits[1]), 0)
@@ -51,4 +52,5 @@ class Gate:
         self._after_certain = 1.0 if logit > CERTAIN else self._after_certain * CERTAIN_KEPT
         candidate = ScoredCandidate(time_s, logit - threshold, traits)
         self.scored.append(candidate)
-        return (self.rule.logit(candidate) if self.rule else candidate.margin) > 0
+        margin = self.rule.logit(candidate) if self.rule else candidate.margin
+        return round(sigmoid(margin + threshold), 3) if margin > 0 else None

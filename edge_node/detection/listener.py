@@ -103,10 +103,10 @@ class Listener:
         sounds, vibrations = self._waiting["microphone"], self._waiting["geophone"]
         while sounds and sounds[0][0] < ready_s:
             time_s, peak = sounds.popleft()
-            is_pass = peak.movement or self._gate.accepts(time_s, peak)
-            if is_pass and "microphone" in (excerpt := self._cut(time_s)):
+            certainty = None if peak.movement else self._gate.certainty(time_s, peak)
+            if (certainty or peak.movement) and "microphone" in (excerpt := self._cut(time_s)):
                 since_s = time_s - self._sounds_s[-1] if self._sounds_s else math.inf
-                passes.append(_pass(time_s, peak, excerpt, since_s))
+                passes.append(_pass(time_s, peak, excerpt, since_s, certainty))
                 self._sounds_s.append(time_s)
         while vibrations and vibrations[0][0] < ready_s:
             time_s, peak = vibrations[0]
@@ -154,7 +154,13 @@ def passes_in(
     yield from sorted(passes + listener.finish(), key=by_time)
 
 
-def _pass(time_s: float, peak: Peak, excerpt: Excerpt, since_last_s: float = math.inf) -> Pass:
+def _pass(
+    time_s: float,
+    peak: Peak,
+    excerpt: Excerpt,
+    since_last_s: float = math.inf,
+    certainty: float | None = None,
+) -> Pass:
     level_db: float | None = round(peak.level_db, 1)
     ground_db = None
     if "microphone" not in excerpt:
@@ -173,4 +179,6 @@ def _pass(time_s: float, peak: Peak, excerpt: Excerpt, since_last_s: float = mat
         envelope_start_s=envelope_start_s,
         movement=peak.movement,
         pair_fault=peak.pair_fault,
+        certainty=certainty,
+        time_sd_s=peak.time_sd_s,
     )

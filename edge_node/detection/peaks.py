@@ -1,5 +1,6 @@
 """A moment at which one channel may have heard a pass, and the level around it."""
 
+import math
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple, Protocol
@@ -16,6 +17,9 @@ FLOOR_WINDOW_S = 60.0  # long enough to hold a lull, short enough to follow the 
 # A pass's envelope reaches back to the pass before, so the hub can join them; within limits.
 ENVELOPE_BEFORE_S = (3.0, 12.0)
 _TOP_S = 0.4  # the level may be highest this long before or after the closest approach
+# The error of a pass's time grows with the network's doubt that it is closest just then. Fitted on
+# validation scenes, simulated and assembled.
+_UNSURE_SD_S, _SUREST_LOGIT = 0.5, 2.5
 
 
 class Evidence(NamedTuple):
@@ -51,6 +55,12 @@ class Peak:
         top = self._top
         sides = self.levels_db[top::-1][:128], self.levels_db[top:]
         return sum(_half_width(side.tolist()) for side in sides) * self.step_s
+
+    @property
+    def time_sd_s(self) -> float | None:
+        if not self.evidence:
+            return None
+        return round(_UNSURE_SD_S / (1 + math.exp(min(self.evidence.logits[0], _SUREST_LOGIT))), 2)
 
     def envelope(self, since_last_s: float) -> tuple[tuple[float, ...], float]:
         """The level at each step of a vote's envelope, and the first step's time from the peak."""

@@ -44,6 +44,12 @@ class Vote(Message):
     envelope_start_s: float = Field(
         default=0.0, ge=-60, le=60, description="When the envelope starts, relative to `time`."
     )
+    certainty: Probability | None = Field(
+        default=None, description="That a lone microphone heard a vehicle, and not another sound."
+    )
+    time_sd_s: float | None = Field(
+        default=None, gt=0, le=60, description="The expected deviation of the error in `time`."
+    )
     direction: Direction | None = Field(
         default=None,
         description="From a microphone pair: `forward` is from its first towards its second.",
