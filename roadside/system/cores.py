@@ -1,16 +1,18 @@
 """Independent jobs on all cores."""
 
+import fcntl
+import gc
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import current_process, get_context, parent_process
-from multiprocessing.connection import Connection
 from queue import Queue
 from threading import Thread
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from roadside.system.stopping import is_interrupted
 
@@ -36,7 +38,8 @@ def on_all_cores(
     context = get_context("fork")
     pool = ProcessPoolExecutor(workers, context, _end_with_parent) if workers > 1 else None
     try:
-        results = pool.map(work, jobs, chunksize=batch) if pool else map(work, jobs)
+        with _forking():
+            results = pool.map(work, jobs, chunksize=batch) if pool else map(work, jobs)
         for done, result in enumerate(results, 1):
             report(done / len(jobs))
             yield result
@@ -44,6 +47,19 @@ def on_all_cores(
         if pool:
             # It would wait for ever for the rest of a killed worker's result.
             pool.shutdown(wait=not is_interrupted(), cancel_futures=True)
+
+
+@contextmanager
+def _forking() -> Iterator[None]:
+    """A worker must not collect its parent's garbage.
+
+    Some of that, such as FFmpeg's resampler, would wait for ever for the parent's threads.
+    """
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _end_with_parent() -> None:
@@ -67,27 +83,36 @@ def chain_on_all_cores(
     context, workers, pipes = get_context("fork"), min(cores, len(jobs)), []
     with ExitStack() as stack:
         for index in range(workers):
-            receiver, sender = context.Pipe(duplex=False)
+            receiver, sender = _pipe()
             pipes.append(stack.enter_context(receiver))
             arguments = work, jobs[index::workers], ahead, sender, pipes
             process = context.Process(target=_send_results, args=arguments, daemon=True)
-            with sender:
+            with sender, _forking():
                 process.start()
             stack.callback(process.join)
             stack.callback(process.kill)
         for index in range(len(jobs)):
-            while (result := pipes[index % workers].recv()) is not None:
+            while (result := pickle.load(pipes[index % workers])) is not None:
                 if isinstance(result, Exception):
                     raise result
                 yield result
+
+
+def _pipe() -> tuple[BinaryIO, BinaryIO]:
+    """Pickle reads an array straight from a file, where `multiprocessing.Pipe` makes copies."""
+    receiver, sender = os.pipe()
+    if sys.platform == "linux":
+        with suppress(PermissionError):  # this user has many large pipes already
+            fcntl.fcntl(sender, fcntl.F_SETPIPE_SZ, 1 << 20)
+    return os.fdopen(receiver, "rb"), os.fdopen(sender, "wb")
 
 
 def _send_results(
     work: Callable[[Job], Iterable[Result]],
     jobs: Sequence[Job],
     ahead: int,
-    sender: Connection,
-    receivers: Sequence[Connection],
+    sender: BinaryIO,
+    receivers: Sequence[BinaryIO],
 ) -> None:
     """None ends each job."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -109,5 +134,6 @@ def _send_results(
     ended = 0
     with suppress(BrokenPipeError):
         while ended < len(jobs):
-            sender.send(result := ready.get())
+            pickle.dump(result := ready.get(), sender, protocol=5)
+            sender.flush()
             ended += result is None
