@@ -14,14 +14,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, relu
 
 from benchmarks.pass_network.scenes import Scene
 from edge_node.classification.training.export import OPSET
-from edge_node.detection.candidates import (
-    AHEAD,
-    BEHIND,
-    EMBEDDING,
-    CandidateFinder,
-    PassNetwork,
-    sample_of,
-)
+from edge_node.detection.candidates import CandidateFinder, sample_of
+from edge_node.detection.frame_scores import AHEAD, BEHIND, EMBEDDING, PassNetwork
 from edge_node.detection.frames import RECENT_FRAMES, network_input
 from edge_node.detection.site_profile import SiteContext
 from edge_node.detection.spectra import RATE_HZ

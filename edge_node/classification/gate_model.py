@@ -7,7 +7,7 @@ from pathlib import Path
 from edge_node.classification.curve_model import load_curve_networks
 from edge_node.classification.model import Model
 from edge_node.classification.model_file import open_session
-from edge_node.detection.candidates import PassNetwork
+from edge_node.detection.frame_scores import PassNetwork
 from edge_node.detection.gate import Gate
 from roadside.system.shipped import shipped
 
@@ -30,6 +30,6 @@ def load_gate(model: Model | None = None, folder: Path | None = None) -> Gate:
     return gate
 
 
-def load_pass_network(folder: Path) -> PassNetwork:
-    session = _session(folder / PASS_FILE)
+def load_pass_network(folder: Path | None = None) -> PassNetwork:
+    session = _session((folder or shipped("models")) / PASS_FILE)
     return lambda columns: session.run(None, {"input": columns[None]})[0][0].T

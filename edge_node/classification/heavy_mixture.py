@@ -30,7 +30,7 @@ _RUMBLES_DB = np.arange(-10, 15, _STEP_DB)
 
 
 class _Grid(NamedTuple):
-    """A row for each centre, spread and share, and a column for each of `_RUMBLES_DB`."""
+    """A row for each spread, centre and share, and a column for each of `_RUMBLES_DB`."""
 
     log_prior: Floats32
     log_density: Floats32
@@ -40,8 +40,10 @@ class _Grid(NamedTuple):
 def heavy_chances(rumbles_db: Floats) -> Floats:
     """For each of these passes of one site, the chance that it is heavy."""
     grid = _grid()
-    steps = np.rint((rumbles_db - np.median(rumbles_db) - _RUMBLES_DB[0]) / _STEP_DB)
-    columns = steps.clip(0, len(_RUMBLES_DB) - 1).astype(np.intp)
+    ordered_db, middle = np.sort(rumbles_db), len(rumbles_db) // 2
+    median_db = (ordered_db[middle] + ordered_db[-1 - middle]) / 2
+    steps = np.rint((rumbles_db - median_db - _RUMBLES_DB[0]) / _STEP_DB).astype(np.intp)
+    columns = np.minimum(np.maximum(steps, 0), len(_RUMBLES_DB) - 1)
     counts = np.bincount(columns, minlength=len(_RUMBLES_DB)).astype(np.float32)
     log_posterior = grid.log_prior + grid.log_density @ counts
     # The floor keeps clear of subnormal numbers, which are slow.
@@ -51,16 +53,17 @@ def heavy_chances(rumbles_db: Floats) -> Floats:
 
 @cache
 def _grid() -> _Grid:
-    axes = np.meshgrid(_LIGHT_CENTRES_DB, LIGHT_SPREADS_DB, SHARES)
-    centre_db, spread_db, share = (axis.reshape(-1, 1) for axis in axes)
+    spread_db, centre_db = LIGHT_SPREADS_DB[:, None, None, None], _LIGHT_CENTRES_DB[:, None, None]
+    share = SHARES.astype(np.float32)[:, None]
     light = (1 - share) * _density(centre_db, spread_db)
     heavy = share * _density(centre_db + HEAVY_STEP_DB, np.hypot(spread_db, HEAVY_SPREAD_DB))
-    prior = np.where(share[:, 0], (1 - NO_HEAVY_PRIOR) / (len(SHARES) - 1), NO_HEAVY_PRIOR)
-    tables = np.log(prior), np.log(light + heavy), heavy / (light + heavy)
-    return _Grid(*(table.astype(np.float32) for table in tables))
+    heavy, both = (table.reshape(-1, len(_RUMBLES_DB)) for table in (heavy, light + heavy))
+    prior = np.where(SHARES, (1 - NO_HEAVY_PRIOR) / (len(SHARES) - 1), NO_HEAVY_PRIOR)
+    return _Grid(np.resize(np.log(prior, dtype=np.float32), len(both)), np.log(both), heavy / both)
 
 
-def _density(centre_db: Floats, spread_db: Floats) -> Floats:
+def _density(centre_db: Floats, spread_db: Floats) -> Floats32:
     """Student's t, without its constant factor."""
     squared = np.square((_RUMBLES_DB - centre_db) / spread_db)
-    return (1 + squared / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2) / spread_db
+    density = (1 + squared / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2) / spread_db
+    return density.astype(np.float32)

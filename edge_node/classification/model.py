@@ -54,13 +54,14 @@ class ClassPrediction:
 class Model(ModelFile[VehicleHeader]):
     def __init__(self, path: Path | None) -> None:
         starter = shipped("models") / "starter.onnx"
-        self.path = path or starter
-        super().__init__(self.path, VehicleHeader)
+        super().__init__(path or starter, VehicleHeader)
         self.recipe = self.header.recipe
         self.classes = self.header.classes
         self.channels = self.recipe.channels
         # By content, since `passby train` copies the starter for a node that it cannot train.
-        self.is_starter = self.header.untaught or filecmp.cmp(self.path, starter, shallow=False)
+        self.is_starter = self.header.untaught or not path or filecmp.cmp(path, starter, False)
+        if self.is_starter:
+            del self._session  # only clips need its 3 MB, and they open it again
 
     @classmethod
     def starter(cls) -> Self:

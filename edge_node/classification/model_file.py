@@ -4,6 +4,7 @@ Nothing here knows of a sensor. The graph takes `features`, one row for each exa
 `probabilities` and `strangeness`: a novelty score, over 1 for a row unlike any training row.
 """
 
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -43,17 +44,21 @@ def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
 
 class ModelFile(Generic[HeaderT]):
     def __init__(self, path: Path, header_type: type[HeaderT]) -> None:
+        self.path = path
         path.open("rb").close()  # the operating system's error says best why a file cannot be read
-        try:
-            self._session = open_session(path)
-        except Exception as error:  # onnxruntime's errors share no narrower base
-            raise UserError(path, "is not an ONNX model, or is damaged", _RETRAIN) from error
         header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")
         try:
             refuse_newer(path, header, FORMAT_VERSION)
             self.header = header_type.model_validate_json(header)
         except ValidationError as error:
             raise UserError(path, "is another kind of model", _RETRAIN) from error
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        try:
+            return open_session(self.path)
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise UserError(self.path, "is not an ONNX model, or is damaged", _RETRAIN) from error
 
     def run(self, rows: Floats32) -> tuple[Floats32, Floats32]:
         """Each row's probabilities, in the order of the header's classes, and its novelty."""

@@ -11,7 +11,8 @@ The label is `unknown` where the recent passes give no grounds:
   recorder or by wind, and not by weight.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -35,7 +36,9 @@ _OCTAVES_HZ = (20, 90, 180, 355, 710, 1400)
 _LOW_WEIGHTS = np.array([0, 0.25, 1, 1, 0, 0]) / 2.25
 _TYRE_WEIGHTS = np.array([0, 0, 0, 0, 0.5, 0.5])
 _TYRE_PART = 0.65
-_FRAMES = 9  # 1.7 s; the median over them ignores a bang
+_BASS_WEIGHTS = np.array([0, 1, -1, 0, 0, 0])
+_WEIGHTS = np.array([_LOW_WEIGHTS - _TYRE_PART * _TYRE_WEIGHTS, _TYRE_WEIGHTS, _BASS_WEIGHTS])
+LEVEL_FRAMES = 9  # 1.7 s; the median over them ignores a bang
 _OCTAVE_STARTS = EDGES["microphone"].searchsorted(np.divide(_OCTAVES_HZ, BIN_HZ) - 0.5)
 
 # Passes spread by 2.6 dB or more on real roads, and by at most 1.2 dB in normalised clips.
@@ -46,7 +49,7 @@ _HEAVY_TYRES_DB = 1.5  # at least this over a car's: 2 dB at Grilstad, and 3 dB 
 _TYRES_Z = 2.0
 _FEWEST_TESTED = 4  # a moped or two must not make a whole site unknown
 # In standard errors. A platoon shares its lane and its speed, and takes the tyre band past 5.
-_RUMBLE_CHANGE_Z, _TYRES_CHANGE_Z = 5.0, 7.0
+_CHANGES_Z = 5.0, 7.0  # of the rumble, and of the tyres
 _CLIP_Z = 2.5  # so that it takes at least five passes to show a change
 _LEAST_SPREAD_DB = 1.0
 _LEAST_CHANCE = 0.01  # the mixture is only a model, so no label is certain
@@ -62,7 +65,7 @@ class PassLevels(NamedTuple):
     bass_db: FiniteFloat  # the octave from 90 Hz, over the next one
 
 
-class RecentPasses(BaseModel):
+class RecentPasses(BaseModel, defer_build=True):
     """All that the classifier has learnt, oldest first."""
 
     levels: tuple[PassLevels, ...] = ()
@@ -72,14 +75,12 @@ def pass_levels(energies: BandEnergies) -> PassLevels | None:
     """None if the microphone did not hear the pass."""
     if (bands := energies.get("microphone")) is None:
         return None
-    start = max(0, (len(bands) - _FRAMES) // 2)
-    octaves = np.add.reduceat(bands[start : start + _FRAMES], _OCTAVE_STARTS, axis=1, dtype=float)
-    levels_db = 10 * np.log10(_median(octaves) + SILENCE)
-    tyres_db = levels_db @ _TYRE_WEIGHTS
-    total_db = 10 * np.log10(octaves.sum() / len(octaves) + SILENCE)
-    rumble_db = levels_db @ _LOW_WEIGHTS - _TYRE_PART * tyres_db
-    measured = rumble_db, tyres_db, total_db, levels_db[1] - levels_db[2]
-    return PassLevels(*np.round(measured, 2).tolist()) if np.isfinite(total_db) else None
+    bands = bands[max(0, (len(bands) - LEVEL_FRAMES) // 2) :][:LEVEL_FRAMES]
+    octaves = np.add.reduceat(bands, _OCTAVE_STARTS, axis=1, dtype=float)
+    rumble_db, tyres_db, bass_db = (_WEIGHTS @ np.log10(_median(octaves.T) + SILENCE) * 10).tolist()
+    total_db = 10 * math.log10(octaves.sum() / len(octaves) + SILENCE)
+    measured = (round(level_db, 2) for level_db in (rumble_db, tyres_db, total_db, bass_db))
+    return PassLevels(*measured) if math.isfinite(total_db) else None
 
 
 class UntaughtClassifier:
@@ -96,24 +97,22 @@ class UntaughtClassifier:
         """Learn from the next pass, and label it."""
         if levels is None:
             return _NO_GROUNDS
-        recent = np.vstack((self._levels[1 - RECENT_PASSES :], levels))
+        recent = np.concatenate((self._levels[1 - RECENT_PASSES :], [levels]))
         self._chances = None
         if len(recent) >= WARM_UP_PASSES:
-            changes = map(_last_change, recent.T[:2], (_RUMBLE_CHANGE_Z, _TYRES_CHANGE_Z))
-            recent = recent[max(changes) :]
+            recent = recent[_last_change(recent.T[:2].copy()) :]
         if len(recent) >= WARM_UP_PASSES:
-            self._chances = _chances_with_grounds(*recent.T)
+            self._chances = _chances_with_grounds(recent.T.copy())
         self._levels = recent
         return self._prediction(1)
 
     def classify_all(
-        self, items: Iterable[Item], levels_of: Callable[[Item], PassLevels | None]
+        self, measured: Iterable[tuple[Item, PassLevels | None]]
     ) -> Iterator[tuple[Item, ClassPrediction]]:
         """As `classify`, but the passes of a warm-up wait for its end, and get labels too."""
         waiting: list[tuple[Item, int | None]] = []  # each with its number among the heard passes
         heard = 0
-        for item in items:
-            levels = levels_of(item)
+        for item, levels in measured:
             self.classify(levels)
             waiting.append((item, heard if levels else None))
             heard += bool(levels)
@@ -139,40 +138,44 @@ class UntaughtClassifier:
         )
 
 
-def _chances_with_grounds(
-    rumbles_db: Floats, tyres_db: Floats, totals_db: Floats, bass_db: Floats
-) -> Floats | None:
-    if _spread(totals_db) < _LEAST_LEVEL_SPREAD_DB:
+def _chances_with_grounds(levels: Floats) -> Floats | None:
+    """`levels` has a row for each field of `PassLevels`."""
+    rumbles_db, tyres_db, passes = levels[0], levels[1], levels.shape[1]
+    totals_db, bass_db = _deviations(levels[2:])
+    if _MAD_TO_SD * _median(totals_db) < _LEAST_LEVEL_SPREAD_DB:
         return None
-    if np.abs(bass_db - _median(bass_db)).mean() > _MOST_BASS_DEVIATION_DB:
+    if bass_db.sum() / passes > _MOST_BASS_DEVIATION_DB:
         return None
     chances = heavy_chances(rumbles_db)
     heavy = chances > 0.5
-    if _FEWEST_TESTED <= (count := heavy.sum()) < len(heavy):
-        louder_db = tyres_db[heavy].mean() - tyres_db[~heavy].mean()
-        error_db = tyres_db.std() * np.sqrt(1 / count + 1 / (len(heavy) - count))
+    if _FEWEST_TESTED <= (count := np.count_nonzero(heavy)) < passes:
+        tyres_db = tyres_db - tyres_db.sum() / passes
+        weight = 1 / count + 1 / (passes - count)
+        louder_db = tyres_db @ heavy * weight  # the mean of the heavy, less that of the others
+        error_db = math.sqrt(tyres_db @ tyres_db / passes * weight)
         if louder_db + _TYRES_Z * error_db < _HEAVY_TYRES_DB:
             return None
     return chances
 
 
-def _last_change(levels_db: Floats, least_z: float) -> int:
-    """The first pass after a step in the mean, or 0: the CUSUM test for one change point."""
+def _last_change(levels_db: Floats) -> int:
+    """The first pass after a step in the mean of any row, or 0: the CUSUM test for one change."""
     # Differences between neighbours give the spread that the levels would have with no step.
-    spread_db = max(_spread(np.diff(levels_db)) / np.sqrt(2), _LEAST_SPREAD_DB)
-    scores = ((levels_db - _median(levels_db)) / spread_db).clip(-_CLIP_Z, _CLIP_Z)
-    before = np.arange(1, len(scores))
-    steps = np.abs(np.cumsum(scores - scores.mean())[:-1]) / np.sqrt(
-        before * before[::-1] / len(scores)
-    )
-    return int(steps.argmax()) + 1 if steps.max() > least_z else 0
+    spreads_db = _MAD_TO_SD / 2**0.5 * _median(_deviations(levels_db[:, 1:] - levels_db[:, :-1]))
+    scores = levels_db - _median(levels_db)[:, None]
+    scores /= np.maximum(spreads_db, _LEAST_SPREAD_DB)[:, None]
+    sums = np.minimum(np.maximum(scores, -_CLIP_Z), _CLIP_Z).cumsum(axis=1)
+    passes = sums.shape[1]
+    shares = np.arange(1, passes) / passes
+    steps = np.abs(sums[:, :-1] - sums[:, -1:] * shares) / np.sqrt(passes * shares * shares[::-1])
+    lasts = zip(steps, steps.argmax(axis=1).tolist(), _CHANGES_Z, strict=True)
+    return max(last + 1 if row[last] > least_z else 0 for row, last, least_z in lasts)
 
 
-def _spread(values: Floats) -> float:
-    """A standard deviation that ignores outliers."""
-    return _MAD_TO_SD * float(_median(np.abs(values - _median(values))))
+def _deviations(rows: Floats) -> Floats:
+    return np.abs(rows - _median(rows)[:, None])
 
 
-def _median(values: Floats) -> Floats:
-    """Down the first axis; the upper of two middle values. `np.median` takes ten times as long."""
-    return np.asarray(np.sort(values, axis=0)[len(values) // 2])
+def _median(rows: Floats) -> Floats:
+    """Of each row; the upper of two middle values. `np.median` takes ten times as long."""
+    return np.sort(rows)[..., rows.shape[-1] // 2]

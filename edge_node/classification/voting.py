@@ -2,12 +2,18 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from edge_node.classification.features.bands import band_energies
 from edge_node.classification.model import ClassPrediction, Model
-from edge_node.classification.untaught import PassLevels, UntaughtClassifier, pass_levels
+from edge_node.classification.untaught import (
+    LEVEL_FRAMES,
+    PassLevels,
+    UntaughtClassifier,
+    pass_levels,
+)
 from edge_node.detection.events import Pass
 from roadside.labels import BACKGROUND
 from roadside.messages.message import utc
@@ -39,7 +45,9 @@ class Voter:
     def cast_recorded(self, passes: Iterable[Pass], start_epoch_s: float = 0.0) -> Iterator[Vote]:
         """The votes on a recording. They can wait, so the passes of a warm-up get classes too."""
         if self.model.is_starter:
-            classified = self.untaught.classify_all(passes, _levels_of)
+            # Without their samples, or a warm-up's passes would hold 10 MB.
+            measured = ((replace(pass_, excerpt={}), _levels_of(pass_)) for pass_ in passes)
+            classified = self.untaught.classify_all(measured)
         else:
             classified = ((pass_, self.classify(pass_)) for pass_ in passes)
         for pass_, prediction in classified:
@@ -76,8 +84,9 @@ class Voter:
 
 
 def _levels_of(pass_: Pass) -> PassLevels | None:
-    sound = pass_.excerpt.get("microphone")
-    return None if sound is None else pass_levels(band_energies({"microphone": sound}))
+    if (sound := pass_.excerpt.get("microphone")) is None:
+        return None
+    return pass_levels(band_energies({"microphone": sound}, LEVEL_FRAMES))
 
 
 def model_for(path: Path | None, channels: Collection[Channel]) -> Model:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edge_node.detection.events import Block, Samples
+from edge_node.detection.candidates import CandidateFinder
+from edge_node.detection.events import Block, Samples, ScoredFrames
 from edge_node.detection.pair.passes import PairFinder
 from edge_node.detection.peaks import Peak, PeakFinder
 from edge_node.detection.resampling import Resampler
@@ -48,7 +49,7 @@ class ChannelStream:
     def push(self, block: Block) -> list[Peak]:
         self._origin_s = block.start_s - self._taken / self._rate_hz
         self._taken += len(block.samples)
-        return self._detect(self._resampler.push(block))
+        return self._detect(self._resampler.push(block), block.scored)
 
     def finish(self) -> list[Peak]:
         self.finished = True
@@ -57,9 +58,11 @@ class ChannelStream:
             return peaks + self._keep(*self.finder.finish())
         return peaks + self.finder.finish()
 
-    def _detect(self, tracks: list[Samples]) -> list[Peak]:
+    def _detect(self, tracks: list[Samples], scored: ScoredFrames | None = None) -> list[Peak]:
         if isinstance(self.finder, PairFinder):  # it chooses the microphone that works
             return self._keep(*self.finder.push(*tracks))
+        if isinstance(self.finder, CandidateFinder):
+            return self._keep(tracks[0], self.finder.push(tracks[0], scored))
         return self._keep(tracks[0], self.finder.push(tracks[0]))
 
     def _keep(self, samples: Samples, peaks: list[Peak]) -> list[Peak]:

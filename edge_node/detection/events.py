@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from edge_node.detection.pair.faults import PairFault
 from edge_node.detection.pair.movement import Movement
@@ -12,6 +13,14 @@ Samples = Floats32
 Interval = tuple[float, float]  # start and end, on the blocks' clock
 # The 4960 Hz samples of each working channel, centred on the closest approach.
 Excerpt = dict[Channel, Samples]
+
+
+class ScoredFrames(NamedTuple):
+    """The frames that end in some samples, and the pass network's scores that they complete."""
+
+    frames: Floats32
+    scores: Floats32
+    carried: int = 0  # the first frame starts so many samples earlier
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +35,7 @@ class Block:
     pair: Pair | None = None
     follows: bool = True  # False if a live source lost samples just before it, however few
     patched_s: float = 0.0  # how much of it stands in for lost samples
+    scored: ScoredFrames | None = None  # made in advance, on another core
 
     @property
     def tracks(self) -> tuple[Samples, ...]:

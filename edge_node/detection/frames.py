@@ -42,7 +42,7 @@ def frame_features(spectra: Floats32) -> Floats32:
     )
 
 
-def level_of(bands_db: Floats32) -> Floats32:
+def sound_level_db(bands_db: Floats32) -> Floats32:
     """The level from 200 to 2300 Hz, of each row of frames or of band levels."""
     powers = np.exp(bands_db[..., FIRST_LEVEL_BAND:BANDS] / _DECIBELS)
     return _DECIBELS * np.log(powers.sum(axis=-1))
@@ -53,7 +53,7 @@ def network_input(frames: Floats32) -> Floats32:
 
     Only differences of level are kept, so the microphone's gain does not matter.
     """
-    levels_db = level_of(frames)
+    levels_db = sound_level_db(frames)
     recent_db = sliding_window_view(levels_db, RECENT_FRAMES).T
     count, level_db = recent_db.shape[1], recent_db[-1]
     columns = np.ascontiguousarray(frames.T)

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 
-from edge_node.detection.candidates import PassNetwork
 from edge_node.detection.counting_rule import CountingRule, ScoredCandidate
+from edge_node.detection.frame_scores import PassNetwork
 from edge_node.detection.pair.networks import CurveNetworks
 from edge_node.detection.peaks import Peak
 from edge_node.detection.site_profile import SiteContext, sigmoid

@@ -11,13 +11,13 @@ A level that rises and stays up, as with a parked engine, becomes the new trough
 
 import math
 from collections import deque
-from operator import mul
 
 import numpy as np
 
 from edge_node.detection.events import Samples
 from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak, quantiles
 from edge_node.detection.spectra import FRAME_S, SILENCE, WINDOW, band_power, hop
+from roadside.arrays import Floats32
 
 # These were chosen on real geophone recordings.
 BAND_HZ = (8, 100)
@@ -32,13 +32,13 @@ TOP_DB, TOP_FRAMES = 1.0, 7
 # Power for each hertz, low band over high: about 1 in real background, and 15 to 10,000 in passes.
 MIN_BAND_RATIO = 4.0
 _HIGH_BAND_HZ = (150, 450)
+_REACH = len(SMOOTHING) // 2 + 1  # with the median's
 
 
 class GroundPeakFinder:
     def __init__(self) -> None:
         self._samples: Samples = np.empty(0, np.float32)  # not yet in a frame
-        self._last_two: list[float] = []
-        self._medians: deque[float] = deque(maxlen=len(SMOOTHING))
+        self._powers: Floats32 = np.empty(0, np.float32)  # those that the next level needs
         self._levels_db: deque[float] = deque(maxlen=round(FLOOR_WINDOW_S / FRAME_S))
         self._frame = -1  # of the newest smoothed level
         self._trough_db = math.inf
@@ -57,31 +57,27 @@ class GroundPeakFinder:
         self._samples = np.concatenate((self._samples, samples))
         if len(self._samples) < WINDOW:
             return []
-        powers = band_power(self._samples, BAND_HZ).tolist()
-        self._samples = self._samples[len(powers) * hop() :]
+        powers = band_power(self._samples, BAND_HZ)
+        self._samples = self._samples[len(powers) * hop() :].copy()
         return self._smooth(powers)
 
     def finish(self) -> list[Peak]:
-        peaks = self._smooth(self._last_two[-1:] * (len(SMOOTHING) // 2 + 1))
+        peaks = self._smooth(self._powers[-1:].repeat(_REACH))
         if self._top is not None and self._has_fallen() and (peak := self._close(self._top)):
             peaks.append(peak)
         return peaks
 
-    def _smooth(self, powers: list[float]) -> list[Peak]:
-        medians, peaks = self._medians, []
-        if powers and not self._last_two:
-            self._last_two = [powers[0]]
-            medians.extend([powers[0]] * (len(SMOOTHING) // 2))
-        powers = self._last_two + powers
-        self._last_two = powers[-2:]
+    def _smooth(self, fresh: Floats32) -> list[Peak]:
+        before = self._powers if len(self._powers) else fresh[:1].repeat(_REACH)
+        powers = np.concatenate((before, fresh))
+        self._powers = powers[-2 * _REACH :]
+        if len(powers) <= 2 * _REACH:
+            return []
         # The median of three drops a knock or a click, and leaves a slope as it is.
-        for three in zip(powers, powers[1:], powers[2:], strict=False):
-            medians.append(sorted(three)[1])
-            if len(medians) == len(SMOOTHING):
-                level_db = 10 * math.log10(sum(map(mul, SMOOTHING, medians)) + SILENCE)
-                if peak := self._follow(level_db):
-                    peaks.append(peak)
-        return peaks
+        low, high = np.minimum(powers[:-2], powers[2:]), np.maximum(powers[:-2], powers[2:])
+        medians = np.minimum(np.maximum(powers[1:-1], low), high)
+        levels_db = 10 * np.log10(np.correlate(medians, SMOOTHING) + SILENCE)
+        return list(filter(None, map(self._follow, levels_db.tolist())))
 
     def _follow(self, level_db: float) -> Peak | None:
         self._frame += 1

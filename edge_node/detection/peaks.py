@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple, Protocol
 
@@ -31,7 +32,7 @@ class Evidence(NamedTuple):
     bands_db: Floats32
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Peak:
     sample: float  # counted from the stream's first at 4960 Hz
     levels_db: Floats32  # smoothed, from a minute before to a second or two after
@@ -65,13 +66,14 @@ class Peak:
     def envelope(self, since_last_s: float) -> tuple[tuple[float, ...], float]:
         """The level at each step of a vote's envelope, and the first step's time from the peak."""
         least_s, most_s = ENVELOPE_BEFORE_S
-        times_s = (np.arange(len(self.levels_db)) - self.at) * self.step_s
-        before_s = min(max(since_last_s, least_s), most_s, -times_s[0])
-        steps_s = np.arange(-int(before_s / FRAME_S), int(times_s[-1] / FRAME_S) + 1) * FRAME_S
-        levels_db = np.interp(steps_s, times_s, self.levels_db).round(1)
-        return tuple(levels_db.tolist()), round(float(steps_s[0]), 3)
+        before_s = min(max(since_last_s, least_s), most_s, self.at * self.step_s)
+        after_s = (len(self.levels_db) - 1 - self.at) * self.step_s
+        steps = np.arange(-int(before_s / FRAME_S), int(after_s / FRAME_S) + 1)
+        places = self.at + steps * (FRAME_S / self.step_s)
+        levels_db = np.interp(places, np.arange(len(self.levels_db)), self.levels_db).round(1)
+        return tuple(levels_db.tolist()), round(steps.item(0) * FRAME_S, 3)
 
-    @property
+    @cached_property
     def _top(self) -> int:
         at, reach = round(self.at), round(_TOP_S / self.step_s)
         first = max(0, at - reach)
@@ -94,7 +96,8 @@ class PeakFinder(Protocol):
 
 
 def quantiles(values: Floats32, *shares: float) -> list[float]:
-    return np.sort(values)[[int(len(values) * share) for share in shares]].tolist()
+    ordered = np.sort(values)
+    return [ordered.item(int(len(values) * share)) for share in shares]
 
 
 def _half_width(levels_db: list[float]) -> float:

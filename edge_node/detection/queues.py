@@ -17,7 +17,7 @@ from edge_node.detection.engine_noise import (
     engine_noise,
 )
 from edge_node.detection.events import Interval, Pass, Samples
-from edge_node.detection.frames import level_of
+from edge_node.detection.frames import sound_level_db
 from edge_node.detection.peaks import quantiles
 from edge_node.detection.site_profile import PASSES_KEPT, SiteProfile
 from edge_node.detection.spectra import RATE_HZ
@@ -49,7 +49,7 @@ class QueueFinder:
         self._passes: list[tuple[float, float, float]] = []  # time, level and rise
         self._usual_db: deque[float] = deque(maxlen=PASSES_KEPT)
         if profile and profile.passes > 1:
-            self._usual_db.append(float(level_of(np.array(profile.bands_db, np.float32))))
+            self._usual_db.append(float(sound_level_db(np.array(profile.bands_db, np.float32))))
         self._run: list[Interval] = []  # like a queue, and not yet given out
         self._judgements = self._failures = 0
         self._until_s = -math.inf

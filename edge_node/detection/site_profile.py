@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from edge_node.detection.candidates import EMBEDDING
 from edge_node.detection.counting_rule import Traits
-from edge_node.detection.frames import BANDS, FIRST_LEVEL_BAND, level_of
+from edge_node.detection.frame_scores import EMBEDDING
+from edge_node.detection.frames import BANDS, FIRST_LEVEL_BAND, sound_level_db
 from edge_node.detection.peaks import Evidence
 from roadside.arrays import Floats32
 
@@ -64,7 +64,7 @@ class SiteContext:
         profile = self.profile
         closest, nearness = map(sigmoid, evidence.logits.tolist())
         probability = closest * nearness
-        this = _Neighbour(time_s, probability, float(level_of(evidence.bands_db)))
+        this = _Neighbour(time_s, probability, float(sound_level_db(evidence.bands_db)))
         unusual = evidence.embedding - np.array(profile.embedding)
         louder_db = evidence.bands_db - np.array(profile.bands_db)
         known_db = louder_db * (profile.passes > 0.3)

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from edge_node.detection.events import Samples
@@ -33,19 +32,23 @@ def _hamming(window: int) -> Samples:
     return (taper * np.sqrt(2 / np.sum(taper**2))).astype(np.float32)
 
 
-def complex_spectra(samples: Samples, window: int) -> NDArray[np.complex64]:
-    count, (stride,) = max(0, (len(samples) - window) // hop(window) + 1), samples.strides
-    frames = as_strided(samples, (count, window), (hop(window) * stride, stride))
+def complex_spectra(samples: Samples, window: int, step: int = 0) -> NDArray[np.complex64]:
+    """One row for each whole window. They start `step` samples apart, or else one hop."""
+    step, size, samples = step or hop(window), samples.itemsize, np.ascontiguousarray(samples)
+    count = max(0, (len(samples) - window) // step + 1)
+    frames = np.ndarray((count, window), samples.dtype, samples, strides=(step * size, size))
     tapered = frames - np.einsum("ij->i", frames)[:, None] / np.float32(window)
     tapered *= _hamming(window)
     # Only with a float32 scale, which "ortho" gives, does NumPy keep the FFT in float32.
     return np.fft.rfft(tapered, norm="ortho")  # type: ignore[return-value]
 
 
-def power_spectra(samples: Samples, window: int = WINDOW) -> Samples:
-    """One row for each whole window. A row adds up to the window's mean square."""
-    spectra = complex_spectra(samples, window)
-    return spectra.real**2 + spectra.imag**2
+def power_spectra(samples: Samples, window: int = WINDOW, step: int = 0) -> Samples:
+    """As `complex_spectra`. A row adds up to the window's mean square."""
+    spectra = complex_spectra(samples, window, step)
+    parts = spectra.view(spectra.real.dtype)
+    parts *= parts
+    return spectra.real + spectra.imag
 
 
 def band_power(samples: Samples, band_hz: tuple[float, float]) -> Samples:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge_node.detection.channel_stream import GAP_S
-from edge_node.detection.events import Block
+from edge_node.detection.events import Block, Interval, Samples
 from edge_node.detection.spectra import SILENCE
 from roadside.site.sensors import Channel
 
@@ -22,14 +22,19 @@ class BlockLevel(NamedTuple):
     level_db: float | None  # None for a flat line
 
 
-def level_of(block: Block) -> BlockLevel:
+def block_level(block: Block) -> BlockLevel:
     """Of a pair, the louder microphone's."""
-    every = max(1, len(block.samples) // LEVEL_SAMPLES)
-    power = max(float(samples[::every].var(dtype=float)) for samples in block.tracks)
+    power = max(map(_variance, block.tracks))
     varies = power or any((samples != samples[0]).any() for samples in block.tracks)
     end_s = block.start_s + len(block.samples) / block.rate_hz
     level_db = 10 * math.log10(power + SILENCE) if varies else None
     return BlockLevel(block.channel, block.start_s, end_s, level_db)
+
+
+def _variance(samples: Samples) -> float:
+    some = samples[:: max(1, len(samples) // LEVEL_SAMPLES)].astype(float)
+    some -= some.sum() / len(some)
+    return float(some @ some) / len(some)
 
 
 @dataclass
@@ -58,7 +63,7 @@ class FileCoverage:
         else:
             spells.append(spell)
 
-    def observed(self, channel: Channel) -> list[tuple[float, float]]:
+    def observed(self, channel: Channel) -> list[Interval]:
         """In seconds into the file."""
         spells, longest_s = self._spells.get(channel, []), STEADY_S
         if all(spell.faint_db is not None for spell in spells):
@@ -66,7 +71,7 @@ class FileCoverage:
         dead = [s for s in spells if s.faint_db is not None and s.end_s - s.start_s >= longest_s]
         if dead and longest_s < STEADY_S:
             return []
-        intervals: list[tuple[float, float]] = []
+        intervals: list[Interval] = []
         for spell in (spell for spell in spells if spell not in dead):
             joins = intervals and spell.start_s - intervals[-1][1] < GAP_S
             intervals.append((intervals.pop()[0] if joins else spell.start_s, spell.end_s))

@@ -12,7 +12,7 @@ import numpy as np
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block
 from edge_node.recordings.coverage import FileCoverage
-from edge_node.recordings.pieces import PART_S, PIECE_S, Decoded, Piece, decode, pieces_of
+from edge_node.recordings.pieces import PART_S, PIECE_S, Decoded, decode, pieces_of
 from edge_node.recordings.timeline import DatedRecording
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
@@ -55,11 +55,10 @@ class DatedBlocks:
         def pause(at_s: float) -> Iterator[Block]:
             return (Block(name, np.empty(0, np.float32), 1, at_s) for name in track[0].numbers)
 
+        pieces = list(pieces_of(track))
         if sum(dated.duration_s for dated in track) < WORTH_PROCESSES_S:
-            pieces = [Piece(dated, downsample=False) for dated in track]
             parts: Iterator[Decoded] = chain.from_iterable(map(decode, pieces))
         else:
-            pieces = [piece for dated in track for piece in pieces_of(dated)]
             ahead_s = AHEAD_S if all(dated.seekable for dated in track) else UNCUT_AHEAD_S
             parts = chain_on_all_cores(decode, pieces, round(ahead_s / PART_S))
         reached_s = 0.0

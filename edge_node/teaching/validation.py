@@ -139,7 +139,8 @@ def _predictions(model: Model, passes: Sequence[TrainingPass]) -> list[str]:
 
 def _untaught_predictions(passes: Sequence[TrainingPass]) -> list[str]:
     """What a node with the starter says of these passes, which are in order of time."""
-    classified = UntaughtClassifier().classify_all(passes, lambda each: pass_levels(each.energies))
+    measured = ((each, pass_levels(each.energies)) for each in passes)
+    classified = UntaughtClassifier().classify_all(measured)
     return [prediction.label for _, prediction in classified]
 
 

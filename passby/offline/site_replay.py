@@ -17,7 +17,7 @@ from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
 from edge_node.detection.queues import QueueFinder
-from edge_node.recordings.coverage import FileCoverage, level_of
+from edge_node.recordings.coverage import FileCoverage, block_level
 from edge_node.recordings.reading import recorded_blocks
 from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
@@ -98,7 +98,7 @@ def _votes_of(
     def blocks() -> Iterator[Block]:
         for block in recorded_blocks(node.sensors):
             if len(block.samples):
-                coverage.add(level_of(block))
+                coverage.add(block_level(block))
             yield block
 
     model = model_for(node.model, node.sensors)

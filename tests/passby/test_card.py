@@ -1,13 +1,17 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
 
 import passby
+from edge_node.classification.gate_model import load_gate
+from edge_node.detection.listener import passes_in
 from edge_node.recordings import dated_blocks, pieces
+from edge_node.recordings.timeline import find_recordings
 from roadside.system import cores
 from tests.inputs.card_files import RATE_HZ, audiomoth, encode, hiss, road, write_wav
 
@@ -138,3 +142,25 @@ def test_a_node_that_plays_a_wav_does_not_import_pyav(tmp_path):
         "reading.read_clip(pathlib.Path(sys.argv[1])); sys.exit('av' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, write_wav(tmp_path / "a.wav")], check=True)
+
+
+@pytest.mark.parametrize("wrong_by", [0, 1])
+def test_frames_scored_in_advance_give_the_listener_s_own_passes(tmp_path, monkeypatch, wrong_by):
+    for name, part in zip("ab", np.split(np.tile(SOUND, 3), [len(SOUND) + 777]), strict=True):
+        write_wav(tmp_path / f"{name}.wav", part)
+    monkeypatch.setattr(pieces, "PIECE_S", 70)
+    blocks = list(dated_blocks.DatedBlocks(find_recordings([tmp_path]).recordings))
+    blocks[0] = replace(blocks[0], samples=blocks[0].samples[wrong_by:])
+
+    def heard(blocks):
+        gate, scored = load_gate(), []
+        network = gate.network
+        gate.network = lambda columns: scored.append(columns.shape[1]) or network(columns)
+        passes = list(passes_in(blocks, ["microphone"], gate))
+        return [value for one in passes for value in (one.time_s, *one.envelope_db)], sum(scored)
+
+    ours, work = heard(blocks)
+    expected, all_work = heard(replace(block, scored=None) for block in blocks)
+    assert len(ours) > 100
+    assert ours == pytest.approx(expected, abs=0.11)
+    assert work == all_work if wrong_by else work < 0.5 * all_work

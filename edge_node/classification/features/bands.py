@@ -33,19 +33,21 @@ EDGES: dict[Channel, Indices] = {
 }
 
 
-def band_energies(excerpt: Excerpt) -> BandEnergies:
-    """A rectangular filter bank over each channel that is long enough to show a pass."""
+def band_energies(excerpt: Excerpt, most_frames: int | None = None) -> BandEnergies:
+    """A rectangular filter bank over the middle of each channel long enough to show a pass."""
     return {
-        channel: _filter_bank(samples, EDGES[channel])
+        channel: _filter_bank(samples, EDGES[channel], most_frames)
         for channel, samples in excerpt.items()
         if len(samples) >= SHORTEST_SAMPLES
     }
 
 
-def _filter_bank(samples: Samples, edges: Indices) -> Floats32:
-    spare = (len(samples) - WINDOW - STAGGER) % hop()
-    samples = samples[spare // 2 :]
-    spectra = power_spectra(samples[:-STAGGER]) + power_spectra(samples[STAGGER:])
-    energies: Floats32 = np.add.reduceat(spectra[:, : edges[-1]], edges[:-1], axis=1)
+def _filter_bank(samples: Samples, edges: Indices, most_frames: int | None) -> Floats32:
+    hops, spare = divmod(len(samples) - WINDOW - STAGGER, hop())
+    frames = min(hops + 1, most_frames or hops + 1)
+    samples = samples[spare // 2 + (hops + 1 - frames) // 2 * hop() :]
+    spectra = power_spectra(samples[: WINDOW + frames * hop() - STAGGER], step=STAGGER)
+    spectra = spectra[::2, : edges[-1]] + spectra[1::2, : edges[-1]]
+    energies: Floats32 = np.add.reduceat(spectra, edges[:-1], axis=1)
     energies /= 2
     return energies

@@ -35,7 +35,7 @@ class PooledRecipe(BaseModel):
     frames: int  # how many it reads, from the middle of an excerpt
 
     def rows(self, excerpt: Excerpt) -> Floats32:
-        return self.pool(band_energies(excerpt))[np.newaxis]
+        return self.pool(band_energies(excerpt, self.frames))[np.newaxis]
 
     def decide(self, probabilities: Floats32) -> Floats32:
         return probabilities[0]

@@ -35,7 +35,7 @@ def live(levels, classifier=None):
 
 
 def recorded(levels):
-    return [said for _, said in UntaughtClassifier().classify_all(levels, lambda each: each)]
+    return [said for _, said in UntaughtClassifier().classify_all(enumerate(levels))]
 
 
 def labels(predictions):
@@ -68,7 +68,7 @@ def test_a_warm_up_is_unknown_live_and_labelled_in_a_recording():
 def test_passes_with_no_sound_are_unknown_and_do_not_wait_for_ever():
     levels = [*traffic(5, 0)[1], *[None] * 1000]
     given = iter(levels)
-    classified = UntaughtClassifier().classify_all(given, lambda each: each)
+    classified = UntaughtClassifier().classify_all((each, each) for each in given)
     assert next(classified)[1].label == "unknown"
     assert len(list(given)) > 900
     mixed = [each for one in traffic(60, 0)[1] for each in (one, None)]
