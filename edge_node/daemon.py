@@ -136,10 +136,10 @@ class _Daemon:
     def _report_listening(self) -> None:
         clock = self._clock
         clock.follow()
-        for queue, spans in (True, self._monitor.queues.take()), (False, self._monitor.observed()):
-            for start_s, end_s in spans:
-                interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
-                self._sender.listened(*interval, clock.boot, start_s, clock.is_set, queue)
+        plain = [(*interval, None) for interval in self._monitor.observed()]
+        for start_s, end_s, is_queue in [*self._monitor.queues.take(), *plain]:
+            interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
+            self._sender.listened(*interval, clock.boot, start_s, clock.is_set, is_queue)
 
     def _report_status(self, changed: bool) -> None:
         link, clock = self._running.link, self._clock

@@ -37,6 +37,7 @@ from passby.offline.feedback import QUIET, STRICT
 from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
 from passby.offline.survey.recorded import survey_files
+from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 from roadside.storage.database import explain
 
@@ -92,16 +93,16 @@ def detect(
     _check_rate(recording, rate_hz)
     pair = node_replay.given_pair(pair_m, lanes_m)
     options = channel, geophone_channel, _path(model), _time(start), pair
-    queues: list[tuple[float, float]] = []
+    spells: list[QueueSpell] = []
     if not isinstance(recording, np.ndarray):
         path = _path(recording)
-        votes = node_replay.recording_votes(path, _path(geophone), *options, queues=queues)
+        votes = node_replay.recording_votes(path, _path(geophone), *options, spells=spells)
     elif geophone:
         raise OptionError("geophone", "cannot go with an array", "Use geophone_channel")
     else:
-        votes = arrays.array_votes(recording, rate_hz, *options, queues=queues)
+        votes = arrays.array_votes(recording, rate_hz, *options, spells=spells)
     rows = [results.VoteRow(**vars(vote)) for vote in votes]
-    return ReplayedVehicles(rows, queues=queues)
+    return ReplayedVehicles(rows, spells=spells)
 
 
 @_public
@@ -112,7 +113,7 @@ def replay(
     vehicles = site_replay.site_vehicles(Path(site_file), _path(models), _time(start))
     rows = (results.VehicleRow(**vars(vehicle)) for vehicle in vehicles)
     return ReplayedVehicles(
-        rows, vehicles.observed, vehicles.classing, vehicles.queues, vehicles.gap_s
+        rows, vehicles.observed, vehicles.classing, vehicles.spells, vehicles.resolutions
     )
 
 

@@ -8,3 +8,6 @@ Floats32 = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+
+# The start and end of a time in which a node could not count, and whether that was for a queue.
+QueueSpell = tuple[float, float, bool]

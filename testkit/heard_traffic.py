@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from central_hub.counts.coverage import Interval, merge_intervals
-from central_hub.counts.queues import site_queues
-from central_hub.counts.resolution import gap_of_layout
+from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.queues import site_spells
+from central_hub.counts.resolution import Resolution, gap_of_layout
 from central_hub.counts.traffic import ObservedTraffic
 from central_hub.fusion import fuse
 from edge_node.classification.gate_model import load_gate
@@ -16,6 +16,7 @@ from edge_node.detection.listener import passes_in
 from edge_node.detection.queues import QueueFinder
 from passby.offline.listed_vehicles import ReplayedVehicles, traffic_of
 from passby.simulator import Simulation
+from roadside.arrays import QueueSpell
 from roadside.messages.vote import Vote
 from roadside.site import Node
 from testkit.heard_sites import without_geophones
@@ -25,7 +26,7 @@ from testkit.heard_sites import without_geophones
 class HeardRoad:
     simulation: Simulation
     votes: list[Vote]
-    queues: dict[str, list[Interval]]
+    queues: dict[str, list[QueueSpell]]
 
     @classmethod
     def of(cls, simulation: Simulation) -> Self:
@@ -49,7 +50,7 @@ class HeardRoad:
         vehicles = ReplayedVehicles(
             fuse(site, votes),
             merge_intervals(whole),
-            queues=site_queues(site, queues, dict.fromkeys(queues, whole)),
-            gap_s=gap_of_layout(len(site.nodes)),
+            spells=site_spells(site, queues, dict.fromkeys(queues, whole)),
+            resolutions=[Resolution(gap_of_layout(len(site.nodes)))],
         )
         return traffic_of(vehicles)

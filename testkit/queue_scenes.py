@@ -6,8 +6,11 @@ from functools import cache
 import numpy as np
 
 from edge_node.detection.events import Samples
-from edge_node.detection.spectra import RATE_HZ, band_power
-from passby.simulator.mixing import LEVEL_BAND_HZ
+from edge_node.detection.spectra import RATE_HZ, band_power, resample
+from passby.simulator import SimulatedNode, Simulation, Traffic, Trip
+from passby.simulator.mixing import CAR_PEAK_DB, LEVEL_BAND_HZ, Sound, amplitude
+from passby.simulator.physical import PhysicalVoice
+from roadside.site.sensors import Channel
 from testkit.real_clips import clip_at, listed
 
 # Settings were chosen on the first recordists, and figures are measured on the others.
@@ -58,6 +61,25 @@ def assembled_queue(
         gain = 0.02 * 10 ** (random.normal(0, 3) / 20) * _LANE_M
         sound[first:last] += engine * gain / np.hypot(moved_m[first:last] - place_m, _LANE_M)
     return sound
+
+
+def idling_beside_road(seed: int, flow: float, under_db: float) -> Samples:
+    """Ten minutes of a two-way road. For the last five, a real engine idles beside the node."""
+    traffic = Traffic(flow / 2, flow / 2, mix=(("car", 0.9), ("truck", 0.1)))
+    block = next(Simulation(600, seed, traffic, (SimulatedNode("n1", 0.0),)).blocks("n1", 600))
+    sound, clips = resample(block.samples, block.rate_hz), idling_clips(TEST)
+    engine = joined([clips[np.random.default_rng(seed).integers(len(clips))]], 300)
+    sound[-len(engine) :] += engine * amplitude(CAR_PEAK_DB - under_db)
+    return sound
+
+
+class WithoutEngines(PhysicalVoice):
+    """At a crawl, a vehicle's tyres alone are about 20 dB quieter."""
+
+    def sound(self, trip: Trip, node: SimulatedNode, index: int, channel: Channel) -> Sound:
+        sound = super().sound(trip, node, index, channel)
+        gain = amplitude(-20) if trip.speed_kmh < 20 else 1
+        return Sound(sound.start_s, lambda: gain * sound.render())
 
 
 def other_sound(name: str, seconds: float) -> Samples:

@@ -17,7 +17,7 @@ from testkit.harness import DATA
 Source = Literal["grilstad", "moers"]
 Split = Literal["validation", "test"]
 
-_FILES = {"grilstad": "grilstad/arrivals.csv", "moers": "flow/moers_vehicles.txt"}
+ARRIVAL_FILES = {"grilstad": "grilstad/arrivals.csv", "moers": "flow/moers_vehicles.txt"}
 # Hours from a file's first vehicle. Grilstad's test days are 27 September and 28 October; Moers's
 # test begins in the first night.
 _TEST_HOURS = {"grilstad": ((100, 200), (850, 900)), "moers": ((18, math.inf),)}
@@ -100,7 +100,7 @@ def _cut(arrivals: list[Arrival]) -> list[Stretch]:
 
 @cache
 def _listed(source: Source) -> list[Arrival]:
-    arrivals = read_arrivals(DATA / _FILES[source])
+    arrivals = read_arrivals(DATA / ARRIVAL_FILES[source])
     if source == "grilstad":
         return list(arrivals)
     # The radar gives whole seconds, which would make many vehicles pass at the same instant.

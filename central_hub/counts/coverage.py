@@ -1,7 +1,5 @@
 """Coverage: the intervals of time in which the road was observed."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -43,8 +41,3 @@ def seconds_within(intervals: Intervals, edges_s: Ints | Floats) -> Floats:
         return np.zeros(np.diff(edges_s).shape)
     totals_s = np.r_[0, np.cumsum(intervals[:, 1] - intervals[:, 0])]
     return np.diff(np.interp(edges_s, intervals.ravel(), np.repeat(totals_s, 2)[1:-1]))
-
-
-def observed_intervals(listening: Mapping[str, Sequence[Interval]]) -> Intervals:
-    """When any node was listening, since fusion counts with as few as one."""
-    return merge_intervals([interval for own in listening.values() for interval in own])

@@ -5,6 +5,7 @@ the layout resolves. Their number is that gap times the flow near a vehicle, whi
 3 to 8 s show. Each quarter hour is judged alone, so that longer bins add up.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,7 @@ class Estimates:
         gap_s = np.where(is_paired & (gap_s == MICROPHONE_GAP_S), PAIR_GAP_S, gap_s)
         hidden = np.minimum(np.nan_to_num(gap_s) * _hidden_per_second(times_s, firsts), heard)
         crowded = np.add.reduceat(traffic.vehicles["crowded"], firsts, dtype=int)
-        passed, chance = heard + hidden, hidden + _STRAY_SHARE * heard
-        doubt = (_SITE_SD * heard) ** 2 + (_HIDDEN_SD * hidden) ** 2 + (_CROWDED_SD * crowded) ** 2
+        passed, (chance, doubt) = heard + hidden, _variances(heard, hidden, crowded)
         shift, doubt = _after_tally(doubt / passed**2, chance / passed, tallied, estimated)
         bins = np.searchsorted(edges_s, starts_s, "right") - 1
 
@@ -72,6 +72,19 @@ class Estimates:
             {"count": count, "low": low, "high": high} if is_known else None
             for count, low, high, is_known in zip(*columns, self.is_known.tolist(), strict=True)
         ]
+
+
+def estimate_of_sum(heard: int, estimated: int, crowded: int) -> dict[str, int]:
+    """A `CountEstimate` from the totals of many bins. No tally narrows its range."""
+    margin = _Z * math.sqrt(sum(_variances(heard, abs(estimated - heard), crowded)))
+    low, high = max(round(estimated - margin), 0), round(estimated + margin)
+    return {"count": estimated, "low": low, "high": high}
+
+
+def _variances(heard: Any, hidden: Any, crowded: Any) -> tuple[Any, Any]:
+    """That of chance, and that between sites. Takes numbers or arrays."""
+    doubt = (_SITE_SD * heard) ** 2 + (_HIDDEN_SD * hidden) ** 2 + (_CROWDED_SD * crowded) ** 2
+    return hidden + _STRAY_SHARE * heard, doubt
 
 
 def _columns(resolution: Resolution) -> tuple[float, float, float]:

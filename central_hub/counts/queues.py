@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from central_hub.counts.coverage import Interval, Intervals, merge_intervals, without
+from central_hub.counts.interruptions import Uncounted
 from central_hub.fusion.listeners import listeners_of
+from roadside.arrays import QueueSpell
 from roadside.site import Site
 
 
@@ -14,19 +16,25 @@ def fewest_for_a_queue(site: Site) -> int:
     return 1 if nodes < 3 else max(2, nodes // 4)
 
 
-def site_queues(
+def site_spells(
     site: Site,
-    heard: Mapping[str, Sequence[Interval]],
+    heard: Mapping[str, Sequence[QueueSpell]],
     listening: Mapping[str, Sequence[Interval]],
-) -> Intervals:
-    """While too few nodes are listening to confirm a queue, one is believed."""
-    queues, working = (
-        [row for own in by_node.values() for row in merge_intervals(own).tolist()]
-        for by_node in (heard, listening)
+) -> list[QueueSpell]:
+    """While too few nodes are listening to confirm a spell, one is believed."""
+    least, nodes = fewest_for_a_queue(site), [Uncounted.of(own) for own in heard.values()]
+    enough = merge_intervals(
+        [row for own in listening.values() for row in merge_intervals(own)], least
     )
-    least = fewest_for_a_queue(site)
-    unconfirmable = without(merge_intervals(queues), merge_intervals(working, least))
-    return merge_intervals([*merge_intervals(queues, least), *unconfirmable])
+
+    def confirmed(by_node: list[Intervals]) -> list[Interval]:
+        rows = [row for own in by_node for row in own]
+        alone = without(merge_intervals(rows), enough)
+        return merge_intervals([*merge_intervals(rows, least), *alone]).tolist()
+
+    return [(*row, True) for row in confirmed([node.queues for node in nodes])] + [
+        (*row, False) for row in confirmed([node.all for node in nodes])
+    ]
 
 
 def traffic_state(

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from central_hub.counts.classing import Classing
-from central_hub.counts.coverage import Intervals, are_within, merge_intervals, without
-from central_hub.counts.resolution import Resolutions
+from central_hub.counts.coverage import Intervals, merge_intervals, without
+from central_hub.counts.interruptions import Uncounted, stops_of_flow
+from central_hub.counts.resolution import Resolutions, resolutions_within
 from roadside.arrays import Ints
 from roadside.labels import NOT_MOTOR, kind_of
 
@@ -26,6 +27,7 @@ VEHICLE = np.dtype(
 Vehicles = NDArray[np.void]
 OWN_DIRECTIONS = ("forward", "backward")
 KM_PER_UNIT = {"kmh": 1.0, "mph": 1.609344}
+_LEAST_STOP_S = 60.0  # beside a queue, less is only the wait for the next vehicle
 
 
 def pack(rows: Iterable[Row]) -> tuple[list[str], Vehicles]:
@@ -47,7 +49,8 @@ class ObservedTraffic:
     crowded: Intervals = field(default_factory=merge_intervals)  # by sound, even with no vehicle
     jams: Intervals = field(default_factory=merge_intervals)  # by camera
     no_jams: Intervals = field(default_factory=merge_intervals)
-    queues: Intervals = field(default_factory=merge_intervals)  # by sound; see `with_queues`
+    queues: Intervals = field(default_factory=merge_intervals)  # by sound
+    interruptions: Intervals = field(default_factory=merge_intervals)  # no counting, and no queue
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
     notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
     files: tuple[dict[str, Any], ...] = ()  # what became of each file of a survey
@@ -68,25 +71,44 @@ class ObservedTraffic:
         """With more sentences for its report, such as how the files were dated."""
         return replace(self, notes=(*self.notes, *notes))
 
-    def with_queues(self, queues: Intervals) -> Self:
-        """Their time is not observed. The few vehicles that were heard in it are left out."""
-        if not len(queues):
+    def as_counted(self, uncounted: Uncounted) -> Self:
+        """From all that the nodes heard, and all the time that they listened."""
+        free = replace(self, interruptions=uncounted.all).countable()
+        times_s, headings = free.vehicles["time_s"], free.vehicles["heading"]
+        # Each direction alone. A vehicle whose direction is unknown may belong to either.
+        stops = [stops_of_flow(times_s[headings != other], self.observed) for other in (0, 1)]
+        stopped = without(merge_intervals(np.vstack(stops)), uncounted.all)
+        stopped = stopped[stopped[:, 1] - stopped[:, 0] >= _LEAST_STOP_S]
+        masked = without(uncounted.all, uncounted.queues)
+        interruptions = merge_intervals(np.vstack([stopped, masked]))
+        free = replace(free, interruptions=stopped).countable()
+        return replace(free, queues=uncounted.queues, interruptions=interruptions)
+
+    def countable(self) -> Self:
+        """Queues and interruptions are not observed. The vehicles in them are left out."""
+        holes = merge_intervals(np.vstack([self.queues, self.interruptions]))
+        if not len(holes):
             return self
-        vehicles = self.vehicles[~are_within(queues, self.vehicles["time_s"])]
-        return replace(
-            self, vehicles=vehicles, observed=without(self.observed, queues), queues=queues
-        )
+        firsts, lasts = np.searchsorted(np.ascontiguousarray(self.vehicles["time_s"]), holes).T
+        kept = zip(np.r_[0, lasts], np.r_[firsts, len(self.vehicles)], strict=True)
+        vehicles = np.concatenate([self.vehicles[first:last] for first, last in kept])
+        return replace(self, vehicles=vehicles, observed=without(self.observed, holes))
 
     def within(self, start_s: float, end_s: float) -> Self:
+        def cut(intervals: Intervals) -> Intervals:
+            rows = intervals.clip(start_s, end_s)
+            return rows[rows[:, 1] > rows[:, 0]]
+
         first, last = np.searchsorted(self.vehicles["time_s"], [start_s, end_s])
-        observed, queues = self.observed.clip(start_s, end_s), self.queues.clip(start_s, end_s)
         return replace(
             self,
             vehicles=self.vehicles[first:last],
             counts=None if self.counts is None else self.counts[first:last],
-            observed=observed[observed[:, 1] > observed[:, 0]],
-            queues=queues[queues[:, 1] > queues[:, 0]],
+            observed=cut(self.observed),
+            queues=cut(self.queues),
+            interruptions=cut(self.interruptions),
             ahead=self.vehicles[:first] if first else self.ahead,
+            resolutions=resolutions_within(self.resolutions, start_s, end_s),
         )
 
     def motor_vehicles(self) -> Self:
@@ -102,7 +124,6 @@ class ObservedTraffic:
     def extent(self) -> tuple[float, float] | None:
         """From the first moment that anything is known of, to just after the last."""
         times_s = self.vehicles["time_s"]
-        known_s = np.r_[
-            times_s[:1], times_s[-1:] + 0.001, self.observed.ravel(), self.queues.ravel()
-        ]
+        listened = np.vstack([self.observed, self.queues, self.interruptions])
+        known_s = np.r_[times_s[:1], times_s[-1:] + 0.001, listened.ravel()]
         return (known_s.min(), known_s.max()) if len(known_s) else None

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 
-from central_hub.counts.coverage import without
 from central_hub.counts.queues import traffic_state
 from central_hub.delivery.health import node_health, with_duplicate
 from central_hub.fusion.calibration import Finding
@@ -17,8 +16,7 @@ from central_hub.intake.receiver import Intake
 from central_hub.store.database import UPLINK_OUTBOX
 from central_hub.store.feeds import last_vehicle_s
 from central_hub.store.layouts import layout_at, read_layouts
-from central_hub.store.queues import queues_between
-from central_hub.store.traffic import observed_between
+from central_hub.store.traffic import read_traffic
 from central_hub.store.windows import history_before
 from roadside.messages.hub_status import UPLINK_STATUS_EVERY_S, Fault, HubStatus
 from roadside.messages.message import utc
@@ -62,7 +60,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
         if abs(now_s - read_s) >= STATUS_EVERY_S:
             read_s = now_s
             findings = latest_findings(hub.db, hub.site, now_s)
-            coverage = _coverage(hub, now_s)
+            coverage, is_interrupted = _last_day(hub, now_s)
             backlog = UPLINK_OUTBOX.size(hub.db) if hub.site.uplink else None
         nodes, queueing = {}, set()
         boots = {status.boot or node for node, (status, _) in list(intake.statuses.items())}
@@ -77,6 +75,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             if intake.duplicates.is_duplicate(node.id, time.monotonic()):
                 nodes[node.id] = with_duplicate(nodes[node.id])
         listening = {name for name, health in nodes.items() if health.listening}
+        traffic = traffic_state(hub.site, listening, queueing)
         last_s = last_vehicle_s(hub.db, now_s)
         hub.status = HubStatus(
             online=True,
@@ -86,7 +85,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             nodes=nodes,
             faults=tuple(_faults(hub, workers)),
             coverage=coverage,
-            traffic=traffic_state(hub.site, listening, queueing),
+            traffic=None if is_interrupted and traffic == "flowing" else traffic,
             last_vehicle=last_s and utc(last_s),
             dropped=hub.link.dropped + (hub.uplink.dropped if hub.uplink else 0),
             uplink_backlog=backlog,
@@ -106,11 +105,12 @@ def is_disk_low(hub: Hub) -> bool:
     return shutil.disk_usage(hub.site.state_dir).free < LOW_DISK_BYTES
 
 
-def _coverage(hub: Hub, now_s: float) -> float:
+def _last_day(hub: Hub, now_s: float) -> tuple[float, bool]:
+    """Its coverage, and whether it ends in an interruption."""
     end_s = now_s - UNREPORTED_S
-    intervals = observed_between(hub.db, hub.site, end_s - DAY_S, end_s)
-    intervals = without(intervals, queues_between(hub.db, hub.site, end_s - DAY_S, end_s))
-    return round(sum(until_s - from_s for from_s, until_s in intervals) / DAY_S, 3)
+    day = read_traffic(hub.db, hub.site, end_s - DAY_S, end_s)
+    coverage = sum(until_s - from_s for from_s, until_s in day.observed.tolist()) / DAY_S
+    return round(coverage, 3), bool((day.interruptions > end_s - UNREPORTED_S).any())
 
 
 def _faults(hub: Hub, workers: Workers) -> Iterator[Fault]:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from central_hub.counts.bin_table import FREE_HEADWAY_S, WHOLE
 from central_hub.counts.classing import UNTAUGHT
 from central_hub.reports.cells import UNIT_NAMES
@@ -16,11 +18,17 @@ _QUEUES = (
     "Vehicles in a queue cannot be counted by sound, so that time is not observed, and has no"
     " speed. Figures that are scaled up over it assume the flow that was heard beside it."
 )
+_INTERRUPTIONS = (
+    "For {:,.0f} minutes, a steady flow had suddenly stopped or a parked engine hid it. The road"
+    " may have been closed, or have held a silent queue. That time is not observed."
+)
 
 
 def notes(report: Report) -> list[str]:
     """What is particular to this report's source."""
     queues = [_QUEUES] * bool(len(report.traffic.queues))
+    if minutes := np.diff(report.traffic.interruptions).sum() / 60:
+        queues.append(_INTERRUPTIONS.format(math.ceil(minutes)))
     return [*report.traffic.notes, *queues, *_estimates(report), *_classes(report)]
 
 

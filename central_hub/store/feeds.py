@@ -7,6 +7,7 @@ So a reader that continues from its last number gets the latest revision of ever
 import math
 import sqlite3
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from roadside.messages.resend import Record
 
@@ -101,10 +102,21 @@ def record_start_s(db: sqlite3.Connection) -> float | None:
     return db.execute(query).fetchone()[0]
 
 
-def sum_of_bins(db: sqlite3.Connection, start_s: int, end_s: int) -> tuple[int, float]:
-    """The vehicles, and the seconds observed."""
+class BinTotals(NamedTuple):
+    heard: int
+    observed_s: float
+    queue_s: float
+    estimated: int | None  # None unless every bin with a vehicle has an estimate
+    crowded: int  # the vehicles in crowded bins
+
+
+def sum_of_bins(db: sqlite3.Connection, start_s: int, end_s: int) -> BinTotals:
     query = (
-        "SELECT ifnull(sum(count), 0), total(coverage * (end_s - start_s)) FROM bins"
-        " WHERE start_s >= ? AND start_s < ?"
+        "SELECT ifnull(sum(count), 0), total(coverage * (end_s - start_s)),"
+        " total(json_extract(payload, '$.queue_share') * (end_s - start_s)),"
+        " iif(max(count AND json_extract(payload, '$.estimate.count') IS NULL), NULL,"
+        " sum(json_extract(payload, '$.estimate.count'))),"
+        " ifnull(sum(count * json_extract(payload, '$.crowded')), 0)"
+        " FROM bins WHERE start_s >= ? AND start_s < ?"
     )
-    return db.execute(query, (start_s, end_s)).fetchone()
+    return BinTotals(*db.execute(query, (start_s, end_s)).fetchone())

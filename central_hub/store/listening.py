@@ -8,6 +8,8 @@ from central_hub.store.dates import date_columns
 from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.storage.database import transaction
 
+PLAIN, QUEUE, MASKED = range(3)  # the column `queue`
+
 
 def add_listening(
     db: sqlite3.Connection, intervals: Iterable[Listening], hold_s: float = 0.0
@@ -18,7 +20,7 @@ def add_listening(
     """
     intervals = list(intervals)
     rows = (
-        (one.node, one.span, *date_columns(one), one.duration_s, one.queue) for one in intervals
+        (one.node, one.span, *date_columns(one), one.duration_s, _kind(one)) for one in intervals
     )
     with transaction(db):
         db.executemany(
@@ -34,6 +36,10 @@ def add_listening(
         )
 
 
+def _kind(interval: Listening) -> int:
+    return QUEUE if interval.queue else MASKED if interval.masked else PLAIN
+
+
 def _newly_covered(db: sqlite3.Connection, intervals: Iterable[Listening]) -> list[Interval]:
     """The times that these reports add to the stored ones."""
     query = "SELECT coalesce(max(duration_s), 0) FROM listening WHERE node = ? AND id = ?"
@@ -47,14 +53,14 @@ def _newly_covered(db: sqlite3.Connection, intervals: Iterable[Listening]) -> li
 
 
 def listening_between(
-    db: sqlite3.Connection, start_s: float, end_s: float, in_queue: bool = False
+    db: sqlite3.Connection, start_s: float, end_s: float, kind: int = PLAIN
 ) -> dict[str, list[Interval]]:
     """For each node that listened at all: its intervals, cut to the period. They may overlap."""
     rows = db.execute(
         "SELECT node, time_s, time_s + duration_s FROM listening"
         " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? AND queue = ?"
         " ORDER BY time_s",
-        (start_s - LONGEST_INTERVAL_S, end_s, start_s, in_queue),
+        (start_s - LONGEST_INTERVAL_S, end_s, start_s, kind),
     )
     by_node: dict[str, list[Interval]] = {}
     for node, from_s, until_s in rows:

@@ -1,27 +1,33 @@
-"""When the site had a queue, by the layout of each time."""
+"""When the nodes heard that the site could not be counted, by the layout of each time."""
 
 import sqlite3
+from collections.abc import Iterable
 
-import numpy as np
+from central_hub.counts.coverage import Interval
+from central_hub.counts.interruptions import Uncounted
+from central_hub.counts.queues import site_spells
+from central_hub.store.layouts import SiteLayout, layouts_between
+from central_hub.store.listening import MASKED, QUEUE, listening_between
+from roadside.arrays import QueueSpell
 
-from central_hub.counts.coverage import Interval, Intervals, merge_intervals
-from central_hub.counts.queues import site_queues
-from central_hub.store.layouts import layouts_between, read_layouts
-from central_hub.store.listening import listening_between
-from roadside.site import Site
 
-
-def queues_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Intervals:
-    parts = [np.empty((0, 2))]
-    for layout, from_s, until_s in layouts_between(read_layouts(db, site), start_s, end_s):
-        nodes = {node.id for node in layout.site.nodes}
-        heard = _of(nodes, listening_between(db, from_s, until_s, in_queue=True))
-        listening: dict[str, list[Interval]] = {node: [] for node in nodes}
-        for span in merge_intervals([row for own in heard.values() for row in own]).tolist():
-            for node, own in _of(nodes, listening_between(db, *span)).items():
-                listening[node] += own
-        parts.append(site_queues(layout.site, heard, listening))
-    return merge_intervals(np.vstack(parts))
+def uncounted_between(
+    db: sqlite3.Connection, layouts: Iterable[SiteLayout], start_s: float, end_s: float
+) -> Uncounted:
+    spells: list[QueueSpell] = []
+    for layout, from_s, until_s in layouts_between(layouts, start_s, end_s):
+        heard: dict[str, list[QueueSpell]] = {node.id: [] for node in layout.site.nodes}
+        for kind in QUEUE, MASKED:
+            for node, own in listening_between(db, from_s, until_s, kind).items():
+                heard.get(node, []).extend((*row, kind == QUEUE) for row in own)
+        if not any(heard.values()):
+            continue
+        listening: dict[str, list[Interval]] = {node: [] for node in heard}
+        for span in Uncounted.of(row for own in heard.values() for row in own).all.tolist():
+            for node, own in listening_between(db, *span).items():
+                listening.get(node, []).extend(own)
+        spells += site_spells(layout.site, heard, listening)
+    return Uncounted.of(spells)
 
 
 def queue_changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]]:
@@ -33,7 +39,3 @@ def queue_changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Int
     ).fetchall()
     changed = [(time_s, time_s + for_s) for _, for_s, *both in rows for time_s in both]
     return max((row[0] for row in rows), default=seq), changed
-
-
-def _of(nodes: set[str], by_node: dict[str, list[Interval]]) -> dict[str, list[Interval]]:
-    return {node: own for node, own in by_node.items() if node in nodes}

@@ -2,17 +2,18 @@
 
 import math
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from central_hub.counts.bin_table import WHOLE, BinTable, streams_of
+from central_hub.counts.coverage import Intervals
 from central_hub.counts.first_coverage import FIRST_FUSION
-from central_hub.counts.resolution import Resolution, Resolutions, gap_of_layout
+from central_hub.counts.resolution import Resolution, gap_of_layout, resolutions_while
 from central_hub.counts.traffic import ObservedTraffic
-from central_hub.store.layouts import layouts_between, read_layouts
+from central_hub.store.layouts import SiteLayout
 from central_hub.store.lessons import serving_lesson
-from roadside.site import Site
 
 
 def record_count_check(
@@ -36,20 +37,21 @@ def record_count_check(
         db.execute("REPLACE INTO count_checks VALUES (?, ?, ?, ?)", row)
 
 
-def resolutions_between(
-    db: sqlite3.Connection, site: Site, start_s: float, end_s: float
-) -> Resolutions:
+def resolutions_of(
+    db: sqlite3.Connection, layout: SiteLayout, listening: Sequence[Intervals]
+) -> list[Resolution]:
     """A layout takes its latest tally, unless the nodes have been taught since."""
-    query = (
+    check = db.execute(
         "SELECT tallied, estimated FROM count_checks WHERE time_s >= ? AND time_s < ?"
-        " AND lesson = ? ORDER BY time_s DESC LIMIT 1"
-    )
-    resolutions: list[Resolution] = []
-    for layout, from_s, until_s in layouts_between(read_layouts(db, site), -math.inf, math.inf):
-        if from_s < end_s and start_s < until_s:
-            gap_s = None if layout.fusion == FIRST_FUSION else gap_of_layout(len(layout.site.nodes))
-            check = db.execute(query, (from_s, until_s, serving_lesson(db) or "")).fetchone()
-            resolutions.append(
-                Resolution(gap_s, from_s if resolutions else -math.inf, *check or ())
-            )
-    return resolutions
+        " AND lesson = ? ORDER BY time_s DESC LIMIT 1",
+        (layout.from_s, layout.until_s, serving_lesson(db) or ""),
+    ).fetchone()
+    if layout.fusion == FIRST_FUSION:
+        own = [Resolution(None)]
+    else:
+        own = resolutions_while(listening) or [Resolution(gap_of_layout(len(layout.site.nodes)))]
+    froms_s = [layout.from_s, *(each.from_s for each in own[1:])]
+    return [
+        Resolution(each.gap_s, from_s, *check or ())
+        for each, from_s in zip(own, froms_s, strict=True)
+    ]

@@ -6,33 +6,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from central_hub.counts.bin_table import FREE_HEADWAY_S
-from central_hub.counts.coverage import Intervals, merge_intervals, observed_intervals
+from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.first_coverage import FIRST_FUSION, observed_by_first_fusion
+from central_hub.counts.interruptions import AFTER_S, BEFORE_S
 from central_hub.counts.local_time import HOUR_S
 from central_hub.counts.pair_notes import with_site_pair_notes
+from central_hub.counts.resolution import Resolution
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
 from central_hub.store.classing import classing_between
 from central_hub.store.congestion import seen_between
-from central_hub.store.layouts import layouts_between, read_layouts
+from central_hub.store.layouts import SiteLayout, layouts_between, read_layouts
 from central_hub.store.listening import listening_between
-from central_hub.store.queues import queues_between
-from central_hub.store.resolutions import resolutions_between
+from central_hub.store.queues import uncounted_between
+from central_hub.store.resolutions import resolutions_of
 from central_hub.store.windows import crowded_between
 from roadside.site import Site
-
-
-def observed_between(db: sqlite3.Connection, site: Site, start_s: float, end_s: float) -> Intervals:
-    """By the layout and the fusion of each time."""
-    parts = []
-    for layout, from_s, until_s in layouts_between(read_layouts(db, site), start_s, end_s):
-        listening = listening_between(db, from_s, until_s)
-        if layout.fusion == FIRST_FUSION:
-            parts.append(observed_by_first_fusion(layout.site, listening))
-        else:
-            own = {node.id: listening.get(node.id, []) for node in layout.site.nodes}
-            parts.append(observed_intervals(own))
-    return merge_intervals(np.vstack([np.empty((0, 2)), *parts]))
 
 
 def read_traffic(
@@ -40,18 +28,19 @@ def read_traffic(
 ) -> ObservedTraffic:
     labels: dict[str, int] = {}
     content, codes = bytearray(), [np.empty(0, np.uint16)]
+    around = start_s - BEFORE_S, end_s + AFTER_S
     db.execute("SAVEPOINT one_view")
     try:
-        for own_labels, vehicles in _pieces(db, start_s - FREE_HEADWAY_S, end_s):
+        for own_labels, vehicles in _pieces(db, *around):
             shared = [labels.setdefault(label, len(labels)) for label in own_labels]
             codes.append(np.array(shared, np.uint16)[vehicles["label"]])
             content += vehicles.tobytes()
-        observed = observed_between(db, site, start_s, end_s)
-        crowded = merge_intervals(crowded_between(db, read_layouts(db, site), start_s, end_s))
+        layouts = read_layouts(db, site)
+        listened, resolutions = _listened_between(db, layouts, *around)
+        crowded = merge_intervals(crowded_between(db, layouts, start_s, end_s))
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
-        queues = queues_between(db, site, start_s, end_s)
-        resolutions = resolutions_between(db, site, start_s, end_s)
+        uncounted = uncounted_between(db, layouts, *around)
         classing = classing_between(db, start_s, end_s)
     finally:
         db.execute("RELEASE one_view")
@@ -60,14 +49,14 @@ def read_traffic(
     traffic = ObservedTraffic(
         list(labels),
         vehicles,
-        observed,
+        listened,
         crowded,
         jams,
         no_jams,
         classing=classing,
         resolutions=resolutions,
     )
-    traffic = traffic.with_queues(queues).within(start_s, end_s)
+    traffic = traffic.as_counted(uncounted).within(start_s, end_s)
     return with_site_pair_notes(traffic, site.pair_lanes_m)
 
 
@@ -77,6 +66,20 @@ def pack_hour(db: sqlite3.Connection, hour: int) -> None:
         labels, vehicles = _from_rows(db, hour * HOUR_S, (hour + 1) * HOUR_S)
         row = hour, json.dumps(labels), vehicles.tobytes()
         db.execute("INSERT INTO packed_hours VALUES (?, ?, ?)", row)
+
+
+def _listened_between(
+    db: sqlite3.Connection, layouts: list[SiteLayout], start_s: float, end_s: float
+) -> tuple[Intervals, list[Resolution]]:
+    """By the layout and the fusion of each time."""
+    parts, resolutions = [merge_intervals()], []
+    for layout, from_s, until_s in layouts_between(layouts, start_s, end_s):
+        listening = listening_between(db, from_s, until_s)
+        own = [merge_intervals(listening.get(node.id, ())) for node in layout.site.nodes]
+        is_first = layout.fusion == FIRST_FUSION
+        parts += [observed_by_first_fusion(layout.site, listening)] if is_first else own
+        resolutions += resolutions_of(db, layout, own)
+    return merge_intervals(np.vstack(parts)), resolutions
 
 
 def _pieces(

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from central_hub.counts.bin_table import BinTable, rounded, streams_of
+from central_hub.counts.estimates import estimate_of_sum
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
 from central_hub.hub import Hub
 from central_hub.store.feeds import record_start_s, sum_of_bins
@@ -93,10 +94,14 @@ def _from_vehicles(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPerio
 
 
 def _from_bins(hub: Hub, edges_s: Ints, now_s: float) -> Iterator[ChartPeriod]:
-    """Without classes, which lie in each bin's JSON: a year of that is too slow to read."""
+    """Without classes or speeds: a year of vehicles is too slow to read."""
     for start_s, end_s in pairwise(edges_s.tolist()):
-        count, observed_s = sum_of_bins(hub.db, start_s, end_s)
-        yield chart_period(start_s, min(end_s, now_s - UNREPORTED_S), count, observed_s)
+        heard, observed_s, queue_s, estimated, crowded = sum_of_bins(hub.db, start_s, end_s)
+        yield replace(
+            chart_period(start_s, min(end_s, now_s - UNREPORTED_S), heard, observed_s),
+            queue_share=round(queue_s / (end_s - start_s), 4),
+            estimate=None if estimated is None else estimate_of_sum(heard, estimated, crowded),
+        )
 
 
 def chart_period(start_s: int, reported_s: float, count: int, observed_s: float) -> ChartPeriod:

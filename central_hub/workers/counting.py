@@ -1,5 +1,6 @@
 """Keeps the stored vehicles equal to a replay of the stored votes, with the layout of their time.
 
+Those in a queue are left out, or withdrawn once it is known.
 All its state is in the store, so a restart or a rollback loses and repeats nothing.
 """
 
@@ -7,7 +8,9 @@ import math
 import sqlite3
 import time
 from collections.abc import Iterator
+from itertools import compress
 
+from central_hub.counts.coverage import are_within
 from central_hub.fusion.additions import already_known
 from central_hub.fusion.corrections import CORRECT_AFTER_S, Change, Entry, correct
 from central_hub.fusion.passages import Passage
@@ -25,6 +28,7 @@ from central_hub.store.layouts import (
     windows_reading,
 )
 from central_hub.store.listening import listening_between
+from central_hub.store.queues import uncounted_between
 from central_hub.store.vehicles import entries_between, put_entry
 from central_hub.store.votes import changes_since, delete_votes, votes_between
 from roadside.messages.vehicle import Vehicle
@@ -32,6 +36,7 @@ from roadside.messages.vote import Vote
 from roadside.site import Site
 
 _FUSE_S = 0.25
+_LATE_S, _RECHECK_S = 40.0, 5.0  # a node reports a queue in parts of 10 s, up to 25 s late
 _YIELD_S = 0.05  # between pieces of a backlog, so that the intake can use the store
 _DRAIN_S = 1.0  # fusing a backlog while it arrives would slow it, and cause many corrections
 # The work of one call. Either is done in about a tenth of a second.
@@ -110,8 +115,14 @@ class VehicleUpdater:
             # The earlier votes have been counted. Add only what is not found without the late ones.
             without, _ = self._passages(layout, window, votes_between(db, *interval, kept_seq))
             passages = _new_among(passages, [passage.vehicle for passage in without])
+        spells = uncounted_between(db, self._layouts, interval[0] - _LATE_S, interval[1]).all
+        if len(spells):
+            are_lost = are_within(spells, [one.vehicle.time.timestamp() for one in passages])
+            passages = list(compress(passages, ~are_lost))
         held_s = []
         for entry, due_s, is_published in self._changes(layout, window, passages, votes):
+            if len(spells) and _may_go_on(spells[-1, 1], entry.vehicle, now_s):
+                due_s = now_s + _RECHECK_S
             if now_s < due_s <= now_s + self._hold_s:
                 held_s.append(due_s)
                 continue
@@ -152,6 +163,11 @@ class VehicleUpdater:
             while is_new and vehicle.id in used_ids:
                 vehicle = vehicle.model_copy(update={"id": vehicle.id + "x"})
             yield each._replace(entry=each.entry._replace(vehicle=vehicle))
+
+
+def _may_go_on(end_s: float, vehicle: Vehicle, now_s: float) -> bool:
+    """Whether a queue that is known up to `end_s` may turn out to hold this vehicle."""
+    return not vehicle.withdrawn and end_s <= vehicle.time.timestamp() <= now_s < end_s + _LATE_S
 
 
 def _was_redated(entry: Entry, window: Window, votes: list[Vote]) -> bool:

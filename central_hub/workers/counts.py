@@ -136,10 +136,17 @@ class BinUpdater:
         counted = Bin(**fields, final=final, revision=former.revision if former else 0)
         if counted == former:
             return None
+        # The ends of an interruption are known only later, and may lie in the next bins.
+        for from_s, until_s in _interruptions(counted) ^ _interruptions(former):
+            bins.mark_stale(db, [(start_s + from_s - 0.5, start_s + until_s + 0.5)])
         revised = counted.model_copy(update={"revision": counted.revision + 1})
         bins.put_bin(db, revised)
         self._revised_s[start_s] = now_s
         return Revision(revised, former)
+
+
+def _interruptions(bin_: Bin | None) -> set[tuple[float, float]]:
+    return set(bin_.intervals.get("interruptions", ()) if bin_ and bin_.intervals else ())
 
 
 def _classed_by(classing: Classing, start_s: int, end_s: int) -> ClassedBy:

@@ -9,7 +9,8 @@ from central_hub.fusion.listeners import listeners_of
 from central_hub.hub import Hub
 from central_hub.store import alerts
 from central_hub.store.database import transaction
-from central_hub.store.queues import queue_changes_since, queues_between
+from central_hub.store.layouts import read_layouts
+from central_hub.store.queues import queue_changes_since, uncounted_between
 from central_hub.trajectories.alerts import revised
 from roadside.labels import UNKNOWN
 from roadside.messages.alert import Alert
@@ -35,7 +36,7 @@ class QueueAlerts:
     """Keeps the stored alerts equal to the stored queues. At its start it compares them all."""
 
     def __init__(self, site: Site, db: sqlite3.Connection) -> None:
-        self._site, self._db = site, db
+        self._site, self._db, self._layouts = site, db, read_layouts(db, site)
         self._seq = 0
         self._open_ends_s: set[float] = set()  # of the queues that may still go on
 
@@ -52,7 +53,8 @@ class QueueAlerts:
         for start_s, end_s in periods:
             formers = alerts.alerts_between(self._db, start_s, end_s)[::-1]
             formers = [alert for alert in formers if alert.kind == "queue"]
-            for from_s, until_s in queues_between(self._db, self._site, start_s, end_s).tolist():
+            queues = uncounted_between(self._db, self._layouts, start_s, end_s).queues
+            for from_s, until_s in queues.tolist():
                 former = next((one for one in formers if _overlaps(one, from_s, until_s)), None)
                 is_cut = from_s <= start_s or until_s >= end_s  # the rest of it has not changed
                 if former and (is_cut or until_s - from_s >= _SHORTEST_S):

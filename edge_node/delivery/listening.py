@@ -12,8 +12,9 @@ _REPORT_S = 10.0  # a node that is killed under-reports its listening by this mu
 
 
 class ListeningIntervals:
-    def __init__(self, node_id: str, queue: bool = False) -> None:
-        self._node_id, self._queue = node_id, queue
+    def __init__(self, node_id: str, is_queue: bool | None = None) -> None:
+        """`is_queue` is that of a spell with no counting, and None for plain listening."""
+        self._node_id, self._is_queue = node_id, is_queue
         run_id = secrets.token_hex(6)
         self._ids = (f"{run_id}-{number}" for number in itertools.count())
         self._open: Listening | None = None
@@ -46,7 +47,8 @@ class ListeningIntervals:
                 boot=boot,
                 monotonic_s=monotonic_s,
                 clock_set=clock_set,
-                queue=self._queue,
+                queue=self._is_queue is True,
+                masked=self._is_queue is False,
             )
             self._start_s = self._end_s = self._reported_s = start_s
         self._end_s = max(self._end_s, end_s)

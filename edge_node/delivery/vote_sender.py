@@ -60,8 +60,7 @@ class VoteSender:
         self._site_id, self._node_id, self._link = site.id, node_id, link
         self._folder = node_folder(site, node_id)
         self._window = min(_SITE_WINDOW // len(site.nodes), _MAX_WINDOW)
-        self._intervals = ListeningIntervals(node_id)
-        self._queues = ListeningIntervals(node_id, queue=True)
+        self._intervals = {kind: ListeningIntervals(node_id, kind) for kind in (True, False, None)}
         self._lock = threading.RLock()
         self._disk: Sender | None = None
         memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -100,20 +99,20 @@ class VoteSender:
         boot: str | None = None,
         monotonic_s: float | None = None,
         clock_set: bool = True,
-        queue: bool = False,
+        is_queue: bool | None = None,
     ) -> None:
         """Add an interval of listening, in epoch seconds. `monotonic_s` is its start.
 
-        One with a queue is added later, on top of the same time without it.
+        A spell with no counting has `is_queue`. It is added later, on top of the same time.
         """
-        intervals = self._queues if queue else self._intervals
+        intervals = self._intervals[is_queue]
         with self._lock:
             self._listened_s = time.monotonic()
             self._report(intervals.add(start_s, end_s, boot, monotonic_s, clock_set))
 
     def _end_intervals(self) -> None:
-        self._report(self._queues.end())
-        self._report(self._intervals.end())
+        for intervals in self._intervals.values():
+            self._report(intervals.end())
 
     def _report(self, intervals: Iterator[Listening]) -> None:
         for interval in intervals:

@@ -96,6 +96,12 @@ def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
     )
 
 
+def line_pattern(stretches: Sequence[Stretch]) -> Floats32:
+    """Where the engines' lines lie, as a unit vector."""
+    peaks_db = np.mean([stretch.peaks[0] for stretch in stretches], axis=(0, 1))
+    return np.asarray(peaks_db / (np.linalg.norm(peaks_db) + SILENCE), np.float32)
+
+
 def _lines(peaks: Floats32) -> float:
     """The mean product of two different frames. Noise is new in each frame, and adds nothing."""
     held = peaks.reshape(-1, _HELD_FRAMES, peaks.shape[1])

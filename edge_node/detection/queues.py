@@ -2,7 +2,8 @@
 
 Every 10 s, the last 40 s are judged, once all their passes are known. Six such judgements, with
 hardly a break, make a queue. It is then dated back to its start, and lasts until a minute has
-brought none.
+brought none. Engines that stay the same may be parked, if the flow was too small to fill the road.
+The traffic is then only masked.
 """
 
 import math
@@ -15,12 +16,14 @@ from edge_node.detection.engine_noise import (
     EngineNoise,
     Stretch,
     engine_noise,
+    line_pattern,
 )
 from edge_node.detection.events import Interval, Pass, Samples
 from edge_node.detection.frames import sound_level_db
 from edge_node.detection.peaks import quantiles
 from edge_node.detection.site_profile import PASSES_KEPT, SiteProfile
 from edge_node.detection.spectra import RATE_HZ
+from roadside.arrays import Floats32, QueueSpell
 
 _JUDGED_STRETCHES = 4
 _LEAST_JUDGEMENTS = 6  # 90 s of sound, which is longer than most waits at a red light
@@ -35,13 +38,16 @@ _CLEAR_RISE_DB = 5.0  # a pass that rises less is a swell of the noise
 _FREE_RISE_DB = 10.0  # a pass that rises more shows the usual level of this road
 _WIDEST_SWING_DB = 20.0  # of the whole band
 _FAINTEST_DB, _FAINT_DB, _LOUD_DB = -22.0, -14.0, -8.0  # the floor, against the usual pass
+_SAME_ENGINES = 0.7  # the correlation of their lines; it stays over 0.75 while nothing moves
+_QUIET_FLOW = 0.5  # passes in 10 s, which is 180 an hour
+_FLOW_STRETCHES = 18, 90  # the fewest and the most that give it
 
 
 class QueueFinder:
     """It remembers the level of its site's passes, so each node or recording needs its own."""
 
     def __init__(self, profile: SiteProfile | None = None) -> None:
-        self._found: list[Interval] = []
+        self._found: list[QueueSpell] = []
         self._parts: list[Samples] = []  # not yet in a stretch
         self._first_s = self._end_s = -math.inf  # of the stream
         self._waiting: deque[tuple[Stretch, float]] = deque()  # each with its stream's start
@@ -53,13 +59,19 @@ class QueueFinder:
         self._run: list[Interval] = []  # like a queue, and not yet given out
         self._judgements = self._failures = 0
         self._until_s = -math.inf
+        self._flow: deque[int] = deque(maxlen=_FLOW_STRETCHES[1])  # clear passes in each stretch
+        self._parked: Floats32 | None = None  # the lines of engines that may be parked
 
     @property
     def in_queue(self) -> bool:
+        return self._has_lasted and self._parked is None
+
+    @property
+    def _has_lasted(self) -> bool:
         return self._judgements >= _LEAST_JUDGEMENTS
 
-    def take(self) -> list[Interval]:
-        """The time newly known to have a queue. A long queue comes in parts that touch."""
+    def take(self) -> list[QueueSpell]:
+        """The time newly known to have no counting. A long spell comes in parts that touch."""
         found, self._found = self._found, []
         return found
 
@@ -116,6 +128,7 @@ class QueueFinder:
         if len(self._recent) < _JUDGED_STRETCHES:
             return
         if self._is_like_a_queue([rise_db for _, _, rise_db in heard]):
+            self._follow_engines()
             is_unbroken = self._judgements and self._until_s >= first_s
             self._judgements, self._failures = self._judgements + 1, 0
             from_s = first_s if start_s - first_s < _UNSURE_S else start_s - _MARGIN_S
@@ -124,14 +137,25 @@ class QueueFinder:
             self._failures += 1
             if self._failures == 1 and self._until_s >= first_s:  # the margin
                 self._extend(self._until_s, end_s)
-            if self._failures > (_BREAK_WITHIN if self.in_queue else _BREAK_BEFORE):
+            if self._failures > (_BREAK_WITHIN if self._has_lasted else _BREAK_BEFORE):
                 self._end_run()
+        else:
+            new = (rise_db for time_s, _, rise_db in heard if time_s >= stretch.start_s)
+            self._flow.append(sum(rise_db >= _CLEAR_RISE_DB for rise_db in new))
+
+    def _follow_engines(self) -> None:
+        if not self._judgements:
+            is_known = len(self._flow) >= _FLOW_STRETCHES[0]
+            was_quiet = is_known and sum(self._flow) < _QUIET_FLOW * len(self._flow)
+            self._parked = line_pattern(self._recent) if was_quiet else None
+        elif self._parked is not None and self._parked @ line_pattern(self._recent) < _SAME_ENGINES:
+            self._parked = None
 
     def _extend(self, start_s: float, end_s: float) -> None:
         self._run.append((round(max(start_s, self._until_s), 3), round(end_s, 3)))
         self._until_s = end_s
-        if self.in_queue:
-            self._found += self._run
+        if self._has_lasted:
+            self._found += [(*interval, self.in_queue) for interval in self._run]
             self._run = []
 
     def _end_run(self) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts.coverage import Interval, merge_intervals
+from central_hub.counts.interruptions import moved
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import ClassPrediction, Model
 from edge_node.classification.voting import model_for
@@ -19,6 +19,7 @@ from edge_node.recordings.dead_channels import PROBE_S, first_live, levels_of, p
 from edge_node.recordings.reading import BLOCK_SAMPLES, LARGEST_SAMPLE
 from passby.offline.clips import checked_excerpt
 from passby.offline.node_replay import NODE_ID, channel_numbers, epoch_s, votes_on
+from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
 from roadside.site.sensors import Channel, Pair
@@ -32,16 +33,16 @@ def array_votes(
     model: Path | None,
     start: datetime | None,
     pair: Pair | None,
-    queues: list[Interval],
+    spells: list[QueueSpell],
 ) -> Iterator[Vote]:
-    """After the last vote, the queues are added to `queues`, in epoch seconds."""
+    """After the last vote, the time with no counting is added to `spells`, in epoch seconds."""
     if not (channel or geophone_channel or pair):
         channel = _first_live(*_checked(samples, rate_hz))
     numbers = channel_numbers(channel, geophone_channel, pair)
     loaded, finder = model_for(model, numbers), QueueFinder()
     passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate(loaded), finder)
     yield from votes_on(passes, NODE_ID, loaded, epoch_s(start))
-    queues += (epoch_s(start) + merge_intervals(finder.take())).tolist()
+    spells += moved(finder.take(), epoch_s(start))
 
 
 def classify_array(

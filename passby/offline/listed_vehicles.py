@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from numpy.typing import ArrayLike
-
 from central_hub.counts.classing import Classing
-from central_hub.counts.coverage import Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals
+from central_hub.counts.interruptions import Uncounted
 from central_hub.counts.outages import with_inferred_coverage
-from central_hub.counts.resolution import ONE_BOARD, Resolution
+from central_hub.counts.resolution import ONE_BOARD, Resolution, Resolutions
 from central_hub.counts.traffic import ObservedTraffic
+from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 
 if TYPE_CHECKING:
@@ -32,12 +32,12 @@ class ReplayedVehicles(list[_V]):
         vehicles: Iterable[_V],
         observed: Intervals | None = None,
         classing: Classing = _ANY_MODEL,
-        queues: ArrayLike = (),
-        gap_s: float | None = None,
+        spells: Sequence[QueueSpell] = (),
+        resolutions: Resolutions = (),
     ) -> None:
         super().__init__(vehicles)
-        self.observed, self.classing, self.queues = observed, classing, merge_intervals(queues)
-        self.gap_s = gap_s  # that the layout resolves
+        self.observed, self.classing, self.spells = observed, classing, spells
+        self.resolutions = resolutions
 
 
 def traffic_of(vehicles: "Sequence[Vehicle | Vote]") -> ObservedTraffic:
@@ -47,12 +47,12 @@ def traffic_of(vehicles: "Sequence[Vehicle | Vote]") -> ObservedTraffic:
         motion = fields.get("direction"), fields.get("speed_kmh"), fields.get("crowded", False)
         rows.append((fields["time"].timestamp(), fields["label"], *motion))
     traffic = replace(ObservedTraffic.of(rows, ()), classing=listed.classing)
-    are_votes = not listed.gap_s and all("node" in vars(one) for one in vehicles)
-    traffic = replace(traffic, resolutions=[ONE_BOARD if are_votes else Resolution(listed.gap_s)])
+    unstated = ONE_BOARD if all("node" in vars(one) for one in vehicles) else Resolution(None)
+    traffic = replace(traffic, resolutions=listed.resolutions or [unstated])
     if listed.observed is not None:
         traffic = replace(traffic, observed=listed.observed)
     elif rows:
         traffic = with_inferred_coverage(traffic, traffic.vehicles["time_s"])
-    elif not len(listed.queues):
+    elif not listed.spells:
         raise UserError("vehicles", "is an empty list", "Give at least one")
-    return traffic.with_queues(listed.queues)
+    return traffic.as_counted(Uncounted.of(listed.spells))

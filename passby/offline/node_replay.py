@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from central_hub.counts.coverage import Interval, merge_intervals
+from central_hub.counts.interruptions import Uncounted, moved
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
@@ -20,7 +20,8 @@ from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordi
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.file_uses import choices_made, file_uses, problems_met
 from passby.offline.options import OptionError
-from passby.offline.queue_notes import queue_warning
+from passby.offline.queue_notes import queue_warnings
+from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
 from roadside.site.sensors import LANE_DISTANCES_M, SPACINGS_M, Channel, Lanes, Pair
@@ -37,11 +38,11 @@ def recording_votes(
     start: datetime | None,
     pair: Pair | None = None,
     feedback: Feedback = QUIET,
-    queues: list[Interval] | None = None,
+    spells: list[QueueSpell] | None = None,
 ) -> Iterator[Vote]:
-    """After the last vote, the queues are added to `queues`, in epoch seconds."""
+    """After the last vote, the time with no counting is added to `spells`, in epoch seconds."""
     timeline = recording_timeline(recording, geophone, channel, geophone_channel, start, pair)
-    return _votes_and_notes(timeline, model, feedback, [] if queues is None else queues)
+    return _votes_and_notes(timeline, model, feedback, [] if spells is None else spells)
 
 
 def recording_timeline(
@@ -67,14 +68,15 @@ def recording_timeline(
 
 
 def _votes_and_notes(
-    timeline: Timeline, model: Path | None, feedback: Feedback, queues: list[Interval]
+    timeline: Timeline, model: Path | None, feedback: Feedback, spells: list[QueueSpell]
 ) -> Iterator[Vote]:
     blocks = DatedBlocks(timeline.recordings, feedback.progress)
     finder = QueueFinder()
     yield from dated_votes(blocks, NODE_ID, model, feedback.warn, finder)
-    if len(found := merge_intervals(finder.take())):
-        feedback.warn(queue_warning("the recording", found))
-        queues += (blocks.origin_epoch_s + found).tolist()
+    found = finder.take()
+    for warning in queue_warnings("the recording", Uncounted.of(found)):
+        feedback.warn(warning)
+    spells += moved(found, blocks.origin_epoch_s)
     if len(timeline.recordings) == 1 and blocks.faults:
         raise blocks.faults[timeline.recordings[0]]
     files = file_uses(timeline, blocks)

@@ -1,12 +1,16 @@
-"""Tells the user of the queues in recordings."""
+"""Tells the user of the time in recordings that could not be counted."""
 
-from central_hub.counts.coverage import Intervals
+from collections.abc import Iterator
+
+from central_hub.counts.coverage import without
+from central_hub.counts.interruptions import Uncounted
 from roadside.errors import UserError
 
 
-def queue_warning(subject: object, queues: Intervals, origin_s: float = 0.0) -> UserError:
-    """Times are given in seconds after `origin_s`."""
-    spans = [f"{start_s:.0f} to {end_s:.0f} s" for start_s, end_s in queues[:5] - origin_s]
-    more = f" and {len(queues) - 5} more times" * (len(queues) > 5)
-    cause = f"has a queue from {', '.join(spans)}{more}, in which vehicles cannot be counted"
-    return UserError(str(subject), cause, "Treat that time as not observed")
+def queue_warnings(subject: object, uncounted: Uncounted) -> Iterator[UserError]:
+    masked = without(uncounted.all, uncounted.queues)
+    for what, intervals in ("a queue", uncounted.queues), ("an idling engine", masked):
+        if spans := [f"{start_s:.0f} to {end_s:.0f} s" for start_s, end_s in intervals[:5]]:
+            more = f" and {len(intervals) - 5} more times" * (len(intervals) > 5)
+            cause = f"has {what} from {', '.join(spans)}{more}, in which vehicles cannot be counted"
+            yield UserError(str(subject), cause, "Treat that time as not observed")

@@ -6,11 +6,10 @@ from functools import partial
 from itertools import compress
 from pathlib import Path
 
-import numpy as np
-
-from central_hub.counts.coverage import Interval, are_within, merge_intervals, observed_intervals
-from central_hub.counts.queues import site_queues
-from central_hub.counts.resolution import gap_of_layout
+from central_hub.counts.coverage import Interval, are_within, merge_intervals
+from central_hub.counts.interruptions import Uncounted, moved
+from central_hub.counts.queues import site_spells
+from central_hub.counts.resolution import resolutions_while
 from central_hub.fusion import fuse
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.voting import model_for
@@ -23,7 +22,8 @@ from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.node_replay import epoch_s, votes_on
-from passby.offline.queue_notes import queue_warning
+from passby.offline.queue_notes import queue_warnings
+from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote
@@ -36,18 +36,20 @@ def site_vehicles(
 ) -> ReplayedVehicles[Vehicle]:
     site = load_site(site_file)
     votes, listening, queueing = _heard(site, models, epoch_s(start), feedback)
-    if len(queues := site_queues(site, queueing, listening)):
-        feedback.warn(queue_warning(site_file, queues, epoch_s(start)))
+    spells = site_spells(site, queueing, listening)
+    for warning in queue_warnings(site_file, Uncounted.of(moved(spells, -epoch_s(start)))):
+        feedback.warn(warning)
     silent = {node.id for node in site.nodes if node.sensors} - {vote.node for vote in votes}
     if votes and silent - {node for node, own in queueing.items() if own}:
         cause = f"Nothing was heard at {', '.join(sorted(silent))}, so the count may be low"
         feedback.warn(UserError(site_file, cause, "Check those recordings"))
     classing = classing_of_site(node.model for node in _with_models(site, models))
     vehicles = fuse(site, votes, listening)
-    is_counted = ~are_within(queues, np.array([one.time.timestamp() for one in vehicles]))
-    observed = observed_intervals(listening)
+    is_lost = are_within(Uncounted.of(spells).all, [one.time.timestamp() for one in vehicles])
+    nodes = [merge_intervals(own) for own in listening.values()]
+    observed = merge_intervals([row for own in nodes for row in own])
     return ReplayedVehicles(
-        compress(vehicles, is_counted), observed, classing, queues, gap_of_layout(len(listening))
+        compress(vehicles, ~is_lost), observed, classing, spells, resolutions_while(nodes)
     )
 
 
@@ -60,8 +62,8 @@ def site_votes(
 
 def _heard(
     site: Site, models: Path | None, start_epoch_s: float, feedback: Feedback
-) -> tuple[list[Vote], dict[str, list[Interval]], dict[str, list[Interval]]]:
-    """The votes; and for each node, when it listened and when it heard a queue."""
+) -> tuple[list[Vote], dict[str, list[Interval]], dict[str, list[QueueSpell]]]:
+    """The votes; and for each node, when it listened and when it could not count."""
     nodes = _with_models(site, models)
     work = partial(_votes_of, start_epoch_s=start_epoch_s)
     heard = list(on_all_cores(work, nodes, feedback.progress))
@@ -91,7 +93,7 @@ def recorded_nodes(site: Site) -> list[Node]:
 
 def _votes_of(
     node: Node, start_epoch_s: float
-) -> tuple[list[Vote], list[Interval], list[Interval]]:
+) -> tuple[list[Vote], list[Interval], list[QueueSpell]]:
     """A node does not listen after its recording ends, nor while its sensors are dead."""
     coverage, finder = FileCoverage(), QueueFinder()
 
@@ -105,6 +107,4 @@ def _votes_of(
     passes = passes_in(blocks(), node.sensors, load_gate(model), finder)
     votes = list(votes_on(passes, node.id, model, start_epoch_s))
     heard = merge_intervals([span for name in node.sensors for span in coverage.observed(name)])
-    queues = merge_intervals(finder.take())
-    listened, queued = ((start_epoch_s + own).round(3).tolist() for own in (heard, queues))
-    return votes, listened, queued
+    return votes, (start_epoch_s + heard).round(3).tolist(), moved(finder.take(), start_epoch_s)

@@ -83,9 +83,9 @@ class Bin(Flow, Message):
     )
     intervals: dict[str, tuple[Span, ...]] | None = Field(
         default=None,
-        description="When the road was `observed` and `crowded`, when it had `queues`, and when a"
-        " camera saw `jams` and `no_jams`: from and until, in seconds after `start`. Left out if"
-        " never.",
+        description="When the road was `observed` and `crowded`, when it had `queues` and"
+        " `interruptions`, and when a camera saw `jams` and `no_jams`: from and until, in seconds"
+        " after `start`. Left out if never.",
     )
     classed_by: ClassedBy | None = Field(default=None, description="What gave the classes.")
     estimated_by: EstimatedBy | None = None

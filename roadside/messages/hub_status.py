@@ -48,7 +48,7 @@ class HubStatus(Message):
         default=None, description="The share of the last day that was observed, as for bins."
     )
     traffic: Literal["flowing", "queue"] | None = Field(
-        default=None, description="The traffic state just now. Null if no node is listening."
+        default=None, description="The traffic state just now. Null if the road is not observed."
     )
     last_vehicle: UtcTime | None = None
     dropped: int = Field(

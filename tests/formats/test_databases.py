@@ -16,7 +16,7 @@ from central_hub.centre.store.records import revision_sums
 from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.store.backups import restore
 from central_hub.store.database import STORE_FORMAT, hub_lock, open_store
-from central_hub.store.traffic import observed_between
+from central_hub.store.traffic import read_traffic
 from central_hub.teaching.history import lesson_rows, roll_back
 from edge_node.teaching.archive import Archive
 from edge_node.teaching.packing import unpack
@@ -224,7 +224,7 @@ def test_late_votes_after_an_upgrade_and_a_renaming_leave_the_record_and_add_to_
     old_site = load_site(site_file)
     with hub_thread(old_site) as db:
         wait_until(lambda: not count(db, "layouts WHERE layout IS NULL"))
-        observed_before = observed_between(db, old_site, 0, 2e9).tolist()
+        observed_before = read_traffic(db, old_site, 0, 2e9).observed.tolist()
     site_file.write_text(site_file.read_text().replace('"n2"', '"n8"').replace("= 30", "= 44"))
     stored = [Vote(**vote) for vote in payloads_in("store", "votes ORDER BY time_s")]
     gap_s, quiet_s = max((b.time - a.time, a.time.timestamp()) for a, b in pairwise(stored))
@@ -240,7 +240,7 @@ def test_late_votes_after_an_upgrade_and_a_renaming_leave_the_record_and_add_to_
         vehicles = [
             payload for (payload,) in db.execute("SELECT payload FROM vehicles ORDER BY change")
         ]
-        observed = observed_between(db, load_site(site_file), 0, 2e9)
+        observed = read_traffic(db, load_site(site_file), 0, 2e9).observed
     assert list(zip(vehicles[:54])) == rows_in(
         "store", "SELECT payload FROM vehicles ORDER BY change"
     )

@@ -61,7 +61,7 @@ def read_site_vehicles(db: Database, site_id: str, start_s: float, end_s: float)
     traffic = ObservedTraffic(
         labels, vehicles, classing=classing, resolutions=_resolutions(bins), **join_intervals(spans)
     )
-    return traffic.with_queues(traffic.queues).within(start_s, end_s).noting(*notes)
+    return traffic.countable().within(start_s, end_s).noting(*notes)
 
 
 def has_only_bins(db: Database, site_id: str, until_s: float) -> bool:

@@ -30,6 +30,7 @@ _PERIODS = {
     "jam": "jams",
     "no_jam": "no_jams",
     "queue": "queues",
+    "interruption": "interruptions",
 }
 _PLAIN = " ',()"
 
@@ -109,7 +110,8 @@ def read_record(table: "Table", traffic: ObservedTraffic) -> ObservedTraffic:
 def states_observed(traffic: ObservedTraffic) -> bool:
     """Not if the rows that said so were deleted, which leaves most vehicles in unobserved time."""
     inside = np.diff(np.searchsorted(traffic.vehicles["time_s"], traffic.observed)).sum()
-    return len(traffic.observed) + len(traffic.queues) > 0 and 2 * inside >= len(traffic.vehicles)
+    listened = len(traffic.observed) + len(traffic.queues) + len(traffic.interruptions)
+    return listened > 0 and 2 * inside >= len(traffic.vehicles)
 
 
 def _resolution(text: str) -> Resolution:

@@ -7,7 +7,7 @@ CREATE TABLE IF NOT EXISTS listening (
     doubtful_boot TEXT,
     monotonic_s REAL,
     duration_s REAL NOT NULL,
-    queue INTEGER NOT NULL DEFAULT 0,
+    queue INTEGER NOT NULL DEFAULT 0,  -- 1 in a queue, and 2 while the traffic is masked
     UNIQUE (node, id)
 );
 CREATE INDEX IF NOT EXISTS listening_time ON listening (time_s);

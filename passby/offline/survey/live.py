@@ -19,6 +19,7 @@ from edge_node.detection.events import Interval, Pass
 from edge_node.detection.pair.movement import Movement
 from passby.offline.classing import classing_of
 from passby.offline.survey.store import open_survey, read_traffic, save_counts, save_model
+from roadside.arrays import QueueSpell
 from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel, Pair
 from roadside.system.service import sole_copy
@@ -57,7 +58,7 @@ def listen(
     clock, voter = SystemClock(), Voter("survey", model)
     save_model(db, classing_of(model))
     passes: list[tuple[float, str, Movement | None]] = []
-    queues: list[Interval] = []
+    spells: list[QueueSpell] = []
     observed: list[Interval] = []  # all three wait here while the disk is full
 
     def count(heard: Iterable[Pass]) -> None:
@@ -69,9 +70,9 @@ def listen(
     def save() -> None:
         clock.follow()
         observed.extend(monitor.observed())
-        queues.extend(monitor.queues.take())
-        save_counts(db, clock, passes, observed, queues)
-        queues.clear()
+        spells.extend(monitor.queues.take())
+        save_counts(db, clock, passes, observed, spells)
+        spells.clear()
         passes.clear()
         observed.clear()
 

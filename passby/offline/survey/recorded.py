@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
-from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.interruptions import Uncounted, moved
 from central_hub.counts.pair_notes import named_lanes, with_pair_notes
 from central_hub.counts.resolution import ONE_BOARD
 from central_hub.counts.traffic import ObservedTraffic
@@ -38,7 +38,7 @@ def survey_files(
     finder = QueueFinder()
     votes = dated_votes(blocks, "survey", model_file, pair_faults.append, finder)
     rows = [(v.time.timestamp(), v.label, v.direction, v.speed_kmh, False) for v in votes]
-    queues = blocks.origin_epoch_s + merge_intervals(finder.take())
+    spells = moved(finder.take(), blocks.origin_epoch_s)
     files = file_uses(timeline, blocks)
     if not any(file.used for file in files):
         raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
@@ -47,7 +47,7 @@ def survey_files(
         problems.insert(
             0, UserError(files[0].path, "is dated 1970-01-01", "Give --start to date it")
         )
-    if not rows and not len(queues):
+    if not rows and not spells:
         problems.append(UserError("the recordings", "hold no vehicle", "Listen to one, to check"))
     for problem in problems:
         feedback.warn(problem)
@@ -61,5 +61,5 @@ def survey_files(
     traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
     traffic = replace(traffic, classing=classing_of(Model(model_file)))
     traffic = replace(traffic, resolutions=[ONE_BOARD])
-    traffic = traffic.with_queues(queues).noting(*map(str, notes))
+    traffic = traffic.as_counted(Uncounted.of(spells)).noting(*map(str, notes))
     return with_pair_notes(traffic, named_lanes(pair.lanes_m)) if pair else traffic

@@ -13,13 +13,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from central_hub.counts.classing import UNTAUGHT, Classing
-from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.interruptions import Uncounted
 from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.resolution import ONE_BOARD, Resolution
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
 from edge_node.detection.events import Interval
 from edge_node.detection.pair.movement import Movement, lane_of
+from roadside.arrays import QueueSpell
 from roadside.messages.message import Direction
 from roadside.site.sensors import Lanes
 from roadside.storage.database import DatabaseFormat, explain, open_database, transaction
@@ -37,7 +38,9 @@ CREATE TABLE IF NOT EXISTS observed (
 CREATE INDEX IF NOT EXISTS passes_of_boot ON passes (boot);
 -- Each model classed the passes after this rowid. Release 0.1.0 classed those before the first.
 CREATE TABLE IF NOT EXISTS models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);
-CREATE TABLE IF NOT EXISTS queues (boot INTEGER, start_s REAL, end_s REAL);
+CREATE TABLE IF NOT EXISTS queues (
+    boot INTEGER, start_s REAL, end_s REAL, is_queue INTEGER NOT NULL DEFAULT 1  -- or only masked
+);
 """
 _KEEP_MOVEMENT = """
 ALTER TABLE passes ADD COLUMN direction TEXT;
@@ -46,8 +49,9 @@ ALTER TABLE passes ADD COLUMN lane_m REAL;
 """
 _KEEP_MODELS = "CREATE TABLE models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);"
 _KEEP_QUEUES = "CREATE TABLE queues (boot INTEGER, start_s REAL, end_s REAL);"
+_KEEP_MASKING = "ALTER TABLE queues ADD COLUMN is_queue INTEGER NOT NULL DEFAULT 1;"
 SURVEY_FORMAT = DatabaseFormat(
-    "a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT, _KEEP_MODELS, _KEEP_QUEUES)
+    "a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT, _KEEP_MODELS, _KEEP_QUEUES, _KEEP_MASKING)
 )
 
 log = logging.getLogger(__name__)
@@ -76,7 +80,7 @@ def save_counts(
     clock: SystemClock,
     passes: Iterable[tuple[float, str, Movement | None]],
     observed: Iterable[Interval],
-    queues: Iterable[Interval] = (),
+    spells: Iterable[QueueSpell] = (),
 ) -> None:
     """All or nothing, so that a power cut loses vehicles only together with their time."""
     with transaction(db):
@@ -93,7 +97,7 @@ def save_counts(
             db.execute(
                 "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?)", (boot, time_s, label, *moved)
             )
-        db.executemany("INSERT INTO queues VALUES (?, ?, ?)", ((boot, *one) for one in queues))
+        db.executemany("INSERT INTO queues VALUES (?, ?, ?, ?)", ((boot, *one) for one in spells))
         for start_s, end_s in observed:
             grow = "UPDATE observed SET end_s = ? WHERE boot = ? AND end_s = ?"
             if not db.execute(grow, (end_s, boot, start_s)).rowcount:
@@ -111,7 +115,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     used: set[tuple[Direction, float | None]] = set()
     rows: list[Row] = []
     observed: list[Interval] = []
-    queues: list[Interval] = []
+    spells: list[QueueSpell] = []
     reached_s = -math.inf
     times_s: dict[int, float] = {}  # by rowid
     with transaction(db):
@@ -125,8 +129,8 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
                 log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
             observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
             reached_s = observed[-1][1]
-            query = "SELECT start_s + ?, end_s + ? FROM queues WHERE boot = ?"
-            queues += db.execute(query, (epoch_s, epoch_s, boot))
+            query = "SELECT start_s + ?, end_s + ?, is_queue FROM queues WHERE boot = ?"
+            spells += db.execute(query, (epoch_s, epoch_s, boot))
             query = (
                 "SELECT rowid, time_s, label, direction, slope, lane_m FROM passes WHERE boot = ?"
             )
@@ -142,7 +146,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     traffic = replace(
         ObservedTraffic.of(rows, observed), classing=classing, resolutions=resolutions
     )
-    traffic = traffic.with_queues(merge_intervals(queues))
+    traffic = traffic.as_counted(Uncounted.of(spells))
     return with_pair_notes(traffic, used) if used else traffic
 
 

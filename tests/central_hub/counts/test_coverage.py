@@ -7,7 +7,7 @@ import pytest
 from central_hub.fusion import fuse
 from central_hub.store.database import open_store
 from central_hub.store.listening import add_listening
-from central_hub.store.traffic import observed_between
+from central_hub.store.traffic import read_traffic
 from roadside.messages.listening import Listening
 from roadside.messages.message import utc
 from testkit.made_votes import MadeVehicle, make_votes, site_at
@@ -39,4 +39,4 @@ def test_observed_time_is_when_fusion_counts(tmp_path, positions_m, working):
             Listening(id="a", span="a", node=n, time=utc(0), duration_s=100) for n in working
         )
         add_listening(db, intervals)
-        assert observed_between(db, site, 0, 100).tolist() == ([[0, 100]] if working else [])
+        assert read_traffic(db, site, 0, 100).observed.tolist() == ([[0, 100]] if working else [])

@@ -109,3 +109,19 @@ def test_verifying_a_hub_narrows_its_range_around_the_tally(tmp_path):
     assert width(after["estimate"]) < 0.7 * width(before["estimate"])
     assert after["estimate"]["low"] <= 1000 <= after["estimate"]["high"]
     assert any("A tally of 300 vehicles" in note for note in after["notes"])
+
+
+def test_each_quarter_hour_is_estimated_for_the_nodes_that_worked_in_it(tmp_path):
+    reports = {}
+    for nodes in 1, 8:
+        (folder := tmp_path / str(nodes)).mkdir()
+        site, path = write_site(folder, "port = 1", nodes=nodes)
+        with closing(open_store(site)) as db, transaction(db):
+            for node in site.nodes:
+                store_listening(db, node.id, NOON, NOON + (3600 if node.id == "n1" else 1800))
+            for time_s in heard(arrivals(900)):
+                store_vehicle(db, time_s, direction=None, speed_kmh=None)
+        reports[nodes] = as_object(make_report(path, None, None, None, None))["bins"]
+    alone, with_failures = ([bin_["estimate"] for bin_ in reports[nodes]] for nodes in (1, 8))
+    assert with_failures[2:] == alone[2:]
+    assert all(with_failures[at]["count"] < 0.95 * alone[at]["count"] for at in (0, 1))

@@ -15,7 +15,7 @@ from central_hub.store.dates import redate
 from central_hub.store.layout_changes import adopt_layout
 from central_hub.store.layouts import read_layouts
 from central_hub.store.listening import add_listening
-from central_hub.store.traffic import observed_between
+from central_hub.store.traffic import read_traffic
 from central_hub.store.vehicles import vehicles_between
 from central_hub.store.votes import add_votes
 from central_hub.workers.counting import VehicleUpdater
@@ -59,7 +59,7 @@ class Store:
         return vehicles_between(self.db, start_s, end_s)
 
     def observed(self):
-        return (observed_between(self.db, self.site, -math.inf, math.inf) - START_S).tolist()
+        return (read_traffic(self.db, self.site, -math.inf, math.inf).observed - START_S).tolist()
 
 
 def steady(site, start_s, number=10):

@@ -7,11 +7,14 @@ import time
 from pathlib import Path
 
 import jsonschema
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from central_hub.store.bins import put_bin
 from central_hub.web.metrics import HELP
 from roadside.messages.asyncapi import asyncapi_document
-from roadside.messages.message import Message
+from roadside.messages.bin import Bin
+from roadside.messages.message import Message, utc
 from testkit.brokers import wait_until
 from testkit.harness import ROOT
 from testkit.hubs import Process, a_vote
@@ -147,3 +150,17 @@ def test_prometheus_accepts_the_settings_of_an_agent_and_of_the_centre(tmp_path)
     (folder / "web.token").touch()
     for options in ["--agent", "agent.yml"], ["centre.yml"]:
         subprocess.run(["promtool", "check", "config", *options], cwd=folder, check=True)
+
+
+def test_the_month_chart_has_the_estimate_and_the_queue_of_each_day(served):
+    day_s = (int(time.time()) // 86_400 - 2) * 86_400
+    for at, (heard, estimated, share) in enumerate([(200, 220, 0), (100, 110, 0.5), (None, 0, 1)]):
+        estimate = heard and {"count": estimated, "low": heard, "high": estimated + 20}
+        edges = {"start": utc(day_s + 900 * at), "end": utc(day_s + 900 * (at + 1))}
+        fields = {"count": heard, "estimate": estimate, "coverage": 1 - share, "queue_share": share}
+        put_bin(served.db, Bin(**edges, **fields, final=True))
+    put_bin(served.db, Bin(start=utc(day_s - 900), end=utc(day_s), count=9, coverage=1))
+    days = {step["start_s"]: step for step in served.json("api/counts?span=month")["steps"]}
+    assert days[day_s]["estimate"] == {"count": 330, "low": 301, "high": 359}
+    assert days[day_s]["queue_share"] == pytest.approx(1.5 / 96, abs=1e-4)
+    assert (days[day_s - 86_400]["count"], days[day_s - 86_400]["estimate"]) == (9, None)

@@ -210,3 +210,25 @@ def test_a_report_that_only_one_node_listened_makes_its_votes_vehicles(tmp_path)
     for node in hub.site.nodes:  # they had only lost the broker, and heard nothing
         report(node.id)
     assert hub.counted == []
+
+
+@pytest.mark.parametrize("kind", ["queue", "masked"])
+def test_vehicles_in_a_queue_are_withdrawn_and_no_more_are_published(tmp_path, kind):
+    hub = Hub(tmp_path, positions_m=[0, 50])
+    traffic = [MadeVehicle(offset_s) for offset_s in (20, 120, 215, 320)]
+    votes = make_votes(hub.site, traffic, start_s=START_S)
+
+    hold_s = read_layouts(hub.db, hub.site)[0].fuser.hold_s
+
+    def live(from_s, until_s, queue_until_s=None):
+        if queue_until_s:
+            span = {"time": utc(START_S + 100), "duration_s": queue_until_s - 100, kind: True}
+            add_listening(hub.db, [Listening(id="q", span="q", node="n1", **span)], hold_s)
+        for now_s in range(from_s, until_s, 2):
+            hub.deliver([vote for vote in votes if vote.offset_s < now_s - 2], START_S + now_s)
+        return [round(vehicle.time.timestamp() - START_S) for vehicle in hub.counted]
+
+    assert live(0, 200) == [20, 120]
+    assert live(200, 230, queue_until_s=200) == [20]
+    assert live(230, 400, queue_until_s=300) == [20, 320]
+    assert [vehicle.withdrawn for _, vehicle in hub.messages] == [False, False, True, False]

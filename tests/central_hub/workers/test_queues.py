@@ -10,7 +10,7 @@ from central_hub.store.database import open_store
 from central_hub.store.dates import redate
 from central_hub.store.forecast import site_counts
 from central_hub.store.listening import add_listening
-from central_hub.store.queues import queues_between
+from central_hub.store.traffic import read_traffic
 from central_hub.workers.counts import BinUpdater
 from central_hub.workers.queues import QueueAlerts
 from edge_node.capture.clock import boot_s
@@ -40,10 +40,10 @@ def db(site):
         yield db
 
 
-def hear_queue(db, nodes, start_s, end_s, **fields):
+def hear_queue(db, nodes, start_s, end_s, queue=True, **fields):
     span = f"queue {start_s}"
     fields |= {"id": span, "span": span, "time": utc(start_s), "duration_s": end_s - start_s}
-    add_listening(db, [Listening(node=node, queue=True, **fields) for node in nodes])
+    add_listening(db, [Listening(node=node, queue=queue, **fields) for node in nodes])
 
 
 def listen(db, nodes, start_s, end_s):
@@ -73,11 +73,40 @@ def test_a_queue_is_not_observed_in_bins_fiware_or_the_forecast(site, db):
     assert site_counts(site, db, NOON + 2800, 10).observed_steps.tolist() == [0]
 
 
+def test_masked_time_is_not_observed_but_is_no_queue_and_raises_no_alert(site, db):
+    listen(db, ["n1"], NOON, NOON + 900)
+    hear_queue(db, ["n1"], NOON + 450, NOON + 900, queue=False, masked=True)
+    for after_s in 100, 500:
+        store_vehicle(db, NOON + after_s)
+    bin_ = BinUpdater(site, db).advance(NOON + 905)[0].bin
+    assert (bin_.count, bin_.coverage, bin_.queue_share, bin_.congested) == (1, 0.5, 0, None)
+    alerts = QueueAlerts(site, db)
+    assert not alerts.advance(alerts.periods_due(NOON + 905), NOON + 905)
+
+
+def test_a_flow_that_suddenly_stops_is_dated_back_in_bins_as_in_a_report(site, db):
+    updater, latest = BinUpdater(site, db), {}
+    passing_s = [*range(0, 840, 8), 1100, 1500, *range(2000, 2700, 8)]
+    for now_s in range(60, 2800, 60):
+        for node in site.nodes:
+            store_listening(db, node.id, NOON + now_s - 60, NOON + now_s)
+        for after_s in passing_s:
+            if now_s - 60 <= after_s < now_s:
+                store_vehicle(db, NOON + after_s)
+        latest |= {bin_.start: bin_ for bin_, _ in updater.advance(NOON + now_s)}
+        if now_s == 1140:
+            assert (latest[utc(NOON)].final, latest[utc(NOON)].coverage) == (True, 1)
+    bins = list(latest.values())[:3]
+    assert [bin_.count for bin_ in bins] == [99, None, 88]
+    assert [round(bin_.coverage, 2) for bin_ in bins] == [0.87, 0, 0.78]
+    assert len(read_traffic(db, site, NOON, NOON + 2700).vehicles) == 187
+
+
 def test_one_node_of_many_makes_no_queue_unless_it_listens_alone(site, db):
     listen(db, ["n1"], NOON, NOON + 1800)
     listen(db, ["n2", "n3"], NOON, NOON + 900)
     hear_queue(db, ["n1"], NOON + 600, NOON + 1200)
-    assert (queues_between(db, site, NOON, NOON + 1800) - NOON).tolist() == [[900, 1200]]
+    assert (read_traffic(db, site, NOON, NOON + 1800).queues - NOON).tolist() == [[900, 1200]]
     assert traffic_state(site, {"n1", "n2"}, {"n1"}) == "flowing"
     assert traffic_state(site, {"n1"}, {"n1"}) == "queue"
     assert traffic_state(site, set(), {"n1"}) is None
@@ -130,6 +159,6 @@ def test_a_live_node_in_a_queue_gives_the_hub_its_state_and_an_alert(tmp_path):
             finally:
                 stop.set()
                 node.join()
-            [[start_s, end_s]] = queues_between(db, site, 0, time.time())
+            [[start_s, end_s]] = read_traffic(db, site, 0, time.time()).queues
     assert (alerts[0].kind, alerts[0].until) == ("queue", None)
     assert end_s - start_s > 90

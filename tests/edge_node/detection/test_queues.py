@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from central_hub.counts.coverage import merge_intervals
+from central_hub.counts.interruptions import Uncounted
 from edge_node.classification.gate_model import load_gate
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
@@ -11,7 +11,7 @@ from edge_node.detection.queues import QueueFinder
 from edge_node.detection.spectra import RATE_HZ, resample
 from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import frequencies_hz, noise
-from testkit.queue_scenes import VALIDATION, assembled_queue, joined
+from testkit.queue_scenes import VALIDATION, assembled_queue, idling_clips, joined
 from testkit.real_clips import clip_at, listed
 
 
@@ -32,10 +32,16 @@ def blocks_of(samples, size=50_000, start_s=0.0):
         yield Block("microphone", part, RATE_HZ, start_s + first / RATE_HZ)
 
 
-def queues_in(blocks):
+def uncounted_in(blocks):
     finder = QueueFinder()
     list(passes_in(blocks, ["microphone"], load_gate(), finder))
-    return merge_intervals(finder.take()).tolist()
+    return Uncounted.of(finder.take())
+
+
+def queues_in(blocks):
+    uncounted = uncounted_in(blocks)
+    assert uncounted.queues.tolist() == uncounted.all.tolist()
+    return uncounted.queues.tolist()
 
 
 @pytest.mark.parametrize("gain", [0.03, 3])
@@ -86,6 +92,20 @@ def test_real_engines_are_a_queue(data):
 @pytest.mark.parametrize("seed", [8, 18], ids=["a line near the mains'", "weak lines"])
 def test_real_engines_that_stand_still_are_a_queue_from_a_cold_start(data, seed):
     assert queues_in(blocks_of(assembled_queue(seed, 150, 0, VALIDATION))) == [[0, 150]]
+
+
+def test_an_engine_that_idles_by_a_quiet_road_masks_it_but_is_no_queue(data):
+    quiet, engine = road(360, flow=60).copy(), joined(idling_clips(VALIDATION)[:1], 140)
+    quiet[-len(engine) :] += 0.02 * engine
+    uncounted = uncounted_in(blocks_of(quiet))
+    [[start_s, end_s]] = uncounted.all
+    assert (180 < start_s < 240, end_s, len(uncounted.queues)) == (True, 360, 0)
+
+
+def test_a_queue_that_moves_is_a_queue_on_a_quiet_road_too():
+    quiet = road(360, flow=60)[: 220 * RATE_HZ]
+    [[start_s, end_s]] = queues_in(blocks_of(np.r_[quiet, queue_sound()]))
+    assert (180 < start_s < 240, end_s) == (True, 380)
 
 
 def test_real_rain_and_wind_beside_a_quiet_road_are_no_queue(data):
