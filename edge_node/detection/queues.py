@@ -181,7 +181,7 @@ def _is_slow(noise: EngineNoise, clear_passes: int) -> bool:
     return (
         -1.0 <= noise.bass_db <= 17.0
         and 2.0 <= noise.swing_db <= 14.0
-        and noise.flutter_db <= 4.2
+        and noise.flutter_db <= 5.0
         and noise.slope_db <= 2.3
     )
 
