@@ -1,8 +1,11 @@
 """Compressed audio and the sound track of videos, decoded with PyAV.
 
 The length in a header is often missing or guessed from the bit rate, so the packets are counted.
+Bytes that hold no packets stand for the time that such bytes take in the rest of the file.
 """
 
+import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -14,6 +17,11 @@ import numpy as np
 
 from edge_node.detection.channel_stream import GAP_S
 from roadside.errors import UserError
+
+_WITHOUT_CLOCK = ("mp3", "aac")  # FFmpeg counts their frames, and joins damaged bytes to a frame
+_LARGEST_FRAME_BYTES = 1500
+_TAG = re.compile(rb"ID3[\2-\4]\0|APETAGEX")  # in files that were joined; it may hold a picture
+_UNREAD_S, _UNREAD_SHARE = 5.0, 0.05  # an index, or a video's last pictures, stand for less
 
 
 class CompressedSound:
@@ -32,10 +40,26 @@ class CompressedSound:
     def frame_count(self) -> int:
         if self._indexed_s:
             return round(self._indexed_s * self.rate_hz)
+        ticks, read_bytes, size = 0, 0, self._path.stat().st_size
         with self._track() as track:
-            ticks = sum(lost + (packet.duration or 0) for lost, packet in _packets(track))
-            counted = round(ticks * (track.time_base or 0) * self.rate_hz)
+            for lost, packet in _packets(track):
+                ticks += lost + (packet.duration or 0)
+                if packet.size:
+                    read_bytes = size if packet.pos is None else packet.pos + packet.size
+            is_mp3 = track.container.format.name == "mp3"
+            ticks = max(ticks, self._ticks_by_xing(track)) if is_mp3 else ticks
+            counted_s = float(ticks * (track.time_base or 0))
+        unread_s = counted_s * (size / (read_bytes or size) - 1)
+        if not is_mp3 and unread_s > max(_UNREAD_S, _UNREAD_SHARE * counted_s):
+            counted_s += unread_s
+        counted = round(counted_s * self.rate_hz)
         return counted or sum(len(frames) for _, frames in self.frames(self.rate_hz, 0))
+
+    def _ticks_by_xing(self, track: av.AudioStream) -> int:
+        """An MP3 with this header says how long it was, even if bytes have gone since."""
+        with self._path.open("rb") as file:
+            is_stated = re.search(rb"\0\0\0\0(Xing|Info)\0\0\0", file.read(2**16))
+        return track.duration or 0 if is_stated else 0
 
     def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
         """Always from the start. Damaged or missing packets leave a gap."""
@@ -100,9 +124,19 @@ def _packets(track: av.AudioStream) -> Iterator[tuple[int, "av.Packet[av.AudioSt
     """
     assert isinstance(track.container, av.container.InputContainer)
     least, due = GAP_S / float(track.time_base or 1), None
+    sound_bytes = sound_ticks = skipped = 0
+    has_clock = track.container.format.name not in _WITHOUT_CLOCK
     with suppress(av.InvalidDataError, av.EOFError):  # a file that was cut short
         for packet in track.container.demux(track):
             pts = packet.pts
             missing = 0 if pts is None or due is None else pts - due
             due = None if pts is None else pts + (packet.duration or 0)
-            yield (missing if missing > -least else 0), packet  # a joined file starts again
+            yield skipped + (missing if missing > -least else 0), packet  # a joined file restarts
+            skipped = 0
+            if has_clock or not packet.duration:
+                continue
+            usual_bytes = packet.duration * sound_bytes / sound_ticks if sound_ticks else math.inf
+            if packet.size <= max(_LARGEST_FRAME_BYTES, 3 * usual_bytes):
+                sound_bytes, sound_ticks = sound_bytes + packet.size, sound_ticks + packet.duration
+            elif not _TAG.search(bytes(packet)):
+                skipped = round(packet.duration * (packet.size / usual_bytes - 1))

@@ -70,6 +70,32 @@ def test_lost_packets_are_a_gap_and_shift_no_time(tmp_path):
     assert offsets(tmp_path / "a.opus")[-1] == pytest.approx(TIMES_S[-1], abs=0.6)
 
 
+_FRAGMENTED = {"movflags": "empty_moov", "frag_duration": "2000000"}
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options", "kept"),
+    [
+        ("a.mp3", "libmp3lame", {"write_xing": "0"}, 1),
+        ("a.mp3", "libmp3lame", {}, 0),
+        ("a.m4a", "aac", _FRAGMENTED, 1),
+    ],
+    ids=["zeros in an MP3", "bytes cut from an MP3", "zeros in a fragmented MP4"],
+)
+def test_a_hole_in_a_file_is_named_and_is_not_observed(tmp_path, name, codec, options, kept):
+    path = encode(tmp_path / name, SOUND, codec, options=options)
+    assert not passby.survey(path).files[0]["problem"]
+    whole = path.read_bytes()
+    first, last = len(whole) // 2, len(whole) * 2 // 3
+    path.write_bytes(whole[:first] + bytes(kept * (last - first)) + whole[last:])
+    [file] = passby.survey(path).files
+    assert "missing" in file["problem"]
+    assert file["duration_s"] == pytest.approx(60, abs=3)
+    assert file["observed_s"] < 51
+    if name == "a.mp3" and kept:
+        assert offsets(path)[-1] == pytest.approx(TIMES_S[-1], abs=0.6)
+
+
 @pytest.mark.parametrize("kind", ["RF64", "W64", "FLAC"])
 def test_a_file_that_was_never_closed_is_read_to_its_end(tmp_path, kind):
     with soundfile.SoundFile(tmp_path / "open", "w", RATE_HZ, 1, format=kind) as file:
