@@ -3,8 +3,9 @@
 Training is on the even-numbered tracks and testing on the odd ones. The l1 and l2 baselines get the
 same shortlist and the same gamma as the default, p = 1/2. Nearest neighbour is the Euclidean
 distance between the same resampled shapes. Routes are withheld a quarter at a time, so each is
-withheld once. Times are of CPU on one core. Lasso is scikit-learn's, on the whole dictionary, timed
-on 30 tracks and scaled.
+withheld once. For altered tracks, a copy of each test track ends early, starts late, goes the wrong
+way, turns back, makes a detour or leaves the road, over 15 to 40% of its length. Times are of CPU
+on one core. Lasso is scikit-learn's, on the whole dictionary, timed on 30 tracks and scaled.
 """
 
 import tempfile
@@ -21,6 +22,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin_min
 
+from benchmarks.altered_tracks import with_altered_copies
 from central_hub.trajectories.dictionary import GAMMA
 from central_hub.trajectories.model import RouteModel, RoutePrediction
 from central_hub.trajectories.reading import Trajectories, read_tracks
@@ -50,8 +52,11 @@ def measure() -> Iterator[Figure]:
         model = train_routes(even).model
         yield from _routes(name, origin, target, model, even, odd)
         yield from _withheld(name, origin, even, odd)
-        if name == "vmt":
-            yield _listed(model, even, odd)
+        listed = np.isin(odd.names, _listed_names(name))
+        yield _altered(name, model, even, odd.where(~listed))
+        if listed.any():
+            what = f"{name}, its {listed.sum()} listed anomalies: ROC-AUC"
+            yield _ranking(what, origin, "0.89", model, even, odd, listed)
     yield from _speed()
 
 
@@ -94,12 +99,30 @@ def _withheld(name: str, origin: Origin, even: Trajectories, odd: Trajectories) 
     yield Figure(what, origin, f"{caught:.1%}; {false:.1%}", "90%; 5%")
 
 
-def _listed(model: RouteModel, even: Trajectories, odd: Trajectories) -> Figure:
-    listed = np.isin(odd.names, (DATA / "tracks" / "vmt_abnormal.txt").read_text().split())
-    flagging = score_flags(*_split(model.classify(odd), listed))
-    rivals = _named(_rival_aucs(model, even, odd, listed))
-    what = f"vmt, its {listed.sum()} listed anomalies: ROC-AUC"
-    return Figure(what, "real", f"{flagging.auc:.3f}", "0.89", rivals)
+def _listed_names(name: str) -> list[str]:
+    path = DATA / "tracks" / f"{name}_abnormal.txt"
+    return path.read_text().split() if path.exists() else []
+
+
+def _altered(name: str, model: RouteModel, even: Trajectories, normal: Trajectories) -> Figure:
+    tracks = with_altered_copies(normal, seed=2)
+    altered = np.arange(len(tracks.names)) >= len(normal.names)
+    what = f"{name}, altered tracks: ROC-AUC"
+    return _ranking(what, "simulated", "nearest neighbour's", model, even, tracks, altered)
+
+
+def _ranking(
+    what: str,
+    origin: Origin,
+    target: str,
+    model: RouteModel,
+    known: Trajectories,
+    tracks: Trajectories,
+    abnormal: NDArray[np.bool_],
+) -> Figure:
+    flagging = score_flags(*_split(model.classify(tracks), abnormal))
+    rivals = _named(_rival_aucs(model, known, tracks, abnormal))
+    return Figure(what, origin, f"{flagging.auc:.3f}", target, rivals)
 
 
 def _split(
@@ -139,15 +162,18 @@ def _speed() -> Iterator[Figure]:
     known, random = read_tracks(source), np.random.default_rng(0)
     paths = known.paths()
     rows = (
-        (track, frame, *point)
+        (track, frame, *point, known.labels[track % len(paths)])
         for track in range(_MANY)
         for frame, point in enumerate(random.normal(paths[track % len(paths)], 2).round(2).tolist())
     )
     with tempfile.TemporaryDirectory() as folder:
         file, saved = Path(folder, "many.csv"), Path(folder, "model.json")
-        write_table(file, ("track", "frame", "x", "y"), rows)
+        write_table(file, ("track", "frame", "x", "y", "label"), rows)
         training = cost_of(*PASSBY, "tracks", "train", source, "--out", saved)
-        whole = cost_of(*PASSBY, "tracks", "classify", file, "--model", saved, "--json")
+        costs = {
+            command: cost_of(*PASSBY, "tracks", command, file, "--model", saved, "--json")
+            for command in ("classify", "evaluate")
+        }
         many, model = read_tracks(file), RouteModel.load(saved)
     started_s = time.process_time()
     model.classify(many)
@@ -165,8 +191,9 @@ def _speed() -> Iterator[Figure]:
     shortlist_s = (time.process_time() - started_s) * _MANY / len(paths)
     baseline = f"Lasso {lasso_s:.0f} s; its LARS on our shortlist {shortlist_s:.0f} s"
     what = f"{_MANY:,} tracks against {len(paths):,}"
-    measured = f"{whole.cpu_s:.1f} s, {whole.peak_mb:.0f} MB"
-    yield Figure(f"{what}: the whole of `tracks classify`", "simulated", measured, "10 s")
+    for command, cost in costs.items():
+        measured = f"{cost.cpu_s:.1f} s, {cost.peak_mb:.0f} MB"
+        yield Figure(f"{what}: the whole of `tracks {command}`", "simulated", measured, "10 s")
     measured = f"{solving_s:.2f} s, {lasso_s / solving_s:.0f} times faster"
     yield Figure(f"{what}: the solving", "simulated", measured, "10 times", baseline)
     yield Figure(f"`tracks train` on {len(paths):,}", "simulated", f"{training.cpu_s:.1f} s")

@@ -5,6 +5,7 @@ to be explained: a column is a known shape's offset from it, over one constant, 
 zero over that constant. The coefficients must then cancel the offsets, and add up to about one.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,25 +42,36 @@ class Dictionary:
 
     def explain(self, shapes: Floats) -> Explanation:
         """One of its own shapes is explained by the others, or none could be an outlier."""
-        middle = self.shapes.mean(axis=(0, 1))  # squares of map coordinates would lose precision
-        terms = _terms(self.shapes - middle)
         parts = []
-        for first in range(0, len(shapes), _BATCH):
-            batch = shapes[first : first + _BATCH]
-            frames = _frames(batch, self.along)
-            atoms = self._shortlist(batch, _squares(batch - middle, frames, terms))
+        for batch, squares in self._batches(shapes, self.along):
+            atoms, frames = self._shortlist(squares), _frames(batch, self.along)
             offsets = (self.shapes[atoms] - batch[:, None]).swapaxes(1, 2) @ frames.mT
             parts.append(self._solve(atoms, offsets.swapaxes(1, 2).reshape(*atoms.shape, -1)))
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return Explanation(*map(np.concatenate, columns))
 
-    def _shortlist(self, shapes: Floats, squares: Floats) -> Indices:
+    def nearest_distances(self, shapes: Floats) -> Floats:
+        """To the nearest other shape, with offsets along it counted in full."""
+        atoms = np.concatenate([squares.argmin(axis=1) for _, squares in self._batches(shapes, 1)])
+        return np.sqrt(((self.shapes[atoms] - shapes) ** 2).sum(axis=2).mean(axis=1))
+
+    def _batches(self, shapes: Floats, along: float) -> Iterator[tuple[Floats, Floats]]:
+        """With their squared distances to the known shapes: infinite to a shape's own copy."""
+        middle = self.shapes.mean(axis=(0, 1))  # squares of map coordinates would lose precision
+        terms = _terms(self.shapes - middle)
+        for first in range(0, len(shapes), _BATCH):
+            batch = shapes[first : first + _BATCH]
+            squares = _squares(batch - middle, _frames(batch, along), terms)
+            nearest = squares.argmin(axis=1)
+            apart = np.abs(self.shapes[nearest] - batch).max(axis=(1, 2))
+            is_own = apart <= 1e-6 * np.ptp(batch, axis=1).max(axis=1)
+            squares[is_own, nearest[is_own]] = np.inf
+            yield batch, squares
+
+    def _shortlist(self, squares: Floats) -> Indices:
         count = min(SHORTLIST, len(self.shapes) - 1)
-        atoms = squares.argpartition(count)[:, : count + 1]
-        atoms = np.take_along_axis(atoms, np.take_along_axis(squares, atoms, 1).argsort(), 1)
-        apart = np.abs(self.shapes[atoms[:, 0]] - shapes).max(axis=(1, 2))
-        is_own = apart <= 1e-6 * np.ptp(shapes, axis=1).max(axis=1)
-        return np.where(is_own[:, None], atoms[:, 1:], atoms[:, :-1])
+        atoms = squares.argpartition(count)[:, :count]
+        return np.take_along_axis(atoms, np.take_along_axis(squares, atoms, 1).argsort(), 1)
 
     def _solve(self, atoms: Indices, offsets: Floats) -> Explanation:
         rows = np.arange(len(atoms))

@@ -16,8 +16,8 @@ from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.storage.versions import refuse_newer
 
-FORMAT_VERSION = 1
-REASONS = "route", "wander", "pace"
+FORMAT_VERSION = 2
+REASONS = "route", "wander", "pace", "route"  # for each column of `departures`
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class RouteModel(BaseModel):
     solver: Solver
     nonzeros: Annotated[int, Field(ge=1, le=SHORTLIST)] | None
     along: float = Field(gt=0, le=1)
-    limits: tuple[PositiveFloat, PositiveFloat, PositiveFloat]  # for each of the reasons
+    limits: list[PositiveFloat] = Field(min_length=3, max_length=4)  # version 1 lacks the last
     examples: list[RouteExample] = Field(min_length=2)
 
     @classmethod
@@ -77,7 +77,8 @@ class RouteModel(BaseModel):
         motions = motions_of(tracks)
         explanation = self.dictionary.explain(motions.shapes)
         durations = np.array([example.duration for example in self.examples])
-        excess = departures(motions, explanation, durations) / self.limits
+        measured = departures(motions, self.dictionary, explanation, durations)
+        excess = measured[:, : len(self.limits)] / self.limits
         scores, reasons = excess.max(axis=1).round(4).tolist(), excess.argmax(axis=1).tolist()
         rows = zip(tracks.names, explanation.routes.tolist(), scores, reasons, strict=True)
         for name, route, score, reason in rows:
@@ -86,8 +87,13 @@ class RouteModel(BaseModel):
         return list(predictions.values())
 
 
-def departures(motions: Motions, explanation: Explanation, known_durations: Floats) -> Floats:
+def departures(
+    motions: Motions, known: Dictionary, explanation: Explanation, known_durations: Floats
+) -> Floats:
     """How far each track is from normal, with a column for each of the reasons."""
     usual = np.median(known_durations[explanation.atoms], axis=1)
     paces = np.abs(np.log(motions.durations / usual))
-    return np.column_stack([explanation.distances, motions.wanders, paces])
+    # This sees a track that keeps its lane but ends elsewhere. Trackers also cut normal tracks
+    # short, and the root keeps those from scoring above a track in an unknown lane.
+    nearest = np.sqrt(known.nearest_distances(motions.shapes))
+    return np.column_stack([explanation.distances, motions.wanders, paces, nearest])

@@ -21,7 +21,7 @@ _COMPARED = 2000  # tracks, wherever each is compared with every other
 _ALONG = 0.2
 _ALONGS = _ALONG, 0.5, 0.05  # the first wins a tie
 # The first limit for each reason is a multiple of the value that nine tracks in ten stay under.
-_LIMITS_IN_NINTH_DECILES = 1.0, 1.7, 2.5
+_LIMITS_IN_NINTH_DECILES = 1.0, 1.7, 2.5, 0.77
 _LEAST_WANDER, _LEAST_PACE = 0.02, np.log(2)
 _LEAST_ROUTE = 5  # tracks
 # Chosen on the even-numbered tracks of CROSS, I-5 and VMT, and on parts of them.
@@ -54,10 +54,12 @@ def train_routes(
         labels = list(map(str, tracks.labels))
     names, routes = np.unique(labels, return_inverse=True)
     along = max(_ALONGS, key=lambda a: _separation(shapes[sample], routes[sample], a))
-    explanation = Dictionary(shapes, routes, along, solver, nonzeros).explain(shapes)
+    dictionary = Dictionary(shapes, routes, along, solver, nonzeros)
+    explanation = dictionary.explain(shapes)
 
-    errors = departures(motions, explanation, motions.durations)
-    floors = 1e-4 * np.ptp(shapes, axis=(0, 1)).max() + 1e-12, _LEAST_WANDER, _LEAST_PACE
+    errors = departures(motions, dictionary, explanation, motions.durations)
+    least_distance = 1e-4 * np.ptp(shapes, axis=(0, 1)).max() + 1e-12
+    floors = least_distance, _LEAST_WANDER, _LEAST_PACE, np.sqrt(least_distance)
     limits = np.maximum(np.quantile(errors, 0.9, axis=0) * _LIMITS_IN_NINTH_DECILES, floors)
     limits *= max(np.quantile((errors / limits).max(axis=1), 1 - false_flags, method="higher"), 1)
     rows = zip(labels, motions.durations.tolist(), shapes.tolist(), strict=True)

@@ -63,6 +63,12 @@ def test_a_withheld_lane_between_two_known_ones_is_flagged(read):
     assert {v.reason for v in model.classify(read(traffic(2, routes=["middle"])))} == {"route"}
 
 
+def test_a_track_that_keeps_its_lane_but_ends_early_is_flagged(read):
+    model, random = train_routes(read(traffic(1))).model, np.random.default_rng(4)
+    short = read([("", *drive([(0, 100), (255, 100)], random)) for _ in range(10)])
+    assert {(each.label, each.reason) for each in model.classify(short)} == {("near", "route")}
+
+
 def test_swerving_and_crawling_are_flagged_even_in_the_training_file(read):
     random = np.random.default_rng(3)
     swerving = "", *drive([(x, 100 + 6 * (-1) ** x) for x in range(0, 301, 15)], random, 60)
@@ -131,7 +137,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"version": 2}', "version 2"), ("{}", "not a model")]
+    ("text", "cause"), [('{"version": 3}', "version 3"), ("{}", "not a model")]
 )
 def test_a_newer_or_foreign_model_is_refused(tmp_path, text, cause):
     (tmp_path / "model").write_text(text)
