@@ -19,9 +19,10 @@ def calibrate(margins: Rows, codes: Indices, weights: Rows) -> tuple[Rows, Rows]
     """The matrix and offsets that turn held-out margins, one for each class, into logits."""
     count = margins.shape[1]
     identity = np.eye(count)
-    targets = identity[codes]
+    # A row for each class, since NumPy is slow to sum along many short rows.
+    by_class, targets = margins.T.copy(), identity[codes].T.copy()
     # A class that could not be held out is no evidence against itself.
-    unseen = np.where(targets.any(axis=0), 0.0, -1e3)
+    unseen = np.where(targets.any(axis=1), 0.0, -1e3)
     precisions = np.repeat(
         [SLOPE_PRECISION, OFFSET_PRECISION, MIXING_PRECISION], [1, count, count**2]
     )
@@ -32,11 +33,11 @@ def calibrate(margins: Rows, codes: Indices, weights: Rows) -> tuple[Rows, Rows]
 
     def cost(parameters: Rows) -> tuple[float, Rows]:
         matrix, offsets = unpack(parameters)
-        logs = log_softmax(margins @ matrix + offsets + unseen, axis=1)
-        errors = (np.exp(logs) - targets) * weights[:, None]
-        by_matrix = margins.T @ errors
-        gradient = np.concatenate([[by_matrix.trace()], errors.sum(axis=0), by_matrix.ravel()])
-        loss = -weights @ np.sum(logs * targets, axis=1) + precisions @ parameters**2 / 2
+        logs = log_softmax(matrix.T @ by_class + (offsets + unseen)[:, None], axis=0)
+        errors = (np.exp(logs) - targets) * weights
+        by_matrix = by_class @ errors.T
+        gradient = np.concatenate([[by_matrix.trace()], errors.sum(axis=1), by_matrix.ravel()])
+        loss = -weights @ np.sum(logs * targets, axis=0) + precisions @ parameters**2 / 2
         return loss, gradient + precisions * parameters
 
     def fit(bounds: Bounds | None) -> tuple[Rows, Rows]:

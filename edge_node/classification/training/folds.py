@@ -63,7 +63,17 @@ def _fold_masks(codes: Indices, groups: Indices, count: int) -> list[Flags]:
 
 def even_sample(codes: Indices, most: int) -> Indices:
     """Up to `most` examples in their order, subsampling the commonest classes first."""
-    shuffled = np.random.default_rng(0).permutation(len(codes))
-    by_class = shuffled[codes[shuffled].argsort(kind="stable")]
-    place_in_class = np.arange(len(codes)) - codes[by_class].searchsorted(codes[by_class])
-    return np.sort(by_class[place_in_class.argsort(kind="stable")[:most]])
+    by_class, places = _places_in_class(codes, np.random.default_rng(0).permutation(len(codes)))
+    return np.sort(by_class[places.argsort(kind="stable")[:most]])
+
+
+def one_in(step: int, codes: Indices) -> Indices:
+    """Of each class, its first example and every `step`th after that."""
+    by_class, places = _places_in_class(codes, np.arange(len(codes)))
+    return np.sort(by_class[places % step == 0])
+
+
+def _places_in_class(codes: Indices, order: Indices) -> tuple[Indices, Indices]:
+    """The examples by class and then in that order, and the place of each within its class."""
+    by_class = order[codes[order].argsort(kind="stable")]
+    return by_class, np.arange(len(codes)) - codes[by_class].searchsorted(codes[by_class])

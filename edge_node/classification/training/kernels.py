@@ -41,21 +41,28 @@ def principal_axes(rows: Rows) -> tuple[Rows, Rows]:
 def kernel_matrix(kind: Kernel, gamma: float, points: Rows, others: Rows) -> Rows:
     """In double precision, as libsvm reads it. Filled by blocks, so that there is no other copy."""
     matrix = np.empty((len(points), len(others)))
+    left, right = (points, others.T) if kind == "polynomial" else _distance_factors(points, others)
     for start in range(0, len(points), ROWS_IN_BLOCK):
         block = slice(start, start + ROWS_IN_BLOCK)
         if kind == "polynomial":
-            matrix[block] = (gamma * points[block] @ others.T + 1) ** POLYNOMIAL_DEGREE
+            matrix[block] = (gamma * left[block] @ right + 1) ** POLYNOMIAL_DEGREE
         else:
-            matrix[block] = np.exp(-gamma * squared_distances(points[block], others))
+            exponents = -gamma * left[block] @ right
+            matrix[block] = np.exp(exponents, out=exponents)
     return matrix
 
 
 def squared_distances(points: Rows, others: Rows) -> Rows:
     """In the points' own precision, as a node takes them. scikit-learn's would double it."""
-    distances = -2 * points @ others.T
-    distances += np.einsum("ij,ij->i", points, points)[:, None]
-    distances += np.einsum("ij,ij->i", others, others)
+    distances = np.matmul(*_distance_factors(points, others))
     return np.maximum(distances, 0, out=distances)
+
+
+def _distance_factors(points: Rows, others: Rows) -> tuple[Rows, Rows]:
+    """Two matrices whose product is the squared distances, which saves passes over those."""
+    left = [-2 * points, np.vecdot(points, points), np.ones_like(points[:, 0])]
+    right = [others, np.ones_like(others[:, 0]), np.vecdot(others, others)]
+    return np.column_stack(left), np.column_stack(right).T
 
 
 def total_variance(points: Rows) -> float:

@@ -13,11 +13,16 @@ from edge_node.classification.training.export import export
 from edge_node.classification.training.folds import encode, even_sample, hold_out
 from edge_node.classification.training.kernels import Projection, Rows, principal_axes
 from edge_node.classification.training.selection import (
+    ROUGH_TOLERANCE,
     angle_importance,
     genetic_selection,
     gradient_importance,
 )
-from edge_node.classification.training.svm import Projector, Search, train_svm
+from edge_node.classification.training.svm import (
+    Projector,
+    Search,
+    train_svm,
+)
 from edge_node.classification.training.trained import Trained, common_channels
 from edge_node.detection.events import Excerpt
 from roadside.arrays import Indices
@@ -29,6 +34,10 @@ RANKINGS = {"paper-lj": angle_importance, "paper-gradient": gradient_importance}
 KEEP_ONE_IN = (2, 4, 8)
 # Selection trains up to 400 SVMs, so it sees only this many windows.
 SELECTION_WINDOWS = 1000
+# A clip's windows are much alike, so settings are tried on only a few of them. The chosen one is
+# then validated on all, or on as many as the usual window gives. That calibrates the model, and
+# with fewer windows or fewer folds it was less accurate on Tampere and on simulated passes.
+SEARCHED_A_CLIP, LEAST_SEARCHED, LEAST_VALIDATED = 2, 400, 1500
 
 
 @dataclass(frozen=True)
@@ -57,14 +66,23 @@ def train_as_published(
     owners = [clip for clip, rows in zip(clips, windows, strict=True) for _ in rows]
     rows = np.vstack(windows)
     labels, groups = [clip.label for clip in owners], [clip.group for clip in owners]
+    searched = max(SEARCHED_A_CLIP * len(clips), LEAST_SEARCHED)
     projectors: dict[str, Projector]
     if method.name in (*RANKINGS, "paper-genetic"):
-        choices = _selections(method.name, rows, encode(labels)[1], groups)
+        choices = _selections(method.name, rows, encode(labels)[1], groups, searched)
         projectors = {f"{len(kept)} bins": partial(_select, kept) for kept in choices}
     else:
         projectors = {method.name: partial(_reduce, method, channels)}
     # The paper's spectra are not standardised, and take a sharper kernel than ours.
-    search = Search(projectors, sharpnesses=(0.5, 1.5), penalties=(1.0, 8.0), reach=np.inf)
+    search = Search(
+        projectors,
+        sharpnesses=(0.5, 1.5),
+        penalties=(1.0, 8.0),
+        reach=np.inf,
+        search_step=max(1, len(rows) // searched),
+        validation_step=max(1, min(Method.window // method.window, len(rows) // LEAST_VALIDATED)),
+        tolerance=ROUGH_TOLERANCE,
+    )
     svm = train_svm(rows, labels, groups, search, report)
     content = export(svm, VehicleHeader(classes=svm.classes, recipe=recipe), rows)
     return Trained(content, svm, channels, len(clips))
@@ -76,15 +94,19 @@ def _reduce(method: Method, channels: Sequence[Channel], rows: Rows, codes: Indi
         bins = np.eye(spectra.shape[1])
         width = method.bank_bins or BANK_BINS[channel]
         bank = bins[:, : len(bins) // width * width].reshape(len(bins), -1, width).mean(axis=2)
-        axes, variances = principal_axes(spectra)
-        pca = axes[:, : variances.cumsum().searchsorted(method.variance * variances.sum()) + 1]
-        alone = {"paper-bank": bank, "paper-pca": pca, "paper-bins": bins}
-        blocks.append(np.hstack([bank, pca] if method.name == "paper" else [alone[method.name]]))
+        parts: list[Rows] = {"paper-bins": [bins], "paper-pca": []}.get(method.name, [bank])
+        if method.name in ("paper", "paper-pca"):
+            axes, variances = principal_axes(spectra)
+            kept = variances.cumsum().searchsorted(method.variance * variances.sum()) + 1
+            parts.append(axes[:, :kept])
+        blocks.append(np.hstack(parts))
     return Projection(rows.mean(axis=0), block_diag(*blocks).astype(np.float32))
 
 
-def _selections(name: str, rows: Rows, codes: Indices, groups: Sequence[str]) -> list[Indices]:
-    sample = even_sample(codes, SELECTION_WINDOWS)
+def _selections(
+    name: str, rows: Rows, codes: Indices, groups: Sequence[str], most: int
+) -> list[Indices]:
+    sample = even_sample(codes, min(most, SELECTION_WINDOWS))
     rows, codes = rows[sample], codes[sample]
     if name in RANKINGS:
         order = np.argsort(-RANKINGS[name](rows, codes))

@@ -8,18 +8,21 @@ import numpy as np
 from sklearn.svm import SVC
 
 from edge_node.classification.training.kernels import Rows, kernel_matrix, total_variance
+from edge_node.classification.training.svm import unchecked
 from roadside.arrays import Flags, Indices
 
 POPULATION, CROSSOVER = 10, 0.85  # as published
 # The paper gives neither. On planted features, fitness has stopped rising by then.
 GENERATIONS = 40
 MARGIN_EPSILON = 0.2
+ROUGH_TOLERANCE = 0.1  # of a margin: enough to compare SVMs, in 40% of libsvm's steps
 
 
 def genetic_selection(rows: Rows, codes: Indices, held: Flags, seed: int = 0) -> Indices:
     """The features with which an SVM does best on the `held` rows, by a genetic algorithm."""
     random, length = np.random.default_rng(seed), rows.shape[1]
-    fitness = partial(_accuracy, rows, codes, held)
+    order = held.argsort(kind="stable")
+    fitness = partial(_accuracy, rows[order], codes[order], int((~held).sum()))
     genes = random.random((POPULATION, length)) < 0.5
     scores = np.array([fitness(gene) for gene in genes])
     for _ in range(GENERATIONS):
@@ -37,13 +40,15 @@ def genetic_selection(rows: Rows, codes: Indices, held: Flags, seed: int = 0) ->
     return np.flatnonzero(genes[0])
 
 
-def _accuracy(rows: Rows, codes: Indices, held: Flags, gene: Flags) -> float:
+def _accuracy(rows: Rows, codes: Indices, split: int, gene: Flags) -> float:
+    """Of an SVM that is trained on the rows before `split`, on the others."""
     if not gene.any():
         return 0.0
     points = rows[:, gene]
-    kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[~held])
-    svc = SVC(kernel="precomputed").fit(kernel[~held], codes[~held])
-    return float(np.mean(svc.predict(kernel[held]) == codes[held]))
+    kernel = kernel_matrix("gaussian", 1 / total_variance(points), points, points[:split])
+    with unchecked():
+        svc = SVC(kernel="precomputed", tol=ROUGH_TOLERANCE).fit(kernel[:split], codes[:split])
+        return float(np.mean(svc.predict(kernel[split:]) == codes[split:]))
 
 
 def angle_importance(rows: Rows, codes: Indices) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from sklearn.svm import SVC
 
 from edge_node.classification.training.calibration import calibrate
 from edge_node.classification.training.evaluation import Evaluation, evaluate
-from edge_node.classification.training.folds import encode, even_sample, hold_out
+from edge_node.classification.training.folds import encode, even_sample, hold_out, one_in
 from edge_node.classification.training.kernels import (
     Kernel,
     Projection,
@@ -29,6 +30,7 @@ MAX_FITTED, MAX_SEARCHED, MAX_HELD_OUT = 6000, 2000, 4000
 # An example weighs this power of its class's count: halfway to equal classes. On IDMT-Traffic
 # that ranks trucks better than either end does.
 BALANCE = -0.5
+TOLERANCE = 1e-3  # libsvm's own: how far a margin may be from its optimum
 
 # Fitted to the training side of each fold, so it may use the classes.
 Projector = Callable[[Rows, Indices], Projection]
@@ -49,6 +51,10 @@ class Search:
     # within which 99% of held-out rows lie.
     reach: float = 3.0
     kernel: Kernel = "gaussian"
+    # A fold trains on one row in so many: for every setting, and then for the chosen one.
+    search_step: int = 1
+    validation_step: int = 1
+    tolerance: float = TOLERANCE  # for the folds; the final SVM always has the usual one
 
 
 class Setting(NamedTuple):
@@ -92,22 +98,24 @@ def train_svm(
 
     best: _Trial | None = None
     for done, name in enumerate(search.projectors, 1):
-        trials = validator.trials(name, search.sharpnesses, search.penalties, MAX_SEARCHED)
+        trials = validator.trials(
+            name, search.sharpnesses, search.penalties, MAX_SEARCHED, search.search_step
+        )
         trial = min(trials, key=lambda trial: trial.loss)
         if best is None or trial.loss < best.loss * (1 - search.least_gain):
             best = trial
         report(0.8 * done / len(search.projectors))
     assert best is not None
     name, sharpness, penalty = best.setting
-    if len(rows) > MAX_SEARCHED:
-        [best] = validator.trials(name, [sharpness], [penalty], MAX_FITTED)
+    if len(rows) > MAX_SEARCHED or search.search_step > search.validation_step:
+        [best] = validator.trials(name, [sharpness], [penalty], MAX_FITTED, search.validation_step)
     report(0.95)
 
     chosen = even_sample(codes, MAX_FITTED)
     projection = search.projectors[name](rows[chosen], codes[chosen])
     points = projection(rows[chosen])
     gamma = sharpness / total_variance(points)
-    [(duals, intercepts)] = _fits(search.kernel, gamma, points, codes[chosen], [penalty])
+    [(duals, intercepts)] = _fits(search.kernel, gamma, points, codes[chosen], [penalty], TOLERANCE)
     supporting = duals.any(axis=1)
     return Svm(
         classes,
@@ -145,13 +153,19 @@ class _Validator:
     search: Search
 
     def trials(
-        self, projector: str, sharpnesses: Sequence[float], penalties: Sequence[float], most: int
+        self,
+        projector: str,
+        sharpnesses: Sequence[float],
+        penalties: Sequence[float],
+        most: int,
+        step: int,
     ) -> Iterator[_Trial]:
         margins: dict[Setting, list[Rows]] = defaultdict(list)
         nearest: dict[Setting, list[Rows]] = defaultdict(list)
         held_codes = []
         for fold in self.folds:
-            kept = np.flatnonzero(~fold)[even_sample(self.codes[~fold], most)]
+            kept = np.flatnonzero(~fold)[one_in(step, self.codes[~fold])]
+            kept = kept[even_sample(self.codes[kept], most)]
             held = np.flatnonzero(fold)[even_sample(self.codes[fold], MAX_HELD_OUT)]
             held_codes.append(self.codes[held])
             projection = self.search.projectors[projector](self.rows[kept], self.codes[kept])
@@ -159,7 +173,9 @@ class _Validator:
             held_points = projection(self.rows[held])
             for sharpness in sharpnesses:
                 kind, gamma = self.search.kernel, sharpness / total_variance(points)
-                fits = _fits(kind, gamma, points, self.codes[kept], penalties)
+                fits = _fits(
+                    kind, gamma, points, self.codes[kept], penalties, self.search.tolerance
+                )
                 for penalty, (duals, intercepts) in zip(penalties, fits, strict=True):
                     setting = Setting(projector, sharpness, penalty)
                     supporting = duals.any(axis=1)
@@ -181,22 +197,33 @@ class _Validator:
             yield _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
 
 
+def unchecked() -> AbstractContextManager[None]:
+    """Or scikit-learn would search the whole kernel matrix, and check its options, in each fit."""
+    return config_context(assume_finite=True, skip_parameter_validation=True)
+
+
 def _fits(
-    kind: Kernel, gamma: float, points: Rows, codes: Indices, penalties: Sequence[float]
+    kind: Kernel,
+    gamma: float,
+    points: Rows,
+    codes: Indices,
+    penalties: Sequence[float],
+    tolerance: float,
 ) -> list[tuple[Rows, Rows]]:
     """One for each penalty. The kernel matrix lives only here, so there is never a second."""
     kernel = kernel_matrix(kind, gamma, np.asarray_chkfinite(points), points)
-    with config_context(assume_finite=True):  # or each fit would search the whole matrix
-        return [_fit(kernel, codes, penalty) for penalty in penalties]
+    with unchecked():
+        return [_fit(kernel, codes, penalty, tolerance) for penalty in penalties]
 
 
-def _fit(kernel: Rows, codes: Indices, penalty: float) -> tuple[Rows, Rows]:
+def _fit(kernel: Rows, codes: Indices, penalty: float, tolerance: float) -> tuple[Rows, Rows]:
     """Each class against the rest: a dual coefficient for each example, and an intercept."""
     count = codes.max() + 1
     duals, intercepts = np.zeros((len(codes), count)), np.zeros(count)
     weights = np.bincount(codes)[codes] ** BALANCE
     for code in range(1 if count == 2 else count):
-        svc = SVC(C=penalty, kernel="precomputed", cache_size=20)  # a larger cache gains little
+        # A larger cache gains little.
+        svc = SVC(C=penalty, kernel="precomputed", tol=tolerance, cache_size=20)
         svc.fit(kernel, codes == code, sample_weight=weights / weights.mean())
         duals[svc.support_, code] = svc.dual_coef_[0]
         intercepts[code] = svc.intercept_[0]

@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from edge_node.classification.model_file import Header, ModelFile
 from edge_node.classification.training.evaluation import evaluate
 from edge_node.classification.training.export import export
-from edge_node.classification.training.folds import even_sample, hold_out
+from edge_node.classification.training.folds import even_sample, hold_out, one_in
 from edge_node.classification.training.kernels import Projection, kernel_matrix
 from edge_node.classification.training.svm import Search, train_svm
 from roadside.errors import UserError
@@ -121,3 +121,8 @@ def test_scores_agree_with_scikit_learn():
     precisions = precision_score(truths, predictions, average=None, **classes)
     assert [score.precision for score in result.classes.values()] == pytest.approx(precisions)
     assert sum(row["unknown"] for row in result.confusion.values()) == predictions.count("unknown")
+
+
+def test_thinning_keeps_the_mix_of_classes_and_loses_none():
+    codes = np.array([0] * 9 + [1] + [2] * 4)
+    assert codes[one_in(3, codes)].tolist() == [0, 0, 0, 1, 2, 2]
