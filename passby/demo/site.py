@@ -3,6 +3,8 @@
 import json
 import math
 import queue
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,12 +19,10 @@ from central_hub.web.address import url_file
 from central_hub.web.routes.tally import SIMULATED_TRAFFIC
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
-from edge_node.classification.features.bands import band_energies
 from edge_node.classification.model import Model
 from edge_node.daemon import run_node
 from passby.demo.broker import embedded_broker
 from passby.demo.road import EPISODE_S, endless_blocks, episode
-from passby.simulator.clips import simulated_clip
 from passby.simulator.fleet import FLEET
 from roadside.messages.vehicle import Vehicle
 from roadside.mqtt.link import Link
@@ -32,8 +32,6 @@ from roadside.storage.files import write_atomically
 CORRECTION_WAIT_S = 1.0  # a correction for a late vote comes within this
 _POLL_S = 0.1
 _PAGE_WAIT_S = 10.0
-_CLIPS_PER_CLASS = 60  # about two seconds of work, while the first vehicle approaches
-_FIRST_SEED = 10**9  # far from the seeds of the demo's traffic
 
 
 class CorrectionBuffer:
@@ -129,20 +127,16 @@ class DemoSite:
 
 
 def train_demo_model(path: Path, stop: Event) -> Model | None:
-    """The starter knows only light and heavy, so the demo trains its own. None if stopped."""
-    if stop.is_set():
-        return None
-    # Slow to import, so the hub goes first.
-    from edge_node.classification.training.vehicles import Example, train_on_energies
-
-    examples = [
-        Example(band_energies(simulated_clip(label, seed)), label, str(seed))
-        for seed, label in enumerate([*FLEET] * _CLIPS_PER_CLASS, start=_FIRST_SEED)
-        if not stop.is_set()
-    ]
-    if stop.is_set():
-        return None
-    path.write_bytes(train_on_energies(examples).content)
+    """None if stopped. It takes a process of its own, which can be ended at any moment."""
+    program = sys.executable, "-P", "-m", "passby.demo.training", path
+    with subprocess.Popen(program, process_group=0) as process:  # Ctrl-C does not reach that group
+        while not stop.wait(_POLL_S) and process.poll() is None:
+            pass
+        if stop.is_set():
+            process.kill()
+            return None
+    if process.returncode:
+        raise ChildProcessError(f"training the demo's model ended with status {process.returncode}")
     return Model(path)
 
 

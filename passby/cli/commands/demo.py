@@ -1,10 +1,14 @@
 import sys
 from threading import Event
+from typing import TYPE_CHECKING
 
 import click
 
 from passby.cli.options import POSITIVE, json_option, option
 from passby.cli.terminal import print_json, vehicle_cells
+
+if TYPE_CHECKING:
+    from roadside.messages.vehicle import Vehicle
 
 _ROW = "{:8}  {:15}  {:>10}  {:>4}  {:9}  {:>5}  {}"
 
@@ -46,8 +50,7 @@ def _run_fleet(sites: int, duration_s: float, as_json: bool, stop: Event) -> Non
             if as_json:
                 print_json({"site": site_id} | vehicle.model_dump(mode="json"))
             else:
-                time = f"{vehicle.time.astimezone():%H:%M:%S}"
-                click.echo(_ROW.format(time, *vehicle_cells(vehicle), site_id))
+                _print_row(vehicle, site_id)
             sys.stdout.flush()
 
 
@@ -77,6 +80,9 @@ def _run(duration_s: float, as_json: bool, stop: Event) -> None:
             else:
                 trip = trip_at(offset_s)
                 truth = f"{trip.label}, {trip.speed_kmh:.0f}" if trip else "nothing"
-                cells = ("-" if cell is None else cell for cell in vehicle_cells(vehicle))
-                time = f"{vehicle.time.astimezone():%H:%M:%S}"
-                click.echo(_ROW.format(time, *cells, click.style(truth, dim=True)))
+                _print_row(vehicle, click.style(truth, dim=True))
+
+
+def _print_row(vehicle: "Vehicle", last_cell: str) -> None:
+    cells = ("-" if cell is None else cell for cell in vehicle_cells(vehicle))
+    click.echo(_ROW.format(f"{vehicle.time.astimezone():%H:%M:%S}", *cells, last_cell))
