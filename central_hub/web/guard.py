@@ -13,10 +13,11 @@ from urllib.parse import parse_qs, quote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from central_hub.web.backend import refusal
+from central_hub.web.html_page import html_page
 from roadside.errors import UserError
 
 STATIC = Path(__file__).parent / "static"
@@ -95,10 +96,10 @@ class Guard:
         """The form posts to its own address, and a redirect keeps the part after `#`."""
         page = (STATIC / "login.html").read_text(encoding="utf-8")
         if request.method != "POST":
-            return HTMLResponse(page)
+            return html_page(page)
         form = parse_qs((await request.body()).decode(errors="replace"))
         if not hmac.compare_digest(form.get("token", [""])[0].strip().encode(), self._token):
-            return HTMLResponse(page.replace(" hidden>", ">"), 403)
+            return html_page(page.replace(" hidden>", ">"), 403)
         # One slash at the start, and no backslash, so that it cannot name another server.
         own_path = "/" + quote(request.query_params.get("next", "").lstrip("/"), safe="/?=&")
         response = RedirectResponse(own_path, 303)

@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from central_hub.hub import Hub
@@ -24,15 +24,14 @@ from central_hub.web import routes
 from central_hub.web.address import listening
 from central_hub.web.backend import Backend, refusal
 from central_hub.web.guard import Guard, read_token
+from central_hub.web.html_page import html_page
 from roadside.errors import UserError
 
 MOST_BODY_BYTES = 1 << 20
 _MOST_CONNECTIONS = 200
 _SHUTDOWN_S = 1
 _EXPECTED_ERRORS = (HTTPException, ValidationError, UserError, sqlite3.Error)
-_REFUSAL_PAGE = """<!doctype html>
-<html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Not done · passby</title><link rel="stylesheet" href="/static/style.css">
+_REFUSAL_PAGE = """<title>Not done · passby</title>
 <div class="card login"><h1>Not done</h1><p>{}</p><a href="/">To the start page</a></div>
 """
 
@@ -94,7 +93,7 @@ async def _explain(request: Request, error: Exception) -> Response:
     status, why = _status_and_reason(error)
     # Only a browser that is about to show the answer to a person asks for this type.
     if "application/xhtml+xml" in request.headers.get("accept", ""):
-        return HTMLResponse(_REFUSAL_PAGE.format(escape(why)), status)
+        return html_page(_REFUSAL_PAGE.format(escape(why)), status)
     return refusal(status, why)
 
 

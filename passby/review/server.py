@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from central_hub.web.backend import Query, json_response, read_query
 from central_hub.web.guard import STATIC
+from central_hub.web.html_page import html_page
 from edge_node.detection.events import Samples
 from passby.review import sound
 from passby.review.listening import Listened
@@ -91,7 +92,7 @@ def review_routes(
         return json_response({})
 
     return [
-        Route("/", lambda _: FileResponse(_OWN_STATIC / "review.html")),
+        Route("/", lambda _: html_page(_OWN_STATIC / "review.html")),
         Route("/api/site", state),  # where the hub's scripts look for what a page is about
         Route("/api/sound", wav),
         Route("/api/picture", picture),

@@ -10,7 +10,7 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -28,6 +28,7 @@ from central_hub.counts.traffic import ObservedTraffic
 from central_hub.web.backend import json_response, read_query
 from central_hub.web.download import Download, File
 from central_hub.web.guard import STATIC
+from central_hub.web.html_page import html_page
 from central_hub.web.routes.counts import Chart
 from central_hub.web.routes.downloads import Days, download_routes
 from central_hub.web.routes.metrics import metrics_route
@@ -64,7 +65,7 @@ def centre_routes(store: str) -> list[BaseRoute]:
 
     def site_page(request: Request) -> Response:
         with site_of(request):
-            return FileResponse(_OWN_STATIC / "site.html")
+            return html_page(_OWN_STATIC / "site.html")
 
     def layout(request: Request) -> Response:
         with site_of(request) as (_, site):
@@ -89,7 +90,7 @@ def centre_routes(store: str) -> list[BaseRoute]:
         return Download(site, file, period, partial(_read, read, store, site.id))
 
     return [
-        Route("/", lambda _: FileResponse(_OWN_STATIC / "fleet.html")),
+        Route("/", lambda _: html_page(_OWN_STATIC / "fleet.html")),
         Route("/api/fleet", fleet),
         Route("/api/site", lambda _: json_response({})),  # so times are in the viewer's zone
         metrics_route(FleetMetrics(connect)),

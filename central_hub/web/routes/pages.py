@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from starlette.responses import FileResponse
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from central_hub.web.backend import Backend, json_response
 from central_hub.web.guard import STATIC
+from central_hub.web.html_page import html_page
 from roadside.messages.asyncapi import asyncapi_document
 
 
@@ -16,6 +16,6 @@ def routes(backend: Backend) -> list[BaseRoute]:
     asyncapi = cache(asyncapi_document)
     return [
         Route("/api/asyncapi.json", lambda _: json_response(asyncapi())),
-        *(Route(path, lambda _, page=page: FileResponse(page)) for path, page in pages.items()),
+        *(Route(path, lambda _, page=page: html_page(page)) for path, page in pages.items()),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]

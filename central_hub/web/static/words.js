@@ -26,6 +26,10 @@ export const whole = (value) => (value == null ? "–" : Math.round(value).toLoc
 export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
 export const className = (label) => label.replaceAll("_", " ");
 export const alertName = (kind) => className(kind).replace(/^./, (letter) => letter.toUpperCase());
+export function alertStory({ kind, label, detail, between, until }, nowMs) {
+  if (kind === "queue") return until ? `${detail}; until ${datedClock(until, nowMs)}` : detail;
+  return `${className(label)} ${detail}, ${between.join(" to ")}`;
+}
 export const estimateWords = ({ count, low, high }) => `estimate ${whole(count)} (${whole(low)}\u00a0to\u00a0${whole(high)})`;
 export const verifiedWords = (passed) =>
   passed == null ? "Not verified against a manual count" : `${passed ? "Passed" : "Failed"} its verification`;

@@ -146,6 +146,7 @@ def test_the_page_and_the_metrics_show_the_fleet_behind_the_guard(postgres, brok
             page.locator("#map a", has_text="ahead").locator("circle").last.click()
             expect(page.locator("#notices")).to_contain_text("No collector")
             expect(page.locator("#now")).to_contain_text("150 vehicles today, +50%")
+            expect(page.locator("#alerts")).to_contain_text("car went backward, n1 to n2")
             expect(page.locator(".legend")).to_have_text("<i>busnot observedusual")
             with page.expect_download() as download:
                 page.get_by_text("Vehicles CSV").click()

@@ -61,7 +61,7 @@ function draw() {
   showSome(queues, queueing, (shown) => shown.length
     ? shown.map((site) => el("p", {}, state.siteLink(site.site), " ", state.since(site.queue_since_s, nowMs)))
     : none("None now."));
-  show(alerts, state.alertTable(fleet.alerts.filter(isFound), true));
+  show(alerts, state.alertList(fleet.alerts.filter(isFound), nowMs, true));
   const alerted = new Set(fleet.alerts.filter((alert) => state.isFresh(alert, nowMs)).map(({ site }) => site));
   show(map, siteMap(sites, alerted));
 }

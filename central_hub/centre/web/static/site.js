@@ -23,5 +23,5 @@ onStatus((answer, reachable, refusal) => {
       difference && [", ", difference, ` against the usual ${whole(own.usual_count)}`]),
     own.queue_since_s && el("p", {}, el("strong", {}, "Queue or dense traffic "), state.since(own.queue_since_s, nowMs)),
     own.problems.map((problem) => state.problemLine(problem, nowMs)));
-  show(alerts, state.alertTable(answer.alerts, false));
+  show(alerts, state.alertList(answer.alerts, nowMs, false));
 });

@@ -1,7 +1,7 @@
 // What the fleet page and a site's page both show of the centre's answer.
-import { el, setNotices, table } from "../dom.js";
+import { el, setNotices } from "../dom.js";
 import { explain, MARKS } from "../health.js";
-import { alertName, className, day, duration, minute, timeFormat, whole } from "../words.js";
+import { alertName, alertStory, dayAndMinute, duration, minute, timeFormat, whole } from "../words.js";
 
 const FRESH_MS = 15 * 60000;
 const LEAST_USUAL = 20; // a share of fewer vehicles is mostly chance
@@ -13,7 +13,7 @@ export const mark = (level) => el("b", { class: `mark ${level}` }, MARKS[level])
 export const isFresh = (alert, nowMs) => nowMs - Date.parse(alert.time) < FRESH_MS;
 
 export const since = (seconds, nowMs) =>
-  `since ${day(1000 * seconds)} ${minute(1000 * seconds)} (${duration(nowMs / 1000 - seconds)})`;
+  `since ${dayAndMinute(1000 * seconds)} (${duration(nowMs / 1000 - seconds)})`;
 
 export function problemLine(problem, nowMs) {
   const { name, detail } = explain(problem);
@@ -29,14 +29,11 @@ export function againstUsual({ today_count, usual_count }) {
   return el("span", { class: Math.abs(percent) >= 30 && "unusual" }, `${percent > 0 ? "+" : percent < 0 ? "−" : ""}${whole(Math.abs(percent))}%`);
 }
 
-export function alertTable(alerts, withSite) {
-  const story = (alert) => `${className(alert.label)} ${alert.detail}`;
-  const rows = alerts.map((alert) => [
-    `${day(alert.time)} ${minute(alert.time)}`,
-    el("strong", { title: story(alert) }, alertName(alert.kind)),
-    withSite ? siteLink(alert.site) : alert.between.join(" to "),
-  ]);
-  return rows.length ? table(["Time", "What", "Where"], rows) : el("p", { class: "muted" }, "None.");
+export function alertList(alerts, nowMs, withSite) {
+  const item = (alert) => el("li", { class: alert.kind === "wrong_way" ? "bad" : "warn" },
+    el("p", {}, el("strong", {}, alertName(alert.kind)), " ", dayAndMinute(alert.time), withSite && [" at ", siteLink(alert.site)]),
+    el("p", { class: "muted" }, alertStory(alert, nowMs)));
+  return alerts.length ? el("ul", { class: "alerts" }, alerts.map(item)) : el("p", { class: "muted" }, "None.");
 }
 
 export function showVerdict(level, words) {

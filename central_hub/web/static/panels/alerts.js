@@ -3,7 +3,7 @@ import { card, el, openDialog, setNotices, show } from "../dom.js";
 import { ask, poll, reason } from "../hub.js";
 import { markingStale } from "../staleness.js";
 import { nowMs, onStatus } from "../status.js";
-import { alertName, className, clock, datedClock, whole } from "../words.js";
+import { alertName, alertStory, clock, datedClock, whole } from "../words.js";
 import { offerDownload } from "./downloads.js";
 import { openVehicle } from "./vehicle.js";
 
@@ -21,11 +21,7 @@ let latest = [];
 
 const isWrongWay = ({ kind }) => kind === "wrong_way";
 const level = (alert) => (isWrongWay(alert) ? "bad" : "warn");
-
-function story({ kind, label, detail, between, until }) {
-  if (kind === "queue") return until ? `${detail}; until ${datedClock(until, nowMs())}` : detail;
-  return `${className(label)} ${detail}, ${between.join(" to ")}`;
-}
+const story = (alert) => alertStory(alert, nowMs());
 
 function item(alert) {
   const time = datedClock(alert.time, nowMs());
