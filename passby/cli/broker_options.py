@@ -1,18 +1,17 @@
 """The options that tell a control centre's command where the broker is."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from passby.cli.options import PATH
+from passby.cli.options import PATH, together
 from roadside.errors import UserError
 
 if TYPE_CHECKING:
     from roadside.mqtt.link import Link
 
-_OPTIONS = (
+broker_options = together(
     click.option("--site", "site_file", type=PATH, help="Use this site file's uplink, or broker."),
     click.option("--host", help="The broker.  [default: 127.0.0.1]"),
     click.option("--port", type=click.IntRange(1, 65535), help="[default: 8883 with TLS, or 1883]"),
@@ -25,12 +24,6 @@ _OPTIONS = (
     ),
     click.option("--key-file", type=PATH, help="Its key.  [default: in the same file]"),
 )
-
-
-def broker_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def link_to_every_site(site_file: Path | None, **options: Any) -> "Link":

@@ -1,13 +1,12 @@
 """The options that say how to read another counter's file."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import click
 
 from central_hub.counts.files.choices import Choices
-from passby.cli.options import option
+from passby.cli.options import Decorator, option, together
 
 
 def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -16,11 +15,12 @@ def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     return tuple(condition.partition("=")[::2] for condition in given)
 
 
-def _column(names: str, text: str, **more: Any) -> Callable[[Any], Any]:
+def _column(names: str, text: str, **more: Any) -> Decorator:
     return click.option(*names.split(), metavar="NAME", help=text, **more)
 
 
-_OPTIONS = (
+# `take_choices` gathers them.
+file_options = together(
     _column("--column columns", "The counts; or one for each direction or class.", multiple=True),
     _column("--time-column time_columns", "The time; or the date, then the time.", multiple=True),
     _column("--class-column", "The class. Any column may be named by its number."),
@@ -37,19 +37,11 @@ _OPTIONS = (
     _column("--sheet", "Of a workbook.  [default: the longest]"),
     click.option("--vehicle-list", is_flag=True, help="Each row is one vehicle, not a count."),
 )
-
-
-def file_options(command: Callable[..., None]) -> Callable[..., None]:
-    """`take_choices` gathers them."""
-    for add in reversed(_OPTIONS):
-        command = add(command)
-    return command
-
-
-def motion_options(command: Callable[..., None]) -> Callable[..., None]:
-    """For a command that also reads directions and speeds."""
-    direction = _column("--direction-column", "The direction, with any two names.")
-    return direction(_column("--speed-column", "The speed, in --units if it gives none.")(command))
+# For a command that also reads directions and speeds.
+motion_options = together(
+    _column("--direction-column", "The direction, with any two names."),
+    _column("--speed-column", "The speed, in --units if it gives none."),
+)
 
 
 def take_choices(options: dict[str, Any]) -> Choices:

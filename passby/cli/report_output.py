@@ -1,17 +1,16 @@
 """The options that `report` and `survey` share, and how they print and save a report."""
 
 import gc
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from passby.cli.options import PATH, json_option, option
+from passby.cli.options import PATH, Number, json_option, option, together
 from passby.cli.terminal import print_sentences, print_table
-from passby.offline.options import DAY_MINUTES, OptionError
+from passby.offline.options import DAY_MINUTES
 from passby.offline.report_files import SUFFIXES, check_files, write_files
 
 if TYPE_CHECKING:
@@ -19,8 +18,9 @@ if TYPE_CHECKING:
     from central_hub.reports.report import Report
     from central_hub.reports.study import Study
 
-_LIMIT, _FACTOR = click.FloatRange(0, 300, min_open=True), click.FloatRange(0.1, 10)
-_OUTPUT_OPTIONS = (
+_LIMIT, _FACTOR = Number(0, 300, min_open=True), Number(0.1, 10)
+# Take them as `**outputs`, and give that to each of the functions below.
+output_options = together(
     click.option("--title", help="The report's title."),
     click.option("--place", help="Where the count was made."),
     click.option("--directions", nargs=2, metavar="FORWARD BACKWARD", help="Their names."),
@@ -33,31 +33,21 @@ _OUTPUT_OPTIONS = (
     click.option("--vehicles", "vehicles_file", type=PATH, help="Write the vehicles as CSV."),
     json_option,
 )
-
-
-def period_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `start`, `end`, `time_zone` and `bin_minutes`."""
-    start = option("--from start", str, None, "Start at this local date or time.", metavar="TIME")
-    end = option("--to end", str, None, "End at this time, or after this date.", metavar="TIME")
-    zone = click.option("--time-zone", help="Such as Europe/Berlin.  [default: the site's, or UTC]")
-    width_help = "Any number that divides a day.  [default: the site's, or 15]"
-    width = click.option("--bin-minutes", type=click.IntRange(1, DAY_MINUTES), help=width_help)
-    return start(end(zone(width(command))))
-
-
-def output_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Take them as `**outputs`, and give that to each of the functions below."""
-    for add in reversed(_OUTPUT_OPTIONS):
-        command = add(command)
-    return command
+period_options = together(
+    option("--from start", str, None, "Start at this local date or time.", metavar="TIME"),
+    option("--to end", str, None, "End at this time, or after this date.", metavar="TIME"),
+    click.option("--time-zone", help="Such as Europe/Berlin.  [default: the site's, or UTC]"),
+    click.option(
+        "--bin-minutes",
+        type=click.IntRange(1, DAY_MINUTES),
+        help="Any number that divides a day.  [default: the site's, or 15]",
+    ),
+)
 
 
 def study_of(outputs: Mapping[str, Any]) -> "Study":
     from central_hub.reports.study import Study
 
-    for name in "speed_limit", "seasonal_factor":
-        if math.isnan(outputs[name] or 0):  # click's ranges let NaN through
-            raise OptionError(f"--{name.replace('_', '-')}", "is not a number", "Give one")
     return Study(**{field.name: outputs[field.name] for field in fields(Study)})
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, json_option, option
+from passby.cli.options import PATH, Number, json_option, option
 from passby.cli.terminal import level_meters, print_json, progress_bar
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -11,9 +11,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @click.command()
 @click.argument("site_file", metavar="SITE.toml", type=PATH)
 @click.argument("node_id", required=False)
-@option(
-    "--seconds", click.FloatRange(1), None, "How long to listen.  [default: 5; with a pair, 60]"
-)
+@option("--seconds", Number(1), None, "How long to listen.  [default: 5; with a pair, 60]")
 @json_option
 def command(site_file: Path, node_id: str | None, seconds: float | None, as_json: bool) -> None:
     """Test a node or a whole site, with a remedy for each failure.

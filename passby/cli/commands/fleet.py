@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from passby.cli.broker_options import broker_options, link_to_every_site
-from passby.cli.options import json_option, option
+from passby.cli.options import Number, json_option, option
 from passby.cli.terminal import percent, print_json, print_table
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _UNWELL = 3  # 1 and 2 are errors of the command itself
 
 @click.command()
 @broker_options
-@option("--wait quiet_s", click.FloatRange(0.05, 600), 0.5, "Seconds to wait for another site.")
+@option("--wait quiet_s", Number(0.05, 600), 0.5, "Seconds to wait for another site.")
 @click.option(
     "--check", is_flag=True, help=f"Exit with {_UNWELL} if a site is offline or has a fault."
 )

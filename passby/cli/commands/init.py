@@ -2,14 +2,14 @@ from typing import Any
 
 import click
 
-from passby.cli.options import PATH, option
+from passby.cli.options import PATH, Number, option
 
 
 @click.command()
 @click.argument("site_file", type=PATH, default="site.toml")
 @click.option("--id", "site_id", default="site-1", show_default=True, help="The site's name.")
 @click.option("--nodes", type=click.IntRange(1, 64), default=8, show_default=True)
-@option("--spacing", click.FloatRange(1, 1000), 15.0, "Metres between nodes.")
+@option("--spacing", Number(1, 1000), 15.0, "Metres between nodes.")
 @click.option("--hub", default="hub.local", show_default=True, help="The hub's name or address.")
 def command(**options: Any) -> None:
     """Write a commented site file to start from.

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, POSITIVE, option, pair_option
+from passby.cli.options import PATH, POSITIVE, Number, option, pair_option
 
 
 @click.command()
@@ -12,7 +12,7 @@ from passby.cli.options import PATH, POSITIVE, option, pair_option
 @click.option("--device", help="With no site file: the audio input.  [default: the system's]")
 @pair_option
 @option("--duration", POSITIVE, None, "Seconds to record.")
-@option("--file-minutes", click.FloatRange(0.01), 10, "The length of each file.")
+@option("--file-minutes", Number(0.01), 10, "The length of each file.")
 @option("--quota-mb", click.IntRange(1), 2000, "Above this, the oldest recordings are deleted.")
 def command(
     site_file: Path | None,

@@ -4,15 +4,22 @@ from typing import Any
 
 import click
 
-from passby.cli.options import PATH, TIME, json_option, lanes_option, model_option, pair_option
+from passby.cli.options import (
+    PATH,
+    TIME,
+    channel_options,
+    json_option,
+    lanes_option,
+    model_option,
+    pair_option,
+)
 from passby.cli.terminal import percent, print_table, progress_bar, vehicle_cells
 
 
 @click.command()
 @click.argument("recording", type=PATH, required=False, metavar="[RECORDING | FOLDER | SITE.toml]")
-@click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
+@channel_options
 @click.option("--geophone", type=PATH, help="A geophone's recording that starts with RECORDING.")
-@click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
 @pair_option
 @lanes_option
 @model_option

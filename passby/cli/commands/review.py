@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, model_option
+from passby.cli.options import PATH, channel_options, model_option
 from passby.cli.terminal import progress_bar
 
 
@@ -10,8 +10,7 @@ from passby.cli.terminal import progress_bar
 @click.argument("recording", type=PATH)
 @click.option("--out", type=PATH, help="The tally.  [default: NAME-tally.csv, by the recording]")
 @click.option("--classes", metavar="A,B,...", help="For the keys 1 to 9.  [default: the model's]")
-@click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
-@click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
+@channel_options
 @model_option
 @click.option("--port", type=click.IntRange(0, 65535), help="[default: 8472, or a free one]")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")

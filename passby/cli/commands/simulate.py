@@ -1,32 +1,20 @@
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from passby.cli.options import PATH, json_option, option
+from passby.cli.options import PATH, Decorator, Number, json_option, option
 from passby.cli.terminal import print_json, progress_bar
 from passby.offline.options import OptionError
 
-
-class _Number(click.FloatRange):
-    name = "number"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if number != number:  # NaN passes every range check
-            self.fail("it is not a number.", param, ctx)
-        return number
-
-
-_FLOW, _SHARE, _SPEED = _Number(0, 7200), _Number(0, 1), _Number(10, 130)
+_FLOW, _SHARE, _SPEED = Number(0, 7200), Number(0, 1), Number(10, 130)
 _LONGEST_MINUTES = 720  # a two-channel WAV file reaches its limit of 4 GiB in 15 hours
 _LISTED_MINUTES = 60  # a list may span weeks, and an hour of eight nodes is already 2.3 GB
-_OFFSET = _Number(0, _LONGEST_MINUTES * 60)
+_OFFSET = Number(0, _LONGEST_MINUTES * 60)
 
 
-def _repeated(names: str, kind: Any, metavar: str, text: str) -> Callable[[Any], Any]:
+def _repeated(names: str, kind: Any, metavar: str, text: str) -> Decorator:
     return option(names, kind, (), f"{text} Can be repeated.", multiple=True, metavar=metavar)
 
 
@@ -36,7 +24,7 @@ def _given(name: str) -> bool:
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
-@option("--minutes", _Number(0.05, _LONGEST_MINUTES), 10, "Length of the recordings.")
+@option("--minutes", Number(0.05, _LONGEST_MINUTES), 10, "Length of the recordings.")
 @click.option(
     "--arrivals",
     type=PATH,
@@ -48,10 +36,10 @@ def _given(name: str) -> bool:
 @option("--seed", click.IntRange(min=0), 0, "Changes the traffic, never the site.")
 @option("--backward-flow", _FLOW, 0, "Vehicles an hour the other way.")
 @option("--speeds speeds_kmh", (_SPEED, _SPEED), (35, 70), "10 to 130 km/h.", metavar="LOW HIGH")
-@option("--headway-s", _Number(0.5, 60), 2, "The shortest time between vehicles in a lane.")
-@option("--platoon-share", _Number(0, 0.95), 0, "Vehicles that follow closely.")
+@option("--headway-s", Number(0.5, 60), 2, "The shortest time between vehicles in a lane.")
+@option("--platoon-share", Number(0, 0.95), 0, "Vehicles that follow closely.")
 @click.option("--overtaking", is_flag=True, help="Fast vehicles pass slow ones.")
-@option("--acceleration-m-s2", _Number(0, 5), 0, "The most that vehicles brake or speed up.")
+@option("--acceleration-m-s2", Number(0, 5), 0, "The most that vehicles brake or speed up.")
 @click.option(
     "--queue-s", type=(_OFFSET, _OFFSET), metavar="FROM TO", help="When there is a queue."
 )
@@ -59,18 +47,18 @@ def _given(name: str) -> bool:
 @option("--stopping-share", _SHARE, 0, "Vehicles that stop between nodes.")
 @option("--hard-braking-share", _SHARE, 0, "Vehicles that brake hard between nodes.")
 @option("--far-flow", _FLOW, 0, "Vehicles an hour on another carriageway, not in the truth.")
-@option("--far-separation-m", _Number(1, 200), 20, "How much further away that is.")
+@option("--far-separation-m", Number(1, 200), 20, "How much further away that is.")
 @option("--disturbances-per-hour", _FLOW, 0, "Noises from a fixed place.")
 @option("--nodes", click.IntRange(1, 64), 8, "Nodes on alternating sides, named n1, n2, ...")
-@option("--spacing-m", _Number(1, 75), 15, "The distance between them.")
+@option("--spacing-m", Number(1, 75), 15, "The distance between them.")
 @click.option("--facing", is_flag=True, help="Place the nodes in pairs across the road.")
-@_repeated("--at positions_m", _Number(-2500, 2500), "METRES", "The position of one node.")
+@_repeated("--at positions_m", Number(-2500, 2500), "METRES", "The position of one node.")
 @_repeated("--deaf", str, "NODE", "A node that hears only noise.")
-@_repeated("--clock-offset", (str, _Number(-600, 600)), "NODE SECONDS", "A clock that is ahead.")
-@_repeated("--gain-change", (str, _OFFSET, _Number(-120, 60)), "NODE SECONDS DB", "A step in gain.")
+@_repeated("--clock-offset", (str, Number(-600, 600)), "NODE SECONDS", "A clock that is ahead.")
+@_repeated("--gain-change", (str, _OFFSET, Number(-120, 60)), "NODE SECONDS DB", "A step in gain.")
 @click.option("--voices", type=PATH, metavar="CLIPS", help="Use these real clips as the sound.")
 @click.option(
-    "--pair", "pair_m", type=_Number(0.1, 1), metavar="SPACING_M", help="Two microphones a node."
+    "--pair", "pair_m", type=Number(0.1, 1), metavar="SPACING_M", help="Two microphones a node."
 )
 @json_option
 def command(

@@ -5,7 +5,16 @@ from typing import Any
 import click
 
 from passby.cli import report_output
-from passby.cli.options import PATH, POSITIVE, TIME, lanes_option, model_option, option, pair_option
+from passby.cli.options import (
+    PATH,
+    POSITIVE,
+    TIME,
+    channel_options,
+    lanes_option,
+    model_option,
+    option,
+    pair_option,
+)
 from passby.cli.terminal import progress_bar
 from passby.offline.options import check_bin_minutes
 
@@ -17,8 +26,7 @@ _REPORT_S = 300.0  # allowed after Ctrl-C, for a long survey's report on a small
 @click.argument("recordings", type=PATH, nargs=-1, metavar="[RECORDING... | SURVEY.db]")
 @option("--start starts", TIME, (), "When each recording began, in --time-zone.", multiple=True)
 @click.option("--device", help="The audio input.  [default: the system's]")
-@click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
-@click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
+@channel_options
 @pair_option
 @lanes_option
 @model_option
@@ -66,14 +74,14 @@ def command(
     from passby.offline.survey import live, recorded, store
     from roadside.system.service import become_service
 
-    stores = [path for path in recordings if path.suffix.lower() == SURVEY_FILE.suffix]
+    stores = list(filter(store.is_survey, recordings))
     if recordings and (device or duration or out):
         raise click.UsageError("--device, --duration and --out are for listening, with no file.")
     if starts and (stores or not recordings):
         raise click.UsageError("--start is only for recordings.")
     if stores and len(recordings) > 1:
         raise click.UsageError(f"Name {stores[0]} alone.")
-    if out and out.suffix.lower() != SURVEY_FILE.suffix:
+    if out and not store.is_survey(out):
         raise click.UsageError(f"--out names a file that ends in {SURVEY_FILE.suffix}.")
     check_bin_minutes(bin_minutes)
     zone = parse_zone(time_zone or "UTC")

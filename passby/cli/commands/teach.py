@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from passby.cli.options import PATH, json_option, option
+from passby.cli.options import PATH, Number, json_option, option
 from passby.cli.terminal import percent, print_json, print_table, progress_bar
 
 
@@ -11,7 +11,7 @@ from passby.cli.terminal import percent, print_json, print_table, progress_bar
 @click.option("--roll-back", is_flag=True, help="Restore the models from before the last training.")
 @click.option("--undo", metavar="ID", help="Roll back this training, and all after it.")
 @click.option("--status", is_flag=True, help="Only show the nodes and the latest trainings.")
-@option("--wait wait_s", click.FloatRange(0), 300, "Seconds to wait. The nodes continue after it.")
+@option("--wait wait_s", Number(0), 300, "Seconds to wait. The nodes continue after it.")
 @json_option
 def command(
     site_file: Path, roll_back: bool, undo: str | None, status: bool, wait_s: float, as_json: bool

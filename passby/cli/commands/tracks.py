@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from passby.cli.options import PATH, json_option, option, plot_option
+from passby.cli.options import PATH, Number, json_option, option, plot_option
 from passby.cli.terminal import print_json, print_table
 
 _SOLVERS = "half", "reweighted", "l1", "l2"
@@ -28,7 +28,7 @@ def command() -> None:
 @_file_argument
 @click.option("--out", type=PATH, required=True, help="The model file to write.")
 @option("--routes route_count", click.IntRange(1, 200), None, "Find this many; ignore labels.")
-@option("--false-flags", click.FloatRange(0, 0.1), 0.03, "The share of normal tracks to flag.")
+@option("--false-flags", Number(0, 0.1), 0.03, "The share of normal tracks to flag.")
 @option("--solver", click.Choice(_SOLVERS), "half", "`half` and `reweighted` solve for p = 1/2.")
 @option("--nonzeros", click.IntRange(1, 16), None, "Explain each track by this many known ones.")
 @plot_option

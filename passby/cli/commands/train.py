@@ -3,7 +3,7 @@ from typing import get_args
 
 import click
 
-from passby.cli.options import PATH, json_option, option
+from passby.cli.options import PATH, Number, channel_options, json_option, option
 from passby.cli.terminal import print_json, print_table, progress_bar
 from passby.offline.options import Recipe
 
@@ -16,11 +16,10 @@ _WINDOWS = 256, 512, 1024, 2048, 4096
 )
 @click.option("--out", type=PATH, required=True, help="The model file; for a site, a folder.")
 @click.option("--labels", type=PATH, help="A tally: a CSV file of offset_s and label.")
-@click.option("--channel", type=click.IntRange(1), help="A recording's microphone.  [default: 1]")
-@click.option("--geophone-channel", type=click.IntRange(1), help="A recording's geophone.")
+@channel_options
 @click.option("--recipe", type=click.Choice(get_args(Recipe)), default="default", show_default=True)
 @option("--window", click.Choice(_WINDOWS), None, "Samples in a window.  [default: 1024]")
-@option("--variance", click.FloatRange(0.5, 1), None, "Share that PCA keeps.  [default: 0.95]")
+@option("--variance", Number(0.5, 1), None, "Share that PCA keeps.  [default: 0.95]")
 @option("--bank-bins", click.IntRange(2, 10), None, "Bins in a filter.  [default: 5; geophone 2]")
 @json_option
 def command(

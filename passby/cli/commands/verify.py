@@ -9,6 +9,8 @@ from passby.cli.file_options import file_options, motion_options, take_choices
 from passby.cli.options import (
     PATH,
     TIME,
+    Number,
+    channel_options,
     json_option,
     lanes_option,
     model_option,
@@ -17,7 +19,7 @@ from passby.cli.options import (
 )
 from passby.cli.terminal import progress_bar
 
-_PERCENT = click.FloatRange(0, 100)
+_PERCENT = Number(0, 100)
 _CENTURY_S = 3e9
 
 
@@ -31,7 +33,7 @@ _CENTURY_S = 3e9
 @click.option("--time-zone", help="Of times that give none.  [default: the site's, or UTC]")
 @option(
     "--clock-ahead clock_ahead_s",
-    click.FloatRange(-_CENTURY_S, _CENTURY_S),
+    Number(-_CENTURY_S, _CENTURY_S),
     None,
     "How far ahead the reference's clock is.  [default: found from the traffic]",
     metavar="SECONDS",
@@ -42,8 +44,7 @@ _CENTURY_S = 3e9
 @option("--classed", _PERCENT, 90, "The percentage of those that must have the right class.")
 @option("--direction", _PERCENT, 95, "The percentage of those that must have the right direction.")
 @click.option("--groups", "by_group", is_flag=True, help="Compare only light and heavy.")
-@click.option("--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]")
-@click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel.")
+@channel_options
 @pair_option
 @lanes_option
 @model_option
