@@ -1,27 +1,36 @@
 """The functions of `import passby`. Each calls the same code as its command."""
 
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from datetime import date, datetime
 from functools import wraps
-from inspect import signature
+from inspect import Parameter, Signature, signature
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Literal, ParamSpec, TypeVar
+from typing import Annotated, Literal, ParamSpec, TypeVar, Unpack, get_args
 
 import numpy as np
 from pydantic import ConfigDict, Field, InstanceOf, PositiveInt, ValidationError, validate_call
 
-from central_hub.counts.files.choices import Choices
 from central_hub.reports.period import parse_period, parse_zone
 from central_hub.reports.report import Report
-from central_hub.reports.study import Study
 from central_hub.verification.comparison import Terms
 from central_hub.verification.results import Tolerances, Verification
 from edge_node.classification.features.paper import Window
 from edge_node.classification.model import Model
 from passby import results
+from passby.api_options import (
+    CountFileOptions,
+    File,
+    ReportOptions,
+    StudyOptions,
+    TrafficFileOptions,
+    Units,
+    choices_of,
+    period_of,
+    study_of,
+)
 from passby.offline import (
     arrays,
     calibration,
@@ -37,18 +46,15 @@ from passby.offline.feedback import QUIET, STRICT
 from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
 from passby.offline.survey.recorded import survey_files
+from passby.offline.survey.store import is_survey, read_survey
 from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 from roadside.storage.database import explain
 
-File = str | PathLike[str]
 Files = File | Annotated[Sequence[File], Field(min_length=1)]
 Array = InstanceOf[np.ndarray]
 Replayed = InstanceOf[ReplayedVehicles[results.VehicleRow]]
 Listed = Sequence[results.VehicleRow | results.VoteRow]
-Columns = str | int | Sequence[str | int]  # titles, or numbers from 1
-SpeedLimit = Annotated[float, Field(gt=0, le=300)]
-SeasonalFactor = Annotated[float, Field(ge=0.1, le=10)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -56,7 +62,7 @@ _R = TypeVar("_R")
 
 def _public(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Checks the arguments against their annotations, and makes every fault a `UserError`."""
-    checked = validate_call(config=ConfigDict(defer_build=True))(function)
+    checked = validate_call(config=ConfigDict(defer_build=True, extra="forbid"))(function)
 
     @wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
@@ -69,11 +75,25 @@ def _public(function: Callable[_P, _R]) -> Callable[_P, _R]:
         except ValidationError as error:
             first, *others = error.errors()
             name = first["loc"][0] if first["loc"] else function.__name__
-            name = next(iter(signature(function).parameters)) if name == 0 else name
+            if isinstance(name, int):  # it was given by position
+                name = dict(enumerate(signature(call).parameters)).get(name, function.__name__)
             cause = "has a wrong type or value" if others else first["msg"]  # a union gives several
             raise OptionError(name, cause, f"See help(passby.{function.__name__})") from None
 
+    call.__signature__ = _with_each_option(signature(function))  # type: ignore[attr-defined]
     return call
+
+
+def _with_each_option(declared: Signature) -> Signature:
+    """So that `help` and a notebook list what `**options` stands for."""
+    parameters = dict(declared.parameters)
+    if shared := parameters.pop("options", None):
+        for name, hint in get_args(shared.annotation)[0].__annotations__.items():
+            default = False if hint is bool else None
+            parameters[name] = Parameter(
+                name, Parameter.KEYWORD_ONLY, default=default, annotation=hint
+            )
+    return declared.replace(parameters=list(parameters.values()))
 
 
 @_public
@@ -122,34 +142,13 @@ def report(
     vehicles: Annotated[File | Replayed | Listed, Field(union_mode="left_to_right")],
     *,
     site: str | None = None,
-    start: date | str | None = None,
-    end: date | str | None = None,
-    time_zone: str | None = None,
-    bin_minutes: PositiveInt | None = None,
-    title: str | None = None,
-    place: str | None = None,
-    directions: tuple[str, str] | None = None,
-    speed_limit: SpeedLimit | None = None,
-    units: Literal["kmh", "mph"] | None = None,
-    seasonal_factor: SeasonalFactor | None = None,
-    column: Columns | None = None,
-    time_column: Columns | None = None,
-    class_column: str | int | None = None,
-    where: Mapping[str, str | int] | None = None,
-    dates: Literal["dmy", "mdy", "ymd"] | None = None,
-    sheet: str | None = None,
-    vehicle_list: bool = False,
-    direction_column: str | int | None = None,
-    speed_column: str | int | None = None,
+    **options: Unpack[ReportOptions],
 ) -> results.TrafficReport:
     """As `passby report`, of a site file, a table, a centre's `site`, or a `replay` or `detect`."""
     source = fspath(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
-    first, last = (str(time) if time else None for time in (start, end))
-    study = Study(title, place, directions, speed_limit, units, seasonal_factor)
-    choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
-    way, speed = _title(direction_column), _title(speed_column)
-    choices = replace(choices, direction_column=way, speed_column=speed, units=units)
-    made = reporting.make_report(source, first, last, time_zone, bin_minutes, study, choices, site)
+    binning = options.get("time_zone"), options.get("bin_minutes")
+    study, choices = study_of(options), choices_of(options, options.get("units"))
+    made = reporting.make_report(source, *period_of(options), *binning, study, choices, site)
     return results.TrafficReport.of(made)
 
 
@@ -163,28 +162,21 @@ def survey(
     pair_m: float | None = None,
     lanes_m: tuple[float, float] | None = None,
     model: File | None = None,
-    start: date | str | None = None,
-    end: date | str | None = None,
-    time_zone: str | None = None,
-    bin_minutes: PositiveInt | None = None,
-    title: str | None = None,
-    place: str | None = None,
-    directions: tuple[str, str] | None = None,
-    speed_limit: SpeedLimit | None = None,
-    units: Literal["kmh", "mph"] | None = None,
-    seasonal_factor: SeasonalFactor | None = None,
+    **options: Unpack[StudyOptions],
 ) -> results.TrafficReport:
     """As `passby survey RECORDING...`. `starts` is `--start`; `start` and `end` are the period."""
-    check_bin_minutes(bin_minutes)
-    paths, zone = _paths(recordings), parse_zone(time_zone or "UTC")
-    period = parse_period(str(start) if start else None, str(end) if end else None, zone)
+    check_bin_minutes(bin_minutes := options.get("bin_minutes"))
+    paths, zone = _paths(recordings), parse_zone(options.get("time_zone") or "UTC")
+    period = parse_period(*period_of(options), zone)
     listed = [starts] if isinstance(starts, datetime | str) else starts
-    pair = node_replay.given_pair(pair_m, lanes_m)
-    numbers = node_replay.given_channels(channel, geophone_channel, pair)
-    times = [parse_time(str(time)) for time in listed]
-    traffic = survey_files(paths, times, numbers, _path(model), zone, pair=pair)
-    study = Study(title, place, directions, speed_limit, units, seasonal_factor)
-    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, study)
+    if len(paths) == 1 and is_survey(paths[0]):
+        traffic = read_survey(paths[0], node_replay.checked_lanes(lanes_m))
+    else:
+        pair = node_replay.given_pair(pair_m, lanes_m)
+        numbers = node_replay.given_channels(channel, geophone_channel, pair)
+        times = [parse_time(str(time)) for time in listed]
+        traffic = survey_files(paths, times, numbers, _path(model), zone, pair=pair)
+    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, study_of(options))
     return results.TrafficReport.of(made)
 
 
@@ -228,21 +220,11 @@ def verify(
     lanes_m: tuple[float, float] | None = None,
     model: File | None = None,
     models: File | None = None,
-    column: Columns | None = None,
-    time_column: Columns | None = None,
-    class_column: str | int | None = None,
-    where: Mapping[str, str | int] | None = None,
-    dates: Literal["dmy", "mdy", "ymd"] | None = None,
-    sheet: str | None = None,
-    vehicle_list: bool = False,
-    direction_column: str | int | None = None,
-    speed_column: str | int | None = None,
-    units: Literal["kmh", "mph"] | None = None,
+    units: Units | None = None,
+    **options: Unpack[TrafficFileOptions],
 ) -> Verification:
     """Compare a recording or a site with a tally or another counter, as `passby verify`."""
     tolerances = Tolerances(count_error / 100, found / 100, classed / 100, direction / 100)
-    choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
-    way, speed = _title(direction_column), _title(speed_column)
     sensors = channel, geophone_channel, _path(model), pair_m, lanes_m, _path(models)
     return verifying.verify(
         Path(source),
@@ -251,7 +233,7 @@ def verify(
         _time(start),
         time_zone,
         verifying.ReplayOptions(*sensors),
-        replace(choices, direction_column=way, speed_column=speed, units=units),
+        choices_of(options, units),
         verifying.PageOptions(_path(html), title, place),
     )
 
@@ -309,50 +291,16 @@ def classify(
 def forecast(
     files: Files,
     *,
-    column: Columns | None = None,
-    time_column: Columns | None = None,
-    class_column: str | int | None = None,
-    where: Mapping[str, str | int] | None = None,
-    dates: Literal["dmy", "mdy", "ymd"] | None = None,
-    sheet: str | None = None,
-    vehicle_list: bool = False,
     bin_minutes: BinMinutes | None = None,
     steps: PositiveInt | None = None,
     backtest: date | str | None = None,
     recipe: Literal["default", "paper"] = "default",
+    **options: Unpack[CountFileOptions],
 ) -> list[results.ForecastRow]:
     """Forecast the flow from count files or a site file, as `passby forecast`."""
-    choices = _choices(column, time_column, class_column, where, dates, sheet, vehicle_list)
-    history = forecasting.CountHistory(_paths(files), choices, bin_minutes)
+    history = forecasting.CountHistory(_paths(files), choices_of(options), bin_minutes)
     forecasts = history.forecast(recipe, steps, _time(backtest))
     return [results.ForecastRow(**row) for row in history.rows(forecasts)]
-
-
-def _choices(
-    column: Columns | None,
-    time_column: Columns | None,
-    class_column: str | int | None,
-    where: Mapping[str, str | int] | None,
-    dates: str | None,
-    sheet: str | None,
-    vehicle_list: bool,
-) -> Choices:
-    def titles(given: Columns | None) -> tuple[str, ...]:
-        return tuple(map(str, [given] if isinstance(given, str | int) else given or ()))
-
-    return Choices(
-        titles(column),
-        titles(time_column),
-        _title(class_column),
-        date_order=dates,
-        where=tuple((name, str(value)) for name, value in (where or {}).items()),
-        sheet=sheet,
-        vehicle_list=vehicle_list,
-    )
-
-
-def _title(column: str | int | None) -> str | None:
-    return None if column is None else str(column)
 
 
 def _path(file: File | None) -> Path | None:

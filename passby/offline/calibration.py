@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from central_hub.counts.files.vehicle_columns import read_headings
 from central_hub.counts.traffic import HEADINGS, KM_PER_UNIT, pack
 from central_hub.reports.period import parse_zone
 from edge_node.recordings.dated_blocks import DatedBlocks
@@ -13,7 +14,7 @@ from edge_node.recordings.timeline import find_recordings
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.node_replay import dated_votes, given_channels, given_pair
 from passby.offline.options import OptionError
-from passby.offline.survey.store import read_survey
+from passby.offline.survey.store import is_survey, read_survey
 from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.tables.reading import read_table
@@ -47,7 +48,7 @@ def calibrate(
     """From a recording, a folder or a survey's file. The forward lane, then the backward one."""
     zone = parse_zone(time_zone or "UTC")
     rows, from_start = _read_known(known, zone)
-    if source.suffix.lower() == ".db":
+    if is_survey(source):
         traffic = read_survey(source, TRIAL_LANES_M)
         start_s = (traffic.extent() or (0.0,))[0]
         vehicles = traffic.vehicles
@@ -64,8 +65,8 @@ def calibrate(
         )
         start_s = blocks.origin_epoch_s
     ratios: list[list[float]] = [[], []]
-    for time_s, speed_kmh, headings in rows:
-        alike = vehicles[np.isin(vehicles["heading"], headings)]
+    for time_s, speed_kmh, heading in rows:
+        alike = vehicles[(vehicles["heading"] == heading) | (HEADINGS[heading] == "unknown")]
         apart_s = np.append(abs(alike["time_s"] - time_s - start_s * from_start), (np.inf, np.inf))
         nearest, second = np.argsort(apart_s)[:2]
         is_meant = apart_s[nearest] < min(WITHIN_S, apart_s[second] - CLEARLY_NEARER_S)
@@ -87,8 +88,8 @@ def _lane(direction: str, distances_m: Floats) -> LaneCalibration:
     return LaneCalibration(direction, count, round(lane_m, 2), round(1.25 * sd_m / count**0.5, 2))
 
 
-def _read_known(path: Path, zone: tzinfo) -> tuple[list[tuple[float, float, list[int]]], bool]:
-    """Each vehicle's time, speed and possible headings; and whether the times are offsets."""
+def _read_known(path: Path, zone: tzinfo) -> tuple[list[tuple[float, float, int]], bool]:
+    """Each vehicle's time, speed and heading; and whether the times are offsets."""
     table = read_table(path, [_TIMES, _SPEEDS])
     times_s = table.numbers("offset_s") if "offset_s" in table else table.times("time", zone)
     column = next(name for name in _SPEEDS if name in table)
@@ -96,14 +97,5 @@ def _read_known(path: Path, zone: tzinfo) -> tuple[list[tuple[float, float, list
     table.refuse(
         column, (speeds_kmh < 5) | (speeds_kmh > 250), "is not a vehicle's speed", "Correct it"
     )
-    directions = (
-        table.labels("direction", blanks=True) if "direction" in table else [""] * len(table)
-    )
-    unknown = ~np.isin(directions, ("", "forward", "backward"))
-    table.refuse("direction", unknown, "is not a direction", "Write forward, backward or nothing")
-    headings = [
-        [code for code, name in enumerate(HEADINGS) if one in (name, "")] for one in directions
-    ]
-    return list(
-        zip(times_s.tolist(), speeds_kmh.tolist(), headings, strict=True)
-    ), "offset_s" in table
+    rows = zip(times_s.tolist(), speeds_kmh.tolist(), read_headings(table).tolist(), strict=True)
+    return list(rows), "offset_s" in table

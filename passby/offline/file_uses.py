@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from central_hub.counts.coverage import Intervals, merge_intervals
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import (
     FOLLOWS,
@@ -49,6 +50,23 @@ def file_uses(timeline: Timeline, blocks: DatedBlocks) -> list[FileUse]:
         for each in timeline.unused
     ]
     return [_use_of(dated, blocks) for dated in timeline.recordings] + unused
+
+
+def require_one_used(uses: Sequence[FileUse]) -> None:
+    if not any(use.used for use in uses):
+        raise UserError(uses[0].path, uses[0].problem or "", uses[0].remedy or "")
+
+
+def observed_time(blocks: DatedBlocks) -> Intervals:
+    """When any sensor worked, in epoch seconds. Once all the blocks have been read."""
+    return merge_intervals(
+        [
+            (dated.start_epoch_s + start_s, dated.start_epoch_s + end_s)
+            for dated, coverage in blocks.coverage.items()
+            for channel in dated.numbers
+            for start_s, end_s in coverage.observed(channel)
+        ]
+    )
 
 
 def _use_of(dated: DatedRecording, blocks: DatedBlocks) -> FileUse:

@@ -170,11 +170,11 @@ def _count(
     from passby.offline import node_replay, site_replay
     from passby.offline.listed_vehicles import traffic_of
     from passby.offline.survey.recorded import survey_files
-    from passby.offline.survey.store import read_survey
+    from passby.offline.survey.store import is_survey, read_survey
 
     if site:
         return traffic_of(site_replay.site_vehicles(source, options.models, start, feedback))
-    if source.suffix.lower() == ".db":
+    if is_survey(source):
         return read_survey(source, node_replay.checked_lanes(options.lanes_m))
     pair = node_replay.given_pair(options.pair_m, options.lanes_m)
     numbers = node_replay.given_channels(options.channel, options.geophone_channel, pair)

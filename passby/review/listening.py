@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.counts.coverage import Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.detection.events import Block
@@ -16,10 +16,9 @@ from edge_node.detection.spectra import SILENCE
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import Timeline
 from passby.offline.feedback import Feedback
-from passby.offline.file_uses import file_uses, problems_met
+from passby.offline.file_uses import file_uses, observed_time, problems_met, require_one_used
 from passby.offline.node_replay import NODE_ID, votes_on
 from roadside.arrays import Floats
-from roadside.errors import UserError
 
 # A rejected candidate is shown if the gate's logit is no further than this under its threshold.
 # That is odds of 1 in 50. Less likely ones would only lengthen a review.
@@ -62,8 +61,7 @@ def listen(timeline: Timeline, model: Model, feedback: Feedback) -> Listened:
     votes = list(votes_on(passes_in(measured(), blocks.channels, gate), NODE_ID, model))
     take_margins()
     files = file_uses(timeline, blocks)
-    if not any(file.used for file in files):
-        raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
+    require_one_used(files)
     for problem in problems_met(files):
         feedback.warn(problem)
     marks = []
@@ -77,15 +75,8 @@ def listen(timeline: Timeline, model: Model, feedback: Feedback) -> Listened:
         for time_s, margin in margins.items()
         if margin > DOUBTFUL_MARGIN
     ]
-    observed = [
-        np.add(interval, dated.start_epoch_s - blocks.origin_epoch_s)
-        for dated, coverage in blocks.coverage.items()
-        for channel in dated.numbers
-        for interval in coverage.observed(channel)
-    ]
-    return Listened(
-        sorted(marks, key=lambda each: each.time_s), levels_db, merge_intervals(observed)
-    )
+    observed = observed_time(blocks) - blocks.origin_epoch_s
+    return Listened(sorted(marks, key=lambda each: each.time_s), levels_db, observed)
 
 
 def _probability(logit: float) -> float:

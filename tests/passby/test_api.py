@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import subprocess
@@ -107,6 +108,21 @@ def test_bad_input_raises_the_one_error(road, monkeypatch, name, source, options
     monkeypatch.chdir(road)
     with pytest.raises(passby.UserError, match=said):
         getattr(passby, name)(source, **options)
+
+
+def test_a_wrong_argument_is_named():
+    with pytest.raises(passby.UserError, match=r"^reference"):
+        passby.verify("street.wav", 7)
+    with pytest.raises(passby.UserError, match=r"^speed_limt"):
+        passby.report("radar.csv", speed_limt=30)
+    with pytest.raises(passby.UserError, match=r"^speed_limit"):
+        passby.survey("street.wav", speed_limit=-1)
+
+
+def test_help_lists_the_options_that_functions_share():
+    parameters = inspect.signature(passby.report).parameters
+    assert [parameters[name].default for name in ("sheet", "vehicle_list")] == [None, False]
+    assert "options" not in parameters
 
 
 def test_an_unreadable_clip_is_skipped_on_request(road):

@@ -14,6 +14,7 @@ import soundfile
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
+from passby import survey
 from passby.offline.survey.live import listen
 from passby.offline.survey.recorded import survey_files
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
@@ -73,6 +74,7 @@ def test_setting_the_clock_corrects_the_dates_of_the_whole_boot(tmp_path):
         traffic = read_traffic(db)
     assert traffic.vehicles["time_s"].tolist() == [9025, 9035]
     assert traffic.observed.tolist() == [[9020, 9040]]
+    assert survey(tmp_path / "s.db").classes == {"bus": 1, "car": 1}
 
 
 def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, caplog):

@@ -15,7 +15,13 @@ from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import UNDATED, find_recordings
 from passby.offline.classing import classing_of
 from passby.offline.feedback import QUIET, Feedback
-from passby.offline.file_uses import choices_made, file_uses, problems_met
+from passby.offline.file_uses import (
+    choices_made,
+    file_uses,
+    observed_time,
+    problems_met,
+    require_one_used,
+)
 from passby.offline.node_replay import dated_votes
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Pair
@@ -40,8 +46,7 @@ def survey_files(
     rows = [(v.time.timestamp(), v.label, v.direction, v.speed_kmh, False) for v in votes]
     spells = moved(finder.take(), blocks.origin_epoch_s)
     files = file_uses(timeline, blocks)
-    if not any(file.used for file in files):
-        raise UserError(files[0].path, files[0].problem or "", files[0].remedy or "")
+    require_one_used(files)
     problems = problems_met(files) + pair_faults
     if first.dated_by == UNDATED:
         problems.insert(
@@ -52,14 +57,11 @@ def survey_files(
     for problem in problems:
         feedback.warn(problem)
     notes = choices_made(files, "If that is wrong, give --time-zone or --start") + problems
-    observed = [
-        (dated.start_epoch_s + start_s, dated.start_epoch_s + end_s)
-        for dated, coverage in blocks.coverage.items()
-        for channel in dated.numbers
-        for start_s, end_s in coverage.observed(channel)
-    ]
-    traffic = replace(ObservedTraffic.of(rows, observed), files=tuple(map(asdict, files)))
-    traffic = replace(traffic, classing=classing_of(Model(model_file)))
-    traffic = replace(traffic, resolutions=[ONE_BOARD])
+    traffic = replace(
+        ObservedTraffic.of(rows, observed_time(blocks)),
+        files=tuple(map(asdict, files)),
+        classing=classing_of(Model(model_file)),
+        resolutions=[ONE_BOARD],
+    )
     traffic = traffic.as_counted(Uncounted.of(spells)).noting(*map(str, notes))
     return with_pair_notes(traffic, named_lanes(pair.lanes_m)) if pair else traffic

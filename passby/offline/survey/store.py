@@ -57,6 +57,10 @@ SURVEY_FORMAT = DatabaseFormat(
 log = logging.getLogger(__name__)
 
 
+def is_survey(path: Path) -> bool:
+    return path.suffix.lower() == ".db"
+
+
 @contextmanager
 def open_survey(path: Path) -> Iterator[sqlite3.Connection]:
     try:
