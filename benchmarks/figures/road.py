@@ -3,9 +3,10 @@
 `passby replay` with no options, on three hours of one two-way road, recorded with one microphone by
 B. P. Putta and S. M. Kandula. The true times come from a camera, and a match is within 1 s. No
 shipped model was trained on this road. The baseline, level peaks, counts the peaks of the smoothed
-sound level from 200 to 2300 Hz (`testkit/level_peaks.py`). Its settings were chosen on this road.
+sound level from 200 to 2300 Hz (`testkit/level_peaks.py`). It is how the script in the speed
+figures finds passes. This road has no classes, so that script's SVC has nothing to add.
 
-passby's settings were chosen on hours 07 and 08, so **hour 09 is the test**. For the taught rows,
+Both were tuned on hours 07 and 08, so **hour 09 is the test**. For the taught rows,
 `passby train` gets the 29 minutes of hour 08 with five different tallies. Their taps are 1 s late
 with a spread of 0.4 s, and a tenth are missed. Each model then counts hour 09.
 
@@ -25,7 +26,7 @@ import numpy as np
 import soundfile
 
 from testkit.harness import DATA, PASSBY, Figure, cost_of
-from testkit.level_peaks import level_peaks
+from testkit.level_peaks import ROAD_PROMINENCE_DB, level_peaks
 from testkit.scoring import CountedVehicle, Score, score
 from testkit.tallies import faulty_taps
 
@@ -37,7 +38,8 @@ def measure() -> Iterator[Figure]:
     ours, peaks = [], []
     for path in recordings:
         ours.append(_replayed(path))
-        peaks.append(score(_truth(path), level_peaks(*soundfile.read(path, dtype="float32"))))
+        sound, rate_hz = soundfile.read(path, dtype="float32")
+        peaks.append(score(_truth(path), level_peaks(sound, rate_hz, ROAD_PROMINENCE_DB)))
 
     yield _counts("All hours", ours, peaks)
     for path, our_hour, peaks_hour in zip(recordings, ours, peaks, strict=True):

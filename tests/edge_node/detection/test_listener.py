@@ -16,7 +16,7 @@ from edge_node.detection.spectra import RATE_HZ as ANALYSIS_HZ
 from edge_node.detection.spectra import power_spectra, resample
 from passby.offline.node_replay import votes_on
 from testkit import noises
-from testkit.level_peaks import level_peaks
+from testkit.level_peaks import ROAD_PROMINENCE_DB, level_peaks
 from testkit.scenes import node_scene
 from testkit.scoring import score
 from tests.inputs.street_arrays import RATE_HZ, hiss, street
@@ -191,4 +191,4 @@ def test_a_real_road_is_counted_better_than_by_level_peaks(data):
     sound, rate_hz = soundfile.read(data / "road" / "hour08.ogg", dtype="float32")
     assert rate_hz == RATE_HZ
     ours = score(truth, times_of(detect(microphone=sound)))
-    assert ours.f1 > max(0.94, score(truth, level_peaks(sound, rate_hz)).f1)
+    assert ours.f1 > max(0.94, score(truth, level_peaks(sound, rate_hz, ROAD_PROMINENCE_DB)).f1)
