@@ -73,17 +73,17 @@ class EngineNoise(NamedTuple):
     flutter_db: float  # its change from frame to frame, as of thunder or voices
     slope_db: float  # how much the tyres' level changes in a second: it grows with speed
     drift_db: float  # the median of that change, which a few passes leave as it is
+
+
+class EngineLines(NamedTuple):
     lines_db2: float  # the variance of the spectrum that is due to lasting narrow lines
     weak_lines: float  # the same of relative power, which has a quarter of the noise, but saturates
 
 
 def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
-    frames = np.vstack([stretch.frames for stretch in stretches])
-    engine_db, tyres_db = frames[:, 0], frames[:, 1]
+    engine_db, tyres_db = np.concatenate([stretch.frames[:, :2] for stretch in stretches]).T
     low_db, floor_db, high_db = quantiles(engine_db, 0.1, 0.2, 0.9)
     changes_db = np.abs(tyres_db[_SLOPE_FRAMES:] - tyres_db[:-_SLOPE_FRAMES])
-    peaks = np.hstack([stretch.peaks for stretch in stretches])
-    lines_db2, weak_lines = map(_lines, peaks[:, :, ~_near_mains_hum(peaks[0].mean(axis=0))])
     return EngineNoise(
         floor_db=floor_db,
         bass_db=floor_db - quantiles(tyres_db, 0.2)[0],
@@ -91,9 +91,12 @@ def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
         flutter_db=quantiles(np.abs(np.diff(engine_db, 2)), 0.5)[0],
         slope_db=float(changes_db.mean()),
         drift_db=quantiles(changes_db, 0.5)[0],
-        lines_db2=lines_db2,
-        weak_lines=weak_lines,
     )
+
+
+def engine_lines(stretches: Sequence[Stretch]) -> EngineLines:
+    peaks = np.hstack([stretch.peaks for stretch in stretches])
+    return EngineLines(*map(_lines, peaks[:, :, ~_near_mains_hum(peaks[0].mean(axis=0))]))
 
 
 def line_pattern(stretches: Sequence[Stretch]) -> Floats32:

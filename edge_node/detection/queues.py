@@ -13,8 +13,10 @@ import numpy as np
 
 from edge_node.detection.engine_noise import (
     STRETCH_SAMPLES,
+    EngineLines,
     EngineNoise,
     Stretch,
+    engine_lines,
     engine_noise,
     line_pattern,
 )
@@ -85,8 +87,8 @@ class QueueFinder:
         if (count := sum(map(len, self._parts))) >= STRETCH_SAMPLES:
             joined, whole = np.concatenate(self._parts), count - count % STRETCH_SAMPLES
             for first in range(0, whole, STRETCH_SAMPLES):
-                self._wait(joined[first : first + STRETCH_SAMPLES], count - first)
-            self._parts = [joined[whole:]]
+                self._wait(joined[first : first + STRETCH_SAMPLES].copy(), count - first)
+            self._parts = [joined[whole:].copy()]
 
     def advance(self, passes: list[Pass], settled_s: float) -> None:
         """With the new passes, and the time before which no more will come."""
@@ -170,8 +172,10 @@ class QueueFinder:
             return False
         noise = engine_noise(self._recent)
         clear = sum(rise_db >= _CLEAR_RISE_DB for rise_db in rises_db)
+        if not _is_slow(noise, clear):
+            return False
         loudness_db = None if usual_db is None else noise.floor_db - usual_db
-        return _is_slow(noise, clear) and _has_engines(noise, len(rises_db) - clear, loudness_db)
+        return _has_engines(noise, engine_lines(self._recent), len(rises_db) - clear, loudness_db)
 
 
 def _is_slow(noise: EngineNoise, clear_passes: int) -> bool:
@@ -186,15 +190,17 @@ def _is_slow(noise: EngineNoise, clear_passes: int) -> bool:
     )
 
 
-def _has_engines(noise: EngineNoise, swells: int, loudness_db: float | None) -> bool:
+def _has_engines(
+    noise: EngineNoise, lines: EngineLines, swells: int, loudness_db: float | None
+) -> bool:
     """Strong harmonics are enough. Other signs count only in steady sound that is near."""
     if loudness_db is not None and loudness_db < _FAINT_DB:
-        return noise.lines_db2 >= 5.0 and loudness_db >= _FAINTEST_DB
-    if noise.lines_db2 >= 3.8:
+        return lines.lines_db2 >= 5.0 and loudness_db >= _FAINTEST_DB
+    if lines.lines_db2 >= 3.8:
         return True
     if noise.swing_db > 9.0 or noise.bass_db < 2.0:
         return False
-    if noise.weak_lines >= 0.015 and (noise.drift_db >= 0.55 or swells >= 2):
+    if lines.weak_lines >= 0.015 and (noise.drift_db >= 0.55 or swells >= 2):
         return True  # noise alone gives 0, with a deviation of 0.003
     is_loud = loudness_db is not None and loudness_db >= _LOUD_DB
     return is_loud and noise.swing_db <= 7.0 and 0.48 <= noise.drift_db <= 1.1
