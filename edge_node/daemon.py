@@ -57,7 +57,7 @@ def run_node(
         link = enter(Link(site.broker, site.id, login, NodeStatus(node=node.id, online=False)))
         sender = enter(VoteSender(site, node.id, link))
         gate, voter = load_gate(), Voter(node.id, registry.model)
-        learnt = read_state(registry.node_folder, gate.name)
+        learnt = read_state(registry.node_folder, gate.network.name)
         gate.site.profile, voter.untaught = learnt.site, UntaughtClassifier(learnt.recent)
         running = RunningNode(site, node, link, gate, voter, registry, stop)
         workers = enter(Workers(stop))
@@ -101,7 +101,7 @@ class _Daemon:
             if event:
                 health = self._monitor.health[event.channel]
                 before = health.state, str(health.fault)
-                self._running.gate.rule = self._running.voter.model.header.counting
+                self._running.gate.rule = self._running.voter.model.counting
                 self._vote(self._monitor.push(event))
                 if changed := before != (health.state, str(health.fault)):
                     level = logging.WARNING if health.fault else logging.INFO

@@ -41,7 +41,9 @@ class RunningNode:
 
     def learnt_state(self) -> LearntState:
         recent = self.voter.untaught.recent
-        return LearntState(network=self.gate.name, site=self.gate.site.profile, recent=recent)
+        return LearntState(
+            network=self.gate.network.name, site=self.gate.site.profile, recent=recent
+        )
 
     def announce(self, pass_: Pass, vote: Vote) -> None:
         for queue in tuple(self._queues):

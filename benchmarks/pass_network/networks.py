@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -13,23 +14,29 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, relu
 
 from benchmarks.pass_network.scenes import Scene
+from benchmarks.pass_network.weights import save_weights
 from edge_node.classification.training.export import OPSET
 from edge_node.detection.candidates import CandidateFinder, sample_of
-from edge_node.detection.frame_scores import AHEAD, BEHIND, EMBEDDING, PassNetwork
 from edge_node.detection.frames import RECENT_FRAMES, network_input
+from edge_node.detection.networks import (
+    AHEAD,
+    BEHIND,
+    DILATIONS,
+    EMBEDDING,
+    PAST_DILATION,
+    PassNetwork,
+)
 from edge_node.detection.site_profile import SiteContext
 from edge_node.detection.spectra import RATE_HZ
 
 CHANNELS = 48
-DILATIONS = (1, 2, 4, 8, 2)  # with the first layer, these reach AHEAD frames each way
-PAST_DILATION = (BEHIND - AHEAD) // 2
 TIMING_S = 0.25  # the width of the peak that the network is asked for
 MATCH_S, HEARD_S = 1.0, 4.0
 BATCH, CROP_FRAMES = 16, 400
 
 
 class _PassNetwork(nn.Module):
-    """Dilated convolutions over time, with residual links."""
+    """What `PassNetwork` runs."""
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
@@ -140,13 +147,15 @@ def _fit(network: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float
 
 
 def _export(network: nn.Module, example: Tensor, file: Path, varying: dict[int, str]) -> None:
-    with warnings.catch_warnings(action="ignore"):
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        exported = Path(folder, "network.onnx")
         torch.onnx.export(
             network.eval(),
             (example,),
-            file,
+            exported,
             input_names=["input"],
             dynamic_axes={"input": varying},
             opset_version=OPSET,
             dynamo=False,
         )
+        save_weights(exported, file)

@@ -1,35 +1,40 @@
-"""Loads the two networks that find passes. See models/detector.md."""
+"""Loads the networks that find passes. See models/detector.md and models/curves.md."""
 
-import zlib
 from functools import cache
 from pathlib import Path
 
-from edge_node.classification.curve_model import load_curve_networks
+import numpy as np
+
 from edge_node.classification.model import Model
-from edge_node.classification.model_file import open_session
-from edge_node.detection.frame_scores import PassNetwork
 from edge_node.detection.gate import Gate
+from edge_node.detection.networks import Layers, PassNetwork
+from edge_node.detection.pair.networks import CurveNetworks
 from roadside.system.shipped import shipped
 
-PASS_FILE, GATE_FILE = "passes.onnx", "gate.onnx"
-
-_session = cache(open_session)
+PASS_FILE, GATE_FILE = "passes.npz", "gate.npz"
 
 
 def load_gate(model: Model | None = None, folder: Path | None = None) -> Gate:
     """A new gate that counts as the model was taught. A folder replaces the shipped networks."""
-    folder = folder or shipped("models")
-    session = _session(folder / GATE_FILE)
-    gate = Gate(
-        load_pass_network(folder),
-        lambda row: session.run(None, {"input": row[None]})[0].item(),
-        f"{zlib.crc32((folder / PASS_FILE).read_bytes()):08x}",
-        load_curve_networks,
-    )
-    gate.rule = model.header.counting if model else None
+    layers = _layers((folder or shipped("models")) / GATE_FILE)
+    gate = Gate(load_pass_network(folder), layers, load_curve_networks)
+    gate.rule = model.counting if model else None
     return gate
 
 
+@cache
 def load_pass_network(folder: Path | None = None) -> PassNetwork:
-    session = _session((folder or shipped("models")) / PASS_FILE)
-    return lambda columns: session.run(None, {"input": columns[None]})[0][0].T
+    path = (folder or shipped("models")) / PASS_FILE
+    with np.load(path) as file:
+        return PassNetwork(str(file["name"]), _layers(path))
+
+
+def load_curve_networks() -> CurveNetworks:
+    path = shipped("models") / "curves.npz"
+    return CurveNetworks(_layers(path, "vehicle"), _layers(path, "slope"))
+
+
+@cache
+def _layers(path: Path, network: str = "layer") -> Layers:
+    with np.load(path) as file:
+        return [file[name].astype(np.float32) for name in file if name.startswith(network)]

@@ -16,7 +16,8 @@ from edge_node.detection.counting_rule import CountingRule
 from edge_node.detection.events import Excerpt
 from roadside.arrays import Floats32
 from roadside.errors import UserError
-from roadside.labels import BACKGROUND, UNKNOWN
+from roadside.labels import BACKGROUND, HEAVY, LIGHT, UNKNOWN
+from roadside.site.sensors import Channel
 from roadside.system.shipped import shipped
 
 # The listener finds only peaks, and its gate lets through about this share of those that are no
@@ -54,14 +55,21 @@ class ClassPrediction:
 class Model(ModelFile[VehicleHeader]):
     def __init__(self, path: Path | None) -> None:
         starter = shipped("models") / "starter.onnx"
-        super().__init__(path or starter, VehicleHeader)
-        self.recipe = self.header.recipe
-        self.classes = self.header.classes
-        self.channels = self.recipe.channels
         # By content, since `passby train` copies the starter for a node that it cannot train.
-        self.is_starter = self.header.untaught or not path or filecmp.cmp(path, starter, False)
-        if self.is_starter:
-            del self._session  # only clips need its 3 MB, and they open it again
+        # So the starter must never change: such a copy would become a trained model.
+        is_shipped = not path or filecmp.cmp(path, starter, shallow=False)
+        super().__init__(path or starter, VehicleHeader, is_known=is_shipped)
+        self.is_starter = is_shipped or self.header.untaught
+        self.counting = None if is_shipped else self.header.counting
+        self.classes = (BACKGROUND, HEAVY, LIGHT) if is_shipped else self.header.classes
+
+    @property
+    def recipe(self) -> PooledRecipe | PaperRecipe:
+        return self.header.recipe
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return self.recipe.channels
 
     @classmethod
     def starter(cls) -> Self:

@@ -6,14 +6,16 @@ Nothing here knows of a sensor. The graph takes `features`, one row for each exa
 
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-import onnxruntime
 from pydantic import BaseModel, ValidationError
 
 from roadside.arrays import Floats32
 from roadside.errors import UserError
 from roadside.storage.versions import refuse_newer
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 FORMAT_VERSION = 1
 HEADER_KEY = "passby"
@@ -21,7 +23,7 @@ HEADER_KEY = "passby"
 _RETRAIN = "Name a model that passby trained for this job"
 
 
-class Header(BaseModel):
+class Header(BaseModel, defer_build=True):
     """Each kind of model adds a literal `kind` and its feature recipe."""
 
     version: int = FORMAT_VERSION
@@ -31,7 +33,9 @@ class Header(BaseModel):
 HeaderT = TypeVar("HeaderT", bound=Header)
 
 
-def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes | Path) -> "onnxruntime.InferenceSession":
+    import onnxruntime  # a node with the starter never needs its 30 MB
+
     options = onnxruntime.SessionOptions()
     # With one thread there is no pool, so nothing spins between passes.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -43,20 +47,28 @@ def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
 
 
 class ModelFile(Generic[HeaderT]):
-    def __init__(self, path: Path, header_type: type[HeaderT]) -> None:
-        self.path = path
+    def __init__(self, path: Path, header_type: type[HeaderT], is_known: bool = False) -> None:
+        """A file that is known to be sound is not read until it is needed."""
         path.open("rb").close()  # the operating system's error says best why a file cannot be read
-        header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")
-        try:
-            refuse_newer(path, header, FORMAT_VERSION)
-            self.header = header_type.model_validate_json(header)
-        except ValidationError as error:
-            raise UserError(path, "is another kind of model", _RETRAIN) from error
+        self.path, self._header_type = path, header_type
+        if not is_known:
+            _ = self.header
 
     @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
+    def header(self) -> HeaderT:
+        header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")
+        try:
+            refuse_newer(self.path, header, FORMAT_VERSION)
+            return self._header_type.model_validate_json(header)
+        except ValidationError as error:
+            raise UserError(self.path, "is another kind of model", _RETRAIN) from error
+
+    @cached_property
+    def _session(self) -> "onnxruntime.InferenceSession":
         try:
             return open_session(self.path)
+        except ImportError:  # no fault of the file
+            raise
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise UserError(self.path, "is not an ONNX model, or is damaged", _RETRAIN) from error
 

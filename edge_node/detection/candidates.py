@@ -9,8 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_node.detection.events import Samples, ScoredFrames
-from edge_node.detection.frame_scores import AHEAD, EMBEDDING, FrameScorer, PassNetwork
+from edge_node.detection.frame_scores import FrameScorer
 from edge_node.detection.frames import BANDS, FEATURES, SHORT_WINDOW, STEP, STEP_S, sound_level_db
+from edge_node.detection.networks import AHEAD, EMBEDDING, PassNetwork
 from edge_node.detection.peaks import FLOOR_WINDOW_S, Evidence, Peak, quantiles
 from edge_node.detection.spectra import hop
 from roadside.arrays import Floats32
@@ -36,7 +37,6 @@ class CandidateFinder:
     def __init__(self, network: PassNetwork) -> None:
         self._scorer = FrameScorer(network)
         self._frames = np.empty((0, FEATURES), np.float32)  # the latest
-        self._count = 0  # of all frames so far
         self._levels_db: Floats32 = np.empty(0, np.float32)  # smoothed, of the last minute or more
         self._scored = 0  # how many frames the network has given a row
         self._rows = np.full((_NEARBY_BEFORE + APART, 2 + EMBEDDING), -20, np.float32)
@@ -58,7 +58,7 @@ class CandidateFinder:
 
     def finish(self) -> list[Peak]:
         peaks = self._take(self._scorer.push(_NO_SAMPLES))
-        last = sample_of(self._count - _EDGE_FRAMES)
+        last = sample_of(self._scorer.count - _EDGE_FRAMES)
         peaks += self.push_frames(self._frames[-1:].repeat(AHEAD + APART, axis=0))
         return [peak for peak in peaks if peak.sample < last]
 
@@ -71,15 +71,14 @@ class CandidateFinder:
 
     def _levels_between(self, first: int, last: int) -> Floats32:
         """The smoothed levels from frame `first`, as far as the frames up to `last` give them."""
-        start = len(self._levels_db) + _SMOOTHING_REACH - (self._count - first)
+        start = len(self._levels_db) + _SMOOTHING_REACH - (self._scorer.count - first)
         return self._levels_db[start : start + last - first + 1 - _SMOOTHING_REACH]
 
     def _take(self, fresh: ScoredFrames) -> list[Peak]:
         if not (count := len(fresh.frames)):
             return []
-        before = self._frames if self._count else fresh.frames[:1].repeat(_KEPT_FRAMES, axis=0)
+        before = self._frames if len(self._frames) else fresh.frames[[0] * _KEPT_FRAMES]
         self._frames = np.concatenate((before[-_KEPT_FRAMES:], fresh.frames))
-        self._count += count
         levels_db = _smoothed(sound_level_db(self._frames[-count - 2 * _SMOOTHING_REACH :]))
         self._levels_db = np.concatenate((self._levels_db[-2 * _FLOOR_FRAMES :], levels_db))
         return self._search(fresh.scores)
@@ -104,7 +103,7 @@ class CandidateFinder:
         probabilities = 1 / (1 + np.exp(np.minimum(-around[:, 0], 20)))
         weights = probabilities[_NEARBY_BEFORE + _OFFSETS] ** 2
         shift = float(weights @ _OFFSETS / weights.sum())
-        index = len(self._frames) - (self._count - frame)
+        index = len(self._frames) - (self._scorer.count - frame)
         bands = 10 ** (self._frames[index - 2 : index + 3, :BANDS] / 10)
         row = around[_NEARBY_BEFORE]
         evidence = Evidence(

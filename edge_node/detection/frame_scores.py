@@ -1,7 +1,5 @@
 """A microphone's frames, and what the pass network makes of each. See models/detector.md."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from edge_node.detection.events import Samples, ScoredFrames
@@ -13,15 +11,10 @@ from edge_node.detection.frames import (
     frame_features,
     network_input,
 )
+from edge_node.detection.networks import AHEAD, BEHIND, EMBEDDING, PassNetwork
 from edge_node.detection.spectra import power_spectra
 from roadside.arrays import Floats32
 
-# From `network_input` to a row for each frame: two logits, then the embedding.
-PassNetwork = Callable[[Floats32], Floats32]
-
-EMBEDDING = 24
-# The frames that the network reads around each one. Those ahead delay every vote.
-BEHIND, AHEAD = 42, 18
 _PADDING = BEHIND + RECENT_FRAMES - 1
 _CONTEXT = _PADDING + AHEAD
 # Scorers that have both heard so much of the same sound give the same scores from then on.
@@ -35,6 +28,7 @@ class FrameScorer:
         self._network = network
         self._samples: Samples = np.empty(0, np.float32)  # not yet in a frame
         self._frames = np.empty((0, FEATURES), np.float32)  # the latest
+        self.count = 0  # of all frames so far
 
     def push(
         self, samples: Samples, made: ScoredFrames | None = None, least_frames: int = 0
@@ -44,6 +38,7 @@ class FrameScorer:
         if made and made.carried == carried and (used := len(made.frames) * STEP - carried) >= 0:
             self._samples = samples[used:].copy()
             self._frames = np.concatenate((self._frames, made.frames))[-_CONTEXT:]
+            self.count += len(made.frames)
             return made
         self._samples = np.concatenate((self._samples, samples))
         if len(self._samples) < least_frames * STEP + SHORT_WINDOW:
@@ -56,9 +51,10 @@ class FrameScorer:
         before = self._frames if len(self._frames) else frames[:1].repeat(_PADDING, axis=0)
         heard = np.concatenate((before, frames))
         self._frames = heard[-_CONTEXT:]
+        self.count += len(frames)
         if len(heard) <= _CONTEXT:
             return ScoredFrames(frames, np.empty((0, 2 + EMBEDDING), np.float32))
-        return ScoredFrames(frames, self._network(network_input(heard)))
+        return ScoredFrames(frames, self._network.scores(network_input(heard), self.count))
 
 
 class AdvanceScorer:

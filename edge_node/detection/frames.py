@@ -1,5 +1,7 @@
 """What the pass network reads of each 93 ms of sound: band levels, and how noise-like they are."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -14,7 +16,7 @@ STEP_S = STEP / RATE_HZ
 BAND_EDGES = np.array([2, 5, 10, 15, 21, 28, 37, 47, 59, 72, 86, 102, 119])
 BANDS = len(BAND_EDGES) - 1
 FIRST_LEVEL_BAND = 2  # the level is taken from 200 Hz, above most wind
-_WIDE_EDGES = np.array([4, 21, 59, 117])
+_WIDE_EDGES = (4, 21, 59, 117)
 FEATURES = BANDS + 3 * (len(_WIDE_EDGES) - 1)
 
 RECENT_FRAMES = 48  # the network is told the loudest and the quietest of these
@@ -33,7 +35,9 @@ def frame_features(spectra: Floats32) -> Floats32:
     wide = np.log(_sum_wide(powers))
     logs = np.log(powers)
     peaks = np.zeros_like(logs)
-    peaks[:, 2:-2] = logs[:, 2:-2] - (logs[:, :-4] + logs[:, 4:]) / 2
+    # One long row is faster than many short ones. No band holds the bins where they join.
+    row = logs.ravel()
+    peaks.ravel()[2:-2] = row[2:-2] - (row[:-4] + row[4:]) / 2
     flutter = np.abs(wide[::2] - wide[1::2])
     peakiness = wide - np.log(_WIDTHS) - _sum_wide(logs) / _WIDTHS
     tonality = _sum_wide(peaks[::2] * peaks[1::2]) / _WIDTHS
@@ -74,4 +78,5 @@ def network_input(frames: Floats32) -> Floats32:
 
 
 def _sum_wide(bins: Floats32) -> Floats32:
-    return np.add.reduceat(bins, _WIDE_EDGES, axis=1)[:, :-1]
+    bands = pairwise(_WIDE_EDGES)
+    return np.array([np.einsum("ij->i", bins[:, low:high]) for low, high in bands]).T

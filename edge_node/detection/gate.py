@@ -4,14 +4,10 @@ from collections import deque
 from collections.abc import Callable
 
 from edge_node.detection.counting_rule import CountingRule, ScoredCandidate
-from edge_node.detection.frame_scores import PassNetwork
+from edge_node.detection.networks import Layers, PassNetwork, run
 from edge_node.detection.pair.networks import CurveNetworks
 from edge_node.detection.peaks import Peak
 from edge_node.detection.site_profile import SiteContext, sigmoid
-from roadside.arrays import Floats32
-
-# From a row of `SiteContext.compare` to the logit that the candidate is a vehicle of its own.
-GateNetwork = Callable[[Floats32], float]
 
 # The logit that a candidate needs, chosen on two hours of a real road and on other sounds. In
 # traffic some vehicles always hide, so a doubtful candidate counts. With no traffic most candidates
@@ -27,18 +23,17 @@ class Gate:
     def __init__(
         self,
         network: PassNetwork,
-        gate_network: GateNetwork,
-        name: str,
+        layers: Layers,
         curve_networks: Callable[[], CurveNetworks],
     ) -> None:
-        self.name = name  # changes whenever the pass network does
+        """`layers` take a row of `SiteContext.compare` to the logit of a vehicle of its own."""
         self.network = network
         self.curve_networks = curve_networks  # only a pair loads them
         self.site = SiteContext()
         self.rule: CountingRule | None = None  # what a tally has taught
         # The latest candidates, rejected ones too, for whoever wants to take them from the left.
         self.scored: deque[ScoredCandidate] = deque(maxlen=256)
-        self._gate_network = gate_network
+        self._layers = layers
         self._after_certain = 0.0
 
     def certainty(self, time_s: float, peak: Peak) -> float | None:
@@ -48,7 +43,7 @@ class Gate:
         strict = WITHOUT_TRAFFIC + max(SOUNDS_LIKE_A_VEHICLE - float(peak.evidence.logits[1]), 0)
         row, traits = self.site.compare(time_s, peak.evidence)
         threshold = traffic * IN_TRAFFIC + (1 - traffic) * strict
-        logit = self._gate_network(row)
+        logit = run(self._layers, row[None]).item()
         self._after_certain = 1.0 if logit > CERTAIN else self._after_certain * CERTAIN_KEPT
         candidate = ScoredCandidate(time_s, logit - threshold, traits)
         self.scored.append(candidate)

@@ -24,6 +24,7 @@ from edge_node.detection.pair.passes import PairFinder
 from edge_node.detection.peaks import FLOOR_WINDOW_S, Peak, PeakFinder
 from edge_node.detection.queues import QueueFinder
 from roadside.site.sensors import Channel
+from roadside.system.memory import keep_freed_memory
 
 # Sound and ground vibration of one vehicle peak this close: half a long truck at 20 km/h.
 SAME_VEHICLE_S = 2.0
@@ -143,6 +144,7 @@ def passes_in(
     queues: QueueFinder | None = None,
 ) -> Iterator[Pass]:
     """The passes of a whole stream, in order of time. An empty block ends its channel."""
+    keep_freed_memory()
     listener = Listener(channels, gate, queues)
     by_time = attrgetter("time_s")
     passes: list[Pass] = []

@@ -13,8 +13,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from edge_node.detection.counting_rule import Traits
-from edge_node.detection.frame_scores import EMBEDDING
 from edge_node.detection.frames import BANDS, FIRST_LEVEL_BAND, sound_level_db
+from edge_node.detection.networks import EMBEDDING
 from edge_node.detection.peaks import Evidence
 from roadside.arrays import Floats32
 

@@ -20,7 +20,7 @@ from roadside.system.cores import chain_on_all_cores
 
 WORTH_PROCESSES_S = 600
 # How far a process may decode ahead, at 20 kB a second. A file that cannot be cut needs more.
-AHEAD_S, UNCUT_AHEAD_S = 2 * PIECE_S, 3600
+AHEAD_S, UNCUT_AHEAD_S = PIECE_S + 2 * PART_S, 3600
 
 
 class DatedBlocks:

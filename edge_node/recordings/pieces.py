@@ -24,7 +24,7 @@ from roadside.site.sensors import Channel
 # Whole seconds, so that a piece starts on a sample at both rates.
 PIECE_S = 300
 MARGIN_S = 1  # read before and after a piece, for the resampler's filter
-PART_S = 24  # the listener is faster on longer blocks, and takes more memory
+PART_S = 48  # the listener is faster on longer blocks, and takes more memory
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,9 @@ class _Downsampler:
         self._waiting: list[Sequence[Samples]] = []  # the tracks of each block
         self._start_s = self.end_s = first.start_s
         self._given = 0
-        # A pair chooses its microphone as it goes, so it cannot be scored in advance.
-        is_scored = first.channel == "microphone" and not first.pair and self._rate_hz == RATE_HZ
+        # A pair chooses its microphone as it goes. A file that cannot be cut has only one core.
+        is_scored = first.channel == "microphone" and not first.pair and piece.dated.seekable
+        is_scored &= self._rate_hz == RATE_HZ
         self._scorer = AdvanceScorer(load_pass_network(), heard_before) if is_scored else None
 
     def push(self, block: Block) -> None:

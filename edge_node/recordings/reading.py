@@ -119,6 +119,10 @@ class Recording(AbstractContextManager["Recording"]):
             yield from sensor_blocks(track, numbers, pair, self.rate_hz, at_s)
 
     def _track(self, frames: np.ndarray, index: int) -> Samples:
+        if frames.dtype == np.int16 and self.channel_count == 2 and frames.flags.c_contiguous:
+            # NumPy takes half of each 32-bit word twice as fast as it takes every second number.
+            words = frames.view("<i4")[:, 0]
+            return self._scaled((words >> 16 if index else words).astype(np.int16))
         return self._scaled(frames[:, index])
 
     def probe_levels(self) -> np.ndarray:

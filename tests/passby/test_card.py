@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -175,13 +176,14 @@ def test_frames_scored_in_advance_give_the_listener_s_own_passes(tmp_path, monke
     for name, part in zip("ab", np.split(np.tile(SOUND, 3), [len(SOUND) + 777]), strict=True):
         write_wav(tmp_path / f"{name}.wav", part)
     monkeypatch.setattr(pieces, "PIECE_S", 70)
+    monkeypatch.setattr(pieces, "PART_S", 12)
     blocks = list(dated_blocks.DatedBlocks(find_recordings([tmp_path]).recordings))
     blocks[0] = replace(blocks[0], samples=blocks[0].samples[wrong_by:])
 
     def heard(blocks):
         gate, scored = load_gate(), []
-        network = gate.network
-        gate.network = lambda columns: scored.append(columns.shape[1]) or network(columns)
+        scores = gate.network.scores
+        gate.network = Mock(scores=lambda at, end: scored.append(at.shape[1]) or scores(at, end))
         passes = list(passes_in(blocks, ["microphone"], gate))
         return [value for one in passes for value in (one.time_s, *one.envelope_db)], sum(scored)
 

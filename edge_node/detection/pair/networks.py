@@ -1,24 +1,15 @@
 """Two small networks that read a curve's patch. See models/curves.md."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from edge_node.detection.networks import Layers, run
 from edge_node.detection.pair.correlogram import STEP_S
 from edge_node.detection.pair.search import AHEAD, Candidates
 from roadside.arrays import Floats, Floats32
 
-Layers = Sequence[Floats32]  # in each, the last row is the bias
 LOG_SLOPE_UNIT = 0.2
-
-
-def run(layers: Layers, inputs: Floats32) -> Floats:
-    """A row of outputs for each row of inputs, of which only the first columns may be read."""
-    values = inputs[:, None, : len(layers[0]) - 1]  # row by row, so that each rounds the same
-    for layer in layers[:-1]:
-        values = np.maximum(values @ layer[:-1] + layer[-1], 0)
-    return (values @ layers[-1][:-1] + layers[-1][-1])[:, 0].astype(float)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import json
+import zlib
 
 import numpy as np
 import onnx
@@ -75,3 +76,9 @@ def test_a_file_cut_short_is_refused(tmp_path, length):
     (tmp_path / "cut.onnx").write_bytes(Model.starter().path.read_bytes()[:length])
     with pytest.raises(UserError, match=r"cut\.onnx: is not an ONNX model"):
         Model(tmp_path / "cut.onnx")
+
+
+def test_the_starter_is_the_one_that_earlier_releases_copied():
+    starter = Model.starter()
+    assert f"{zlib.crc32(starter.path.read_bytes()):08x}" == "a9b078f0"
+    assert (starter.classes, starter.counting) == (starter.header.classes, starter.header.counting)

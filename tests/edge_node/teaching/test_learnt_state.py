@@ -10,7 +10,7 @@ from tests.inputs.street_arrays import RATE_HZ, street
 def listen(gate):
     block = Block("microphone", street()[0]["microphone"], RATE_HZ, 0.0)
     list(passes_in([block], ["microphone"], gate))
-    return LearntState(network=gate.name, site=gate.site.profile)
+    return LearntState(network=gate.network.name, site=gate.site.profile)
 
 
 def test_a_profile_comes_back_as_it_was_saved(tmp_path):
