@@ -98,7 +98,7 @@ def measure() -> Iterator[Figure]:
 
 def _trained_without(groups: Sequence[str]) -> Path:
     """Training takes minutes, so the result is kept for as long as the shipped networks are."""
-    folder = ROOT / ".benchmark_cache" / load_gate().name
+    folder = ROOT / ".benchmark_cache" / load_gate().network.name
     if not (folder / GATE_FILE).exists():
         from benchmarks.pass_network.build import build
 

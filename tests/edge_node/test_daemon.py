@@ -73,7 +73,7 @@ def test_what_a_node_learnt_of_its_site_outlasts_a_restart(site, broker):
             running(site, backlog(site, boot_s() - 100)),
         ):
             wait_until(lambda: len({vote.id for vote in votes}) >= 4 * (len(weights) + 1))
-        learnt = read_state(node_folder(site, "n1"), load_gate().name)
+        learnt = read_state(node_folder(site, "n1"), load_gate().network.name)
         weights.append(learnt.site.candidates)
         compared.append(len(learnt.recent.levels))
     assert compared[1] > 1.5 * compared[0] > 0

@@ -128,7 +128,8 @@ def test_a_node_with_no_camera_loads_no_imaging_library(tmp_path):
     with live_node(tmp_path, f'microphone.file = "{street}"') as node:
         wait_until(lambda: node.states() == ["ok"])
         libraries = Path(f"/proc/{node.process.pid}/maps").read_text()
-    assert "onnxruntime" in libraries and "cv2" not in libraries and "PIL" not in libraries
+    assert "numpy" in libraries
+    assert not any(name in libraries for name in ("onnxruntime", "cv2", "PIL"))
 
 
 def test_check_says_what_the_camera_sees(model_path, passby, tmp_path):
