@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from central_hub.counts.coverage import Interval, Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.traffic import ObservedTraffic
+from roadside.arrays import Interval
 
 _NAMES = [field.name for field in fields(ObservedTraffic) if field.type is Intervals]
 

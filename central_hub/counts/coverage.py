@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 
 from roadside.arrays import Flags, Floats, Ints
 
-Interval = tuple[float, float]  # start and end, in epoch seconds
 Intervals = Floats  # a row for each
 
 _SEAM_S = 0.25  # intervals this close are one; a node reports no shorter gap

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from central_hub.counts.coverage import Interval, Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals, merge_intervals
+from roadside.arrays import Interval
 from roadside.site import Site
 
 FIRST_FUSION = 1

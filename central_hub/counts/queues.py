@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from central_hub.counts.coverage import Interval, Intervals, merge_intervals, without
+from central_hub.counts.coverage import Intervals, merge_intervals, without
 from central_hub.counts.interruptions import Uncounted
 from central_hub.fusion.listeners import listeners_of
-from roadside.arrays import QueueSpell
+from roadside.arrays import Interval, QueueSpell
 from roadside.site import Site
 
 

@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from central_hub.counts.coverage import Interval
 from central_hub.store.bins import mark_stale
+from roadside.arrays import Interval
 from roadside.messages.congestion import LONGEST_SPELL_S, CameraReport, Congestion, Grade
 from roadside.messages.message import utc
 from roadside.site import Site

@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Iterable
 
-from central_hub.counts.coverage import Interval
 from central_hub.store.dates import date_columns
+from roadside.arrays import Interval
 from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.storage.database import transaction
 

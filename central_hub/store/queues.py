@@ -3,12 +3,11 @@
 import sqlite3
 from collections.abc import Iterable
 
-from central_hub.counts.coverage import Interval
 from central_hub.counts.interruptions import Uncounted
 from central_hub.counts.queues import site_spells
 from central_hub.store.layouts import SiteLayout, layouts_between
 from central_hub.store.listening import MASKED, QUEUE, listening_between
-from roadside.arrays import QueueSpell
+from roadside.arrays import Interval, QueueSpell
 
 
 def uncounted_between(

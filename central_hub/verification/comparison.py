@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.counts.coverage import Interval, Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.local_time import DAY_S, HOUR_S, QUARTER_S, offsets_s
 from central_hub.counts.traffic import OWN_DIRECTIONS, ObservedTraffic
 from central_hub.teaching.lessons import EDGE_S
@@ -23,7 +23,7 @@ from central_hub.verification.sightings import (
     sight_vehicles,
     without,
 )
-from roadside.arrays import Floats
+from roadside.arrays import Floats, Interval
 from roadside.errors import UserError
 from roadside.labels import HEAVY, LIGHT, UNKNOWN, kind_of
 

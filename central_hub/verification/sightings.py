@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.counts.coverage import Interval, Intervals, are_within, merge_intervals
+from central_hub.counts.coverage import Intervals, are_within, merge_intervals
 from central_hub.counts.outages import last_before_outages
 from central_hub.counts.tally import Tap
 from central_hub.counts.traffic import HEADINGS, OWN_DIRECTIONS, ObservedTraffic, Vehicles
@@ -15,7 +15,7 @@ from central_hub.teaching.lessons import BREAK_S, EDGE_S
 from central_hub.teaching.matching import LONGEST_LAG_S, match
 from central_hub.verification.clock import ClockLine, ahead_at
 from central_hub.verification.reference import ReferenceCount
-from roadside.arrays import Floats, Indices
+from roadside.arrays import Floats, Indices, Interval
 from roadside.messages.message import Direction, utc
 from roadside.messages.vehicle import Vehicle
 

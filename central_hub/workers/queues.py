@@ -3,7 +3,7 @@
 import sqlite3
 import time
 
-from central_hub.counts.coverage import Interval, merge_intervals
+from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.local_time import DAY_S
 from central_hub.fusion.listeners import listeners_of
 from central_hub.hub import Hub
@@ -12,6 +12,7 @@ from central_hub.store.database import transaction
 from central_hub.store.layouts import read_layouts
 from central_hub.store.queues import queue_changes_since, uncounted_between
 from central_hub.trajectories.alerts import revised
+from roadside.arrays import Interval
 from roadside.labels import UNKNOWN
 from roadside.messages.alert import Alert
 from roadside.messages.message import utc

@@ -7,11 +7,12 @@ from dataclasses import replace
 from edge_node.capture.sensor_health import SensorHealth
 from edge_node.capture.source import Lost
 from edge_node.detection.channel_stream import GAP_S
-from edge_node.detection.events import Block, Interval, Pass
+from edge_node.detection.events import Block, Pass
 from edge_node.detection.gate import Gate
 from edge_node.detection.listener import Listener
 from edge_node.detection.pair.faults import PAIR_FAULTS
 from edge_node.detection.queues import QueueFinder
+from roadside.arrays import Interval
 from roadside.messages.node_status import SensorStatus
 from roadside.site.sensors import Channel
 

@@ -10,7 +10,6 @@ from roadside.arrays import Floats32
 from roadside.site.sensors import Channel, Pair
 
 Samples = Floats32
-Interval = tuple[float, float]  # start and end, on the blocks' clock
 # The 4960 Hz samples of each working channel, centred on the closest approach.
 Excerpt = dict[Channel, Samples]
 

@@ -20,12 +20,12 @@ from edge_node.detection.engine_noise import (
     engine_noise,
     line_pattern,
 )
-from edge_node.detection.events import Interval, Pass, Samples
+from edge_node.detection.events import Pass, Samples
 from edge_node.detection.frames import sound_level_db
 from edge_node.detection.peaks import quantiles
 from edge_node.detection.site_profile import PASSES_KEPT, SiteProfile
 from edge_node.detection.spectra import RATE_HZ
-from roadside.arrays import Floats32, QueueSpell
+from roadside.arrays import Floats32, Interval, QueueSpell
 
 _JUDGED_STRETCHES = 4
 _LEAST_JUDGEMENTS = 6  # 90 s of sound, which is longer than most waits at a red light

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge_node.detection.channel_stream import GAP_S
-from edge_node.detection.events import Block, Interval, Samples
+from edge_node.detection.events import Block, Samples
 from edge_node.detection.spectra import SILENCE
+from roadside.arrays import Interval
 from roadside.site.sensors import Channel
 
 # An input with nothing on it gives a few counts of 16-bit noise, at a level that never changes.

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import compress
 from pathlib import Path
 
-from central_hub.counts.coverage import Interval, are_within, merge_intervals
+from central_hub.counts.coverage import are_within, merge_intervals
 from central_hub.counts.interruptions import Uncounted, moved
 from central_hub.counts.queues import site_spells
 from central_hub.counts.resolution import resolutions_while
@@ -23,7 +23,7 @@ from passby.offline.feedback import QUIET, Feedback
 from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.node_replay import epoch_s, votes_on
 from passby.offline.queue_notes import queue_warnings
-from roadside.arrays import QueueSpell
+from roadside.arrays import Interval, QueueSpell
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
 from roadside.messages.vote import Vote

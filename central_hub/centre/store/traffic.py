@@ -13,10 +13,10 @@ from central_hub.centre.store.sites import last_status
 from central_hub.counts.bin_intervals import join_intervals
 from central_hub.counts.bin_table import FREE_HEADWAY_S
 from central_hub.counts.classing import UNTAUGHT, Classing
-from central_hub.counts.coverage import Interval
 from central_hub.counts.pair_notes import with_site_pair_notes
 from central_hub.counts.resolution import Resolution
 from central_hub.counts.traffic import ObservedTraffic, pack
+from roadside.arrays import Interval
 from roadside.labels import HEAVY, LIGHT, UNKNOWN
 from roadside.messages.bin import Bin
 from roadside.messages.message import utc

@@ -15,11 +15,11 @@ from edge_node.capture.source import Source
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
-from edge_node.detection.events import Interval, Pass
+from edge_node.detection.events import Pass
 from edge_node.detection.pair.movement import Movement
 from passby.offline.classing import classing_of
 from passby.offline.survey.store import open_survey, read_traffic, save_counts, save_model
-from roadside.arrays import QueueSpell
+from roadside.arrays import Interval, QueueSpell
 from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel, Pair
 from roadside.system.service import sole_copy

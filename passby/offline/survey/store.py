@@ -18,9 +18,8 @@ from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.resolution import ONE_BOARD, Resolution
 from central_hub.counts.traffic import ObservedTraffic, Row
 from edge_node.capture.clock import SystemClock
-from edge_node.detection.events import Interval
 from edge_node.detection.pair.movement import Movement, lane_of
-from roadside.arrays import QueueSpell
+from roadside.arrays import Interval, QueueSpell
 from roadside.messages.message import Direction
 from roadside.site.sensors import Lanes
 from roadside.storage.database import DatabaseFormat, explain, open_database, transaction
