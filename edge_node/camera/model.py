@@ -7,6 +7,7 @@ from pydantic import Field
 
 from edge_node.camera.recipes import DefaultRecipe, PhogRecipe
 from edge_node.camera.still import Region, Still, read_still
+from edge_node.camera.views import KnownViews
 from edge_node.camera.visibility import VisibilityLimits
 from edge_node.classification.model_file import Header, ModelFile
 from roadside.arrays import Floats32
@@ -18,13 +19,14 @@ class CongestionHeader(Header):
     recipe: DefaultRecipe | PhogRecipe = Field(discriminator="name")
     region: Region
     sight: VisibilityLimits
+    views: KnownViews = KnownViews()
 
     def read(self, source: Path | BinaryIO, name: object) -> Still:
         return read_still(source, name, self.region, self.recipe.SIZE)
 
     def features(self, still: Still) -> Floats32 | str:
         """The still's features, or why it has none."""
-        return self.sight.problem(still) or self.recipe.row(still)
+        return self.sight.problem(still) or self.views.problem(still) or self.recipe.row(still)
 
 
 class CongestionPrediction(NamedTuple):

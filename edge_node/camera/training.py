@@ -20,6 +20,7 @@ from edge_node.camera.phog import gradient_cells
 from edge_node.camera.recipes import GRID, DefaultRecipe, PhogRecipe
 from edge_node.camera.shapes import Vocabulary, blocks_of
 from edge_node.camera.still import Region, Still
+from edge_node.camera.views import KnownViews
 from edge_node.camera.visibility import VisibilityLimits
 from edge_node.classification.training.export import export
 from edge_node.classification.training.folds import encode, hold_out
@@ -76,7 +77,10 @@ def train_on_stills(
         examples = [each._replace(group=str(index)) for index, each in enumerate(examples)]
     recipe, svm, rows = train(examples, method, report)
     usual = VisibilityLimits.usual_in(stills)
-    header = CongestionHeader(classes=svm.classes, recipe=recipe, region=method.region, sight=usual)
+    views = KnownViews.of(stills, [each.group for each in examples])
+    header = CongestionHeader(
+        classes=svm.classes, recipe=recipe, region=method.region, sight=usual, views=views
+    )
     return export(svm, header, rows), replace(svm, grouped=grouped)
 
 

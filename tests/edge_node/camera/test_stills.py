@@ -102,6 +102,13 @@ def test_a_blank_picture_is_unknown(model_path, picture):
     assert prediction.label == "unknown" and prediction.problem
 
 
+@pytest.mark.parametrize("pixels", [2, 60, -100])
+def test_a_camera_that_was_turned_is_unknown_but_one_that_sways_is_not(model_path, pixels):
+    prediction = grade(model_path, encoded(np.roll(road(4, 50), pixels, axis=1)))
+    assert prediction.label == ("free" if pixels == 2 else "unknown")
+    assert pixels == 2 or "not the view" in prediction.problem
+
+
 @pytest.mark.parametrize("weather", WEATHERS)
 def test_weather_neither_makes_nor_hides_a_jam(model_path, weather):
     rng = np.random.default_rng(0)
