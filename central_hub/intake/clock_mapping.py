@@ -7,6 +7,9 @@ that clock read zero, it can correct a vote that was dated by a wrong system clo
     agrees with the hub's   any                 the node              if both are synchronised
     differs, synchronised   not synchronised    the node              no
     differs, otherwise      any                 the hub               no
+
+A boot may end before its clock is set, and before the hub hears of it. Its dates are believed only
+if the node is now seen to keep the right time with no time service.
 """
 
 from dataclasses import dataclass
@@ -64,6 +67,8 @@ class ClockMapper:
         self._comparisons: dict[str, _Comparison] = {}
         self._live: dict[str, Anchor] = {}
         self._past: dict[str, Anchor] = {}  # the boot that a node's backlog has reached
+        self._unset: dict[tuple[str, str], float] = {}  # by node and boot: the first with no anchor
+        self._keeps_time: dict[str, bool] = {}
 
     def learn_from_status(self, status: NodeStatus, hub: HubClock) -> Anchor | None:
         """`hub` is read on arrival of the status, which must not be a retained message."""
@@ -76,6 +81,10 @@ class ClockMapper:
         differs = abs(by_node_s - by_hub_s) > (_ERROR_S if watched else _GROSS_ERROR_S)
         self.errors_s[status.node] = by_node_s - by_hub_s if differs else 0.0
         synchronised = bool(status.clock and status.clock.synchronised)
+        has_stepped = bool(status.clock and status.clock.steps)
+        self._keeps_time[status.node] = not (differs or synchronised or has_stepped)
+        if (former := self._live.get(status.node)) and former.boot != status.boot:
+            self._past[status.node] = former
         overruled = differs and (hub.synchronised or not synchronised)
         anchor = self._live[status.node] = Anchor(
             status.node,
@@ -94,15 +103,29 @@ class ClockMapper:
         is_live = known is self._live.get(report.node)
         if known and (is_live or known.monotonic_s >= report.monotonic_s):
             return None
+        self._unset.pop((report.node, report.boot), None)
         epoch_s = report.time.timestamp() - report.monotonic_s
         self._past[report.node] = Anchor(report.node, report.boot, epoch_s, report.monotonic_s)
         return self._past[report.node]
+
+    def take_undatable(self) -> list[tuple[str, str, float]]:
+        """Each node and boot that ended with no date, and from when on its boot clock."""
+        boots = [key for key in self._unset if key[0] in self._live]
+        judged = [(*key, self._unset.pop(key)) for key in boots]
+        return [
+            (node, boot, from_s)
+            for node, boot, from_s in judged
+            if boot != self._live[node].boot and not self._keeps_time[node]
+        ]
 
     def date(self, message: Dated) -> Dated:
         """With the best date known, and with `clock_set` only if that will never change."""
         anchor, monotonic_s = self._anchor(message), message.monotonic_s
         if message.boot is None or monotonic_s is None:
             return message
+        if not (anchor or message.clock_set):
+            key = message.node, message.boot
+            self._unset[key] = min(self._unset.get(key, monotonic_s), monotonic_s)
         if anchor and anchor.corrects(message.time.timestamp(), monotonic_s):
             time = utc(anchor.epoch_s + monotonic_s)
             return message.model_copy(update={"time": time, "clock_set": False})

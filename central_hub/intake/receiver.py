@@ -1,5 +1,6 @@
 """Receives all that the nodes send. A vote is dated, then stored, and only then acknowledged."""
 
+import logging
 import math
 import queue
 import threading
@@ -11,7 +12,7 @@ from central_hub.hub import Hub
 from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockMapper, HubClock
 from central_hub.intake.duplicates import DuplicateFinder
 from central_hub.store.database import transaction
-from central_hub.store.dates import confirm_dates, redate
+from central_hub.store.dates import FIRST_DATE_S, UNDATED_S, confirm_dates, redate
 from central_hub.store.layouts import longest_hold_s, nodes_ever, read_layouts
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
@@ -26,6 +27,8 @@ _BACKLOG_SIZE = 50  # this many at once is a backlog, whose senders are waiting 
 _CHECK_S = 15.0  # the longest wait for the check of the store; a large one takes minutes
 _MOST_WAITING = 10_000
 _LONGEST_CLOCK_S = 1e10  # Linux counts nanoseconds in 63 bits
+
+log = logging.getLogger(__name__)
 
 
 class Intake:
@@ -106,6 +109,7 @@ class Intake:
         with transaction(self._hub.db):
             add_votes(self._hub.db, (self.clock_mapper.date(self._with_sync(v)) for v in votes))
             add_listening(self._hub.db, map(self.clock_mapper.date, intervals), self._hold_s)
+            self._set_aside_undatable()
 
     def _with_sync(self, vote: Vote) -> Vote:
         """A node of release 0.1.0 says only in its status whether its clock is synchronised."""
@@ -125,6 +129,17 @@ class Intake:
         while self._clock_readings:
             _, (status, clock) = self._clock_readings.popitem()
             self._apply(self.clock_mapper.learn_from_status(status, clock))
+            self._set_aside_undatable()
+
+    def _set_aside_undatable(self) -> None:
+        """They are kept, since a later message of that boot may still date them."""
+        for node, boot, from_s in self.clock_mapper.take_undatable():
+            log.warning("%s restarted before its clock was set: that time is not counted", node)
+            self._applied.pop((node, boot), None)
+            with transaction(self._hub.db):
+                redate(
+                    self._hub.db, node, boot, UNDATED_S, from_s, lambda at_s, _: at_s > FIRST_DATE_S
+                )
 
     def _apply(self, anchor: Anchor | None) -> None:
         if anchor is None:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from roadside.messages.listening import Listening
 from roadside.messages.vote import Vote
 
+# A boot that nothing can date is put at `UNDATED_S`, and no row before `FIRST_DATE_S` is counted.
+UNDATED_S, FIRST_DATE_S = -4e9, -1e9
 _IN_DOUBT = "node = :node AND doubtful_boot = :boot"
 _NEW_TIME = "round(:epoch_s + monotonic_s, 3)"
 _ISO_TIME = f"strftime('%Y-%m-%dT%H:%M:%fZ', {_NEW_TIME}, 'unixepoch')"

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from central_hub.store.dates import FIRST_DATE_S
 from roadside.messages.resend import Record
 
 _TIME_COLUMNS: dict[Record, str] = {"vehicles": "time_s", "bins": "start_s", "alerts": "time_s"}
@@ -96,10 +97,10 @@ def latest_vehicles(db: sqlite3.Connection, before_s: float, limit: int) -> list
 
 def record_start_s(db: sqlite3.Connection) -> float | None:
     query = (
-        "SELECT min(time_s) FROM"
-        " (SELECT min(time_s) AS time_s FROM listening UNION ALL SELECT min(time_s) FROM vehicles)"
+        "SELECT min(time_s) FROM (SELECT min(time_s) AS time_s FROM listening WHERE time_s > ?"
+        " UNION ALL SELECT min(time_s) FROM vehicles)"
     )
-    return db.execute(query).fetchone()[0]
+    return db.execute(query, (FIRST_DATE_S,)).fetchone()[0]
 
 
 class BinTotals(NamedTuple):

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
-from central_hub.store.dates import date_columns
+from central_hub.store.dates import FIRST_DATE_S, date_columns
 from roadside.arrays import Interval
 from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.storage.database import transaction
@@ -60,7 +60,7 @@ def listening_between(
         "SELECT node, time_s, time_s + duration_s FROM listening"
         " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? AND queue = ?"
         " ORDER BY time_s",
-        (start_s - LONGEST_INTERVAL_S, end_s, start_s, kind),
+        (max(start_s - LONGEST_INTERVAL_S, FIRST_DATE_S), end_s, start_s, kind),
     )
     by_node: dict[str, list[Interval]] = {}
     for node, from_s, until_s in rows:
@@ -75,4 +75,4 @@ def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]
         (seq,),
     ).fetchall()
     changed = [(t_s, t_s + for_s) for _, for_s, *both in rows for t_s in both if t_s is not None]
-    return rows[-1][0] if rows else seq, changed
+    return rows[-1][0] if rows else seq, [one for one in changed if one[0] > FIRST_DATE_S]

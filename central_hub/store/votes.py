@@ -4,7 +4,7 @@ import math
 import sqlite3
 from collections.abc import Iterable
 
-from central_hub.store.dates import date_columns
+from central_hub.store.dates import FIRST_DATE_S, date_columns
 from roadside.messages.vote import Vote
 from roadside.storage.database import transaction
 
@@ -38,7 +38,7 @@ def times_with_votes(db: sqlite3.Connection, from_s: float) -> list[float]:
         "SELECT min(time_s), max(time_s) FROM votes WHERE time_s >= ?"
         " GROUP BY CAST(time_s / 60 AS INTEGER)"
     )
-    return [time_s for row in db.execute(query, (from_s,)) for time_s in row]
+    return [time_s for row in db.execute(query, (max(from_s, FIRST_DATE_S),)) for time_s in row]
 
 
 def latest_votes(db: sqlite3.Connection, count: int) -> list[Vote]:
@@ -54,7 +54,7 @@ def changes_since(db: sqlite3.Connection, seq: int, limit: int = -1) -> tuple[in
         (seq, limit),
     ).fetchall()
     times_s = [time_s for _, *both in rows for time_s in both if time_s is not None]
-    return rows[-1][0] if rows else seq, times_s
+    return rows[-1][0] if rows else seq, [time_s for time_s in times_s if time_s > FIRST_DATE_S]
 
 
 def delete_votes(db: sqlite3.Connection, start_s: float, end_s: float) -> None:

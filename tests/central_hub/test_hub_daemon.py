@@ -1,3 +1,4 @@
+import math
 import os
 import resource
 import socket
@@ -10,7 +11,9 @@ import pytest
 from central_hub.counts.coverage import merge_intervals
 from central_hub.fusion import fuse
 from central_hub.store.database import open_store, store_path
+from central_hub.store.feeds import record_start_s
 from central_hub.store.listening import add_listening, listening_between
+from central_hub.store.traffic import read_traffic
 from central_hub.store.vehicles import vehicles_between
 from edge_node.delivery.vote_sender import node_folder, open_outbox
 from roadside.messages.hub_status import HubStatus
@@ -197,3 +200,22 @@ def test_a_newer_store_is_refused_untouched(broker, tmp_path, passby):
     assert result.returncode == 1 and result.stderr.count("\n") == 1
     assert "Upgrade passby" in result.stderr
     assert store_path(site).read_bytes() == before
+
+
+def test_a_boot_that_was_never_dated_is_not_counted_until_something_dates_it(broker, tmp_path):
+    site, _ = write_site(tmp_path, broker.toml, nodes=1)
+    cold, now_s = {"boot": "a", "clock_set": False}, round(time.time())
+    with hub_thread(site) as db, delivering(site, "n1") as (link, sender):
+
+        def counted():
+            traffic = read_traffic(db, site, -math.inf, math.inf)
+            return traffic.vehicles["time_s"].tolist(), traffic.observed.tolist()
+
+        sender.send(a_vote(time=utc(5020), monotonic_s=20, **cold))
+        sender.listened(5000, 5060, monotonic_s=0, **cold)
+        wait_until(lambda: counted() == ([5020], [[5000, 5060]]))
+        link.publish(NodeStatus(node="n1", online=True, time=utc(9), boot="b", monotonic_s=9))
+        wait_until(lambda: counted() == ([], []))
+        assert (count(db, "votes"), record_start_s(db) > 0) == (1, True)
+        sender.listened(now_s - 540, now_s - 500, "a", 60)
+        wait_until(lambda: counted() == ([now_s - 580], [[now_s - 600, now_s - 500]]))

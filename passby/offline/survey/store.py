@@ -119,6 +119,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     rows: list[Row] = []
     observed: list[Interval] = []
     spells: list[QueueSpell] = []
+    notes: list[str] = []
     reached_s = -math.inf
     times_s: dict[int, float] = {}  # by rowid
     with transaction(db):
@@ -129,7 +130,8 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
             if observed and not clock_set:
                 # A board with no clock of its own starts at the last time that it saved.
                 epoch_s = max(epoch_s, reached_s - intervals[0][0])
-                log.warning("The clock was not set after restart %d: dates may be early.", boot - 1)
+                notes.append(f"The clock was not set after restart {boot - 1}: dates may be early.")
+                log.warning(notes[-1])
             observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
             reached_s = observed[-1][1]
             query = "SELECT start_s + ?, end_s + ?, is_queue FROM queues WHERE boot = ?"
@@ -149,7 +151,7 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     traffic = replace(
         ObservedTraffic.of(rows, observed), classing=classing, resolutions=resolutions
     )
-    traffic = traffic.as_counted(Uncounted.of(spells))
+    traffic = traffic.as_counted(Uncounted.of(spells)).noting(*notes)
     return with_pair_notes(traffic, used) if used else traffic
 
 

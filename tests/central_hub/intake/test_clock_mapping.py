@@ -79,3 +79,26 @@ def test_only_what_is_in_doubt_and_beyond_drift_is_redated(tmp_path):
     assert times_s == {"long ago": 0, "lately": 99_005.125, "sure": 99_001, "another's": 99_002}
     assert listening_between(db, 0, 2e9) == {"n1": [(99_005.125, 99_065.125)]}
     assert changes_since(db, 1) == (2, [(99_005.125, 99_065.125), (99_000, 99_060)])
+
+
+@pytest.mark.parametrize(
+    ("node_s", "synchronised", "is_lost"), [(TRUE_S, True, 1), (0, False, 1), (TRUE_S, False, 0)]
+)
+def test_a_boot_with_no_date_is_believed_only_of_a_node_that_keeps_time(
+    node_s, synchronised, is_lost
+):
+    clock_mapper = ClockMapper()
+    for boot, at_s in ("a", 40), ("a", 50), ("b", 5):
+        clock_mapper.date(a_vote(monotonic_s=at_s, boot=boot, clock_set=False))
+    assert not clock_mapper.take_undatable()
+    watch(clock_mapper, node_s, TRUE_S, synchronised, True)
+    assert clock_mapper.take_undatable() == [("n1", "a", 40)] * is_lost
+
+
+def test_the_last_votes_of_a_boot_that_the_hub_dated_get_that_date_after_a_restart():
+    clock_mapper = ClockMapper()
+    watch(clock_mapper, 0, TRUE_S, False, True)
+    status = NodeStatus(node="n1", online=True, time=utc(9), boot="c", monotonic_s=9)
+    clock_mapper.learn_from_status(status, HubClock(300, TRUE_S + 293, True))
+    vote = clock_mapper.date(a_vote(time=utc(125), monotonic_s=125, boot="b", clock_set=False))
+    assert (vote.time, clock_mapper.take_undatable()) == (utc(TRUE_S + 125), [])
