@@ -22,6 +22,9 @@ LIGHT_SPREADS_DB = np.geomspace(1.0, 2.3, 7)
 DEGREES_OF_FREEDOM = 12  # a few cars are far from the rest
 SHARES = np.array([0, 0.02, 0.05, 0.08, 0.12, 0.17, 0.23, 0.3, 0.4, 0.5, 0.6])
 NO_HEAVY_PRIOR = 0.3  # the other shares divide the rest equally
+# Mostly trucks look like cars with a few quiet ones among them, so such a site gets no chances.
+HIGH_SHARES = np.array([0.7, 0.8, 0.9])
+_LEAST_USUAL = 0.1  # the posterior that the other shares must keep
 
 # Both count from the median rumble.
 _STEP_DB = 0.5
@@ -35,9 +38,10 @@ class _Grid(NamedTuple):
     log_prior: Floats32
     log_density: Floats32
     heavy_chance: Floats32
+    is_usual: Floats32  # 0 for a high share
 
 
-def heavy_chances(rumbles_db: Floats) -> Floats:
+def heavy_chances(rumbles_db: Floats) -> Floats | None:
     """For each of these passes of one site, the chance that it is heavy."""
     grid = _grid()
     ordered_db, middle = np.sort(rumbles_db), len(rumbles_db) // 2
@@ -48,18 +52,25 @@ def heavy_chances(rumbles_db: Floats) -> Floats:
     log_posterior = grid.log_prior + grid.log_density @ counts
     # The floor keeps clear of subnormal numbers, which are slow.
     posterior = np.exp(np.maximum(log_posterior - log_posterior.max(), -30))
+    total = posterior.sum()
+    posterior *= grid.is_usual
+    if posterior.sum() < _LEAST_USUAL * total:
+        return None
     return np.asarray(posterior @ grid.heavy_chance / posterior.sum(), float)[columns]
 
 
 @cache
 def _grid() -> _Grid:
     spread_db, centre_db = LIGHT_SPREADS_DB[:, None, None, None], _LIGHT_CENTRES_DB[:, None, None]
-    share = SHARES.astype(np.float32)[:, None]
+    shares = np.r_[SHARES, HIGH_SHARES]
+    share = shares.astype(np.float32)[:, None]
     light = (1 - share) * _density(centre_db, spread_db)
     heavy = share * _density(centre_db + HEAVY_STEP_DB, np.hypot(spread_db, HEAVY_SPREAD_DB))
     heavy, both = (table.reshape(-1, len(_RUMBLES_DB)) for table in (heavy, light + heavy))
-    prior = np.where(SHARES, (1 - NO_HEAVY_PRIOR) / (len(SHARES) - 1), NO_HEAVY_PRIOR)
-    return _Grid(np.resize(np.log(prior, dtype=np.float32), len(both)), np.log(both), heavy / both)
+    prior = np.where(shares, (1 - NO_HEAVY_PRIOR) / (len(SHARES) - 1), NO_HEAVY_PRIOR)
+    log_prior = np.resize(np.log(prior, dtype=np.float32), len(both))
+    is_usual = np.resize(shares <= SHARES[-1], len(both)).astype(np.float32)
+    return _Grid(log_prior, np.log(both), heavy / both, is_usual)
 
 
 def _density(centre_db: Floats, spread_db: Floats) -> Floats32:

@@ -7,6 +7,7 @@ The label is `unknown` where the recent passes give no grounds:
 
 - there are too few, at the start or after a lasting change of level (gain, weather, a queue);
 - they are all equally loud, so the recorder has automatic gain;
+- most of them may be heavy;
 - their bass differs widely, or those that rumble are quieter in the tyre band. Then they differ by
   recorder or by wind, and not by weight.
 """
@@ -146,7 +147,8 @@ def _chances_with_grounds(levels: Floats) -> Floats | None:
         return None
     if bass_db.sum() / passes > _MOST_BASS_DEVIATION_DB:
         return None
-    chances = heavy_chances(rumbles_db)
+    if (chances := heavy_chances(rumbles_db)) is None:
+        return None
     heavy = chances > 0.5
     if _FEWEST_TESTED <= (count := np.count_nonzero(heavy)) < passes:
         tyres_db = tyres_db - tyres_db.sum() / passes

@@ -52,6 +52,11 @@ def test_the_heavy_share_is_found_and_the_probabilities_add_up_to_it(share):
     assert np.mean(chances) == pytest.approx(heavy.mean(), abs=0.02 + share / 8)
 
 
+@pytest.mark.parametrize("share", [0.75, 0.85])
+def test_a_site_with_mostly_heavy_vehicles_gets_no_labels_instead_of_light_ones(share):
+    assert set(labels(live(traffic(500, share)[1]))[100:]) == {"unknown"}
+
+
 def test_a_warm_up_is_unknown_live_and_labelled_in_a_recording():
     heavy, levels = traffic(100, 0.15)
     first = WARM_UP_PASSES - 1
