@@ -46,3 +46,14 @@ def _scenes(kind: Kind, split: Split) -> Iterator[tuple[str, Simulation]]:
         if is_real:
             scene = replace(scene, voice=tampere_voice(TEST if split == "test" else VALIDATION))
         yield f"spaced {traffic.flow} {is_real}", scene
+
+
+def slow_pair_scenes() -> Iterator[Simulation]:
+    """A pair misses vehicles that crawl, and takes some slow trucks for two."""
+    pair = SimulatedPair(0.3)
+    for at, (flow, speeds) in enumerate(product((200, 450, 700), ((10, 20), (15, 28)))):
+        scene = arrival_scene(900 + at, split="test", flow=flow, minutes=15, speeds_kmh=speeds)
+        yield replace(scene, pair=pair)
+    for flow in 200, 400:
+        traffic = Traffic(flow, speeds_kmh=(20, 35))
+        yield Simulation(900, 900, traffic, (SimulatedNode("n1", 0.0),), pair=pair)

@@ -23,7 +23,7 @@ from central_hub.counts.bin_table import BinTable, streams_of
 from central_hub.counts.coverage import are_within
 from central_hub.counts.traffic import ObservedTraffic
 from passby.simulator import Simulation
-from testkit.estimate_scenes import Kind, estimate_scenes
+from testkit.estimate_scenes import Kind, estimate_scenes, slow_pair_scenes
 from testkit.harness import DATA, PASSBY, Figure, cost_of
 from testkit.heard_traffic import HeardRoad
 
@@ -56,14 +56,16 @@ def measure() -> Iterator[Figure]:
                 middle = nodes[(len(nodes) - size) // 2 :][:size]
                 name = f"{size} nodes" if kind == "site" else f"One {kind}"
                 outcomes[name].append(_outcome(scene, heard.traffic(middle)))
-    outcomes["All"] = [one for own in outcomes.values() for one in own]
+    slow = [_outcome(scene, HeardRoad.of(scene).traffic()) for scene in slow_pair_scenes()]
+    usual = [one for own in outcomes.values() for one in own]
+    outcomes |= {"A pair, in a crawl or with slow trucks": slow, "All but those": usual}
     for name, own in outcomes.items():
         mean = _Outcome(*np.mean(own, axis=0))
         yield Figure(
             f"{name}, {len(own)} scenes: ranges that hold the truth, mean width, mean error",
             "simulated",
             f"{mean.holds:.0%}, {mean.width:.0%}, {mean.error:.1%}",
-            "85 to 95% hold" if name == "All" else "",
+            "85 to 95% hold" if own is usual else "",
             f"error {mean.heard_error:.1%}",
         )
     what = "Time in these scenes that is taken for a queue"

@@ -12,7 +12,7 @@ import numpy as np
 
 from central_hub.counts.local_time import QUARTER_S
 from central_hub.counts.resolution import MICROPHONE_GAP_S, PAIR_GAP_S, Resolution
-from central_hub.counts.traffic import HEADINGS, ObservedTraffic
+from central_hub.counts.traffic import HEADINGS, ObservedTraffic, Vehicles
 from roadside.arrays import Floats, Ints
 
 _Z = 1.645
@@ -24,6 +24,10 @@ _STRAY_SHARE = 0.04  # vehicles that are missed or false by chance
 _SITE_SD = 0.03  # how much sites differ, as a share of the count
 _HIDDEN_SD = 0.45  # the same, as a share of the hidden vehicles
 _CROWDED_SD = 0.1  # and of those that were counted in crowded traffic
+# For a pair, these were also fitted to crawling traffic, slow trucks and trams.
+_PAIR_KMH = 55.0  # below this, its gap grows
+_AXLES_APART_M, _SAME_SPEED = 14.0, 0.12
+_DOUBLE_SHARE, _DOUBLE_SD = 0.6, 0.45  # of the passes that may be axles
 
 
 class Estimates:
@@ -49,10 +53,14 @@ class Estimates:
         gap_s, tallied, estimated = own.T
         has_heading = traffic.vehicles["heading"] != HEADINGS.index("unknown")
         is_paired = 2 * np.add.reduceat(has_heading, firsts, dtype=int) > heard
-        gap_s = np.where(is_paired & (gap_s == MICROPHONE_GAP_S), PAIR_GAP_S, gap_s)
+        doubles = np.zeros(len(heard))
+        if (is_paired := is_paired & (gap_s == MICROPHONE_GAP_S)).any():
+            gap_s = np.where(is_paired, _pair_gaps_s(traffic.vehicles, firsts), gap_s)
+            doubles = is_paired * _possible_axles(traffic.vehicles, firsts)
         hidden = np.minimum(np.nan_to_num(gap_s) * _hidden_per_second(times_s, firsts), heard)
         crowded = np.add.reduceat(traffic.vehicles["crowded"], firsts, dtype=int)
         passed, (chance, doubt) = heard + hidden, _variances(heard, hidden, crowded)
+        passed, doubt = passed - _DOUBLE_SHARE * doubles, doubt + (_DOUBLE_SD * doubles) ** 2
         shift, doubt = _after_tally(doubt / passed**2, chance / passed, tallied, estimated)
         bins = np.searchsorted(edges_s, starts_s, "right") - 1
 
@@ -90,6 +98,26 @@ def _variances(heard: Any, hidden: Any, crowded: Any) -> tuple[Any, Any]:
 def _columns(resolution: Resolution) -> tuple[float, float, float]:
     gap_s = np.nan if resolution.gap_s is None else resolution.gap_s
     return gap_s, resolution.tallied, resolution.estimated
+
+
+def _pair_gaps_s(vehicles: Vehicles, firsts: Ints) -> Floats:
+    """Slow vehicles draw flat curves, which are harder to tell apart."""
+    known = np.add.reduceat(~np.isnan(vehicles["speed_kmh"]), firsts, dtype=int)
+    total_kmh = np.add.reduceat(np.nan_to_num(vehicles["speed_kmh"]), firsts)
+    slowness = _PAIR_KMH * known / np.maximum(total_kmh, 1)
+    return (PAIR_GAP_S * slowness**2).clip(PAIR_GAP_S, MICROPHONE_GAP_S)
+
+
+def _possible_axles(vehicles: Vehicles, firsts: Ints) -> Floats:
+    """How many keep pace so close behind another that both may be one truck or tram."""
+    counts = np.zeros(len(firsts))
+    for heading in 0, 1:
+        rows = np.flatnonzero(vehicles["heading"] == heading)
+        speeds_kmh, runs = vehicles["speed_kmh"][rows], np.searchsorted(firsts, rows, "right") - 1
+        is_close = np.diff(vehicles["time_s"][rows]) * speeds_kmh[1:] / 3.6 < _AXLES_APART_M
+        keeps_pace = np.abs(np.diff(speeds_kmh)) < _SAME_SPEED * speeds_kmh[1:]
+        counts += np.bincount(runs[1:], is_close & keeps_pace & (np.diff(runs) == 0), len(firsts))
+    return counts
 
 
 def _hidden_per_second(times_s: Floats, firsts: Ints) -> Floats:

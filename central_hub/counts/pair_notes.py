@@ -39,5 +39,6 @@ def with_pair_notes(traffic: ObservedTraffic, lanes: Collection[Lane]) -> Observ
         note,
         f"Speeds rest on the given distances from the pair to the lanes: {', '.join(distances)}."
         " If a distance is 10% too long, every speed in that lane is 10% too high."
+        " A vehicle in any other lane has a wrong speed."
         f" {measured:,} of {len(vehicles):,} vehicles were heard clearly enough for a speed.",
     )

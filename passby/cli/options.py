@@ -70,5 +70,5 @@ lanes_option = click.option(
     "lanes_m",
     type=(float, float),
     metavar="FORWARD_M BACKWARD_M",
-    help="From the pair to the middle of each lane, for speeds.",
+    help="From the pair to the middle of each lane, for speeds. Only with one lane each way.",
 )

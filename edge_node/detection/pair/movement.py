@@ -7,6 +7,7 @@ from roadside.messages.message import Direction
 from roadside.site.sensors import Lanes
 
 LANE_WANDER_M = 0.25  # the standard deviation of a driver's place in the lane
+AIR_SD = 0.01  # the speed of sound is taken at 20 °C, and at 0 °C speeds read 1.5% higher
 FASTEST_KMH = 250.0  # anything faster passed far closer than its lane
 
 
@@ -29,7 +30,7 @@ class Movement:
     def speed_sd_kmh(self) -> float | None:
         if not (self.speed_kmh and self.lane_m):
             return None
-        share = math.hypot(self.slope_sd, LANE_WANDER_M / self.lane_m)
+        share = math.hypot(self.slope_sd, LANE_WANDER_M / self.lane_m, AIR_SD)
         return math.ceil(10 * self.speed_kmh * share) / 10
 
 

@@ -125,3 +125,19 @@ def test_each_quarter_hour_is_estimated_for_the_nodes_that_worked_in_it(tmp_path
     alone, with_failures = ([bin_["estimate"] for bin_ in reports[nodes]] for nodes in (1, 8))
     assert with_failures[2:] == alone[2:]
     assert all(with_failures[at]["count"] < 0.95 * alone[at]["count"] for at in (0, 1))
+
+
+def paired(times_s, speed_kmh):
+    rows = [
+        (time_s, "car", "forward", kmh, False) for time_s, kmh in np.broadcast(times_s, speed_kmh)
+    ]
+    traffic = ObservedTraffic.of(rows, [(NOON, NOON + 3600)])
+    return report_of(replace(traffic, resolutions=[ONE_BOARD]))["estimate"]
+
+
+def test_a_pair_hides_more_of_a_crawl_and_may_take_a_tram_for_three():
+    times_s = heard(arrivals(300))
+    speeds_kmh = np.resize([12, 18], len(times_s))
+    assert paired(times_s, speeds_kmh)["count"] > 1.04 * paired(times_s, 4 * speeds_kmh)["count"]
+    trams = paired(np.ravel(NOON + np.arange(10, 3600, 60)[:, None] + [0, 1.2, 2.4]), 36)
+    assert trams["low"] <= 60 < trams["count"] < 120
