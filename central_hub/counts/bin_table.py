@@ -61,6 +61,8 @@ class Flows:
         self._labels, self._size = traffic.labels, len(edges_s) - 1
         self._classing = traffic.classing
         self.queue_share = (seconds_within(traffic.queues, edges_s) / np.diff(edges_s)).round(4)
+        interrupted = seconds_within(traffic.interruptions, edges_s) / np.diff(edges_s)
+        self._may_be_queued = self.queue_share + interrupted > MOST_QUEUED
         self._cuts = [(stream, np.searchsorted(stream.time_s, edges_s)) for stream in streams]
         self.count: Ints = np.zeros(self._size, int)
         for stream, cuts in self._cuts:
@@ -159,7 +161,7 @@ class Flows:
         return counts
 
     def _unless_queued(self, values: Floats) -> Floats:
-        return np.where(self.queue_share > MOST_QUEUED, np.nan, values)
+        return np.where(self._may_be_queued, np.nan, values)
 
     def _bins(self, cuts: Ints) -> Ints:
         return np.repeat(np.arange(self._size), np.diff(cuts))

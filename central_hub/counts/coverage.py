@@ -40,3 +40,9 @@ def seconds_within(intervals: Intervals, edges_s: Ints | Floats) -> Floats:
         return np.zeros(np.diff(edges_s).shape)
     totals_s = np.r_[0, np.cumsum(intervals[:, 1] - intervals[:, 0])]
     return np.diff(np.interp(edges_s, intervals.ravel(), np.repeat(totals_s, 2)[1:-1]))
+
+
+def bridged(intervals: Intervals, longest_gap_s: float) -> Intervals:
+    """Merged, also across the gaps up to this length."""
+    margin_s = np.array([0, longest_gap_s])
+    return merge_intervals(intervals + margin_s) - margin_s

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from central_hub.counts.coverage import Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals, bridged, merge_intervals
 from central_hub.counts.local_time import HOUR_S, QUARTER_S
 from roadside.arrays import Floats, QueueSpell
 
@@ -47,7 +47,7 @@ def stops_of_flow(times_s: Floats, listened: Intervals) -> Intervals:
     later_s = np.r_[times_s, np.full(max(_STRAYS + 1, _RESUMED_VEHICLES), np.inf)]
     quiet_s = later_s[_STRAYS + 1 :][: len(times_s)] - times_s
     lasts = np.flatnonzero(quiet_s >= _SHORTEST_S)
-    runs = merge_intervals(listened + np.array([0, _BRIDGED_S])) - (0, _BRIDGED_S)
+    runs = bridged(listened, _BRIDGED_S)
     starts_s = times_s[lasts]
     since_s, until_s = runs[(np.searchsorted(runs[:, 0], starts_s, "right") - 1).clip(0)].T
     flows = np.minimum(*(_flows(times_s, starts_s, since_s, s) for s in (QUARTER_S, HOUR_S)))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from central_hub.counts.bin_table import iso_times, rounded
+from central_hub.counts.coverage import Intervals
 from central_hub.reports import method
 from central_hub.reports.cells import Figure, text_of
 from central_hub.reports.peaks import DayPeak, PeakHour
@@ -58,8 +59,8 @@ def as_object(report: Report) -> dict[str, Any]:
         "not_motor": report.not_motor,
         "classed_by": {"model": classing.model, "checked": classing.checked},
         "labels_left_out": method.labels_left_out(report),
-        "gaps": [{"start": start, "end": end} for start, end in iso_times(report.gaps.round())],
-        "queues": [{"start": a, "end": b} for a, b in iso_times(report.traffic.queues.round())],
+        "gaps": _periods(report.gaps),
+        "queues": _periods(report.traffic.queues),
         "notes": method.notes(report),
         "files": list(report.traffic.files),
         **_volumes(report, volumes),
@@ -68,6 +69,10 @@ def as_object(report: Report) -> dict[str, Any]:
         },
         "bins": list(report.bins.rows()),
     }
+
+
+def _periods(intervals: Intervals) -> list[dict[str, str]]:
+    return [{"start": start, "end": end} for start, end in iso_times(intervals.round())]
 
 
 def _volumes(report: Report, volumes: Volumes) -> dict[str, Any]:
@@ -122,8 +127,7 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
 
     yield "start", [report.local(start_s).isoformat() for start_s in bins.edges_s[:-1].tolist()]
     yield "coverage", bins.coverage.tolist()
-    directions = bins.directions if bins.directions.keys() != {"unknown"} else {}
-    by_prefix = {"": bins.road} | {f"{way}_": flows for way, flows in directions.items()}
+    by_prefix = {"": bins.road} | {f"{way}_": bins.directions[way] for way in report.directions}
     for prefix, flows in by_prefix.items():
         yield f"{prefix}count", counts(flows.count)
         for label, code in labels:

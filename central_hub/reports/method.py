@@ -14,22 +14,21 @@ from central_hub.reports.speeds import PACE_WIDTH
 from roadside.labels import UNKNOWN, kind_of
 
 TITLE = "How the figures were made"
-_QUEUES = (
-    "Vehicles in a queue cannot be counted by sound, so that time is not observed, and has no"
-    " speed. Figures that are scaled up over it assume the flow that was heard beside it."
-)
+_QUEUES = "Vehicles in a queue cannot be counted by sound, so that time is not observed."
 _INTERRUPTIONS = (
-    "For {:,.0f} minutes, a steady flow had suddenly stopped or a parked engine hid it. The road"
-    " may have been closed, or have held a silent queue. That time is not observed."
+    "For {:,} minutes, a steady flow had suddenly stopped or a parked engine hid it. The road may"
+    " have been closed, or have held a silent queue. That time is not observed."
 )
+_SCALED = "It has no speed. Figures that are scaled up over it assume the flow heard beside it."
 
 
 def notes(report: Report) -> list[str]:
     """What is particular to this report's source."""
-    queues = [_QUEUES] * bool(len(report.traffic.queues))
-    if minutes := np.diff(report.traffic.interruptions).sum() / 60:
-        queues.append(_INTERRUPTIONS.format(math.ceil(minutes)))
-    return [*report.traffic.notes, *queues, *_estimates(report), *_classes(report)]
+    uncounted = [_QUEUES] * bool(len(report.traffic.queues))
+    if minutes := math.ceil(np.diff(report.traffic.interruptions).sum() / 60):
+        uncounted.append(_INTERRUPTIONS.format(minutes))
+    uncounted = [f"{note} {_SCALED}" for note in uncounted]
+    return [*report.traffic.notes, *uncounted, *_estimates(report), *_classes(report)]
 
 
 def rules(report: Report) -> Iterator[str]:

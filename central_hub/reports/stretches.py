@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from central_hub.counts.coverage import Intervals, merge_intervals
+from central_hub.counts.coverage import Intervals, bridged
 from central_hub.counts.local_time import DAY_S
 from central_hub.counts.traffic import ObservedTraffic
 from central_hub.reports.period import Period
@@ -42,7 +42,7 @@ def stretches_to_bin(traffic: ObservedTraffic, start_s: float, end_s: float) -> 
     if end_s - start_s <= _LONGEST_IN_FULL_S:
         return whole
     ends = [(start_s, start_s + 1), (end_s - 1, end_s)]
-    parts = _joined(np.r_[_known(traffic, 0), ends], 3 * DAY_S).clip(start_s, end_s)
+    parts = bridged(np.r_[_known(traffic, 0), ends], 3 * DAY_S).clip(start_s, end_s)
     return parts if 2 * np.diff(parts).sum() < end_s - start_s else whole
 
 
@@ -53,9 +53,4 @@ def _known(traffic: ObservedTraffic, longest_gap_s: float) -> Intervals:
         np.r_[times_s[:1], times_s[breaks + 1]],
         np.r_[times_s[breaks], times_s[-1:]],
     )
-    return _joined(np.r_[np.c_[firsts_s, lasts_s + 0.001], traffic.observed], longest_gap_s)
-
-
-def _joined(intervals: Intervals, longest_gap_s: float) -> Intervals:
-    margin_s = np.array([0, longest_gap_s])
-    return merge_intervals(intervals + margin_s) - margin_s
+    return bridged(np.r_[np.c_[firsts_s, lasts_s + 0.001], traffic.observed], longest_gap_s)

@@ -57,21 +57,29 @@ def listening_between(
 ) -> dict[str, list[Interval]]:
     """For each node that listened at all: its intervals, cut to the period. They may overlap."""
     rows = db.execute(
-        "SELECT node, time_s, time_s + duration_s FROM listening"
-        " WHERE time_s >= ? AND time_s < ? AND time_s + duration_s > ? AND queue = ?"
-        " ORDER BY time_s",
-        (max(start_s - LONGEST_INTERVAL_S, FIRST_DATE_S), end_s, start_s, kind),
+        "SELECT node, max(time_s, :from), min(time_s + duration_s, :to) FROM listening"
+        " WHERE time_s >= :earliest AND time_s < :to AND time_s + duration_s > :from"
+        " AND queue = :kind ORDER BY time_s",
+        {
+            "earliest": max(start_s - LONGEST_INTERVAL_S, FIRST_DATE_S),
+            "from": float(start_s),
+            "to": float(end_s),
+            "kind": kind,
+        },
     )
     by_node: dict[str, list[Interval]] = {}
-    for node, from_s, until_s in rows:
-        by_node.setdefault(node, []).append((max(from_s, start_s), min(until_s, end_s)))
+    for row in rows:
+        by_node.setdefault(row[0], []).append(row[1:])
     return by_node
 
 
-def changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]]:
+def changes_since(
+    db: sqlite3.Connection, seq: int, only_uncounted: bool = False
+) -> tuple[int, list[Interval]]:
     """The next cursor, and each new or longer interval. A re-dated one is given at both times."""
+    which = "INDEXED BY listening_queues WHERE queue AND" if only_uncounted else "WHERE"
     rows = db.execute(
-        "SELECT seq, duration_s, time_s, former_time_s FROM listening WHERE seq > ? ORDER BY seq",
+        f"SELECT seq, duration_s, time_s, former_time_s FROM listening {which} seq > ? ORDER BY 1",
         (seq,),
     ).fetchall()
     changed = [(t_s, t_s + for_s) for _, for_s, *both in rows for t_s in both if t_s is not None]

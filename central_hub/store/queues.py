@@ -27,14 +27,3 @@ def uncounted_between(
                 listening.get(node, []).extend(own)
         spells += site_spells(layout.site, heard, listening)
     return Uncounted.of(spells)
-
-
-def queue_changes_since(db: sqlite3.Connection, seq: int) -> tuple[int, list[Interval]]:
-    """The next cursor, and the time of each new or longer report, before and after re-dating."""
-    rows = db.execute(
-        "SELECT seq, duration_s, time_s, ifnull(former_time_s, time_s) FROM listening"
-        " INDEXED BY listening_queues WHERE queue AND seq > ?",
-        (seq,),
-    ).fetchall()
-    changed = [(time_s, time_s + for_s) for _, for_s, *both in rows for time_s in both]
-    return max((row[0] for row in rows), default=seq), changed

@@ -10,7 +10,8 @@ from central_hub.hub import Hub
 from central_hub.store import alerts
 from central_hub.store.database import transaction
 from central_hub.store.layouts import read_layouts
-from central_hub.store.queues import queue_changes_since, uncounted_between
+from central_hub.store.listening import changes_since
+from central_hub.store.queues import uncounted_between
 from central_hub.trajectories.alerts import revised
 from roadside.arrays import Interval
 from roadside.labels import UNKNOWN
@@ -42,7 +43,7 @@ class QueueAlerts:
         self._open_ends_s: set[float] = set()  # of the queues that may still go on
 
     def periods_due(self, now_s: float) -> list[Interval]:
-        self._seq, changed = queue_changes_since(self._db, self._seq)
+        self._seq, changed = changes_since(self._db, self._seq, only_uncounted=True)
         ended_s = {end_s for end_s in self._open_ends_s if now_s - end_s > ENDED_AFTER_S}
         self._open_ends_s -= ended_s
         changed += [(end_s, end_s) for end_s in ended_s]

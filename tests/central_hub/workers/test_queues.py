@@ -99,6 +99,7 @@ def test_a_flow_that_suddenly_stops_is_dated_back_in_bins_as_in_a_report(site, d
     bins = list(latest.values())[:3]
     assert [bin_.count for bin_ in bins] == [99, None, 88]
     assert [round(bin_.coverage, 2) for bin_ in bins] == [0.87, 0, 0.78]
+    assert [bin_.mean_speed_kmh for bin_ in bins] == [50, None, None]
     assert len(read_traffic(db, site, NOON, NOON + 2700).vehicles) == 187
 
 
