@@ -1,8 +1,9 @@
 """Speed of a survey
 
 `passby survey` as a whole process, the least of three runs, on a card of half-hour files: one
-simulated channel of 16-bit WAV at 48 kHz with 500 vehicles an hour. Decoding and resampling run on
-all cores, and the listener on one. Memory is that of the largest process. A week is not run.
+simulated channel of 16-bit WAV at 48 kHz with 500 vehicles an hour. Decoding, resampling and the
+pass network run on all cores, and the rest on one. Memory is that of the largest process. A week is
+not run.
 """
 
 import tempfile

@@ -1,9 +1,9 @@
 """What a pair costs
 
 The sound is a simulated two-way street at 20 kHz, with a pair and a geophone. The baseline is the
-same file with one microphone and the geophone. Replay is a whole process on one hour, and the best
-of three runs. Each live node plays its input for two minutes, beside Mosquitto. Delay runs from a
-vote's time to its arrival at a subscriber.
+same file with one microphone and the geophone. Replay is a whole process on one hour and one core,
+and the best of three runs. Each live node plays its input for two minutes, beside Mosquitto. Delay
+runs from a vote's time to its arrival at a subscriber.
 """
 
 import tempfile
@@ -15,10 +15,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from benchmarks.figures.replay import ONE_CORE, least_in_turn
 from passby.simulator import SimulatedNode, SimulatedPair, Simulation, Traffic
 from passby.simulator.writing import write_simulation
 from testkit.brokers import wait_until
-from testkit.harness import PASSBY, Figure, cost_of
+from testkit.harness import PASSBY, Figure
 from testkit.live_node import RATE_HZ, LiveNode, live_node
 from testkit.rigs import Digitiser, frames_of
 
@@ -32,17 +33,14 @@ def measure() -> Iterator[Figure]:
     )
     with tempfile.TemporaryDirectory() as folder:
         recording = write_simulation(street, Path(folder)).with_name("n1.wav")
-        replay = (*PASSBY, "replay", recording, "--geophone-channel", 3, "--json")
-        paired_s, alone_s = (
-            min(cost_of(*replay, *options).cpu_s for _ in range(3))
-            for options in (("--pair", 0.3, "--lanes", 6, 9.5), ())
-        )
+        replay = (*ONE_CORE, *PASSBY, "replay", recording, "--geophone-channel", 3, "--json")
+        paired, alone = least_in_turn((*replay, "--pair", 0.3, "--lanes", 6, 9.5), replay, runs=3)
         yield Figure(
             "CPU to replay an hour",
             "simulated",
-            f"{paired_s:.2f} s",
+            f"{paired.cpu_s:.2f} s, {paired.cpu_s / alone.cpu_s:.1f} times the baseline",
             "twice the baseline",
-            f"{alone_s:.2f} s",
+            f"{alone.cpu_s:.2f} s",
         )
         yield from _live(Path(folder), recording)
 

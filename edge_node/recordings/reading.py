@@ -32,7 +32,7 @@ LARGEST_SAMPLE = 2.0**31
 LONGEST_CLIP_S = 600
 # Long enough to hide Python's cost for each block, short enough to stay in the cache.
 BLOCK_S = 12.0
-BLOCK_SAMPLES = 240_000
+BLOCK_SAMPLES = 480_000
 
 
 class Decoder(Protocol):

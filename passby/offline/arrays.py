@@ -89,10 +89,13 @@ def _blocks(
     zero = full_scale if samples.dtype.kind == "u" else 0.0
 
     def track(first: int, index: int) -> Samples:
-        part: np.ndarray = (rows[index, first : first + BLOCK_SAMPLES] - zero) / full_scale
-        if not float(np.abs(part).max()) <= LARGEST_SAMPLE:
+        with np.errstate(over="ignore"):
+            part: Samples = rows[index, first : first + BLOCK_SAMPLES].astype(np.float32)
+        part -= zero
+        part /= full_scale
+        if not max(part.max(), -part.min()) <= LARGEST_SAMPLE:
             raise UserError("the array", "holds NaN or huge numbers", "Replace them with 0")
-        return part.astype(np.float32)
+        return part
 
     for first in range(0, rows.shape[1], BLOCK_SAMPLES):
         yield from sensor_blocks(partial(track, first), numbers, pair, rate_hz, first / rate_hz)
