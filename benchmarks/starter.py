@@ -1,11 +1,13 @@
-"""Builds models/starter.onnx: `python -m benchmarks.starter`.
+"""Builds a model like models/starter.onnx: `python -m benchmarks.starter FILE`.
 
 Examples are staged over noise, put through a random microphone and cut around the loudest
 moment, so that the model learns from what a node would hand it.
 """
 
+import sys
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +21,6 @@ from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import amplitude, frequencies_hz, noise
 from roadside.labels import BACKGROUND, HEAVY, LIGHT, ROLL_UP
 from roadside.storage.files import write_atomically
-from roadside.system.shipped import shipped
 from testkit import noises
 from testkit.real_clips import clip_at, listed, loudest, tapered
 
@@ -150,4 +151,4 @@ def _other_sounds(random: Generator, stagings: int = 2, made: int = 25) -> Itera
 
 
 if __name__ == "__main__":
-    write_atomically(shipped("models") / "starter.onnx", build(starter_examples()))
+    write_atomically(Path(sys.argv[1]), build(starter_examples()))
