@@ -46,7 +46,7 @@ _OCTAVE_STARTS = EDGES["microphone"].searchsorted(np.divide(_OCTAVES_HZ, BIN_HZ)
 _LEAST_LEVEL_SPREAD_DB = 1.5
 # The mean deviation is 1.8 to 2.6 dB with one recorder, and 2.9 to 4.2 dB with Tampere's several.
 _MOST_BASS_DEVIATION_DB = 2.9
-_HEAVY_TYRES_DB = 1.5  # at least this over a car's: 2 dB at Grilstad, and 3 dB in the simulator
+_HEAVY_TYRES_DB = 0.8  # over a car's, for the labelled trucks of Grilstad
 _TYRES_Z = 2.0
 _FEWEST_TESTED = 4  # a moped or two must not make a whole site unknown
 # In standard errors. A platoon shares its lane and its speed, and takes the tyre band past 5.

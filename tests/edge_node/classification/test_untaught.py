@@ -95,6 +95,10 @@ def test_automatic_gain_and_mixed_recorders_give_no_grounds(site):
     assert np.mean(labels(recorded(traffic(300, 0.3, **site)[1])) == "unknown") > 0.95
 
 
+def test_trucks_whose_tyres_are_hardly_louder_keep_their_labels_on_a_long_day():
+    assert np.mean(labels(recorded(traffic(1500, 0.3, truck_tyres_db=0.8)[1])) == "unknown") < 0.05
+
+
 def test_what_was_learnt_is_small_and_carries_on():
     levels = traffic(500, 0.1)[1]
     before = UntaughtClassifier()
