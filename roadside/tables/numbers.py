@@ -16,7 +16,7 @@ _REMEDY = "Write it like 1234.5, or delete the row"
 def parse_numbers(cells: pa.ChunkedArray, file_mark: str | None, counts: bool) -> Floats:
     """NaN for a blank. `file_mark` is the decimal mark that the rest of the file shows."""
     blank = pc.is_in(cells, _BLANKS)
-    plain = cast(pc.if_else(blank, None, cells), pa.float64())
+    plain = cast(pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells, pa.float64())
     if plain is None or (file_mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()):
         cells = trimmed(cells)
         blank = pc.is_in(cells, _BLANKS)

@@ -1,25 +1,22 @@
 """The one reader of the tables that users give."""
 
 import csv
-import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from roadside.errors import UserError
 from roadside.tables.content import read_content
 from roadside.tables.layout import Layout, Wanted, is_like_a_row, layout_by_names, layout_by_shape
+from roadside.tables.parsing import as_text, numbered_rows, read_cells
 from roadside.tables.spelling import name_of
 from roadside.tables.table import Table
 
 _HEAD_LINES = 100  # the header must be among these
-_BATCH_ROWS = 50_000
 _TOTALS = {"total", "totals", "grand_total", "sum"}
 
 
@@ -39,11 +36,11 @@ def read_table(
     wanted = [(name,) if isinstance(name, str) else name for name in required]
     try:
         content, sheet_read = read_content(path, sheet)
-        with _open(content) as file:
+        with as_text(content) as file:
             head = list(islice(file, _HEAD_LINES))
         layout = _layout(path, head, wanted)
         titles = _titles(path, layout, wanted, headerless)
-        cells = _data_rows(_read_cells(path, content, layout, head))
+        cells = _data_rows(read_cells(path, content, layout, head))
     except OSError as error:
         raise UserError.from_os_error(error) from error
     except csv.Error as error:
@@ -52,7 +49,7 @@ def read_table(
         raise UserError(path, "has no rows below its header", "Export it again")
 
     def line_of(row: int) -> int:
-        rows = _numbered_rows(path, read_content(path, sheet)[0], layout)  # not kept in memory
+        rows = numbered_rows(path, read_content(path, sheet)[0], layout)  # not kept in memory
         return next(islice(rows, row, None))[0]
 
     columns = dict(zip(titles, cells.columns, strict=True))
@@ -61,10 +58,6 @@ def read_table(
     if has_quotes and _line_count(content) > layout.lines_above + len(table):
         _refuse_stray_quote(table, content)
     return table
-
-
-def _open(content: bytes) -> TextIO:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
 
 
 def _line_count(content: bytes) -> int:
@@ -112,58 +105,6 @@ def _titles(
                 f"Give it a header row with {','.join(names[0] for names in wanted)}",
             )
     return titles
-
-
-def _read_cells(path: Path, content: bytes, layout: Layout, head: list[str]) -> pa.Table:
-    """Arrow takes regular files. Uneven rows, and finding what is wrong, need Python's reader."""
-    schema = pa.schema((str(number), pa.string()) for number in range(len(layout.titles)))
-    if not any(f'{layout.separator} "' in line for line in head):
-        try:
-            with pa.BufferReader(_arrow_copy(content)) as file:
-                return pyarrow.csv.read_csv(
-                    file,
-                    pyarrow.csv.ReadOptions(
-                        skip_rows=layout.lines_above, column_names=schema.names
-                    ),
-                    pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
-                    pyarrow.csv.ConvertOptions(column_types=schema),
-                )
-        except pa.ArrowInvalid:
-            pass
-    rows = (cells for _, cells in _numbered_rows(path, content, layout))
-    batches = []
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
-    return pa.Table.from_batches(batches, schema)
-
-
-def _arrow_copy(content: bytes) -> pa.Buffer:
-    """Arrow's threads may free their input after the read has returned. To free Python's bytes
-    they need the interpreter, and if that is ending, the process aborts (Arrow's issue 34314)."""
-    copy = pa.allocate_buffer(len(content))
-    pa.FixedSizeBufferWriter(copy).write(content)
-    return copy
-
-
-def _numbered_rows(path: Path, content: bytes, layout: Layout) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, at the header's width, with the line on which it starts."""
-    width = len(layout.titles)
-    with _open(content) as file:
-        lines = islice(file, layout.lines_above, None)
-        reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
-        lines_above = layout.lines_above
-        for cells in reader:
-            line, lines_above = lines_above + 1, layout.lines_above + reader.line_num
-            if len(cells) != width:
-                if extra := " ".join(cells[width:]).strip():
-                    raise UserError(
-                        f"{path}, line {line}",
-                        f"{extra[:60]!r} is beyond the last of the {width} columns",
-                        f"Put quotes around values that contain {layout.separator!r}",
-                    )
-                cells = (cells + [""] * width)[:width]
-            if "".join(cells).strip():
-                yield line, cells
 
 
 def _data_rows(cells: pa.Table) -> pa.Table:

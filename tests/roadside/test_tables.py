@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadside.errors import UserError
+from roadside.tables import parsing
 from roadside.tables.content import MAX_BYTES
 from roadside.tables.reading import read_table
 from roadside.tables.writing import table_text, write_table
@@ -235,3 +236,14 @@ def test_a_file_of_many_blocks_keeps_its_rows_in_order(table):
     read = table("x,label\n" + "".join(f"{row},c{row // 70_000}\n" for row in range(210_000)))
     assert read.numbers("x").tolist() == list(range(210_000))
     assert read.labels() == [f"c{row // 70_000}" for row in range(210_000)]
+
+
+def test_a_file_read_in_pieces_keeps_its_rows_and_line_numbers(table, monkeypatch):
+    monkeypatch.setattr(parsing, "PIECE_BYTES", 40)
+    notes = ["a", '"two\nlines"', "b", "c"] * 30
+    text = "Title\nx,note\n" + "".join(f"{x},{note}\n" for x, note in enumerate(notes)) + "120\n"
+    read = table(text, "x")
+    assert read.numbers("x").tolist() == list(range(121))
+    assert read.text("note", blanks=True) == [*(note.strip('"') for note in notes), ""]
+    with pytest.raises(UserError, match=f"line {len(text.splitlines()) + 1}: 'more' is beyond"):
+        table(text + "121,a,more\n", "x")
