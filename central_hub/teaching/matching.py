@@ -60,14 +60,25 @@ class Matching:
         return {at: label for (at, label), chance in chances.items() if chance >= LEAST_CHANCE}
 
     def pairs(self) -> list[TapMatch]:
-        """One to one, the likeliest first."""
-        taps, vehicles, pairs = set(), set(), []
-        for link in sorted(self.links, key=lambda link: -link.chance):
-            if link.tap not in taps and link.vehicle not in vehicles:
-                taps.add(link.tap)
-                vehicles.add(link.vehicle)
-                pairs.append(link)
-        return pairs
+        return one_to_one(self.links)
+
+
+class Passings(NamedTuple):
+    """Taps or vehicles as columns."""
+
+    times_s: Floats
+    signs: Floats  # 1 forward, -1 backward, 0 not known
+
+
+def one_to_one(links: Sequence[TapMatch]) -> list[TapMatch]:
+    """The likeliest first."""
+    taps, vehicles, pairs = set(), set(), []
+    for link in sorted(links, key=lambda link: -link.chance):
+        if link.tap not in taps and link.vehicle not in vehicles:
+            taps.add(link.tap)
+            vehicles.add(link.vehicle)
+            pairs.append(link)
+    return pairs
 
 
 def opposed(tap: Tap, vehicle: Vehicle) -> bool:
@@ -77,22 +88,34 @@ def opposed(tap: Tap, vehicle: Vehicle) -> bool:
 def match(
     taps: Sequence[Tap], vehicles: Sequence[Vehicle], known_lag_s: float | None = None
 ) -> Matching:
+    tapped = Passings(
+        np.array([tap.time_s for tap in taps]), np.array([_HEADINGS[tap.direction] for tap in taps])
+    )
+    counted = Passings(
+        np.array([vehicle.time.timestamp() for vehicle in vehicles]),
+        np.array([_HEADINGS[vehicle.direction] for vehicle in vehicles]),
+    )
+    speeds_kmh = np.array([vehicle.speed_kmh or np.nan for vehicle in vehicles])
+    return Matching(taps, vehicles, *links_and_lag(tapped, counted, speeds_kmh, known_lag_s))
+
+
+def links_and_lag(
+    tapped: Passings, counted: Passings, speeds_kmh: Floats, known_lag_s: float | None
+) -> tuple[list[TapMatch], float]:
     """The taps are in order of time. With a known lag, they are taken at the site's middle."""
-    tapped_s = np.array([tap.time_s for tap in taps])
-    middle_s = np.array([vehicle.time.timestamp() for vehicle in vehicles])
-    headings = np.array([_HEADINGS[vehicle.direction] for vehicle in vehicles])
-    pace_s_m = headings * np.array([3.6 / (each.speed_kmh or np.inf) for each in vehicles])
+    (tapped_s, tapped_headings), (middle_s, headings) = tapped, counted
+    pace_s_m = headings * 3.6 / np.where(speeds_kmh > 0, speeds_kmh, np.inf)
     if known_lag_s is None:
-        found = _lag_and_place(tapped_s[:: len(taps) // _SEARCHED_TAPS + 1], middle_s, pace_s_m)
+        found = _lag_and_place(tapped_s[:: len(tapped_s) // _SEARCHED_TAPS + 1], middle_s, pace_s_m)
     else:
         found = known_lag_s, 0.0
     if found is None:
-        return Matching(taps, vehicles)
+        return [], 0.0
     lag_s, place_m = found
     seen_s = middle_s + place_m * pace_s_m
-    tapped_headings = np.array([_HEADINGS[tap.direction] for tap in taps])
     # The mean interval of random arrivals, from the median, which a break does not move.
-    interval_s = max(np.median(np.diff(np.sort(tapped_s))) / np.log(2), 1) if len(taps) > 1 else 10
+    waits_s = np.diff(np.sort(tapped_s))
+    interval_s = max(np.median(waits_s) / np.log(2), 1) if len(waits_s) else 10
     odds = TAPPED_SHARE / (1 - TAPPED_SHARE) * interval_s / EXTRA_TAP_SHARE
     spread_s = USUAL_SPREAD_S
     for _ in range(_FITS):
@@ -106,7 +129,7 @@ def match(
         variance = (chances @ late_s**2 + USUAL_SPREAD_S**2) / evidence
         spread_s = float(np.clip(np.sqrt(variance), *SPREAD_LIMITS_S))
     links = list(map(TapMatch, tap.tolist(), vehicle.tolist(), chances.tolist()))
-    return Matching(taps, vehicles, links, float(lag_s))
+    return links, float(lag_s)
 
 
 def _lag_and_place(

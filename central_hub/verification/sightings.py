@@ -9,18 +9,15 @@ import numpy as np
 
 from central_hub.counts.coverage import Intervals, are_within, merge_intervals
 from central_hub.counts.outages import last_before_outages
-from central_hub.counts.tally import Tap
 from central_hub.counts.traffic import HEADINGS, OWN_DIRECTIONS, ObservedTraffic, Vehicles
 from central_hub.teaching.lessons import BREAK_S, EDGE_S
-from central_hub.teaching.matching import LONGEST_LAG_S, match
+from central_hub.teaching.matching import LONGEST_LAG_S, Passings, links_and_lag, one_to_one
 from central_hub.verification.clock import ClockLine, ahead_at
 from central_hub.verification.reference import ReferenceCount
 from roadside.arrays import Floats, Indices, Interval
-from roadside.messages.message import Direction, utc
-from roadside.messages.vehicle import Vehicle
 
 NO_HEADING = HEADINGS.index("unknown")
-_DIRECTIONS: tuple[Direction | None, ...] = ("forward", "backward", None)
+_SIGNS = np.array([1.0, -1.0, 0.0])  # of each heading
 SWAPPED = np.array([1, 0, NO_HEADING], np.uint8)
 
 
@@ -116,20 +113,15 @@ def _pair(listed: Vehicles, ours: Vehicles, is_exact: bool, is_set: bool) -> tup
     """Each listed vehicle's index among ours, or -1, and the lag. `is_set` is said of the clock."""
     reach_s = LONGEST_LAG_S + EDGE_S
     first, end = ours["time_s"].searchsorted(listed["time_s"][[0, -1]] + [-reach_s, reach_s])
-    taps = [Tap(row[0], "", _DIRECTIONS[row[3]]) for row in listed.tolist()]
-    vehicles = [
-        Vehicle.model_construct(  # type: ignore[call-arg]  # matching reads no other field
-            time=utc(time_s), direction=_DIRECTIONS[heading], speed_kmh=kmh if kmh > 0 else None
-        )
-        for time_s, kmh, _, heading, _ in ours[first:end].tolist()
-    ]
-    matching = match(taps, vehicles, 0.0 if is_exact else None)
-    if is_set and not matching.links:
-        matching = match(taps, vehicles, 0.0)
+    near = ours[first:end]
+    tapped, counted = (Passings(each["time_s"], _SIGNS[each["heading"]]) for each in (listed, near))
+    links, lag_s = links_and_lag(tapped, counted, near["speed_kmh"], 0.0 if is_exact else None)
+    if is_set and not links:
+        links, lag_s = links_and_lag(tapped, counted, near["speed_kmh"], 0.0)
     partners = np.full(len(listed), -1)
-    for pair in matching.pairs():
+    for pair in one_to_one(links):
         partners[pair.tap] = first + pair.vehicle
-    return partners, 0.0 if is_exact else matching.lag_s
+    return partners, 0.0 if is_exact else lag_s
 
 
 def _are_swapped(listed: Vehicles, ours: Vehicles) -> bool:
