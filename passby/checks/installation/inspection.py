@@ -57,6 +57,8 @@ def _find_misplaced(
     timings = Timings(site, votes, vehicles)
     swaps = []
     for pair in timings.likely_swaps():
+        if timings.are_in_place(pair):  # after an earlier swap; each trial fuses all the votes
+            continue
         trial_site = _swapped(site, *pair)
         trial_vehicles = fuse(trial_site, votes)
         trial = Timings(trial_site, votes, trial_vehicles)

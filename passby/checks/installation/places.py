@@ -50,14 +50,16 @@ class Timings:
         return all(self._in_place[self._nodes.index(node)] for node in nodes)
 
     def likely_swaps(self) -> list[tuple[str, str]]:
-        """Each node that fits badly, with the one where it seems to be and the nearest two."""
-        pairs = set()
+        """Each node that fits badly, with the one where it seems to be; then with those nearest."""
+        likely, beside = set(), set()
         for at in np.flatnonzero(~self._in_place):
             if len(self._votes_s[at]) > LEAST_FIT * len(self._vehicles):
-                apparent = np.abs(self._positions_m - self._apparent_m[at]).argsort()[:1]
-                beside = np.abs(self._positions_m - self._positions_m[at]).argsort()[:3]
-                pairs |= {(min(at, other), max(at, other)) for other in (*apparent, *beside)}
-        return [(self._nodes[one], self._nodes[two]) for one, two in sorted(pairs) if one != two]
+                apparent = np.abs(self._positions_m - self._apparent_m[at]).argsort()[0]
+                likely.add((min(at, apparent), max(at, apparent)))
+                nearest = np.abs(self._positions_m - self._positions_m[at]).argsort()[:3]
+                beside |= {(min(at, other), max(at, other)) for other in nearest}
+        pairs = sorted(likely) + sorted(beside - likely)
+        return [(self._nodes[one], self._nodes[two]) for one, two in pairs if one != two]
 
     def mistakes(self) -> Iterator[Mistake]:
         shifts_m = self._apparent_m - self._positions_m
