@@ -15,7 +15,7 @@ PAGES = {
     "congestion": ("congestion", "congestion_weather"),
     "tracks": ("tracks", "alerts", "alerts_live"),
     "reports": ("reports", "tables", "web"),
-    "speed": ("commands", "replay", "card", "many_clips"),
+    "speed": ("commands", "python_api", "site_check", "replay", "card", "many_clips"),
     "simulator": ("simulator",),
     "fusion": (
         *("fusion_layouts", "fusion_traffic", "fusion_motorway", "commissioning"),

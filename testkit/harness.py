@@ -30,13 +30,18 @@ class Cost:
     peak_mb: float
     output: str
 
+    def __str__(self) -> str:
+        return f"{self.cpu_s:.2f} s, {self.peak_mb:.0f} MB"
 
-def cost_of(*command: object) -> Cost:
+
+def cost_of(*command: object, status: int = 0) -> Cost:
     """Run a whole process. GNU time starts it, or it would inherit this process's peak memory."""
     with tempfile.NamedTemporaryFile("r") as usage:
-        timed = ["/usr/bin/time", "-o", usage.name, "-f", "%U %S %M", *map(str, command)]
+        timed = ["/usr/bin/time", "-qo", usage.name, "-f", "%U %S %M", *map(str, command)]
         started = time.perf_counter()
-        output = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=True).stdout
+        ended = subprocess.run(timed, stdout=subprocess.PIPE, text=True)
         wall_s = time.perf_counter() - started
         user_s, system_s, peak_kib = map(float, usage.read().split())
-    return Cost(wall_s, user_s + system_s, peak_kib * 1024 / 1e6, output)
+    if ended.returncode != status:
+        raise subprocess.CalledProcessError(ended.returncode, timed, ended.stdout)
+    return Cost(wall_s, user_s + system_s, peak_kib * 1024 / 1e6, ended.stdout)

@@ -13,6 +13,7 @@ store, or a Python that only imports click and pydantic.
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -40,16 +41,17 @@ def measure() -> Iterator[Figure]:
 
 def _on_lists(folder: Path) -> Iterator[Figure]:
     def timed(words: str, files: Path, count: int, *options: object) -> Figure:
-        _write_list(listed, files, count)
+        write_list(listed, files, count)
         floor = cost_of(sys.executable, "-m", "benchmarks.baselines.just_decoding", listed)
         cost = cost_of(*PASSBY, *words.split(), listed, *options)
         what = f"`{words}`, {count:,} {'clips' if files == clips else 'stills'}"
-        return Figure(what, "real", _cost_text(cost), baseline=f"decoding {_cost_text(floor)}")
+        return Figure(what, "real", str(cost), baseline=f"decoding {floor}")
 
     listed, model = folder / "list.csv", folder / "model.onnx"
     clips, stills = DATA / "idmt" / "train.csv", DATA / "congestion" / "singapore" / "stills.csv"
     for count in 30, 300:
-        yield timed("compare", clips, count, "--plot", folder / "plot.png")
+        figure = timed("compare", clips, count, "--plot", folder / "plot.png")
+        yield replace(figure, target="10 s" if count == 300 else "")
     yield timed("train", clips, 300, "--out", model)
     for count in 30, 3000:
         yield timed("classify", clips, count, "--model", model)
@@ -59,7 +61,7 @@ def _on_lists(folder: Path) -> Iterator[Figure]:
     yield timed("congestion evaluate", stills, 3000, "--model", model)
 
 
-def _write_list(path: Path, source: Path, count: int) -> None:
+def write_list(path: Path, source: Path, count: int) -> None:
     listed = list_examples([source], suffixes=())
     spread = listed[:: max(1, len(listed) // count)]
     rows = ((each.path, each.label) for each in islice(cycle(spread), count))
@@ -94,7 +96,7 @@ def _setting_up(folder: Path, start: Cost) -> Iterator[Figure]:
     with SoundCard(folder) as card:
         settings = (f"{key}={value}" for key, value in card.environment.items())
         devices = cost_of("env", *settings, *PASSBY, "devices")
-    yield Figure("`devices`", "simulated", _cost_text(devices), baseline=_cost_text(start))
+    yield Figure("`devices`", "simulated", str(devices), baseline=str(start))
     with Mosquitto() as broker:
         recording = min((DATA / "tampere" / "car").iterdir())
         node = f'[[nodes]]\nid = "n1"\nposition_m = 0\nmicrophone = {{ file = "{recording}" }}\n'
@@ -106,8 +108,4 @@ def _setting_up(folder: Path, start: Cost) -> Iterator[Figure]:
 
 def _timed(floor: Cost, size: str, command: str, *arguments: object) -> Figure:
     cost = cost_of(*PASSBY, command, *arguments)
-    return Figure(f"`{command}`, {size}", "simulated", _cost_text(cost), baseline=_cost_text(floor))
-
-
-def _cost_text(cost: Cost) -> str:
-    return f"{cost.cpu_s:.2f} s, {cost.peak_mb:.0f} MB"
+    return Figure(f"`{command}`, {size}", "simulated", str(cost), baseline=str(floor))

@@ -34,13 +34,15 @@ from testkit.year_store import year_store
 
 _PATHS = {
     "The page and its largest script": ["", "static/vendor/uplot/uPlot.iife.min.js"],
-    "Status, latest vehicles, one vehicle, forecast": [
+    "Status, latest vehicles, one vehicle, forecast, alerts, teaching": [
         "api/site",
         "api/status",
         "api/latest",
         "api/last-hour",
         f"api/vehicles/{4_000_000:016x}",
         "api/forecast",
+        "api/latest-alerts",
+        "api/teaching",
     ],
     "The chart, from an hour to a year": [
         f"api/counts?span={span}" for span in ("hour", "day", "week", "month", "year")
@@ -51,7 +53,7 @@ _PATHS = {
     ],
     "Metrics and AsyncAPI": ["metrics", "api/asyncapi.json"],
 }
-_FILES = "report.html", "counts.csv", "vehicles.csv"
+_FILES = "report.html", "report.xlsx", "counts.csv", "vehicles.csv"
 _vehicle_numbers = itertools.count()
 
 
