@@ -18,6 +18,10 @@ arm64 | amd64) ;;
 esac
 # Sets UNIT, PACKAGES, PASSBY_EXTRAS and HUB.
 . "$here/board"
+# A node on the hub's board keeps its camera when the hub's installer upgrades both.
+if [ "$UNIT" = passby-hub ] && ls -d /opt/passby/current/lib/*/site-packages/cv2 >/dev/null 2>&1; then
+    PASSBY_EXTRAS='[camera]'
+fi
 export PASSBY_EXTRAS
 
 # Each has its own settings for the one Mosquitto.
@@ -103,7 +107,8 @@ systemctl --quiet enable $services
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload
     # shellcheck disable=SC2086
-    systemctl restart $services 'passby-*' || fail "$UNIT did not start. See \`journalctl -u 'passby-*'\`."
+    systemctl restart $services 'passby-*' ||
+        fail "$UNIT did not start. See \`journalctl -u 'passby-*'\`. After an upgrade, \`/opt/passby/release.sh rollback\` goes back."
 fi
 sync
 echo "Installed $UNIT."
