@@ -14,7 +14,7 @@ from roadside.messages.node_status import SensorState, SensorStatus
 
 # Any connected converter changes by at least one count within this time.
 FLAT_S = 10.0
-FULL_SCALE = 0.999
+CLIPPING_LEVEL = 0.999
 CLIPPING_WINDOW_S = 30
 # One loud truck may clip for three seconds. In a third of all seconds, it is gain or static.
 CLIPPING_SECONDS = 10
@@ -136,8 +136,8 @@ class SensorHealth:
         second.count += len(samples)
         second.energy += float(centred @ centred)
         # Text and float samples may lie beyond full scale, and then it is not where they clip.
-        if FULL_SCALE <= max(high, -low) <= 1:
-            second.clipped += int(np.count_nonzero(np.abs(samples) >= FULL_SCALE))
+        if CLIPPING_LEVEL <= max(high, -low) <= 1:
+            second.clipped += int(np.count_nonzero(np.abs(samples) >= CLIPPING_LEVEL))
         return low < high
 
     def status(self, floor_db: float | None = None) -> SensorStatus:

@@ -31,7 +31,7 @@ _IN_MEMORY = Outbox("outbox", limit=20_000)
 _SITE_WINDOW = 800  # all nodes together stay under Mosquitto's default queue of 1000
 _MAX_WINDOW = 200
 _POLL_S = 0.5  # how soon a new connection, or an ack that is overdue, is noticed
-_MAINTENANCE_S = 5.0
+_MAINTENANCE_S = 4.0  # with a poll and the flush itself, within the 5 s that a power cut may lose
 
 log = logging.getLogger(__name__)
 
