@@ -8,7 +8,7 @@ apt reads a repository on the board's disk, and the host compiles the bytecode i
 
 A power cut kills QEMU. That loses all that Linux had not yet written, but does not damage the disk
 as a cut can damage an SD card. These figures say nothing about speed, or about real sensors.
-An upgrade and a roll back are not tested here, nor is a node on a board of its own.
+Earlier releases come from this repository's history. A node on a board of its own is not tested.
 """
 
 import importlib
@@ -25,8 +25,8 @@ from benchmarks.board.machine import SHARE, WORK
 from benchmarks.pages import section
 from testkit.harness import ROOT, Figure
 
-# Each is a module of `phases`. The others start from the disk that `install` leaves.
-PHASES = "install", "services", "power", "clock", "replay"
+# Each is a module of `phases`. All but `upgrade` start from the disk that `install` leaves.
+PHASES = "install", "services", "power", "clock", "upgrade", "replay"
 PAGE = ROOT / "docs" / "figures" / "board.md"
 
 

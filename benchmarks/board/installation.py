@@ -15,7 +15,7 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 from urllib.request import ProxyHandler, Request, build_opener
 
-from benchmarks.board.machine import PATIENCE_S, SHARE, Board, wait_for
+from benchmarks.board.machine import PATIENCE_S, SHARE, WORK, Board, wait_for
 from benchmarks.board.traffic import MICROPHONE_HZ
 from testkit.harness import PASSBY, ROOT
 
@@ -38,6 +38,14 @@ token_file = "secrets/web.token"
 class Release:
     name: str
     checkout: Path
+
+    @classmethod
+    def from_git(cls, name: str, commit: str) -> "Release":
+        checkout = WORK / "releases" / name
+        checkout.mkdir(parents=True, exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x"], cwd=checkout, input=archive, check=True)
+        return cls(name, checkout)
 
     def make_wheels(self) -> None:
         # With this environment's pip, so that an old checkout needs none of its own.
@@ -62,11 +70,18 @@ class Release:
         self._run(folder, "provision", "site.toml")
 
     def install(self, board: Board, site: str) -> None:
-        board.run(f"cd /mnt/{site}/boards/nodes/n1 && sudo sh install.sh /mnt/{self.name}/wheels")
+        self._run_installers(board, site, "nodes/n1", "hub")
+
+    def upgrade(self, board: Board, site: str) -> None:
+        self._run_installers(board, site, "hub", "nodes/n1")
+
+    def _run_installers(self, board: Board, site: str, first: str, second: str) -> None:
+        board.run(f"cd /mnt/{site}/boards/{first} && sudo sh install.sh /mnt/{self.name}/wheels")
         libraries = "/opt/passby/current/lib/python3.11/site-packages"
         names = (_compiled(wheel).name for wheel in (SHARE / self.name / "wheels").iterdir())
         board.run(f"cd /mnt/compiled && cat {' '.join(names)} | tar -xim -C {libraries}")
-        board.run(f"cd /mnt/{site}/boards/hub && sudo sh install.sh")
+        board.run(f"cd /mnt/{site}/boards/{second} && sudo sh install.sh")
+        require_running(board)
 
     def _run(self, folder: Path, *arguments: str) -> None:
         environment = os.environ | {"PYTHONPATH": str(self.checkout)}
@@ -107,6 +122,10 @@ def fetch(board: Board, path: str, site: str = "site") -> bytes:
 
 def status(board: Board, site: str = "site") -> dict:
     return json.loads(fetch(board, "/api/status", site))
+
+
+def require_running(board: Board) -> None:
+    board.run(f"systemctl is-active {HUB} && systemctl is-active {NODE}")
 
 
 def unit_value(board: Board, unit: str, name: str) -> str:

@@ -16,6 +16,7 @@ from testkit.harness import ROOT
 
 WORK = ROOT / "dist" / "board"
 SHARE = WORK / "share"  # /mnt on the board
+ADDRESS = "10.0.2.15"  # QEMU forwards ports to this one, and image.sh gives it to the board
 PATIENCE_S = 1800  # emulation on a busy machine is slow
 
 

@@ -17,9 +17,14 @@ RECEIVER = "/dev/serial/by-id/usb-QEMU_QEMU_USB_SERIAL_gps-if00-port0"
 
 
 def measure() -> Iterator[Figure]:
-    with Board(new_disk("clock", "install"), IN_1970, clock="1970-01-02") as board:
+    disk = new_disk("clock", "install")
+    with Board(disk, IN_1970, clock="1970-01-02") as board:
         boot_s = int(time.time())
         yield _step(board, Traffic(board, boot_s), boot_s)
+    with Board(disk) as board:
+        board.run("systemctl is-system-running --wait", None)
+        board.run("systemctl is-active gpsd")
+    yield Figure("gpsd, set up as the manual says", "emulated", "starts after a power cut")
 
 
 def _step(board: Board, traffic: Traffic, boot_s: int) -> Figure:

@@ -36,6 +36,7 @@ def measure() -> Iterator[Figure]:
         restarts = [unit_value(board, unit, "NRestarts") for unit in (HUB, NODE)]
         assert restarts == ["0", "0"], restarts
         yield Figure("Restarts by the watchdog during all of the above", "emulated", "0", "0")
+        yield _stop(board)
         yield _hang(board)
         assert "Operation not permitted" not in board.run("journalctl -b -u 'passby-*'")
 
@@ -99,10 +100,20 @@ def _back_up(board: Board) -> Figure:
     )
 
 
+def _stop(board: Board) -> Figure:
+    run = unit_value(board, NODE, "InvocationID")
+    board.run(f"systemctl stop {NODE}; journalctl --sync")
+    assert unit_value(board, NODE, "Result") == "success"
+    log = board.run(f"journalctl _SYSTEMD_INVOCATION_ID={run}")
+    assert "microphone: ok" in log and "stopped giving sound" not in log, log
+    board.run("grep -sl 'capture.portaudi[o]' /proc/[0-9]*/cmdline | grep .", status=1)
+    wait_for_vehicles(board, 1)
+    return Figure("Stopping a node", "emulated", "no fault is logged, and no process is left")
+
+
 def _hang(board: Board) -> Figure:
     board.run(f"systemctl kill --kill-whom=main --signal=STOP {NODE}")
     wait_for(lambda: unit_value(board, NODE, "NRestarts") == "1", "the watchdog")
     assert "Watchdog timeout" in board.run(f"journalctl -b -u {NODE}")
-    board.run(f"systemctl start {NODE}")
     wait_for_vehicles(board, 3)
     return Figure("A node that hangs", "emulated", "the watchdog restarts it, and it counts again")
