@@ -59,7 +59,10 @@ put_back() {
 
 undo_put_back() {
     [ ! -e "$2.$aside" ] || link_database "$2.$aside" "$2"
-    rm -f "$2.$aside" "$2.$aside-wal"
+    # SQLite can damage a database that is opened by two names.
+    for name in "$(dirname "$2")"/*replaced*; do
+        [ ! "$name" -ef "$2" ] || rm -f "$name" "$name-wal"
+    done
 }
 
 delete_copy() {

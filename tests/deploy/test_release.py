@@ -135,7 +135,7 @@ def test_a_roll_back_is_undone_if_the_services_do_not_start(board, capfd):
     assert board.release("rollback", "--with-data", REFUSING="9") == (1, "10")
     assert "is undone" in capfd.readouterr().err
     assert board.running() == "10"
-    assert board.files() == migrated | {"made.db@replaced": "new"}
+    assert board.files() == migrated
 
 
 def test_a_roll_back_is_refused_while_a_node_runs_outside_systemd(board, capfd):
