@@ -65,7 +65,7 @@ def _there_and_back(board: Board, earlier: Release) -> Iterator[Figure]:
         command += " --with-data"
         measured = "`rollback` refuses and names `--with-data`, which puts back the earlier data"
     if earlier.name == "0.1.0":
-        yield _fail_to_roll_back(board, command)
+        yield _fail_to_roll_back(board)
     board.run(command)
     require_running(board)
     assert (_formats(board), _location(board)) == (formats, location)
@@ -75,16 +75,23 @@ def _there_and_back(board: Board, earlier: Release) -> Iterator[Figure]:
     yield Figure(f"A roll back to {earlier.name}", "emulated", measured, "never a dead site")
 
 
-def _fail_to_roll_back(board: Board, command: str) -> Figure:
-    before, location = _record(board), _location(board)
-    board.run(f"cp {SITE} /run/site.toml; printf '[report]\\ntitle = \"Ramp\"\\n' >>{SITE}")
-    assert "is undone" in board.run(command, status=1)
-    require_running(board)
-    assert _location(board) == location
-    wait_for_vehicles(board, 2)
-    _require_kept(board, before)
-    board.run(f"cat /run/site.toml >{SITE}")
-    what = "A roll back to a release that refuses the site file"
+def _fail_to_roll_back(board: Board) -> Figure:
+    """With a setting that 0.1.0 lacks, and then without the copy of the store."""
+    location = _location(board)
+    board.run(f"cp {SITE} /run/site.toml")
+    for harm, repair in (
+        (f"echo '[report]' >>{SITE}", f"cat /run/site.toml >{SITE}"),
+        (f"mv {STORE}.version-1 /var/tmp/copy", f"mv /var/tmp/copy {STORE}.version-1"),
+    ):
+        before = _record(board)
+        board.run(harm)
+        assert "is undone" in board.run(f"{ROLL_BACK} --with-data", status=1)
+        require_running(board)
+        assert _location(board) == location
+        wait_for_vehicles(board, 2)
+        _require_kept(board, before)
+        board.run(repair)
+    what = "A roll back with a setting that 0.1.0 lacks, or with the store's copy deleted"
     return Figure(what, "emulated", "is undone, and the site counts on", "never a dead site")
 
 
