@@ -64,7 +64,7 @@ def measure() -> Iterator[Figure]:
     others = [_heard(other_sound(name, 180)) for name in names]
     yield _share(f"{len(names)} kinds of other sound", "assembled", others, "under 1%")
     for speed_kmh in 0, 3, 8:
-        minutes = [_heard(assembled_queue(seed, 300, speed_kmh)) for seed in range(80, 100)]
+        minutes = [_heard(assembled_queue(seed, 300, speed_kmh)) for seed in range(100, 120)]
         yield _share(f"Real engines at {speed_kmh} km/h", "assembled", minutes, "90%")
     yield from map(_idling, (60, 300, 900))
     for name, file in ARRIVAL_FILES.items():

@@ -200,7 +200,7 @@ def _has_engines(
         return True
     if noise.swing_db > 9.0 or noise.bass_db < 2.0:
         return False
-    if lines.weak_lines >= 0.015 and (noise.drift_db >= 0.55 or swells >= 2):
+    if lines.weak_lines >= 0.01 and (noise.drift_db >= 0.45 or swells >= 2):
         return True  # noise alone gives 0, with a deviation of 0.003
     is_loud = loudness_db is not None and loudness_db >= _LOUD_DB
     return is_loud and noise.swing_db <= 7.0 and 0.48 <= noise.drift_db <= 1.1
