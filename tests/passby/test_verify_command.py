@@ -55,3 +55,8 @@ def test_an_undated_recording_is_found_in_an_export_and_its_page_keeps_text(stre
         assert page.inner_text("h1") == title and page.inner_text(".pass") == "PASS"
         assert page.locator("path.bar").first.bounding_box()["height"] > 50
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_a_tolerance_that_is_not_a_number_is_refused(passby):
+    result = passby("verify", "street.wav", "tally.csv", "--count-error", "nan", check=False)
+    assert "not a number" in result.stderr

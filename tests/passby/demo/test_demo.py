@@ -4,11 +4,12 @@ import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Event, Timer
 
 import pytest
 
 from passby.demo.road import episode
-from passby.demo.site import CORRECTION_WAIT_S, CorrectionBuffer
+from passby.demo.site import CORRECTION_WAIT_S, CorrectionBuffer, train_demo_model
 from roadside.messages.message import utc
 from roadside.messages.vehicle import Vehicle
 from testkit.brokers import wait_until
@@ -104,3 +105,10 @@ def test_a_fleet_is_served_with_each_kind_of_trouble_and_leaves_nothing(tmp_path
         process.terminate()
         assert process.wait() == 0 and "Traceback" not in process.stderr.read()
     assert not left_behind(tmp_path)
+
+
+def test_a_stop_ends_the_training_and_leaves_no_model(tmp_path):
+    stop = Event()
+    Timer(0.1, stop.set).start()
+    assert train_demo_model(tmp_path / "demo.onnx", stop) is None
+    assert not any(tmp_path.iterdir())
