@@ -63,7 +63,7 @@ def _there_and_back(board: Board, earlier: Release) -> Iterator[Figure]:
         assert "--with-data" in board.run(ROLL_BACK, status=1)
         require_running(board)
         command += " --with-data"
-        measured = "`rollback` refuses and names `--with-data`, which puts back the earlier data"
+        measured = "`rollback` refuses and names `rollback --with-data`, which restores the copies"
     if earlier.name == "0.1.0":
         yield _fail_to_roll_back(board)
     board.run(command)
