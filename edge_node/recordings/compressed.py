@@ -7,7 +7,7 @@ Bytes that hold no packets stand for the time that such bytes take in the rest o
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -27,14 +27,16 @@ _UNREAD_S, _UNREAD_SHARE = 5.0, 0.05  # an index, or a video's last pictures, st
 class CompressedSound:
     seekable = False
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, opened: ExitStack) -> None:
         self._path = path
-        with self._track() as track:
+        with self._explaining_faults():
+            track = self._open(opened)
             self.rate_hz, self.channel_count = track.rate, track.channels
             self.tags = track.metadata | track.container.metadata
             # Only MP4 has an index of all its packets.
             indexed = "mp4" in track.container.format.name and track.frames
             self._indexed_s = (track.duration or 0) * (track.time_base or 0) if indexed else 0
+        self._unread = [track]  # opening takes as long as decoding a short clip
 
     @cached_property
     def frame_count(self) -> int:
@@ -103,15 +105,23 @@ class CompressedSound:
 
     @contextmanager
     def _track(self) -> Iterator[av.AudioStream]:
+        """At its start."""
+        with self._explaining_faults(), ExitStack() as opened:
+            yield self._unread.pop() if self._unread else self._open(opened)
+
+    def _open(self, opened: ExitStack) -> av.AudioStream:
         # A playlist under a recording's name must not make FFmpeg open a network address.
-        options = {"protocol_whitelist": "file"}
+        name, options = str(self._path.absolute()), {"protocol_whitelist": "file"}
+        container = opened.enter_context(av.open(name, options=options, metadata_errors="replace"))
+        tracks = [each for each in container.streams.audio if each.codec_context]
+        if not tracks or not tracks[0].channels:
+            raise UserError(self._path, "has no sound track", "Use a file with sound")
+        return tracks[0]
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
         try:
-            name = str(self._path.absolute())
-            with av.open(name, options=options, metadata_errors="replace") as container:
-                tracks = [each for each in container.streams.audio if each.codec_context]
-                if not tracks or not tracks[0].channels:
-                    raise UserError(self._path, "has no sound track", "Use a file with sound")
-                yield tracks[0]
+            yield
         except av.FFmpegError as error:
             cause = "cannot be read: it is damaged, unfinished or of unknown format"
             raise UserError(self._path, cause, "Copy it again, or convert it to WAV") from error

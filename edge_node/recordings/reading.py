@@ -76,7 +76,7 @@ class Recording(AbstractContextManager["Recording"]):
         if not (sound := open_lossless(self.path, self.chunks, opened)):
             from edge_node.recordings.compressed import CompressedSound  # a node stays light
 
-            return CompressedSound(self.path)
+            return CompressedSound(self.path, opened)
         if sound.channel_count == 1 and sound.is_16_bit and is_triggered(self.path, self.chunks):
             return TriggeredSound(self.path, sound, self.chunks.samples_at)
         return sound
@@ -154,15 +154,23 @@ class Recording(AbstractContextManager["Recording"]):
 def read_clip(path: Path, number: int | None = 1) -> Samples:
     """One channel of a short file, at 4960 Hz. None means the first that is live."""
     with Recording(path) as clip:
-        if clip.duration_s > LONGEST_CLIP_S:
-            cause = f"is longer than {LONGEST_CLIP_S} s"
-            raise UserError(path, cause, "Cut a clip for each vehicle, or use `passby replay`")
+        if clip.seekable:  # any other file must be read through to learn its length
+            _require_short(path, clip.duration_s)
         if not number and clip.channel_count > 1:
             number = 1 + (first_live(clip.probe_levels()) or 0)
-        blocks = [block.samples for block in clip.blocks({"microphone": number or 1})]
+        blocks = []
+        for block in clip.blocks({"microphone": number or 1}):
+            _require_short(path, block.start_s + len(block.samples) / block.rate_hz)
+            blocks.append(block.samples)
     if not blocks:
         raise UserError(path, "holds no samples", "Record or copy it again")
     return resample(np.concatenate(blocks), clip.rate_hz)
+
+
+def _require_short(path: Path, length_s: float) -> None:
+    if length_s > LONGEST_CLIP_S:
+        cause = f"is longer than {LONGEST_CLIP_S} s"
+        raise UserError(path, cause, "Cut a clip for each vehicle, or use `passby replay`")
 
 
 def recorded_blocks(

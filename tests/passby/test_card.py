@@ -11,8 +11,9 @@ import soundfile
 import passby
 from edge_node.classification.gate_model import load_gate
 from edge_node.detection.listener import passes_in
-from edge_node.recordings import dated_blocks, pieces
+from edge_node.recordings import compressed, dated_blocks, pieces, reading
 from edge_node.recordings.timeline import find_recordings
+from roadside.errors import UserError
 from roadside.system import cores
 from tests.inputs.card_files import RATE_HZ, audiomoth, encode, hiss, road, write_wav
 
@@ -60,6 +61,16 @@ def test_a_header_s_length_is_not_believed(tmp_path):
     (tmp_path / "a.mp3").write_bytes(first + rest)
     report = passby.survey(tmp_path)
     assert (report.count, round(report.files[0]["observed_s"])) == (len(TIMES_S), 60)
+
+
+def test_a_compressed_clip_is_opened_once_and_a_long_one_is_refused(tmp_path, monkeypatch):
+    clip = encode(tmp_path / "a.mp3", SOUND[: 3 * RATE_HZ], "libmp3lame")
+    monkeypatch.setattr(compressed.av, "open", Mock(wraps=compressed.av.open))
+    assert len(reading.read_clip(clip)) == pytest.approx(3 * 4960, rel=0.05)
+    assert compressed.av.open.call_count == 1
+    monkeypatch.setattr(reading, "LONGEST_CLIP_S", 2)
+    with pytest.raises(UserError, match="is longer than 2 s"):
+        reading.read_clip(clip)
 
 
 def test_lost_packets_are_a_gap_and_shift_no_time(tmp_path):
