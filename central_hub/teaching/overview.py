@@ -84,7 +84,7 @@ def tally_overview(db: sqlite3.Connection, site: Site) -> TallyOverview:
         ClassRow(label, count, max(FEWEST_IN_CLASS - count, 0), training.taught_as(label))
         for label, count in counts.items()
     ]
-    timed = most_timed(passing_times(used, site)) if used else 0
+    timed = most_timed(passing_times(used, site))
     return TallyOverview(rows, classes, counts.total(), timed, training.has_two_classes)
 
 

@@ -18,7 +18,8 @@ def passing_times(matchings: Sequence[Matching], site: Site) -> dict[str, Runs]:
     directions = {tap.direction for matching in matchings for tap in matching.taps}
     if len(directions) == 1 and None not in directions and not site.one_way:
         return {}  # this would teach a node to ignore the other lane
-    nodes = listeners_of(site)
+    if not (nodes := listeners_of(site)):
+        return {}
     places_m = [node.position_m for node in nodes]
     middle_m = (min(places_m) + max(places_m)) / 2
     runs: dict[str, Runs] = {node.id: [] for node in nodes}

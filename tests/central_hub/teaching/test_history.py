@@ -12,7 +12,7 @@ from central_hub.store.database import open_store
 from central_hub.store.tallies import put_taps
 from central_hub.teaching.history import lesson_rows, roll_back
 from central_hub.teaching.next_step import next_step
-from central_hub.teaching.overview import TallyOverview, TallyRow, node_rows
+from central_hub.teaching.overview import TallyOverview, TallyRow, node_rows, tally_overview
 from central_hub.teaching.teacher import Teacher
 from edge_node.classification.model import Model
 from edge_node.teaching.archive import Archive
@@ -20,6 +20,7 @@ from edge_node.teaching.client import TrainingClient
 from edge_node.teaching.registry import ModelRegistry, TrainingResult
 from roadside.errors import UserError
 from roadside.messages.teaching import Outcome
+from roadside.site.camera import Camera
 from roadside.site.sensors import Sensor
 from testkit.hubs import write_site
 
@@ -169,3 +170,10 @@ def test_every_state_says_what_to_do_next_and_how_many_more(taught):
     assert taught.step(260).startswith("Nothing")
     taught.roll_back()
     assert "set it aside" in taught.step(200)
+
+
+def test_a_tally_at_a_site_with_only_cameras_is_listed(taught):
+    camera = Camera.model_construct(file="still.jpg", model="jams.onnx")
+    nodes = tuple(node.model_copy(update={"camera": camera}) for node in taught.site.nodes)
+    overview = tally_overview(taught.db, taught.site.model_copy(update={"nodes": nodes}))
+    assert ([row.taps for row in overview.rows], overview.timed) == ([1], 0)
