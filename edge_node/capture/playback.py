@@ -33,7 +33,7 @@ class Playback(Source):
     def blocks(self, stop: Event) -> Iterator[Block]:
         for block in self._blocks:
             start_s = self._start_s + block.start_s
-            early_s = start_s + len(block.samples) / block.rate_hz - boot_s()
+            early_s = start_s + block.duration_s - boot_s()
             if early_s > 0 and stop.wait(early_s):
                 return
             yield replace(block, start_s=start_s)

@@ -90,7 +90,7 @@ class SensorHealth:
         if broken or self._state == "flat":
             self.alive_since_s = max(self.alive_since_s, block.start_s)
         self._rate_hz = block.rate_hz
-        self._end_s = block.start_s + len(block.samples) / block.rate_hz
+        self._end_s = block.end_s
         self._patched_s += block.patched_s
         varies = self._measure(block)
         self._judge_losses(block, 0.0 if reopened or missing_s > STALL_S else missing_s)
@@ -107,7 +107,7 @@ class SensorHealth:
 
     def _judge_losses(self, block: Block, missing_s: float) -> None:
         self._seconds[-1].lost_s += missing_s + block.patched_s
-        self._seconds[-1].received_s += len(block.samples) / block.rate_hz - block.patched_s
+        self._seconds[-1].received_s += block.duration_s - block.patched_s
         lasts = sum(second.lost_s > 0 for second in self._seconds) >= LOSING_SECONDS
         self._lasting_loss = self._lost_share() if lasts else 0.0
 

@@ -35,7 +35,7 @@ def interactive_events(
                     log.info("%s: is back", event.channel)
                 if event.start_s < end_s:
                     yield event
-                if event.start_s + len(event.samples) / event.rate_hz >= end_s:
+                if event.end_s >= end_s:
                     finished.add(event.channel)
             elif event:
                 if event.fault and event.channel not in started:

@@ -37,6 +37,14 @@ class Block:
     scored: ScoredFrames | None = None  # made in advance, on another core
 
     @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate_hz
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.duration_s
+
+    @property
     def tracks(self) -> tuple[Samples, ...]:
         return (self.samples,) if self.second is None else (self.samples, self.second)
 

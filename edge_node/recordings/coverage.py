@@ -27,9 +27,8 @@ def block_level(block: Block) -> BlockLevel:
     """Of a pair, the louder microphone's."""
     power = max(map(_variance, block.tracks))
     varies = power or any((samples != samples[0]).any() for samples in block.tracks)
-    end_s = block.start_s + len(block.samples) / block.rate_hz
     level_db = 10 * math.log10(power + SILENCE) if varies else None
-    return BlockLevel(block.channel, block.start_s, end_s, level_db)
+    return BlockLevel(block.channel, block.start_s, block.end_s, level_db)
 
 
 def _variance(samples: Samples) -> float:

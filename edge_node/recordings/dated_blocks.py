@@ -47,7 +47,7 @@ class DatedBlocks:
             tracks[tuple(dated.numbers)].append(dated)
         total_s, done_s = sum(one.duration_s * len(one.numbers) for one in self._recordings), 0.0
         for block in heapq.merge(*map(self._track, tracks.values()), key=attrgetter("start_s")):
-            done_s += len(block.samples) / block.rate_hz
+            done_s += block.duration_s
             self._report(min(1, done_s / total_s))
             yield block
 
@@ -72,6 +72,5 @@ class DatedBlocks:
                 if start_s + block.start_s - reached_s > GAP_S:
                     yield from pause(reached_s)
                 yield replace(block, start_s=start_s + block.start_s)
-                end_s = start_s + block.start_s + len(block.samples) / block.rate_hz
-                reached_s = max(reached_s, end_s)
+                reached_s = max(reached_s, start_s + block.start_s + block.duration_s)
         yield from pause(reached_s)

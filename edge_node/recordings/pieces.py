@@ -101,7 +101,7 @@ class _Downsampler:
         self._scorer = AdvanceScorer(load_pass_network(), heard_before) if is_scored else None
 
     def push(self, block: Block) -> None:
-        self.end_s = block.start_s + len(block.samples) / block.rate_hz
+        self.end_s = block.end_s
         self._waiting.append(self._resampler.push(block) if self._resampler else block.tracks)
 
     def take(self) -> list[Block]:

@@ -160,7 +160,7 @@ def read_clip(path: Path, number: int | None = 1) -> Samples:
             number = 1 + (first_live(clip.probe_levels()) or 0)
         blocks = []
         for block in clip.blocks({"microphone": number or 1}):
-            _require_short(path, block.start_s + len(block.samples) / block.rate_hz)
+            _require_short(path, block.end_s)
             blocks.append(block.samples)
     if not blocks:
         raise UserError(path, "holds no samples", "Record or copy it again")
@@ -199,7 +199,7 @@ def _to_the_end(
 ) -> Iterator[Block]:
     end_s = 0.0
     for block in recording.blocks(numbers, seconds, pair=pair):
-        end_s = block.start_s + len(block.samples) / block.rate_hz
+        end_s = block.end_s
         yield block
     for channel in numbers:
         yield Block(channel, np.empty(0, np.float32), recording.rate_hz, end_s)

@@ -70,7 +70,7 @@ class Recorder(AbstractContextManager["Recorder"]):
         except (soundfile.LibsndfileError, AssertionError) as error:  # it asserts a whole write
             remedy = "Check its permissions and the free disk space"
             raise UserError(self._folder, "cannot be written", remedy) from error
-        current.end_s = block.start_s + len(block.samples) / block.rate_hz
+        current.end_s = block.end_s
         current.size += size
         self._used += size
 

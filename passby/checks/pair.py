@@ -61,7 +61,7 @@ class PairCheck:
             if not self._resampler or block.rate_hz != self._rate_hz:
                 self._resampler, self._rate_hz = Resampler(block), block.rate_hz
             self._parts.append(np.array(self._resampler.push(block)))
-            self.heard_s += len(block.samples) / block.rate_hz
+            self.heard_s += block.duration_s
 
     def results(self) -> Iterator[CheckResult]:
         tracks = np.hstack([np.zeros((2, 1), np.float32), *self._parts])
