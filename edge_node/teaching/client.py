@@ -4,7 +4,6 @@ A lesson is not stored. After a restart the node reports the last one that it fi
 hub sends the current one again.
 """
 
-import ctypes
 import logging
 import time
 from itertools import islice
@@ -22,6 +21,7 @@ from roadside.messages.teaching import (
     Progress,
 )
 from roadside.mqtt.link import Link
+from roadside.system.memory import release_freed_memory
 
 REPORT_S = 30.0
 TRIES = 3  # of a training process that fails
@@ -112,9 +112,7 @@ class TrainingClient:
         elif self._tries < TRIES:
             return
         self._unfinished, self._outcome = None, outcome
-        # glibc would keep the megabytes that the lesson and the former model took.
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
+        release_freed_memory()  # the lesson and the former model took megabytes
 
     def _report(self) -> None:
         model, serving = self._voter.model, self._registry.serving

@@ -1,6 +1,5 @@
 """What makes a process a daemon: one copy only, a log, a clean stop, and word to systemd."""
 
-import ctypes
 import fcntl
 import logging
 import os
@@ -12,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roadside.errors import UserError
+from roadside.system.memory import share_one_heap
 from roadside.system.stopping import ORDERLY_STOP_S, stop_event
 
-_M_ARENA_MAX = -8  # mallopt(3)
 _FEED_S = 1.0
 
 
@@ -35,9 +34,7 @@ def sole_copy(lock_file: Path, daemon: str) -> Iterator[None]:
 def become_service(stop_limit_s: float = ORDERLY_STOP_S) -> threading.Event:
     """Log to standard error, and return the event that a signal to stop sets."""
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
-    # glibc gives each thread a heap that keeps what it frees. Python's threads can share one.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_ARENA_MAX, 1)
+    share_one_heap()
     return stop_event(stop_limit_s)
 
 
