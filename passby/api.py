@@ -15,6 +15,7 @@ from pydantic import ConfigDict, Field, InstanceOf, PositiveInt, ValidationError
 
 from central_hub.reports.period import parse_period, parse_zone
 from central_hub.reports.report import Report
+from central_hub.reports.study import Study
 from central_hub.verification.comparison import Terms
 from central_hub.verification.results import Tolerances, Verification
 from edge_node.classification.features.paper import Window
@@ -29,7 +30,6 @@ from passby.api_options import (
     Units,
     choices_of,
     period_of,
-    study_of,
 )
 from passby.offline import (
     arrays,
@@ -147,7 +147,7 @@ def report(
     """As `passby report`, of a site file, a table, a centre's `site`, or a `replay` or `detect`."""
     source = fspath(vehicles) if isinstance(vehicles, str | PathLike) else vehicles
     binning = options.get("time_zone"), options.get("bin_minutes")
-    study, choices = study_of(options), choices_of(options, options.get("units"))
+    study, choices = Study.of(options), choices_of(options, options.get("units"))
     made = reporting.make_report(source, *period_of(options), *binning, study, choices, site)
     return results.TrafficReport.of(made)
 
@@ -176,7 +176,7 @@ def survey(
         numbers = node_replay.given_channels(channel, geophone_channel, pair)
         times = [parse_time(str(time)) for time in listed]
         traffic = survey_files(paths, times, numbers, _path(model), zone, pair=pair)
-    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, study_of(options))
+    made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, Study.of(options))
     return results.TrafficReport.of(made)
 
 

@@ -1,7 +1,6 @@
 """The keyword arguments that several functions of the Python API share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from datetime import date
 from os import PathLike
 from typing import Annotated, Any, Literal
@@ -10,7 +9,6 @@ from pydantic import Field, PositiveInt
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from central_hub.counts.files.choices import Choices
-from central_hub.reports.study import Study
 
 File = str | PathLike[str]
 Column = str | int  # a title, or a number from 1
@@ -65,11 +63,6 @@ def choices_of(options: Mapping[str, Any], units: Units | None = None) -> Choice
         sheet=options.get("sheet"),
         vehicle_list=options.get("vehicle_list", False),
     )
-
-
-def study_of(options: StudyOptions) -> Study:
-    given: Mapping[str, Any] = options
-    return Study(**{field.name: given.get(field.name) for field in fields(Study)})
 
 
 def period_of(options: StudyOptions) -> tuple[str | None, str | None]:

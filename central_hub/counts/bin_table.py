@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from central_hub.counts.coverage import seconds_within
 from central_hub.counts.estimates import Estimates
 from central_hub.counts.traffic import HEADINGS, Heading, ObservedTraffic
-from roadside.arrays import Floats, Ints
+from roadside.arrays import Flags, Floats, Ints
 from roadside.labels import HEAVY, LIGHT, kind_of
 
 FREE_HEADWAY_S = 5.0  # a closer vehicle may be slowed by the one ahead; speed studies take 4 to 6 s
@@ -27,7 +27,7 @@ class Stream:
     time_s: Floats
     speed_kmh: Floats
     label: NDArray[np.uint16]
-    is_free: NDArray[np.bool_]  # and has a speed
+    is_free: Flags  # and has a speed
     headway_s: Floats  # NaN for the first, and for the first after a gap
     counts: Ints | None = None  # of interval counts, the vehicles that each row stands for
 

@@ -1,6 +1,7 @@
 """What the user says about a report: its names, its speed limit and its units."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from central_hub.counts.traffic import KM_PER_UNIT
@@ -17,6 +18,11 @@ class Study:
     speed_limit: float | None = None  # in `units`
     units: str | None = None  # kmh, unless it is mph
     seasonal_factor: float | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From the options of a command or of the Python API, which may hold others too."""
+        return cls(**{field.name: options.get(field.name) for field in fields(cls)})
 
     def over(self, site: "Site") -> Self:
         """The site file gives what the options do not. Its speed limit keeps its own units."""

@@ -9,12 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment, minimize
 from scipy.special import expit
 
 from edge_node.detection.counting_rule import MAX_MARGIN, CountingRule, ScoredCandidate
-from roadside.arrays import Floats
+from roadside.arrays import Flags, Floats
 from roadside.messages.teaching import MIN_REVIEWED, MIN_TAPS, CountingScore
 
 REACH_S, SPREAD_S = 1.5, 0.5  # of a tap around its vehicle, once the mean delay is taken off
@@ -27,8 +26,6 @@ PRIOR_SD = np.array([0.5, 1.5, 2.0, 1.0, 2.0])
 # To make up for hidden vehicles, a few doubtful candidates count too, from a probability of 10%.
 MAX_ADDED_SHARE, MAX_OFFSET = 0.025, 2.2
 FOLDS = 4
-
-Mask = NDArray[np.bool_]
 
 
 class CountingResult(NamedTuple):
@@ -69,7 +66,7 @@ def teach_counting(
         return None
     hidden_share = 1 - tapped.sum() / len(taps_s)
 
-    def fitted(among: Mask) -> Floats:
+    def fitted(among: Flags) -> Floats:
         return _fit(terms[among], tapped[among], tapped_share, hidden_share)
 
     folds = np.arange(len(terms)) * FOLDS // len(terms)
@@ -85,7 +82,7 @@ def teach_counting(
     return CountingResult(rule, score)
 
 
-def _fit(terms: Floats, tapped: Mask, tapped_share: float, hidden_share: float) -> Floats:
+def _fit(terms: Floats, tapped: Flags, tapped_share: float, hidden_share: float) -> Floats:
     """Logistic regression with noisy labels, drawn towards the gate's own decision."""
     default = np.array(CountingRule().weights)
 
@@ -117,7 +114,7 @@ def _merit(passes_s: Floats, taps_s: Floats, tapped_share: float) -> _Merit:
     return _Merit(float(2 * matched / (len(passes_s) + len(taps_s))), float(loss))
 
 
-def _matched(times_s: Floats, taps_s: Floats, logits: Floats) -> Mask:
+def _matched(times_s: Floats, taps_s: Floats, logits: Floats) -> Flags:
     """Which times get a tap, one to one: as many as can, and then the nearest and likeliest."""
     matched = np.zeros(len(times_s), bool)
     # No tap reaches across such a gap, so each piece is a small problem of its own.

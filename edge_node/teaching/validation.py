@@ -98,9 +98,8 @@ def combined(
         verdict = "taken" if content or counting.rule else "no_better"
         outcome = outcome.model_copy(update={"verdict": verdict, "counting": counting.score})
     if content:
-        return TrainingResult(outcome=outcome, until_s=classes.until_s), with_counting(
-            content, rule
-        )
+        result = TrainingResult(outcome=outcome, until_s=classes.until_s)
+        return result, with_counting(content, rule)
     if outcome.verdict != "taken":
         return TrainingResult(outcome=outcome), None
     # The class scores were those of a model that is not taken.

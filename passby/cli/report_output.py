@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,6 @@ from passby.offline.report_files import SUFFIXES, check_files, write_files
 if TYPE_CHECKING:
     from central_hub.reports.cells import Listing
     from central_hub.reports.report import Report
-    from central_hub.reports.study import Study
 
 _LIMIT, _FACTOR = Number(0, 300, min_open=True), Number(0.1, 10)
 # Take them as `**outputs`, and give that to each of the functions below.
@@ -43,12 +41,6 @@ period_options = together(
         help="Any number that divides a day.  [default: the site's, or 15]",
     ),
 )
-
-
-def study_of(outputs: Mapping[str, Any]) -> "Study":
-    from central_hub.reports.study import Study
-
-    return Study(**{field.name: outputs[field.name] for field in fields(Study)})
 
 
 def check_outputs(sources: Iterable[Path], outputs: Mapping[str, Any]) -> None:

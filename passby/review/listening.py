@@ -12,6 +12,7 @@ from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.detection.events import Block
 from edge_node.detection.listener import passes_in
+from edge_node.detection.site_profile import sigmoid
 from edge_node.detection.spectra import SILENCE
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.timeline import Timeline
@@ -67,20 +68,16 @@ def listen(timeline: Timeline, model: Model, feedback: Feedback) -> Listened:
     marks = []
     for vote in votes:
         time_s = vote.offset_s or 0.0
-        is_vehicle = _probability(margins.pop(time_s, 0.0))  # a geophone's pass meets no gate
+        is_vehicle = sigmoid(margins.pop(time_s, 0.0))  # a geophone's pass meets no gate
         in_class = vote.probabilities.get(vote.label, _NO_CLASS)
         marks.append(Mark(time_s, vote.label, is_vehicle * in_class))
     marks += [
-        Mark(time_s, None, _probability(max(-margin, 0)))
+        Mark(time_s, None, sigmoid(max(-margin, 0)))
         for time_s, margin in margins.items()
         if margin > DOUBTFUL_MARGIN
     ]
     observed = observed_time(blocks) - blocks.origin_epoch_s
     return Listened(sorted(marks, key=lambda each: each.time_s), levels_db, observed)
-
-
-def _probability(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
 
 
 def _add_levels(levels_db: Floats, block: Block) -> None:

@@ -18,11 +18,7 @@ from edge_node.classification.training.selection import (
     genetic_selection,
     gradient_importance,
 )
-from edge_node.classification.training.svm import (
-    Projector,
-    Search,
-    train_svm,
-)
+from edge_node.classification.training.svm import Projector, Search, train_svm
 from edge_node.classification.training.trained import Trained, common_channels
 from edge_node.detection.events import Excerpt
 from roadside.arrays import Indices

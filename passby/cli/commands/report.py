@@ -37,10 +37,11 @@ def command(
       passby report radar.txt --speed-column 3 --speed-limit 30 --xlsx street.xlsx
       passby report centre.db --site ramp-7 --site ramp-9
     """
+    from central_hub.reports.study import Study
     from passby.offline import centre_reports
     from passby.offline.reporting import check_no_choices, make_report
 
-    choices, study = take_choices(outputs), report_output.study_of(outputs)
+    choices, study = take_choices(outputs), Study.of(outputs)
     report_output.check_outputs([Path(source)], outputs)
     # Arrow's own allocator does not return freed memory, so NumPy would need new pages.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

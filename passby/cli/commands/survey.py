@@ -65,6 +65,7 @@ def command(
     """
     from central_hub.reports.period import parse_period, parse_zone
     from central_hub.reports.report import Report
+    from central_hub.reports.study import Study
     from passby.offline.node_replay import (
         channel_numbers,
         checked_lanes,
@@ -88,7 +89,7 @@ def command(
     period = parse_period(start, end, zone)
     sources = recordings or [out or SURVEY_FILE]
     report_output.check_outputs(sources, outputs)
-    study = report_output.study_of(outputs)
+    study = Study.of(outputs)
     pair = None if stores else given_pair(pair_m, lanes_m)
     numbers = channel_numbers(channel, geophone_channel, pair)
     if stores:
