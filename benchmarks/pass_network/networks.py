@@ -115,7 +115,7 @@ def _example(scene: Scene) -> tuple[Tensor, Tensor]:
     padding = (BEHIND + RECENT_FRAMES - 1, AHEAD), (0, 0)
     columns = network_input(np.pad(scene.features, padding, "edge"))
     times_s = sample_of(np.arange(len(scene.features))) / RATE_HZ
-    away_s = np.abs(times_s[:, None] - scene.passes_s).min(axis=1, initial=99)
+    away_s = np.abs(times_s[:, None] - scene.passes_s).min(axis=1, initial=99) / scene.stretch
     wanted = np.exp(-0.5 * (away_s / TIMING_S) ** 2), expit((MATCH_S - away_s) / 0.15)
     # Only the second logit must tell a vehicle from other sounds. The first may peak in those, so
     # that a vehicle with an unusual sound still becomes a candidate, and its site can speak for it.
@@ -129,7 +129,7 @@ def _candidates(scene: Scene, passes: PassNetwork) -> Sequence[tuple[np.ndarray,
     peaks = finder.push_frames(scene.features) + finder.finish()
     times_s = np.array([peak.sample / RATE_HZ for peak in peaks])
     rows = [site.compare(at_s, peak.evidence)[0] for at_s, peak in zip(times_s, peaks, strict=True)]
-    away_s = np.abs(scene.passes_s[:, None] - times_s)
+    away_s = np.abs(scene.passes_s[:, None] - times_s) / scene.stretch
     cost = 2 * away_s**2 - 0.3 * np.array([row[0] for row in rows]) - 5
     vehicles, matches = linear_sum_assignment(np.where(away_s < MATCH_S, cost, 0))
     matched = set(matches[away_s[vehicles, matches] < MATCH_S])

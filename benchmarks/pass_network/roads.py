@@ -23,6 +23,7 @@ from benchmarks.pass_network.sounds import (
 ANCHORS = len(ANCHORS_HZ)
 TYRES_DB = np.array([3, 3, 1, 2, 1, -5, -12])
 ENGINE_DB = np.array([14, 10, 3, -3, -7, -11, -15])
+SLOW_STREET_SHARE = 0.2
 _PLACES = np.linspace(-12, 12, 200)  # along the road, in distances to the lane
 
 
@@ -35,10 +36,17 @@ def smooth_db(spread_db: float, random: Generator) -> np.ndarray:
     return spread_db * wander(ANCHORS, 1, 2.5, random)[:, 0]
 
 
+def stretch_of(near_m: float, speed_m_s: float) -> float:
+    """How much less sharp than usual the time of a pass is, on a road with wide passes."""
+    return max(1.0, (near_m + 2) / speed_m_s)
+
+
 class Road:
     def __init__(self, library: Library, random: Generator) -> None:
         self._library, self._random = library, random
         self._speed_m_s = random.triangular(10, 50, 120) / 3.6
+        if random.random() < SLOW_STREET_SHARE:
+            self._speed_m_s = random.uniform(10, 30) / 3.6
         self._near_m = log_uniform(2.5, 14, random)
         self._near_m = min(self._near_m, 2.2 * self._speed_m_s)
         self._flow = log_uniform(70, 480, random)
@@ -66,6 +74,10 @@ class Road:
         # Walls or parked cars may hide all but a few seconds of each pass.
         self._heard_s = random.choice((1.0, random.uniform(1.5, 3.5), 99), p=(0.06, 0.3, 0.64))
         self._fade_s = log_uniform(0.05, 0.7, random)
+
+    @property
+    def stretch(self) -> float:
+        return 1.0 if self._recorded else stretch_of(self._near_m, self._speed_m_s)
 
     def passes(self, seconds: float) -> Iterator[tuple[float, Spectra, int]]:
         """Each vehicle's time, its sound, and the window of its closest approach."""
@@ -139,10 +151,12 @@ class Road:
             tyres = tyres * gains(course_db(axles))
         else:
             tyres = library.noise(windows, random) * gains(course_db(axles) + self._tyres_db)
-        engine_db = random.normal(-9 + 8 * heavy + 9 * motorcycle, 4)
+        # Tyres grow quiet below about 35 km/h, and engines do not.
+        slow_db = max(0, 20 * np.log10(10 / self._speed_m_s))
+        engine_db = random.normal(-9 + 8 * heavy + 9 * motorcycle + slow_db, 4)
         tones = library.engines[random.integers(len(library.engines))]
         tones = tones.take(np.arange(windows) - middle + len(tones) // 2, axis=0, mode="clip")
-        tonal = random.uniform(0.3, 1) if motorcycle else random.uniform(0, 0.4)
+        tonal = random.uniform(0.3, 1) if motorcycle else random.uniform(0, 0.4 + slow_db / 25)
         clatter = library.noise(windows, random) * gains(ENGINE_DB + smooth_db(3, random))
         engine = np.float32(tonal) * tones + np.float32(1 - tonal) * clatter
         place = random.uniform(-0.4, 0.4, 1) * length_m

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from benchmarks.pass_network.roads import ANCHORS, Road, log_uniform, smooth_db
+from benchmarks.pass_network.roads import ANCHORS, Road, log_uniform, smooth_db, stretch_of
 from benchmarks.pass_network.sounds import (
     ANCHORS_HZ,
     BINS,
@@ -26,6 +26,7 @@ from edge_node.detection.events import Samples
 from edge_node.detection.frames import STEP_S, frame_features
 from edge_node.detection.spectra import resample
 from passby.simulator import SimulatedNode, Simulation, Traffic
+from passby.simulator.road import NEAR_LANE_M
 
 OCTAVES = np.log2(ANCHORS_HZ / 700)
 
@@ -33,27 +34,31 @@ OCTAVES = np.log2(ANCHORS_HZ / 700)
 class Scene(NamedTuple):
     features: Samples
     passes_s: np.ndarray
+    stretch: float
 
 
 def make_scene(library: Library, frames: int, random: Generator) -> Scene:
     windows, seconds = 2 * frames, frames * STEP_S
     kind = random.choice(("road", "no road", "simulator"), p=(0.68, 0.24, 0.08))
-    sound, passes_s = np.zeros((windows, BINS), np.complex64), []
+    sound, passes_s, stretch = np.zeros((windows, BINS), np.complex64), [], 1.0
     if kind == "simulator":
-        sound, passes_s = _simulated(windows, random)
+        sound, passes_s, stretch = _simulated(windows, random)
     elif random.random() < 0.97:  # or else a recorder's noise gate leaves digital silence
         sound += _background(library, windows, random, loud=kind == "no road")
     if kind == "road":
         # On some roads the traffic starts or stops, and the other sounds go on.
         start_s, end_s = np.sort(random.uniform(0, seconds, 2))
         lull = random.random() < 0.25
-        for time_s, vehicle, middle in Road(library, random).passes(seconds):
+        road = Road(library, random)
+        stretch = road.stretch
+        for time_s, vehicle, middle in road.passes(seconds):
             if not (lull and start_s < time_s < end_s):
                 _add(sound, vehicle, round(time_s / WINDOW_S) - middle)
                 passes_s.append(time_s)
     if kind == "no road" or random.random() < 0.5:
         _add_other_sounds(sound, library, random, often=kind == "no road")
-    return Scene(frame_features(_through_a_microphone(sound, library, random)), np.sort(passes_s))
+    features = frame_features(_through_a_microphone(sound, library, random))
+    return Scene(features, np.sort(passes_s), stretch)
 
 
 def _add(sound: Spectra, part: Spectra, start: int) -> None:
@@ -61,9 +66,9 @@ def _add(sound: Spectra, part: Spectra, start: int) -> None:
     sound[max(start, 0) :][: len(part)] += part
 
 
-def _simulated(windows: int, random: Generator) -> tuple[Spectra, list[float]]:
+def _simulated(windows: int, random: Generator) -> tuple[Spectra, list[float], float]:
     seconds = windows * WINDOW_S
-    slowest_kmh = random.uniform(10, 90)
+    slowest_kmh = log_uniform(10, 90, random)
     traffic = Traffic(
         random.uniform(150, 700),
         random.choice((0, random.uniform(100, 500))),
@@ -76,7 +81,8 @@ def _simulated(windows: int, random: Generator) -> tuple[Spectra, list[float]]:
     simulation = Simulation(seconds + 1, int(random.integers(10**6, 10**9)), traffic, (node,))
     block = next(simulation.blocks("n1", seconds + 1))
     sound = spectra_of(resample(block.samples, block.rate_hz))[:windows]
-    return 100 * sound, [trip.offset_s for trip in simulation.truth]
+    stretch = stretch_of(NEAR_LANE_M, np.mean(traffic.speeds_kmh) / 3.6)
+    return 100 * sound, [trip.offset_s for trip in simulation.truth], stretch
 
 
 def _background(library: Library, windows: int, random: Generator, loud: bool) -> Spectra:
