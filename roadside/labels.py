@@ -1,6 +1,7 @@
 """The labels that passby gives a meaning to. A model may have any others."""
 
 import re
+from functools import lru_cache
 
 UNKNOWN = "unknown"  # a vehicle of uncertain class
 BACKGROUND = "background"  # no vehicle, so no vote
@@ -36,6 +37,7 @@ _USUAL_NAMES = {
 _KINDS = {name: kind for kind, names in _USUAL_NAMES.items() for name in names.split()}
 
 
+@lru_cache(256)
 def kind_of(label: str) -> str | None:
     """`LIGHT`, `HEAVY`, `PERSON` or `BICYCLE`, if the label is a usual name for one."""
     name = "_".join(re.findall(r"[^\W_]+", label.casefold()))

@@ -26,7 +26,8 @@ _WITHOUT = {
     "Shoulders": replace(TUNED, shoulder_apart_s=1 / _OFF),
     "A dip in the level hides nothing": replace(TUNED, dip_weight=0),
     "Other sound can hide a pass": replace(TUNED, hidden_share=0),
-    "Vehicles of one direction seldom share a peak": replace(TUNED, same_way_share=1),
+    "Each vote's own certainty": replace(TUNED, doubt_weight=0, clutter_share=0.08),
+    "A long vehicle may make two peaks": replace(TUNED, longest_vehicle_m=0),
     "Levels and widths": replace(TUNED, feature_weight=0),
     "The site's own speeds": replace(TUNED, speed_kernel=1 / _OFF),
     "Changing speed": replace(TUNED, changing_share=_OFF),
@@ -35,6 +36,7 @@ _WITHOUT = {
 }
 _PATCHED = {
     "Belief propagation, and not the best track first": ("association.SWEEPS", 0),
+    "Another carriageway": ("carriageway.LEAST_NEAR", 1 / _OFF),
     "The site's own timing noise and spread of levels": (
         "calibration._pooled",
         lambda _spreads, usual, _tuned: usual,

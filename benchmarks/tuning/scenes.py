@@ -10,7 +10,7 @@ from central_hub.fusion.parameters import Parameters
 from passby.simulator import Simulation, Traffic, row_of_posts
 from testkit.heard_sites import HeardSite, without_geophones
 from testkit.real_arrivals import Source
-from testkit.scenes import arrival_scene
+from testkit.scenes import VALIDATION, arrival_scene, site_scene
 from testkit.scoring import score
 from testkit.vote_faults import with_clutter, with_timing_noise
 
@@ -19,7 +19,7 @@ _ROADS: tuple[tuple[str, Source, int, int], ...] = (  # with the flow and the mi
     ("50", "grilstad", 450, 20),
     ("25", "moers", 450, 20),
     ("crawl", "moers", 300, 15),
-    ("dense", "grilstad", 1800, 6),
+    ("dense", "grilstad", 1800, 10),
 )
 
 
@@ -46,6 +46,10 @@ def _made_traffic() -> Iterator[tuple[str, Simulation]]:
     yield "one-way", Simulation(480, 14, Traffic(1200, overtaking=True))
     erratic = Traffic(acceleration_m_s2=1.5, stopping_share=0.08, hard_braking_share=0.08)
     yield "erratic", Simulation(600, 15, replace(erratic, disturbances_per_hour=200))
+    yield "one-way-clips", site_scene(22, Traffic(1200, overtaking=True), VALIDATION)
+    ramp = Traffic(500, far_flow=1500)
+    yield "motorway-physics", Simulation(480, 530, ramp)
+    yield "motorway-clips", site_scene(520, replace(ramp, far_separation_m=10), VALIDATION, 8)
 
 
 @cache
@@ -58,11 +62,11 @@ def validation_sites() -> dict[str, list[HeardSite]]:
         if name.startswith(("50", "25")):
             groups |= {
                 f"{name} {count}": list(heard.parts(count))[::step]
-                for count, step in ((2, 2), (4, 1))
+                for count, step in ((2, 1), (4, 1))
             }
         if name in ("50-physics", "25-clips"):
             noisy = replace(heard, votes=with_timing_noise(heard.votes, 0.3, seed=0))
-            groups[f"{name} 4 noisy"] = list(noisy.parts(4))[:1]
+            groups |= {f"{name} {count} noisy": [next(noisy.parts(count))] for count in (2, 4)}
         if name in ("50-clips", "25-physics"):
             cluttered = replace(heard, votes=with_clutter(heard.votes, 0.3, seed=0))
             groups[f"{name} 3 cluttered"] = list(cluttered.parts(3))[:1]

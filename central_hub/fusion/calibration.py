@@ -93,7 +93,7 @@ def calibrate(
 
 def _pooled(spreads: Sequence[Spread], usual: float, tuned: Parameters) -> float:
     counts, sds = np.array([*spreads, (tuned.prior_vehicles, usual)]).T
-    return float(np.exp(np.average(np.log(np.maximum(sds, usual / 2)), weights=counts).round(1)))
+    return float(np.exp(np.average(np.log(np.maximum(sds, usual / 3)), weights=counts).round(1)))
 
 
 def _findings(

@@ -11,7 +11,10 @@ from central_hub.fusion.passages import Passage
 from roadside.messages.vehicle import Vehicle
 
 PUBLISH_AFTER_S = 3.2  # for the last node's vote, which is due 2.5 s after the pass
+# A few votes may be the start of a vehicle that is still on its way, and not one that has left.
+PUBLISH_FEW_VOTES_AFTER_S = 5.5
 CORRECT_AFTER_S = 15.0  # for later votes' envelopes, so that one correction is enough
+CORRECT_AGAIN_AFTER_S = 110.0  # within the shortest window, so that the hub holds it back
 
 
 class Entry(NamedTuple):
@@ -52,7 +55,9 @@ def correct(
     used_ids = {entry.vehicle.id for entry in stored}
     for new, passage in enumerate(passages):
         entry = Entry(passage.vehicle, passage.own_peaks, passage.first_s)
-        due_s = passage.left_s + PUBLISH_AFTER_S
+        due_s = passage.left_s + (
+            PUBLISH_FEW_VOTES_AFTER_S if passage.has_few_votes else PUBLISH_AFTER_S
+        )
         if new in formers:
             absorbed = [stored[old].vehicle.id for old in gone if common[new, old]]
             yield from _revise(stored[formers[new]], entry, absorbed, due_s)
@@ -83,13 +88,16 @@ def _revise(former: Entry, entry: Entry, absorbed: Sequence[str], due_s: float) 
     entry = _with(entry, id=was.id, revision=was.revision, supersedes=supersedes)
     if entry.vehicle != was:
         turned = entry.vehicle.direction != was.direction  # a wrong-way alert cannot wait
-        yield Change(_with(entry, revision=was.revision + 1), due_s if turned else _settled_s(was))
+        # Each vote shifts its window's statistics a little, which must not keep revising a vehicle.
+        is_again = was.revision > 1 and not was.withdrawn
+        settled_s = _settled_s(was, CORRECT_AGAIN_AFTER_S if is_again else CORRECT_AFTER_S)
+        yield Change(_with(entry, revision=was.revision + 1), due_s if turned else settled_s)
     elif entry != former:
         yield Change(entry, _settled_s(was), is_published=False)
 
 
-def _settled_s(vehicle: Vehicle) -> float:
-    return vehicle.time.timestamp() + max(vehicle.passed_s, default=0) + CORRECT_AFTER_S
+def _settled_s(vehicle: Vehicle, wait_s: float = CORRECT_AFTER_S) -> float:
+    return vehicle.time.timestamp() + max(vehicle.passed_s, default=0) + wait_s
 
 
 def _with(entry: Entry, **fields: object) -> Entry:

@@ -11,7 +11,8 @@ from math import ceil
 
 import numpy as np
 
-from central_hub.fusion.calibration import Calibration
+from central_hub.fusion.calibration import LEAST_NODES_FOR_OFFSETS, Calibration
+from central_hub.fusion.clutter import shoulder_odds, usual_count, vote_odds
 from central_hub.fusion.levels import USUAL_WIDTH_S, Levels
 from central_hub.fusion.listeners import (
     ListeningTimes,
@@ -21,10 +22,12 @@ from central_hub.fusion.listeners import (
 )
 from central_hub.fusion.parameters import Parameters
 from roadside.arrays import Flags, Floats, Indices
+from roadside.labels import HEAVY, kind_of
 from roadside.messages.vote import Vote
 
 SAME_PLACE_M = 3.0  # nodes closer than this tell nothing of speed
 SAME_PASS_S = 0.25  # one microphone tells no passes this close apart, so the second is a repeat
+SD_PER_WIDTH = 0.07  # the usual ratio, in the votes that state both
 NEVER_S = 1e5  # further from the votes than any track reaches
 NODE_STRIDE_S = 4 * NEVER_S  # all nodes share one sorted axis, each this far after the last
 _SIGNS = {"forward": 1, "backward": -1, None: 0}
@@ -59,15 +62,11 @@ class Detections:
         axis_s = NODE_STRIDE_S * nodes + cast_s.round(3)
         self._follow_nodes(listening, nodes, cast_s)
         lasted_s = max(60.0, float(np.ptp(cast_s)))
-        usual = float(np.median(self.counts[self.counts > 0]))
-        self.vehicles_per_s = (usual + 1) / lasted_s
+        self.vehicles_per_s = usual_count(self.counts) / lasted_s
         self.p_detect = np.array([min(f.p_detect, tuned.p_detect) for f in self.findings])
-        # A node that votes far too often counts for little at once, before anything is learnt.
-        excess_per_s = np.maximum(
-            (self.counts - 2 * usual) / lasted_s, [f.clutter_per_s for f in self.findings]
-        )
-        is_alone = self.working_count(cast_s) < 1.5  # then its votes are all that there is
-        clutter_per_s = tuned.clutter_share * self.vehicles_per_s + excess_per_s[nodes] * ~is_alone
+        self.lanes_db = np.array([finding.lane_db for finding in self.findings])[:, None]
+        is_alone = self.working_count(cast_s) < 1.5
+        odds = vote_odds(self.votes, nodes, is_alone, self.findings, lasted_s, tuned)
 
         self._levels = Levels(self.votes, axis_s, nodes, tuned)
         shoulders = self._levels.shoulders()
@@ -91,12 +90,14 @@ class Detections:
         self._carriers = column(np.arange(len(self.votes)), shoulders.carriers).astype(np.intp)
         self._carriers *= self.is_peak
         self.levels_db = column(self._levels.peaks_db, np.nan)
+        self.is_heavy: Flags = (
+            column(np.array([kind_of(v.label) == HEAVY for v in self.votes]), 0) > 0
+        )
         self.widths_s = column(np.array([v.width_s or USUAL_WIDTH_S for v in self.votes]), 0)
+        stated_sds_s = np.array([_time_sd_s(vote) for vote in self.votes])
+        self._own_variances = column(stated_sds_s, tuned.shoulder_jitter_s) ** 2
         self.variances = self.variances_at(learnt.jitter_scale)
-        # The log odds, in each second of its timing, that a vehicle made the peak.
-        per_vote = (len(shoulders.axis_s) + 10) / (len(self.votes) + 10)  # high in ragged sound
-        shoulder_odds = tuned.shoulder_odds * np.minimum(shoulders.bulges_db, 1) / per_vote
-        self.odds = np.log(column(1 / clutter_per_s, shoulder_odds))
+        self.odds = np.log(column(odds, shoulder_odds(self._levels, shoulders, tuned)))
         # What a microphone pair measured: 1 for forward, and the speed with its deviation.
         pairs = [(_SIGNS[v.direction], v.speed_kmh, v.speed_sd_kmh) for v in self.votes]
         signs, speeds_kmh, speed_sds_kmh = np.array(pairs, float).T
@@ -104,11 +105,13 @@ class Detections:
         self.speeds_kmh = column(speeds_kmh, np.nan)
         self.speed_sds_kmh = column(speed_sds_kmh, np.nan)
 
+    @property
+    def clocks_are_checked(self) -> bool:
+        return bool(np.count_nonzero(self.counts) >= LEAST_NODES_FOR_OFFSETS)
+
     def variances_at(self, jitter_scale: float) -> Floats:
         """Of each peak's time, on a site with that multiple of the usual timing noise."""
-        tuned = self.tuned
-        usual = tuned.jitter_s**2 + (tuned.jitter_widths * self.widths_s) ** 2
-        return usual * jitter_scale**2 + ~self.is_vote * tuned.shoulder_jitter_s**2
+        return self._own_variances + (jitter_scale * self.tuned.jitter_s) ** 2
 
     def with_slow_passes(self) -> "Detections":
         """With wide passes timed as those of a crawling vehicle, any part of which may be loudest.
@@ -185,6 +188,10 @@ class PeakIndex:
     def next_after(self, nodes: Indices, times_s: Floats) -> Indices:
         """As places in `peaks`."""
         return self._axis_s.searchsorted(self._zeros_s[nodes] + times_s)
+
+
+def _time_sd_s(vote: Vote) -> float:
+    return vote.time_sd_s or SD_PER_WIDTH * (vote.width_s or USUAL_WIDTH_S)
 
 
 def _without_repeats(nodes: Sequence[str], votes: Sequence[Vote]) -> list[list[Vote]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from central_hub.fusion.calibration import LEAST_NODES_FOR_OFFSETS
+from central_hub.fusion.calibration import LEAST_OFFSET_S
 from central_hub.fusion.detections import SAME_PLACE_M, Detections
 from central_hub.fusion.likelihood import width_errors
 from central_hub.fusion.motion import FASTEST_S_PER_M, Tracks, drift_per_m, fit
@@ -14,7 +14,7 @@ from roadside.arrays import Flags, Floats
 
 ENOUGH_VOTES = 3  # for a line and a check on it, with no help from shoulders
 WRONG_SPEED = 0.2  # a speed this far off is wrong, and not just inexact
-FREE_CLOCK_SD_S = 0.5  # the hub corrects a clock that is more than 1 s out
+FREE_CLOCK_MOST_S = 1.0  # the hub corrects a clock that is further out
 
 
 class TrackEstimates(NamedTuple):
@@ -28,22 +28,28 @@ def estimate(batch: Detections, choice: Selection) -> TrackEstimates:
     tuned, tracks = batch.tuned, _on_own_votes(batch, choice)
     moved, own = tracks.moved(batch.places_m), choice.owns & tracks.hits
     mixed, free_clocks = choice.is_near(tuned.mixed_s), _free_clocks(batch, tracks)
-    variances = batch.variances[tracks.peaks] + FREE_CLOCK_SD_S**2 * free_clocks
+    variances = batch.variances[tracks.peaks] + (FREE_CLOCK_MOST_S / 2) ** 2 * free_clocks
     variances += tuned.shoulder_jitter_s**2 * mixed
     slowness, usual = np.abs(tracks.slowness) + 1e-9, batch.learnt.speeds.usual_slowness
     slowness_sd = _slowness_sd(batch, tracks, own, variances)
     direction_chances, speed_chances = _chances(choice)
-    is_timed = moved & (slowness > FASTEST_S_PER_M)
+    # A free clock's error may have reversed a quick vehicle's peaks.
+    is_free = (free_clocks & own).any(axis=0)
+    reversible = is_free * FREE_CLOCK_MOST_S / max(batch.length_m, SAME_PLACE_M) - FASTEST_S_PER_M
+    is_timed = moved & (slowness > np.maximum(reversible, FASTEST_S_PER_M))
     # A sound that clearly reached the nodes all at once came through the air or the ground.
     is_at_once = moved & ~is_timed & (slowness + 2 * slowness_sd < usual / 2)
     is_vehicle = ~is_at_once | (own.sum(axis=0) < ENOUGH_VOTES)
+    is_vehicle &= ~_is_part_of_another(batch, choice)
 
     # One peak gives a direction only if another place could have heard the vehicle.
     has_witness = (batch.working_at(tracks.times_s) * ~tracks.hits).sum(axis=0) > 0.5
     has_direction = is_timed | ~moved & has_witness & (batch.length_m >= SAME_PLACE_M)
     has_direction &= direction_chances > tuned.least_direction_chance
     paired_signs = np.sign((batch.signs[tracks.peaks] * own).sum(axis=0))
-    signs = np.where(has_direction, np.sign(tracks.slowness), paired_signs)
+    lane_signs = _lane_signs(batch, tracks, own, ~is_free) * (moved & ~is_timed)
+    signs = np.where(paired_signs, paired_signs, lane_signs)
+    signs = np.where(has_direction, np.sign(tracks.slowness), signs)
 
     # The error is judged near the usual speed. If each vehicle's own speed decided, the fast ones
     # would have none, and the site's mean would be too low.
@@ -58,6 +64,34 @@ def estimate(batch: Detections, choice: Selection) -> TrackEstimates:
     speeds_kmh = np.exp(logs / np.maximum(precisions + paired.sum(axis=0), 1e-9))
     speeds_kmh[~is_known & ~paired.any(axis=0)] = np.nan
     return TrackEstimates(tracks, signs, speeds_kmh, is_vehicle)
+
+
+def _is_part_of_another(batch: Detections, choice: Selection) -> Flags:
+    """A long vehicle's engine and its trailer can each make a peak, and those of one line up."""
+    tracks, owns = choice.tracks, choice.owns
+    cast = owns & batch.is_vote[tracks.peaks]
+    votes = cast.sum(axis=0)
+    heavy_shares = (batch.is_heavy[tracks.peaks] & cast).sum(axis=0) / votes.clip(1)
+    lasts_s = batch.tuned.longest_vehicle_m * heavy_shares * np.abs(tracks.slowness)
+    # The last two axes are the part, and the whole.
+    apart_s = np.abs(batch.times_s[tracks.peaks][:, :, None] - tracks.times_s[:, None])
+    is_within = (apart_s * owns[:, :, None]).max(axis=0) < lasts_s
+    is_within &= (np.outer(tracks.slowness, tracks.slowness) > 0) & (2 * votes[:, None] <= votes)
+    return is_within.any(axis=1)
+
+
+def _lane_signs(batch: Detections, tracks: Tracks, own: Flags, in_step: Flags) -> Floats:
+    """For peaks too close in time: a vehicle is louder at the nodes beside its lane."""
+    heard_db, speeds = batch.levels_db[tracks.peaks], batch.learnt.speeds
+    known = own & np.isfinite(heard_db)
+    lanes_db = batch.lanes_db - (batch.lanes_db * known).sum(axis=0) / known.sum(axis=0).clip(1)
+    odds = 2 * np.where(known, heard_db * lanes_db, 0).sum(axis=0) / batch.learnt.level_sd_db**2
+    # Their order still says a little, as if its error were half of a usual vehicle's time.
+    timing = 8 * tracks.slowness / speeds.usual_slowness * in_step
+    forward, backward = np.log(speeds.density(np.array([1, -1]) * speeds.usual_slowness))
+    odds += (timing + forward - backward) * known.any(axis=0)
+    least = batch.tuned.least_direction_chance
+    return np.sign(odds) * (np.abs(odds) > np.log(least / (1 - least)))
 
 
 def _on_own_votes(batch: Detections, choice: Selection) -> Tracks:
@@ -97,7 +131,9 @@ def _slowness_sd(batch: Detections, tracks: Tracks, own: Flags, variances: Float
 def _widths_agree(batch: Detections, tracks: Tracks, clear: Flags) -> Flags:
     """Whether the widths of its passes, which are a second measure of speed, confirm the first."""
     law = batch.learnt.widths
-    if not law.holds or law.distance_sd > WRONG_SPEED:
+    # The distances are learnt from the speeds, so they would also confirm a wrong clock.
+    is_mistimed = batch.learnt.jitter_scale * batch.tuned.jitter_s > LEAST_OFFSET_S
+    if not law.holds or law.distance_sd > WRONG_SPEED or is_mistimed:
         return np.zeros(len(tracks), np.bool_)
     errors = np.where(clear, width_errors(batch, tracks), 0)
     counts = clear.sum(axis=0)
@@ -107,8 +143,7 @@ def _widths_agree(batch: Detections, tracks: Tracks, clear: Flags) -> Flags:
 def _free_clocks(batch: Detections, tracks: Tracks) -> Flags:
     """The peaks timed by a clock that nothing keeps in step with the other nodes' clocks."""
     is_one_board = len({vote.boot or vote.node for vote in batch.votes}) == 1
-    is_checked = np.count_nonzero(batch.counts) >= LEAST_NODES_FOR_OFFSETS
-    if is_one_board or is_checked:
+    if is_one_board or batch.clocks_are_checked:
         return np.zeros(tracks.peaks.shape, np.bool_)
     votes = batch.votes_of(tracks.peaks.ravel() * tracks.hits.ravel())
     return np.array([vote.clock_synchronised is False for vote in votes], np.bool_).reshape(

@@ -16,6 +16,7 @@ from roadside.arrays import Floats, Indices
 from roadside.messages.vote import ENVELOPE_STEP_S, Vote
 
 USUAL_WIDTH_S = 1.5  # of a car at 50 km/h; for a vote that gives none
+FAINTEST_DB = -13.0  # a fainter shoulder is a ripple of the background, and only costs time
 LEAST_BULGE_DB = 0.1  # the step of an envelope's numbers
 
 
@@ -59,6 +60,7 @@ class Levels:
         self._votes_s = axis_s
         self._axis_s, self._carriers = times_s[new], carriers[new]
         self._levels_db = (levels_db - usual_db[carriers])[new]
+        self.known_s = len(new) * ENVELOPE_STEP_S
         self._borders_s = (self._axis_s[1:] + self._axis_s[:-1]) / 2
         # Slow traffic makes wide passes, and its narrow bulges are noise. Steps of a quarter keep
         # the shoulders in place while votes arrive.
@@ -80,6 +82,7 @@ class Levels:
     def shoulders(self) -> Shoulders:
         before, bulge, after = self._bulges_db[:-2], self._bulges_db[1:-1], self._bulges_db[2:]
         is_top = (bulge > before) & (bulge >= after) & (before * after != 0)
+        is_top &= self._levels_db[1:-1] > FAINTEST_DB
         tops = np.flatnonzero(is_top & (bulge > LEAST_BULGE_DB))
         apart_s = self._apart_s
         near = self._votes_s.searchsorted(self._axis_s[tops + 1] + [[-apart_s], [apart_s]])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.fusion.clutter import hiding_chance
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.motion import Tracks
 from central_hub.fusion.widths import log_distances
@@ -40,7 +41,7 @@ def score_tracks(batch: Detections, tracks: Tracks) -> Scores:
     tuned, peaks = batch.tuned, tracks.peaks
     working = batch.working_at(tracks.times_s)
     p_detect = batch.p_detect[:, None]
-    hidden = tuned.hidden_share * hidden_chance(batch, tracks.times_s)
+    hidden = tuned.hidden_share * hidden_chance(batch, tracks)
     missed = np.log(1 - working * p_detect * (1 - hidden))
 
     variances = batch.variances[peaks]
@@ -60,11 +61,15 @@ def score_tracks(batch: Detections, tracks: Tracks) -> Scores:
     return Scores(base, np.where(tracks.hits, gains, -np.inf), (missed * ~tracks.hits).sum(axis=0))
 
 
-def hidden_chance(batch: Detections, times_s: Floats) -> Floats:
-    """How well other sound covers each node at its row of times, from 0 to 1."""
-    tuned = batch.tuned
-    cover_db = batch.level_at(times_s) - tuned.hiding_db
-    return (1 + np.tanh(cover_db / tuned.hiding_spread_db / 2)) / 2
+def hidden_chance(batch: Detections, tracks: Tracks) -> Floats:
+    """How well other sound covers each track at each node. A far lane or a quiet car needs less."""
+    lane_db = batch.lanes_db * np.sign(tracks.slowness)
+    heard_db = batch.levels_db[tracks.peaks] - lane_db
+    known = tracks.hits & np.isfinite(heard_db)
+    # A loud peak may be another vehicle's, so only quiet ones count.
+    own_db = np.where(known, heard_db, 0).sum(axis=0) / (known.sum(axis=0) + 1)
+    own_db = batch.tuned.feature_weight * np.minimum(own_db, 0)
+    return hiding_chance(batch.level_at(tracks.times_s) - lane_db - own_db, batch.tuned)
 
 
 def _student(squares: Floats, tail: float) -> Floats:
@@ -79,7 +84,7 @@ def _levels(batch: Detections, tracks: Tracks) -> Floats:
     """
     heard_db = batch.levels_db[tracks.peaks]
     known = tracks.hits & batch.is_vote[tracks.peaks] & np.isfinite(heard_db)
-    lane_db = np.outer([finding.lane_db for finding in batch.findings], np.sign(tracks.slowness))
+    lane_db = batch.lanes_db * np.sign(tracks.slowness)
     heard_db = np.where(known, heard_db, 0)
     count = np.maximum(known.sum(axis=0), 1)
     level_db = (known * (heard_db - lane_db)).sum(axis=0) / count + lane_db

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from central_hub.fusion.odds import chance_of
 from roadside.arrays import Flags, Floats, Indices
 from roadside.site import Node, Site
 
@@ -56,4 +57,4 @@ def passes_unheard(cast: Indices, witnesses: Flags, before: Sequence[int]) -> In
 
 def working_chance(listens: Flags, unheard: Indices, deaf_passes: float) -> Floats:
     """Each pass that a node misses in a row makes it about e times likelier to be deaf."""
-    return listens * (1 + np.tanh((deaf_passes - unheard) / 2)) / 2
+    return listens * chance_of(deaf_passes - unheard)

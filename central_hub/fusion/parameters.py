@@ -12,22 +12,23 @@ def searched(value: float) -> float:
 
 @dataclass(frozen=True)
 class Parameters:
-    # Timing. The site's own multiple of the first two is learnt.
-    jitter_s: float = searched(0.1)  # the deviation of any vote's time
-    jitter_widths: float = searched(0.05)  # and more, as a share of the width of its pass
-    shoulder_jitter_s: float = searched(0.2)  # and more, for a shoulder or a mixed pass
+    # Timing. Each vote states the deviation of its own time, and these add to it.
+    jitter_s: float = searched(0.12)  # for any vote; the site's own multiple of it is learnt
+    shoulder_jitter_s: float = searched(0.2)  # for a shoulder or a mixed pass
     tail: float = searched(3.0)  # Student's degrees of freedom, for every error
 
     # Motion. A drift is the relative change of speed over 15 m.
     steady_drift: float = searched(0.015)
     changing_drift: float = 0.1  # 1.3 m/s² at 50 km/h, which is brisk but usual
     changing_share: float = searched(0.05)  # of the vehicles
+    longest_vehicle_m: float = 25.0  # a road train in northern Europe
     stop_share: float = 0.002  # of the vehicles, in each step; any more joins others by chance
 
     # Detection and clutter.
     p_detect: float = searched(0.95)  # of a clear pass at a healthy node; lower ones are learnt
-    clutter_share: float = searched(0.08)  # of a healthy node's votes; higher ones are learnt
-    first_clutter_share: float = 0.25  # until then; as on the real recording of ground sensors
+    clutter_share: float = searched(0.01)  # of a healthy node's sure votes; higher ones are learnt
+    doubt_weight: float = searched(1.5)  # multiplies the node's own odds against a vote
+    unstated_certainty: float = 0.92  # of a vote that gives none: a lone node's share of true ones
     deaf_passes: float = 5.0  # missed in a row, which a working node does about once in 400
 
     # Merged detections. Levels are in dB over the node's usual peak.
@@ -36,13 +37,12 @@ class Parameters:
     hiding_spread_db: float = searched(2.0)  # how sharp that limit is
     dip_weight: float = searched(4.0)  # a dip in the level hides less, by this times its depth
     fade_db_per_s: float = searched(3.5)  # of the level, where no envelope reaches
-    same_way_share: float = searched(0.6)  # the odds of sharing a peak within one direction
     mixed_s: float = 1.3  # closer passes are mixed: about the width of one at 50 km/h
 
     # Shoulders. Their scales grow with the root of the usual width of a pass.
     shoulder_frames: float = searched(1.7)  # the scale at which the level's curvature is taken
     shoulder_apart_s: float = searched(0.5)  # nearer to a vote, it is that vote
-    shoulder_odds: float = searched(3.0)  # that a vehicle made one, for each dB of bulge and second
+    shoulder_share: float = searched(0.25)  # of the hidden passes, that leave one
 
     # What is learnt of the site.
     feature_weight: float = searched(0.6)  # of levels and widths, whose errors are not independent
@@ -63,10 +63,9 @@ class Parameters:
 
     # Another carriageway. Chosen on scenes with a motorway, with other seeds than the benchmark's.
     near_m: float = 18.0  # a truck in the far lane of the site's own road seems no further
-    far_ratio: float = 2.7  # a vehicle that seems so many times further than usual is far
-    far_db: float = 15.0  # or so much fainter; the two add up
-    far_doubtful_share: float = 0.72  # the most that faintness, or a doubtful distance, adds
-    free_field_slope: float = 0.6  # of log distance on log speed; above it, distance is in doubt
+    far_ratio: float = 1.6  # far vehicles seem so many times further; a lone one, its square
+    far_db: float = 1.0  # and are so much fainter; a lone one, twice as much
+    busy_road_evidence: float = 1.2  # beside a busy one, the least log odds for each node
 
     # Crowding. Set so that F1 is about 0.9 at the limit, on validation scenes of each kind.
     crowded_share: float = 0.85  # of the time, filled by passes

@@ -26,6 +26,8 @@ class Passage:
     first_s: float  # the time of the earliest of them, which decides the vehicle's window
     left_s: float  # when it passed the last node
     signature: Signature | None
+    evidence: float  # the log odds that its own peaks give it, for each working node
+    has_few_votes: bool  # of its own: from half of the working nodes at most
 
     def marked_crowded(self) -> "Passage":
         return replace(self, vehicle=self.vehicle.model_copy(update={"crowded": True}))
@@ -40,6 +42,9 @@ def describe(batch: Detections, choice: Selection, columns: Indices) -> Iterator
     mixed = is_near | ~cast
     weights = batch.tuned.mixed_weight ** np.where(cast, is_near, 2)
     weights *= [[finding.class_weight] for finding in batch.findings]
+    scores = choice.scores.of(choice.chosen)
+    evidence = scores.base + (np.maximum(scores.gains, 0) * owns).sum(axis=0)
+    working = np.maximum(batch.working_at(tracks.times_s).sum(axis=0), 1)
     for column in columns[is_vehicle[columns]].tolist():
         sign, speed_kmh = signs[column], float(speeds_kmh[column])
         nodes = np.flatnonzero(tracks.hits[:, column])[:: -1 if tracks.slowness[column] < 0 else 1]
@@ -78,6 +83,8 @@ def describe(batch: Detections, choice: Selection, columns: Indices) -> Iterator
             first_s=batch.origin_s + float(batch.cast_s[earliest]),
             left_s=batch.origin_s + float(tracks.times_s[:, column].max()),
             signature=signature_of(own_votes or votes, rough_kmh),
+            evidence=float(evidence[column] / working[column]),
+            has_few_votes=2 * len(own_votes) <= round(working[column]),
         )
 
 

@@ -28,7 +28,7 @@ def site_record(
     heard = tracks.hits & batch.is_vote[tracks.peaks]
     working = batch.working_at(tracks.times_s) > 0.5
     # A vehicle that this node's vote was needed to find shows nothing of how often it votes.
-    chances = heard | ~tracks.hits & working & (hidden_chance(batch, tracks.times_s) < 0.5)
+    chances = heard | ~tracks.hits & working & (hidden_chance(batch, tracks) < 0.5)
     chances &= heard.sum(axis=0) - heard >= LEAST_MAJORITY - 1
     unused = np.flatnonzero(batch.is_vote & (choice.owners == FREE) & (batch.cast_s < window_s))
     unused = unused[batch.working_count(batch.times_s[unused]) > LEAST_MAJORITY - 0.5]
@@ -75,19 +75,25 @@ def _lags_s(batch: Detections, tracks: Tracks, nearest: Indices) -> tuple[Indice
 
 
 def _jitter(batch: Detections, tracks: Tracks, nearest: Indices, mixed: Flags) -> Spread:
-    """How far votes lie off the line between the votes at the nodes on either side.
+    """How far votes lie off the line between the votes at the nodes on either side, beyond what
+    the votes themselves expect.
 
     It takes the nearest votes, and not the track's own, which were chosen for lying close.
     """
     nodes = np.flatnonzero(batch.counts)
     places_m, nearest = batch.places_m[nodes, None], nearest[nodes]
-    times_s, variances = batch.times_s[nearest], batch.variances_at(1)[nearest]
+    times_s, variances = batch.times_s[nearest], batch.variances_at(0)[nearest]
     is_near = np.abs(times_s - tracks.times_s[nodes]) < batch.tuned.mixed_s
     is_near &= ~mixed[nodes]
     share = (places_m[1:-1] - places_m[:-2] + 1e-6) / (places_m[2:] - places_m[:-2] + 2e-6)
     errors_s = times_s[1:-1] - (1 - share) * times_s[:-2] - share * times_s[2:]
     variance = variances[1:-1] + (1 - share) ** 2 * variances[:-2] + share**2 * variances[2:]
-    return _spread((errors_s / np.sqrt(variance))[is_near[1:-1] & is_near[:-2] & is_near[2:]])
+    weight, kept = 1 + (1 - share) ** 2 + share**2, is_near[1:-1] & is_near[:-2] & is_near[2:]
+    if not kept.any():
+        return Spread()
+    sd_s = SD_PER_MEDIAN * np.median(np.abs(errors_s / np.sqrt(weight))[kept])
+    beyond_s = np.sqrt(max(sd_s**2 - np.median((variance / weight)[kept]), 0))
+    return Spread(int(kept.sum()), round(float(beyond_s) / batch.tuned.jitter_s, 1))
 
 
 def _levels(batch: Detections, tracks: Tracks, own: Flags) -> tuple[Indices, Floats, Spread]:

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from central_hub.fusion import candidates
-from central_hub.fusion.association import slots_of, track_odds
+from central_hub.fusion.association import track_odds
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.likelihood import Scores, score_tracks
 from central_hub.fusion.motion import Tracks
+from central_hub.fusion.odds import chance_of
 from roadside.arrays import Flags, Floats, Indices
 
 FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
@@ -47,16 +48,31 @@ def choose_tracks(batch: Detections, taken: Flags) -> Selection:
     tracks, scores = _scored(batch, Tracks.joined(found))
     choice = _choose(batch, tracks, scores, taken)
 
+    # A track takes the nearest peaks, so a louder neighbour's can draw it off a hidden vehicle.
+    left = batch.is_peak & (choice.owners == FREE)
+    if np.count_nonzero(batch.counts) > 2 and _nodes_of(batch, left & batch.is_vote) > 1:
+        hidden, hidden_scores = _scored(batch, candidates.find_tracks(batch, left, whole=False))
+        if (hidden_scores.best > 0).any():
+            is_new = ~np.isin(candidates.fingerprints(hidden), candidates.fingerprints(tracks))
+            new = np.flatnonzero(is_new)
+            tracks = Tracks.joined([tracks, hidden[new]])
+            scores = scores.joined(hidden_scores.of(new))
+            choice = _choose(batch, tracks, scores, taken)
+
     # A track that nodes clearly missed may be a part of one that stops.
     doubtful = np.append(FREE, np.flatnonzero(scores.misses[choice.chosen] < NEGLIGIBLE / 2))
     unexplained = batch.is_vote & np.isin(choice.owners, doubtful)
-    if len(np.unique(batch.node_of[unexplained])) < candidates.LEAST_STOP_VOTES:
+    if _nodes_of(batch, unexplained) < candidates.LEAST_STOP_VOTES:
         return choice
     slowed = batch.with_slow_passes()
     stops, stop_scores = _scored(slowed, candidates.find_stops(slowed, unexplained))
     if not (stop_scores.best > 0).any():
         return choice
     return _choose(batch, Tracks.joined([tracks, stops]), scores.joined(stop_scores), taken)
+
+
+def _nodes_of(batch: Detections, among: Flags) -> int:
+    return len(np.unique(batch.node_of[among]))
 
 
 def _scored(batch: Detections, tracks: Tracks) -> tuple[Tracks, Scores]:
@@ -78,31 +94,23 @@ def _scored(batch: Detections, tracks: Tracks) -> tuple[Tracks, Scores]:
 
 def _choose(batch: Detections, tracks: Tracks, scores: Scores, taken: Flags) -> Selection:
     """Take the tracks in order of their chances, each if it adds to those already taken."""
-    tuned = batch.tuned
-    beliefs = track_odds(tracks, scores, tuned.same_way_share)
+    beliefs = track_odds(tracks, scores)
     owners = np.where(taken, TAKEN_BEFORE, FREE)
-    gains, slots = np.logaddexp(scores.gains, 0).T, (slots_of(tracks) * tracks.hits).T
-    # By slot: whether its peak is free, its worth in shoulders, and the cost of passing through.
-    is_free = (batch.is_peak & ~taken).repeat(2) * 1.0
-    worth = np.where(batch.is_vote, LEAST_SHOULDERS, 1).repeat(2)[slots]
-    costs = np.zeros(len(is_free))
+    gains, peaks = np.logaddexp(scores.gains, 0).T, (tracks.peaks * tracks.hits).T
+    is_free = (batch.is_peak & ~taken) * 1.0
+    worth = np.where(batch.is_vote, LEAST_SHOULDERS, 1)[peaks]
     chosen: list[int] = []
     waiting, later = np.split((-beliefs).argsort(kind="stable"), [0])
     while len(waiting) or len(later):
         if not len(waiting):
             waiting, later = later[:_AT_ONCE], later[_AT_ONCE:]
-        own = slots[waiting]
-        free = is_free[own]
-        adds = scores.base[waiting] + (gains[waiting] * free + costs[own]).sum(axis=1)
+        free = is_free[peaks[waiting]]
+        adds = scores.base[waiting] + np.vecdot(gains[waiting], free)
         waiting = waiting[(adds > 0) & (np.vecdot(worth[waiting], free) >= LEAST_SHOULDERS)]
         if not len(waiting):
             continue
         best, waiting = waiting[0], waiting[1:]
-        hits = tracks.hits[:, best]
-        peaks = tracks.peaks[hits, best]
-        owners[peaks[owners[peaks] == FREE]] = len(chosen)
-        is_free[2 * peaks] = is_free[2 * peaks + 1] = 0
-        costs[slots[best, hits]] = np.log(tuned.same_way_share)
+        owners[peaks[best, is_free[peaks[best]] > 0]] = len(chosen)
+        is_free[peaks[best]] = 0
         chosen.append(best)
-    chances = (1 + np.tanh(beliefs / 2)) / 2
-    return Selection(tracks, scores, chances, np.array(chosen, np.intp), owners)
+    return Selection(tracks, scores, chance_of(beliefs), np.array(chosen, np.intp), owners)

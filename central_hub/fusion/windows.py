@@ -10,18 +10,18 @@ A replay fuses each window once, in order. The hub fuses one again whenever any 
 """
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
-from itertools import groupby
-from math import ceil
+from itertools import compress, groupby
+from math import ceil, inf
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from central_hub.fusion.calibration import Calibration, Finding, SiteRecord, calibrate
-from central_hub.fusion.carriageway import MOST_NEAR, Signature, is_far, narrow_with_speed, usual_of
+from central_hub.fusion.carriageway import Carriageways, Signature, find_far
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.listeners import REPORT_DUE_S, ListeningTimes, listeners_of
@@ -46,7 +46,7 @@ class Summary(BaseModel):
 
     version: Literal[1, 2] = 2  # the first had `records` in place of `record`; they are ignored
     taken: tuple[str, ...] = ()  # peaks past its end that its vehicles own
-    near: tuple[Signature, ...] = ()  # the latest vehicles that were surely on the site's road
+    carriageways: dict[str, Carriageways] = {}  # by direction, or for both
     record: SiteRecord = SiteRecord()
     crowded_until_s: float | None = None  # its end, if it was crowded
 
@@ -128,9 +128,7 @@ class Fuser:
         summary: Summary,
         records: Sequence[SiteRecord],
     ) -> tuple[list[Passage], Summary]:
-        learnt, tuned = self._calibrate(start_s, records), self._tuned
-        if not records:
-            tuned = replace(tuned, clutter_share=tuned.first_clutter_share)
+        learnt = self._calibrate(start_s, records)
         known = sorted(
             (vote for vote in votes if vote.node in self._node_ids),
             key=lambda vote: (vote.time, vote.id),
@@ -139,7 +137,7 @@ class Fuser:
         for _, group in groupby(known, lambda vote: bisect_right(self._moves, vote.time)):
             unmoved = list(group)
             positions_m = self._positions_m(unmoved[-1].time)
-            batch = Detections(positions_m, unmoved, listening, learnt, start_s, tuned)
+            batch = Detections(positions_m, unmoved, listening, learnt, start_s, self._tuned)
             found, summary = self._fuse_detections(batch, summary)
             passages += found
         return passages, summary if known else Summary()
@@ -160,7 +158,7 @@ class Fuser:
         )
         # Far vehicles are learnt too, so that they are tracked whole, and can be left out.
         record = site_record(batch, choice, passages, self.window_s)
-        passages, near = self._on_own_road(batch, passages, before.near)
+        passages, carriageways = self._on_own_road(batch, passages, before.carriageways)
         crowded = is_crowded(batch, choice, passages, self.window_s)
         # A jam is taken to go on, so that its vehicles are marked when first published.
         if crowded or before.crowded_until_s == batch.origin_s:
@@ -168,27 +166,27 @@ class Fuser:
         return passages, Summary(
             crowded_until_s=batch.origin_s + self.window_s if crowded else None,
             taken=tuple(map(batch.key, taken_later.tolist())),
-            near=near,
+            carriageways=carriageways,
             record=record,
         )
 
     def _on_own_road(
-        self, batch: Detections, passages: list[Passage], before: tuple[Signature, ...]
-    ) -> tuple[list[Passage], tuple[Signature, ...]]:
-        """Those that are not on another carriageway, and the latest that are surely not."""
-        tuned = self._tuned
-        clear = [p.signature for p in passages if len(p.vehicle.nodes) > 2 * len(p.vehicle.mixed)]
-        near = (*before, *(each for each in clear if each and each.distance_m < tuned.near_m))
-        reference = before if len(before) == MOST_NEAR else near
-        usual = usual_of(reference)
-        # Far vehicles can spoil the site's law of widths, so the near ones may show it instead.
-        free_field = batch.learnt.widths.holds or narrow_with_speed(reference, tuned)
-        own = [
-            each
-            for each in passages
-            if not (usual and each.signature and is_far(each.signature, usual, free_field, tuned))
-        ]
-        return own, near[-MOST_NEAR:]
+        self, batch: Detections, passages: list[Passage], before: dict[str, Carriageways]
+    ) -> tuple[list[Passage], dict[str, Carriageways]]:
+        """An unchecked clock can make one direction seem fast and far, so each is judged alone."""
+        by_way: dict[str, dict[int, Signature]] = defaultdict(dict)
+        for each in passages:
+            if each.signature:
+                way = "both" if batch.clocks_are_checked else str(each.vehicle.direction)
+                by_way[way][each.column] = each.signature
+        after, far, least = dict(before), set[int](), -inf
+        for way, signatures in by_way.items():
+            known = before.get(way, Carriageways())
+            is_far, is_busy, after[way] = find_far([*signatures.values()], known, self._tuned)
+            far.update(compress(signatures, is_far))
+            if is_busy:  # the peaks that it leaves unowned line up by chance, at any speed
+                least = self._tuned.busy_road_evidence
+        return [p for p in passages if p.column not in far and p.evidence > least], after
 
     def _positions_m(self, time: datetime) -> dict[str, float]:
         return {node.id: node.place_at(time).position_m for node in self._nodes}

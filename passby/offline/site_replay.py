@@ -23,6 +23,7 @@ from passby.offline.feedback import QUIET, Feedback
 from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.node_replay import epoch_s, votes_on
 from passby.offline.queue_notes import queue_warnings
+from passby.offline.recording_starts import require_same_start
 from roadside.arrays import Interval, QueueSpell
 from roadside.errors import UserError
 from roadside.messages.vehicle import Vehicle
@@ -36,6 +37,7 @@ def site_vehicles(
 ) -> ReplayedVehicles[Vehicle]:
     site = load_site(site_file)
     votes, listening, queueing = _heard(site, models, epoch_s(start), feedback)
+    require_same_start(site, votes)
     spells = site_spells(site, queueing, listening)
     for warning in queue_warnings(site_file, Uncounted.of(moved(spells, -epoch_s(start)))):
         feedback.warn(warning)

@@ -109,3 +109,27 @@ def test_noisy_timing_costs_speeds_and_not_vehicles():
 def test_vehicles_that_pass_a_pair_almost_a_second_apart_each_keep_their_vote():
     votes = [vote("n1", 10, "forward", 48.0), vote("n1", 10.9, "backward", 61.5)]
     assert motions(site_at([0]), votes) == [("forward", 48.0), ("backward", 61.5)]
+
+
+def lanes_and_a_quick_vehicle(clock_error_s, **fields):
+    """Two facing nodes learn their lanes. The last vehicle goes forward, at 110 km/h."""
+    site = site_at([0, 15])
+    traffic = [MadeVehicle(9 * n, 50, ("forward", "backward")[n % 2]) for n in range(1, 28)]
+    votes = []
+    for made in *traffic, MadeVehicle(260, 110):
+        own = make_votes(site, [made], round(made.offset_s))
+        own = with_clock_offset(own, "n2", clock_error_s * (made.speed_kmh == 110))
+        for each in own:
+            is_beside = (each.node == "n2") == (made.direction == "forward")
+            update = {"id": f"{made.offset_s}", "level_db": -30.0 - 4 * (not is_beside), **fields}
+            votes.append(each.model_copy(update=update))
+    return motions(site, votes)[-1]
+
+
+def test_peaks_too_close_for_a_speed_take_their_direction_from_the_lane():
+    assert lanes_and_a_quick_vehicle(-0.5) == ("forward", None)
+
+
+def test_a_clock_that_is_not_synchronised_reverses_no_vehicle():
+    assert lanes_and_a_quick_vehicle(-0.95)[0] == "backward"
+    assert lanes_and_a_quick_vehicle(-0.95, clock_synchronised=False) == ("forward", None)

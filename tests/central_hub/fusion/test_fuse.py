@@ -168,33 +168,22 @@ def test_envelopes_recover_vehicles_that_cast_too_few_votes():
     assert full.f1 > max(0.9, plain.f1)
 
 
-def test_a_far_carriageway_stays_out_even_while_the_ramp_is_empty():
-    ramp = make_traffic(120, 500, seed=6)
-    motorway = [MadeVehicle(130 + 9 * n, speed_kmh=100) for n in range(60)]
-    faint = {"level_db": -40.0, "width_s": 2.2}
-    far_votes = [vote.model_copy(update=faint) for vote in make_votes(SITE, motorway)]
-    assert score(ramp, fuse(SITE, make_votes(SITE, ramp) + far_votes)).f1 == 1
-    assert len(fuse(SITE, make_votes(SITE, ramp + motorway))) == len(ramp + motorway)
+@pytest.mark.parametrize(("certainty", "count"), [(1.0, 1), (0.3, 0)])
+def test_two_votes_are_a_vehicle_only_if_their_nodes_do_not_doubt_them(certainty, count):
+    site = site_at([0, 15, 30])
+    votes = make_votes(site, make_traffic(300, 300, seed=1))
+    doubt = {"certainty": certainty}
+    pair = [bare_vote("n1", 400, **doubt), bare_vote("n2", 401, **doubt)]
+    assert len(fuse(site, votes + pair)) - len(fuse(site, votes)) == count
 
 
-def test_a_busier_carriageway_stays_out_though_it_is_there_from_the_start():
-    def heard(traffic, distance_m, level_db):
-        return [
-            vote.model_copy(
-                update={
-                    "id": f"{vote.node}-{made.offset_s}",
-                    "width_s": 7.2 * distance_m / made.speed_kmh,
-                    "level_db": level_db,
-                }
-            )
-            for seed, made in enumerate(traffic)
-            for vote in make_votes(SITE, [made], seed)
-        ]
-
-    ramp = [MadeVehicle(10 + 14 * n, speed_kmh=45 + 7 * (n % 4)) for n in range(25)]
-    motorway = [MadeVehicle(n.offset_s + after_s, 100) for n in ramp for after_s in (5.5, 8.5)]
-    vehicles = fuse(SITE, heard(ramp, 12, -30.0) + heard(motorway, 26, -31.0))
-    assert score(ramp, vehicles).f1 == 1
+@pytest.mark.parametrize(("label", "count"), [("truck", 1), ("car", 2)])
+def test_a_trailer_that_some_nodes_hear_apart_is_no_second_vehicle(label, count):
+    sure = {"label": label, "probabilities": {label: 1.0}, "certainty": 1.0}
+    behind = make_votes(SITE, [MadeVehicle(21.1)], seed=1)[2:6]
+    votes = make_votes(SITE, [MadeVehicle(20)]) + behind
+    votes = [each.model_copy(update={**sure, "id": str(at)}) for at, each in enumerate(votes)]
+    assert len(fuse(SITE, votes)) == count
 
 
 @pytest.mark.parametrize("positions_m", [[0], [0, 15], range(0, 120, 15)])

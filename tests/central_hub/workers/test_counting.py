@@ -92,6 +92,16 @@ def test_live_vehicles_are_published_once_and_soon(tmp_path):
             assert now_s - vehicle.time.timestamp() - 52.5 * 3.6 / vehicle.speed_kmh < 4
 
 
+def test_a_second_correction_waits_for_any_more(tmp_path):
+    hub = Hub(tmp_path)
+    votes = make_votes(hub.site, [MadeVehicle(20)], start_s=START_S)
+    hub.deliver(votes[:5], START_S + 30)
+    for at, vote in enumerate(votes[5:]):
+        hub.deliver([vote], START_S + 50 + at)
+    hub.deliver([], START_S + 140)
+    assert [len(vehicle.nodes) for _, vehicle in hub.messages] == [5, 6, 8]
+
+
 def test_late_votes_correct_a_vehicle_under_its_id_even_across_windows(tmp_path):
     hub = Hub(tmp_path)
     votes = make_votes(hub.site, [MadeVehicle(122.0)], start_s=START_S)
