@@ -7,22 +7,24 @@ the value that it was given for other reasons. Name some numbers to search only 
 import sys
 from dataclasses import fields, replace
 
-from benchmarks.tuning.scenes import mean_f1
+from benchmarks.tuning.scenes import merit
 from central_hub.fusion.parameters import TUNED, Parameters
 
 STEPS = 1.6, 1.25  # one round for each
-CLEAR_GAIN = 0.0007  # in mean F1: about five vehicles of the validation scenes
+CLEAR_GAIN = 0.0007  # about five vehicles of the validation scenes
 
 
 def tune(names: list[str]) -> Parameters:
-    best, best_f1 = TUNED, mean_f1(TUNED)
+    best, best_merit = TUNED, merit(TUNED)
     for step in STEPS:
         for name in names:
             for factor in step, 1 / step:
                 start = best
-                while (f1 := mean_f1(trial := _moved(best, name, factor))) > best_f1 + CLEAR_GAIN:
-                    best, best_f1 = trial, f1
-                    print(f"{name} = {getattr(best, name)}: mean F1 {best_f1:.4f}", flush=True)
+                while (
+                    found := merit(trial := _moved(best, name, factor))
+                ) > best_merit + CLEAR_GAIN:
+                    best, best_merit = trial, found
+                    print(f"{name} = {getattr(best, name)}: merit {best_merit:.4f}", flush=True)
                 if best != start:
                     break
     return best

@@ -11,9 +11,10 @@ from passby.simulator import Simulation, Traffic, row_of_posts
 from testkit.heard_sites import HeardSite, without_geophones
 from testkit.real_arrivals import Source
 from testkit.scenes import VALIDATION, arrival_scene, site_scene
-from testkit.scoring import score
+from testkit.scoring import Score, score
 from testkit.vote_faults import with_clutter, with_timing_noise
 
+COUNT_WEIGHT = 0.15
 _POSTS = row_of_posts()
 _ROADS: tuple[tuple[str, Source, int, int], ...] = (  # with the flow and the minutes
     ("50", "grilstad", 450, 20),
@@ -73,16 +74,24 @@ def validation_sites() -> dict[str, list[HeardSite]]:
     return groups
 
 
-def f1_by_group(tuned: Parameters) -> dict[str, float]:
+def _scores(tuned: Parameters) -> dict[str, list[Score]]:
     """With the direction right."""
     return {
-        name: fmean(
-            score(each.truth, fuse(each.site, each.votes, None, tuned), direction=True).f1
+        name: [
+            score(each.truth, fuse(each.site, each.votes, None, tuned), direction=True)
             for each in sites
-        )
+        ]
         for name, sites in validation_sites().items()
     }
 
 
-def mean_f1(tuned: Parameters) -> float:
-    return fmean(f1_by_group(tuned).values())
+def f1_by_group(tuned: Parameters) -> dict[str, float]:
+    return {name: fmean(each.f1 for each in own) for name, own in _scores(tuned).items()}
+
+
+def merit(tuned: Parameters) -> float:
+    """Mean F1, less a share of the count's error: F1 alone leaves out every doubtful vehicle."""
+    return fmean(
+        fmean(each.f1 - COUNT_WEIGHT * abs(len(each.found) / len(each.truth) - 1) for each in own)
+        for own in _scores(tuned).values()
+    )

@@ -31,7 +31,8 @@ def estimate(batch: Detections, choice: Selection) -> TrackEstimates:
     variances = batch.variances[tracks.peaks] + (FREE_CLOCK_MOST_S / 2) ** 2 * free_clocks
     variances += tuned.shoulder_jitter_s**2 * mixed
     slowness, usual = np.abs(tracks.slowness) + 1e-9, batch.learnt.speeds.usual_slowness
-    slowness_sd = _slowness_sd(batch, tracks, own, variances)
+    # A shoulder was taken for lying near the track, so it does not confirm the speed.
+    slowness_sd = _slowness_sd(batch, tracks, own & batch.is_vote[tracks.peaks], variances)
     direction_chances, speed_chances = _chances(choice)
     # A free clock's error may have reversed a quick vehicle's peaks.
     is_free = (free_clocks & own).any(axis=0)

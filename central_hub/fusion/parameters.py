@@ -52,7 +52,7 @@ class Parameters:
 
     # What is published. Chosen on the validation scenes for 1 speed in 200 that is 20% off.
     least_direction_chance: float = 0.6
-    least_speed_chance: float = 0.9  # that the right peaks were joined
+    least_speed_chance: float = 0.96  # that the right peaks were joined
     most_speed_sd: float = 0.07  # as a share of the speed
 
     # Classes. Chosen on simulated taught sites, with other seeds than the benchmark's.
