@@ -21,6 +21,8 @@ _ROADS: tuple[tuple[str, Source, int, int], ...] = (  # with the flow and the mi
     ("25", "moers", 450, 20),
     ("crawl", "moers", 300, 15),
     ("dense", "grilstad", 1800, 10),
+    ("50-again", "grilstad", 450, 30),
+    ("dense-again", "grilstad", 1800, 10),
 )
 
 
@@ -31,7 +33,7 @@ def _real_arrivals() -> Iterator[tuple[str, Simulation]]:
             yield (
                 f"{name}-{voice}",
                 arrival_scene(
-                    11 + seed,
+                    seed + (31 if name.endswith("again") else 11),
                     source,
                     "validation",
                     flow=flow,
@@ -61,10 +63,9 @@ def validation_sites() -> dict[str, list[HeardSite]]:
         heard = HeardSite.of(f"tuning-{name}", without_geophones(simulation))
         groups[f"{name} 8"] = [heard]
         if name.startswith(("50", "25")):
-            groups |= {
-                f"{name} {count}": list(heard.parts(count))[::step]
-                for count, step in ((2, 1), (4, 1))
-            }
+            groups |= {f"{name} {count}": list(heard.parts(count)) for count in (2, 4)}
+        if name.startswith("dense"):
+            groups[f"{name} 4"] = list(heard.parts(4))
         if name in ("50-physics", "25-clips"):
             noisy = replace(heard, votes=with_timing_noise(heard.votes, 0.3, seed=0))
             groups |= {f"{name} {count} noisy": [next(noisy.parts(count))] for count in (2, 4)}

@@ -25,7 +25,7 @@ class Parameters:
     stop_share: float = 0.002  # of the vehicles, in each step; any more joins others by chance
 
     # Detection and clutter.
-    p_detect: float = searched(0.95)  # of a clear pass at a healthy node; lower ones are learnt
+    p_detect: float = searched(0.97)  # of a clear pass at a healthy node; lower ones are learnt
     clutter_share: float = searched(0.01)  # of a healthy node's sure votes; higher ones are learnt
     doubt_weight: float = searched(1.5)  # multiplies the node's own odds against a vote
     unstated_certainty: float = 0.92  # of a vote that gives none: a lone node's share of true ones
