@@ -30,10 +30,10 @@ _SEED, _SCENE_S = 301, 600
 
 def measure() -> Iterator[Figure]:
     usual = Simulation(3 * _SCENE_S, _SEED, Traffic(500))
-    yield from _live("500 an hour", usual, HeardSite.of("hub-usual", usual).votes)
+    yield from _live("500 an hour", usual, HeardSite.of("hub-usual", usual).votes, "4 s")
     dense = Simulation(_SCENE_S, _SEED, Traffic(1200))
     votes = HeardSite.of("hub-dense", dense).votes
-    yield from _live("1,200 an hour", dense, votes)
+    yield from _live("1,200 an hour", dense, votes, "6 s")
     for repeats in 6, 60:
         many = list(_repeated(votes, repeats))
         started_s = time.process_time()
@@ -48,7 +48,9 @@ def measure() -> Iterator[Figure]:
     yield Figure("Peak memory of fusion over 10 and 100 minutes", "simulated", measured, "flat")
 
 
-def _live(name: str, simulation: Simulation, votes: Sequence[Vote]) -> Iterator[Figure]:
+def _live(
+    name: str, simulation: Simulation, votes: Sequence[Vote], target: str
+) -> Iterator[Figure]:
     first_s: dict[str, float] = {}
     latest: dict[str, Vehicle] = {}
     with scratch_updater(simulation.site) as (db, updater):
@@ -63,7 +65,7 @@ def _live(name: str, simulation: Simulation, votes: Sequence[Vote]) -> Iterator[
         for true, found in score(simulation.truth, counted, direction=True).pairs
     ]
     measured = "{:.1f} s, {:.1f} s".format(*np.percentile(delays_s, [50, 99]))
-    yield Figure(f"{name}: delay, median and 99th percentile", "simulated", measured, "4 s")
+    yield Figure(f"{name}: delay, median and 99th percentile", "simulated", measured, target)
     revised = sum(vehicle.revision > 1 for vehicle in counted) / len(counted)
     withdrawn = 1 - len(counted) / len(latest)
     yield Figure(

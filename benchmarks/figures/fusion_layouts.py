@@ -2,10 +2,10 @@
 
 Real arrivals on a two-way road, with one microphone at each node, 15 m apart on alternating sides.
 Traffic near 50 km/h has the times, lanes and sizes of Grilstad, at 35 to 70 km/h. Traffic near
-25 km/h has those of Moers, with its real speeds. Flows are of both directions together; the higher
-ones are several real stretches laid over each other. The days, seeds and recordists are not those
-that fusion was tuned on. A scene lasts 40 minutes, or less above 450 an
-hour. Smaller sites are cut from its eight nodes.
+25 km/h has those of Moers, with its real speeds, or slower ones where a row says so. Flows are of
+both directions together; the higher ones are several real stretches laid over each other. The days,
+seeds and recordists are not those that fusion was tuned on. A scene lasts 40 minutes, or less above
+450 an hour. Smaller sites are cut from its eight nodes.
 
 Each figure is F1 with the direction right and the time within 1 s, and then the error of the count.
 One node gives no direction, so it is judged by time alone. The line fit (`testkit/line_fit.py`) is
@@ -37,6 +37,7 @@ _ROADS: dict[str, tuple[Source, tuple[float, float], tuple[str, ...]]] = {
     "25 km/h": ("moers", (12, 50), ("0.87", "0.92", "0.95")),
 }
 _MINUTES = {200: 40, 450: 40, 900: 20, 1800: 10}  # by flow
+_CRAWL_FLOW, _CRAWL_KMH = 450, (10, 20)
 
 
 def measure() -> Iterator[Figure]:
@@ -52,19 +53,26 @@ def measure() -> Iterator[Figure]:
                     f"{road}, {flow:,} an hour", data, heard, speeds_kmh, wanted.get(flow, "")
                 )
             yield from _at_usual_flow(road, data, _heard(data, source, 450))
+        crawling = _heard(data, "moers", _CRAWL_FLOW, _CRAWL_KMH)
+        name = f"10 to 20 km/h, {_CRAWL_FLOW} an hour"
+        yield _by_nodes(name, data, crawling, (8, 25), "8 nodes: 0.80")
     yield _seismic()
 
 
-def _heard(data: _Data, source: Source, flow: int) -> HeardSite:
+def _heard(
+    data: _Data, source: Source, flow: int, speeds_kmh: tuple[float, float] | None = None
+) -> HeardSite:
     scene = arrival_scene(
         _SEED,
         source,
         flow=flow,
         minutes=_MINUTES[flow],
+        speeds_kmh=speeds_kmh,
         posts=row_of_posts(),
         recorded=data == "assembled",
     )
-    return HeardSite.of(f"layouts-{data}-{source}-{flow}", without_geophones(scene))
+    name = f"layouts-{data}-{source}-{flow}" + "-crawl" * bool(speeds_kmh)
+    return HeardSite.of(name, without_geophones(scene))
 
 
 def _fused(heard: HeardSite, count: int) -> list[Score]:

@@ -4,7 +4,7 @@ Eight nodes 15 m apart on alternating sides, at 35 to 70 km/h, with the starter 
 20 minutes, on seeds that no setting was chosen on. In the first ten minutes, vehicles stay at least
 2 s apart at every node. In the second ten, each keeps its own speed, so they are 2 s apart only in
 the middle of the site. Real vehicles often follow more closely. A match is within 1 s and in the
-right direction. **The shipped gate and starter model were trained on the clips in the assembled
+right direction. **The shipped detector and starter model were trained on the clips in the assembled
 scenes**, so those rows do not test new sound.
 
 The baseline (`testkit/line_fit.py`) gets the times of the same votes. It takes the straight line

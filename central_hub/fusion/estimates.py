@@ -35,7 +35,7 @@ def estimate(batch: Detections, choice: Selection) -> TrackEstimates:
     slowness_sd = _slowness_sd(batch, tracks, own & batch.is_vote[tracks.peaks], variances)
     direction_chances, speed_chances = _chances(choice)
     # A free clock's error may have reversed a quick vehicle's peaks.
-    is_free = (free_clocks & own).any(axis=0)
+    is_free: Flags = (free_clocks & own).sum(axis=0) > 0
     reversible = is_free * FREE_CLOCK_MOST_S / max(batch.length_m, SAME_PLACE_M) - FASTEST_S_PER_M
     is_timed = moved & (slowness > np.maximum(reversible, FASTEST_S_PER_M))
     # A sound that clearly reached the nodes all at once came through the air or the ground.

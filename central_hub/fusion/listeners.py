@@ -57,4 +57,4 @@ def passes_unheard(cast: Indices, witnesses: Flags, before: Sequence[int]) -> In
 
 def working_chance(listens: Flags, unheard: Indices, deaf_passes: float) -> Floats:
     """Each pass that a node misses in a row makes it about e times likelier to be deaf."""
-    return listens * chance_of(deaf_passes - unheard)
+    return listens * chance_of(deaf_passes - unheard.astype(float))

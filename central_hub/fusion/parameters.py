@@ -27,7 +27,7 @@ class Parameters:
     # Detection and clutter.
     p_detect: float = searched(0.97)  # of a clear pass at a healthy node; lower ones are learnt
     clutter_share: float = searched(0.01)  # of a healthy node's sure votes; higher ones are learnt
-    doubt_weight: float = searched(1.5)  # multiplies the node's own odds against a vote
+    doubt_weight: float = searched(1.1)  # multiplies the node's own odds against a vote
     unstated_certainty: float = 0.92  # of a vote that gives none: a lone node's share of true ones
     deaf_passes: float = 5.0  # missed in a row, which a working node does about once in 400
 
@@ -41,7 +41,7 @@ class Parameters:
 
     # Shoulders. Their scales grow with the root of the usual width of a pass.
     shoulder_frames: float = searched(1.7)  # the scale at which the level's curvature is taken
-    shoulder_apart_s: float = searched(0.5)  # nearer to a vote, it is that vote
+    shoulder_apart_s: float = searched(0.7)  # nearer to a vote, it is that vote
     shoulder_share: float = searched(0.25)  # of the hidden passes, that leave one
 
     # What is learnt of the site.
