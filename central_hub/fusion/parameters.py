@@ -13,7 +13,7 @@ def searched(value: float) -> float:
 @dataclass(frozen=True)
 class Parameters:
     # Timing. Each vote states the deviation of its own time, and these add to it.
-    jitter_s: float = searched(0.12)  # for any vote; the site's own multiple of it is learnt
+    jitter_s: float = searched(0.1)  # for any vote; the site's own multiple of it is learnt
     shoulder_jitter_s: float = searched(0.2)  # for a shoulder or a mixed pass
     tail: float = searched(3.0)  # Student's degrees of freedom, for every error
 

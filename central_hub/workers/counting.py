@@ -84,14 +84,14 @@ class VehicleUpdater:
 
     def is_behind(self, now_epoch_s: float) -> bool:
         """Whether `advance` has work left."""
-        _, times_s = changes_since(self._db, windows.read_progress(self._db).seq, limit=1)
+        seq = windows.read_progress(self._db).seq
         due = windows.next_due(self._db, -math.inf, now_epoch_s, self._hold_s)
-        return bool(times_s) or due is not None
+        return changes_since(self._db, seq, limit=1)[0] != seq or due is not None
 
     def _mark_new_votes(self, now_s: float) -> None:
         before = windows.read_progress(self._db)
         seq, times_s = changes_since(self._db, before.seq, VOTES_READ)
-        if not times_s:
+        if seq == before.seq:
             return
         run_s = before.run_s + min(max(now_s - before.clock_s, 0), LONGEST_TICK_S)
         starts_s = windows_reading(self._layouts, times_s)
