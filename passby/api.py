@@ -47,7 +47,6 @@ from passby.offline.listed_vehicles import ReplayedVehicles
 from passby.offline.options import BinMinutes, OptionError, Recipe, check_bin_minutes, parse_time
 from passby.offline.survey.recorded import survey_files
 from passby.offline.survey.store import is_survey, read_survey
-from roadside.arrays import QueueSpell
 from roadside.errors import UserError
 from roadside.storage.database import explain
 
@@ -113,16 +112,16 @@ def detect(
     _check_rate(recording, rate_hz)
     pair = node_replay.given_pair(pair_m, lanes_m)
     options = channel, geophone_channel, _path(model), _time(start), pair
-    spells: list[QueueSpell] = []
+    time = node_replay.ReplayedTime()
     if not isinstance(recording, np.ndarray):
         path = _path(recording)
-        votes = node_replay.recording_votes(path, _path(geophone), *options, spells=spells)
+        votes = node_replay.recording_votes(path, _path(geophone), *options, time=time)
     elif geophone:
         raise OptionError("geophone", "cannot go with an array", "Use geophone_channel")
     else:
-        votes = arrays.array_votes(recording, rate_hz, *options, spells=spells)
+        votes = arrays.array_votes(recording, rate_hz, *options, time=time)
     rows = [results.VoteRow(**vars(vote)) for vote in votes]
-    return ReplayedVehicles(rows, spells=spells)
+    return ReplayedVehicles(rows, time.observed, spells=time.spells)
 
 
 @_public

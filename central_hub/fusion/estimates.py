@@ -72,8 +72,8 @@ def _is_part_of_another(batch: Detections, choice: Selection) -> Flags:
     tracks, owns = choice.tracks, choice.owns
     cast = owns & batch.is_vote[tracks.peaks]
     votes = cast.sum(axis=0)
-    heavy_shares = (batch.is_heavy[tracks.peaks] & cast).sum(axis=0) / votes.clip(1)
-    lasts_s = batch.tuned.longest_vehicle_m * heavy_shares * np.abs(tracks.slowness)
+    is_heavy = 2 * (batch.is_heavy[tracks.peaks] & cast).sum(axis=0) >= votes
+    lasts_s = batch.tuned.longest_vehicle_m * is_heavy * np.abs(tracks.slowness)
     # The last two axes are the part, and the whole.
     apart_s = np.abs(batch.times_s[tracks.peaks][:, :, None] - tracks.times_s[:, None])
     is_within = (apart_s * owns[:, :, None]).max(axis=0) < lasts_s

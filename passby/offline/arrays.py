@@ -7,19 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from central_hub.counts.interruptions import moved
-from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import ClassPrediction, Model
-from edge_node.classification.voting import model_for
 from edge_node.detection.events import Block, Samples, highest_number, sensor_blocks
-from edge_node.detection.listener import passes_in
-from edge_node.detection.queues import QueueFinder
 from edge_node.detection.spectra import RATES_HZ, resample
 from edge_node.recordings.dead_channels import PROBE_S, first_live, levels_of, probe_starts_s
 from edge_node.recordings.reading import BLOCK_SAMPLES, LARGEST_SAMPLE
 from passby.offline.clips import checked_excerpt
-from passby.offline.node_replay import NODE_ID, channel_numbers, epoch_s, votes_on
-from roadside.arrays import QueueSpell
+from passby.offline.node_replay import NODE_ID, ReplayedTime, block_votes, channel_numbers, epoch_s
 from roadside.errors import UserError
 from roadside.messages.vote import Vote
 from roadside.site.sensors import Channel, Pair
@@ -33,16 +27,13 @@ def array_votes(
     model: Path | None,
     start: datetime | None,
     pair: Pair | None,
-    spells: list[QueueSpell],
+    time: ReplayedTime,
 ) -> Iterator[Vote]:
-    """After the last vote, the time with no counting is added to `spells`, in epoch seconds."""
     if not (channel or geophone_channel or pair):
         channel = _first_live(*_checked(samples, rate_hz))
     numbers = channel_numbers(channel, geophone_channel, pair)
-    loaded, finder = model_for(model, numbers), QueueFinder()
-    passes = passes_in(_blocks(samples, rate_hz, numbers, pair), numbers, load_gate(loaded), finder)
-    yield from votes_on(passes, NODE_ID, loaded, epoch_s(start))
-    spells += moved(finder.take(), epoch_s(start))
+    blocks = _blocks(samples, rate_hz, numbers, pair)
+    return block_votes(blocks, numbers, NODE_ID, model, epoch_s(start), time)
 
 
 def classify_array(

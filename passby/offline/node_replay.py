@@ -1,24 +1,26 @@
 """One node's votes on its recordings."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+from central_hub.counts.coverage import Intervals, merge_intervals
 from central_hub.counts.interruptions import Uncounted, moved
 from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.voting import Voter, model_for
-from edge_node.detection.events import Pass
+from edge_node.detection.events import Block, Pass
 from edge_node.detection.listener import passes_in
 from edge_node.detection.pair.faults import PAIR_FAULTS
 from edge_node.detection.queues import QueueFinder
+from edge_node.recordings.coverage import FileCoverage, block_level
 from edge_node.recordings.dated_blocks import DatedBlocks
 from edge_node.recordings.files import choose_channels
 from edge_node.recordings.reading import Recording
 from edge_node.recordings.timeline import DatedRecording, Timeline, find_recordings
 from passby.offline.feedback import QUIET, Feedback
-from passby.offline.file_uses import choices_made, file_uses, problems_met
+from passby.offline.file_uses import choices_made, file_uses, observed_time, problems_met
 from passby.offline.options import OptionError
 from passby.offline.queue_notes import queue_warnings
 from roadside.arrays import QueueSpell
@@ -27,6 +29,38 @@ from roadside.messages.vote import Vote
 from roadside.site.sensors import LANE_DISTANCES_M, SPACINGS_M, Channel, Lanes, Pair
 
 NODE_ID = "replay"
+
+
+@dataclass
+class ReplayedTime:
+    """Filled in after the last vote, in epoch seconds."""
+
+    observed: Intervals = field(default_factory=merge_intervals)
+    spells: list[QueueSpell] = field(default_factory=list)  # with no counting
+
+
+def block_votes(
+    blocks: Iterable[Block],
+    channels: Collection[Channel],
+    node_id: str,
+    model_file: Path | None,
+    start_epoch_s: float,
+    time: ReplayedTime,
+) -> Iterator[Vote]:
+    """A node does not listen after its sound ends, nor while its sensors are dead."""
+    model, coverage, finder = model_for(model_file, channels), FileCoverage(), QueueFinder()
+
+    def measured() -> Iterator[Block]:
+        for block in blocks:
+            if len(block.samples):
+                coverage.add(block_level(block))
+            yield block
+
+    passes = passes_in(measured(), channels, load_gate(model), finder)
+    yield from votes_on(passes, node_id, model, start_epoch_s)
+    observed = merge_intervals([span for name in channels for span in coverage.observed(name)])
+    time.observed = (start_epoch_s + observed).round(3)
+    time.spells = moved(finder.take(), start_epoch_s)
 
 
 def recording_votes(
@@ -38,11 +72,10 @@ def recording_votes(
     start: datetime | None,
     pair: Pair | None = None,
     feedback: Feedback = QUIET,
-    spells: list[QueueSpell] | None = None,
+    time: ReplayedTime | None = None,
 ) -> Iterator[Vote]:
-    """After the last vote, the time with no counting is added to `spells`, in epoch seconds."""
     timeline = recording_timeline(recording, geophone, channel, geophone_channel, start, pair)
-    return _votes_and_notes(timeline, model, feedback, [] if spells is None else spells)
+    return _votes_and_notes(timeline, model, feedback, time or ReplayedTime())
 
 
 def recording_timeline(
@@ -68,7 +101,7 @@ def recording_timeline(
 
 
 def _votes_and_notes(
-    timeline: Timeline, model: Path | None, feedback: Feedback, spells: list[QueueSpell]
+    timeline: Timeline, model: Path | None, feedback: Feedback, time: ReplayedTime
 ) -> Iterator[Vote]:
     blocks = DatedBlocks(timeline.recordings, feedback.progress)
     finder = QueueFinder()
@@ -76,7 +109,7 @@ def _votes_and_notes(
     found = finder.take()
     for warning in queue_warnings("the recording", Uncounted.of(found)):
         feedback.warn(warning)
-    spells += moved(found, blocks.origin_epoch_s)
+    time.observed, time.spells = observed_time(blocks), moved(found, blocks.origin_epoch_s)
     if len(timeline.recordings) == 1 and blocks.faults:
         raise blocks.faults[timeline.recordings[0]]
     files = file_uses(timeline, blocks)

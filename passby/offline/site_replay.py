@@ -1,6 +1,5 @@
 """A whole site's recordings, replayed and fused with no broker."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 from itertools import compress
@@ -11,17 +10,11 @@ from central_hub.counts.interruptions import Uncounted, moved
 from central_hub.counts.queues import site_spells
 from central_hub.counts.resolution import resolutions_while
 from central_hub.fusion import fuse
-from edge_node.classification.gate_model import load_gate
-from edge_node.classification.voting import model_for
-from edge_node.detection.events import Block
-from edge_node.detection.listener import passes_in
-from edge_node.detection.queues import QueueFinder
-from edge_node.recordings.coverage import FileCoverage, block_level
 from edge_node.recordings.reading import recorded_blocks
 from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.listed_vehicles import ReplayedVehicles
-from passby.offline.node_replay import epoch_s, votes_on
+from passby.offline.node_replay import ReplayedTime, block_votes, epoch_s
 from passby.offline.queue_notes import queue_warnings
 from passby.offline.recording_starts import require_same_start
 from roadside.arrays import Interval, QueueSpell
@@ -96,17 +89,6 @@ def recorded_nodes(site: Site) -> list[Node]:
 def _votes_of(
     node: Node, start_epoch_s: float
 ) -> tuple[list[Vote], list[Interval], list[QueueSpell]]:
-    """A node does not listen after its recording ends, nor while its sensors are dead."""
-    coverage, finder = FileCoverage(), QueueFinder()
-
-    def blocks() -> Iterator[Block]:
-        for block in recorded_blocks(node.sensors):
-            if len(block.samples):
-                coverage.add(block_level(block))
-            yield block
-
-    model = model_for(node.model, node.sensors)
-    passes = passes_in(blocks(), node.sensors, load_gate(model), finder)
-    votes = list(votes_on(passes, node.id, model, start_epoch_s))
-    heard = merge_intervals([span for name in node.sensors for span in coverage.observed(name)])
-    return votes, (start_epoch_s + heard).round(3).tolist(), moved(finder.take(), start_epoch_s)
+    blocks, time = recorded_blocks(node.sensors), ReplayedTime()
+    votes = list(block_votes(blocks, node.sensors, node.id, node.model, start_epoch_s, time))
+    return votes, time.observed.tolist(), time.spells

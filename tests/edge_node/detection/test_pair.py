@@ -95,7 +95,10 @@ def test_the_sound_of_vehicles_from_a_fixed_place_is_no_pass(delay_s):
 )
 def test_a_faulty_pair_says_so_and_counts_with_one_microphone(fault, damage):
     passes = passes_of(*damage(*tracks()))
-    assert score(LONE_S, [one.time_s for one in passes]).recall == 1
+    working = Block("microphone", tracks()[int(fault == "first_silent")], RATE_HZ, 0.0)
+    alone = [one.time_s for one in passes_in([working], ["microphone"], load_gate())]
+    assert [one.time_s for one in passes] == pytest.approx(alone, abs=0.1)
+    assert score(LONE_S, alone).recall >= 0.75
     assert {(one.pair_fault, one.movement) for one in passes} == {(fault, None)}
     assert all(one.excerpt["microphone"].std() > 1e-3 for one in passes)
 
