@@ -30,10 +30,10 @@ def vote_odds(
     # A node that votes far too often counts for little at once, before anything is learnt.
     excess = np.maximum(counts - 2 * usual, [each.clutter_per_s * lasted_s for each in findings])
     excess -= np.bincount(nodes, 1 - certainties, len(findings))
-    # The votes of the only working node are all that there is.
-    shares = np.maximum(excess[nodes] * ~is_alone / usual, tuned.clutter_share)
+    shares = np.maximum(excess[nodes] / usual, tuned.clutter_share)
     shares += tuned.doubt_weight * (1 - certainties) / certainties
-    return lasted_s / usual / shares
+    # The votes of the only working node are all that there is.
+    return lasted_s / usual / np.where(is_alone, tuned.clutter_share, shares)
 
 
 def usual_count(counts: Indices) -> float:

@@ -54,6 +54,12 @@ def test_the_survivor_of_two_counts_on_a_quiet_road_too(listening):
     assert f1_from(500 if listening else 2000, traffic, fuse(site, votes, listening)) == 1
 
 
+def test_a_lone_node_counts_its_doubtful_votes_too():
+    votes = make_votes(site_at([0]), make_traffic(300, 400, seed=1))
+    doubtful = [vote.model_copy(update={"certainty": 0.37}) for vote in votes]
+    assert len(fuse(site_at([0]), doubtful)) == len(votes)
+
+
 def test_a_lone_survivor_gives_no_direction_even_on_a_one_way_road():
     site, traffic = site_at([0, 15, 30], one_way=True), make_traffic(600, 400, seed=1)
     votes = [v for v in make_votes(site, traffic) if v.node == "n2" or v.offset_s < 300]
