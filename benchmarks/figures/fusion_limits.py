@@ -3,6 +3,8 @@
 Ten minutes for each row, with the starter model, on eight nodes 15 m apart unless the row says
 otherwise. "Count" is the vehicles found, as a share of those that passed. A match is within 1 s and
 in the right direction. "Marked" is the share of the time that the hub marks as crowded.
+Half of these vehicles are buses and trucks. Under 20 km/h their engines pass over 1 s from their
+middles, so many are counted but do not match.
 """
 
 from collections.abc import Iterator
