@@ -1,7 +1,7 @@
 """Tells the site's own vehicles from those on a carriageway further off.
 
 A pass stays within 3 dB of its peak while the vehicle covers twice its distance from the node, so
-width and speed give that distance. A far vehicle is also fainter for its speed. One vehicle must
+width and speed give that distance. A far vehicle is also fainter. One vehicle must
 show both clearly. Where many are far, they form a cluster of their own, and each vehicle belongs
 to the cluster that it fits better.
 """

@@ -73,6 +73,7 @@ def _is_part_of_another(batch: Detections, choice: Selection) -> Flags:
     cast = owns & batch.is_vote[tracks.peaks]
     votes = cast.sum(axis=0)
     is_heavy = 2 * (batch.is_heavy[tracks.peaks] & cast).sum(axis=0) >= votes
+    is_heavy &= tracks.moved(batch.places_m)
     lasts_s = batch.tuned.longest_vehicle_m * is_heavy * np.abs(tracks.slowness)
     # The last two axes are the part, and the whole.
     apart_s = np.abs(batch.times_s[tracks.peaks][:, :, None] - tracks.times_s[:, None])

@@ -15,7 +15,6 @@ from roadside.arrays import Flags, Floats, Indices
 
 FREE, TAKEN_BEFORE = -1, -2  # owners of a peak, other than a track
 NEGLIGIBLE = -3.0  # log odds, for a chance of 5%
-LEAST_SHOULDERS = 3  # for a track that owns no vote
 _AT_ONCE = 512  # tracks that are weighed again after each choice; it affects only the speed
 
 
@@ -98,7 +97,8 @@ def _choose(batch: Detections, tracks: Tracks, scores: Scores, taken: Flags) -> 
     owners = np.where(taken, TAKEN_BEFORE, FREE)
     gains, peaks = np.logaddexp(scores.gains, 0).T, (tracks.peaks * tracks.hits).T
     is_free = (batch.is_peak & ~taken) * 1.0
-    worth = np.where(batch.is_vote, LEAST_SHOULDERS, 1)[peaks]
+    # Shoulders alone are mostly the parts of another vehicle, so a track must own a vote.
+    is_vote = batch.is_vote[peaks] * 1.0
     chosen: list[int] = []
     waiting, later = np.split((-beliefs).argsort(kind="stable"), [0])
     while len(waiting) or len(later):
@@ -106,7 +106,7 @@ def _choose(batch: Detections, tracks: Tracks, scores: Scores, taken: Flags) -> 
             waiting, later = later[:_AT_ONCE], later[_AT_ONCE:]
         free = is_free[peaks[waiting]]
         adds = scores.base[waiting] + np.vecdot(gains[waiting], free)
-        waiting = waiting[(adds > 0) & (np.vecdot(worth[waiting], free) >= LEAST_SHOULDERS)]
+        waiting = waiting[(adds > 0) & (np.vecdot(is_vote[waiting], free) > 0)]
         if not len(waiting):
             continue
         best, waiting = waiting[0], waiting[1:]
