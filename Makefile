@@ -4,7 +4,7 @@ SOURCE := passby edge_node central_hub roadside
 # The real parts that the tests run against.
 TEST_PACKAGES := chromium libasound2-plugins libportaudio2 mosquitto openssl postgresql \
 	procps prometheus pulseaudio pulseaudio-utils systemd time
-BENCHMARK_PACKAGES := nats-server
+BENCHMARK_PACKAGES := mosquitto-clients nats-server
 BOARD_PACKAGES := apt-utils cpio e2fsprogs kmod mmdebstrap qemu-system-arm qemu-user-static qemu-utils
 
 .PHONY: demo test test-floors benchmarks board-test wheels test-packages
