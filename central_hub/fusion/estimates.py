@@ -43,9 +43,9 @@ def estimate(batch: Detections, choice: Selection) -> TrackEstimates:
     is_vehicle = ~is_at_once | (own.sum(axis=0) < ENOUGH_VOTES)
     is_vehicle &= ~_is_part_of_another(batch, choice)
 
-    # One peak gives a direction only if another place could have heard the vehicle.
+    # One peak gives a direction only if another place could have heard the vehicle in step.
     has_witness = (batch.working_at(tracks.times_s) * ~tracks.hits).sum(axis=0) > 0.5
-    has_direction = is_timed | ~moved & has_witness & (batch.length_m >= SAME_PLACE_M)
+    has_direction = is_timed | ~moved & ~is_free & has_witness & (batch.length_m >= SAME_PLACE_M)
     has_direction &= direction_chances > tuned.least_direction_chance
     paired_signs = np.sign((batch.signs[tracks.peaks] * own).sum(axis=0))
     lane_signs = _lane_signs(batch, tracks, own, ~is_free) * (moved & ~is_timed)

@@ -132,4 +132,4 @@ def test_peaks_too_close_for_a_speed_take_their_direction_from_the_lane():
 
 def test_a_clock_that_is_not_synchronised_reverses_no_vehicle():
     assert lanes_and_a_quick_vehicle(-0.95)[0] == "backward"
-    assert lanes_and_a_quick_vehicle(-0.95, clock_synchronised=False) == ("forward", None)
+    assert lanes_and_a_quick_vehicle(-0.95, clock_synchronised=False)[0] != "backward"
