@@ -66,6 +66,13 @@ def measure() -> Iterator[Figure]:
     for speed_kmh in 0, 3, 8:
         minutes = [_heard(assembled_queue(seed, 300, speed_kmh)) for seed in range(100, 120)]
         yield _share(f"Real engines at {speed_kmh} km/h", "assembled", minutes, "90%")
+    minutes = [_heard(assembled_queue(seed, 300, 0)) for seed in range(30, 34)]
+    yield _share(
+        "Real engines at 0 km/h, in four scenes that helped to choose the rule",
+        "assembled",
+        minutes,
+        "90%",
+    )
     yield from map(_idling, (60, 300, 900))
     for name, file in ARRIVAL_FILES.items():
         yield _real_flow(name.title(), DATA / file)

@@ -13,9 +13,7 @@ from roadside.site import Site
 
 LONGEST_S = 900  # the largest difference that is looked for
 SPREAD_S = 5  # of the times that vehicles take between two neighbours, in both directions
-LEAST_SDS = (
-    6.0  # over chance; there are hundreds of differences to try, and vehicles come in platoons
-)
+LEAST_SDS = 6.0  # over chance: there are hundreds of lags to try, and vehicles come in platoons
 
 
 def require_same_start(site: Site, votes: Sequence[Vote]) -> None:
