@@ -32,6 +32,7 @@ from edge_node.recordings.reading import read_clip
 from passby.offline.node_replay import votes_on
 from passby.simulator import SimulatedNode, Simulation, Traffic
 from passby.simulator.mixing import LEVEL_BAND_HZ, amplitude, frequencies_hz
+from roadside.arrays import MAD_TO_SD
 from roadside.labels import HEAVY, ROLL_UP, UNKNOWN
 from roadside.site.sensors import Sensor
 from testkit.clip_stream import LaidClip, clip_stream, grilstad_clips, laid_clip, typical_power
@@ -119,7 +120,7 @@ def _two_deviations(passes: Sequence[Pass]) -> list[bool]:
             levels_db = 10 * np.log10([band_power(middle, band).mean() for band in _OCTAVES_HZ])
             scores_db[at] = levels_db[:2].mean() - levels_db[2:].mean() / 2
     over_db = scores_db - np.nanmedian(scores_db)
-    return list(over_db > 2 * 1.4826 * np.nanmedian(np.abs(over_db)))
+    return list(over_db > 2 * MAD_TO_SD * np.nanmedian(np.abs(over_db)))
 
 
 def _wet(clip: LaidClip) -> LaidClip:

@@ -1,21 +1,24 @@
 """Tells the site's own vehicles from those on a carriageway further off.
 
-A pass stays within 3 dB of its peak while the vehicle covers twice its distance from the node, so
-width and speed give that distance. A far vehicle is also fainter. One vehicle must
-show both clearly. Where many are far, they form a cluster of their own, and each vehicle belongs
-to the cluster that it fits better.
+A far vehicle has a greater distance in its signature, and is fainter. One vehicle must show both
+clearly. Where many are far, they form a cluster of their own, and each vehicle belongs to the
+cluster that it fits better.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from statistics import median
+from itertools import compress
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
+from central_hub.fusion.detections import Detections
 from central_hub.fusion.odds import chance_of
 from central_hub.fusion.parameters import Parameters
+from central_hub.fusion.passages import Passage
+from central_hub.fusion.signatures import Signature
 from roadside.arrays import Flags, Floats
-from roadside.messages.vote import Vote
 
 LEAST_NEAR, LEAST_FAR = 3, 6  # vehicles, for a reference and for a cluster
 MOST_NEAR, MOST_RECENT = 30, 90  # that are remembered
@@ -28,13 +31,6 @@ _SPEED, _DISTANCE, _SOUND = range(3)
 _LEAST_SDS = np.array([0.08, 0.1, 1.0, 1.0])
 
 
-class Signature(NamedTuple):
-    speed_kmh: float
-    distance_m: float
-    level_db: float
-    ground_db: float | None
-
-
 class Carriageways(NamedTuple):
     """The latest vehicles. Older near ones are kept too, for when only the far road is busy."""
 
@@ -42,15 +38,23 @@ class Carriageways(NamedTuple):
     earlier_near: tuple[Signature, ...] = ()
 
 
-def signature_of(votes: Sequence[Vote], speed_kmh: float | None) -> Signature | None:
-    sounds = [(vote.width_s, vote.level_db) for vote in votes if vote.width_s and vote.level_db]
-    if not (speed_kmh and sounds):
-        return None
-    width_s, level_db = map(median, zip(*sounds, strict=True))
-    grounds_db = [vote.ground_db for vote in votes if vote.ground_db is not None]
-    ground_db = round(median(grounds_db), 1) if grounds_db else None
-    distance_m = max(1.0, round(width_s * speed_kmh / 3.6 / 2, 1))
-    return Signature(speed_kmh, distance_m, round(level_db, 1), ground_db)
+def on_own_road(
+    batch: Detections, passages: list[Passage], before: dict[str, Carriageways]
+) -> tuple[list[Passage], dict[str, Carriageways]]:
+    """An unchecked clock can make one direction seem fast and far, so each is judged alone."""
+    by_way: dict[str, dict[int, Signature]] = defaultdict(dict)
+    for each in passages:
+        if each.signature:
+            way = "both" if batch.clocks_are_checked else str(each.vehicle.direction)
+            by_way[way][each.column] = each.signature
+    after, far, least = dict(before), set[int](), -inf
+    for way, signatures in by_way.items():
+        known = before.get(way, Carriageways())
+        is_far, is_busy, after[way] = find_far([*signatures.values()], known, batch.tuned)
+        far.update(compress(signatures, is_far))
+        if is_busy:  # the peaks that it leaves unowned line up by chance, at any speed
+            least = batch.tuned.busy_road_evidence
+    return [p for p in passages if p.column not in far and p.evidence > least], after
 
 
 def find_far(

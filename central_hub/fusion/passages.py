@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from central_hub.fusion.carriageway import Signature, signature_of
 from central_hub.fusion.classes import fuse_classes
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.estimates import estimate
 from central_hub.fusion.selection import Selection
+from central_hub.fusion.signatures import Signature, signature_of
 from roadside.arrays import Indices
 from roadside.labels import UNKNOWN
 from roadside.messages.message import utc

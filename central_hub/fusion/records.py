@@ -12,8 +12,8 @@ from central_hub.fusion.motion import Tracks
 from central_hub.fusion.passages import Passage
 from central_hub.fusion.selection import FREE, Selection
 from central_hub.fusion.speed_prior import bins_of
-from central_hub.fusion.widths import SD_PER_MEDIAN, width_record
-from roadside.arrays import Flags, Floats, Indices
+from central_hub.fusion.widths import width_record
+from roadside.arrays import MAD_TO_SD, Flags, Floats, Indices
 from roadside.labels import ROLL_UP, UNKNOWN
 
 LEAST_MAJORITY = 3  # nodes, for the others to show that one is wrong
@@ -58,7 +58,7 @@ def site_record(
 def _spread(errors: Floats) -> Spread:
     if not len(errors):
         return Spread()
-    return Spread(len(errors), round(SD_PER_MEDIAN * float(np.median(np.abs(errors))), 1))
+    return Spread(len(errors), round(MAD_TO_SD * float(np.median(np.abs(errors))), 1))
 
 
 def _lags_s(batch: Detections, tracks: Tracks, nearest: Indices) -> tuple[Indices, Floats]:
@@ -91,7 +91,7 @@ def _jitter(batch: Detections, tracks: Tracks, nearest: Indices, mixed: Flags) -
     weight, kept = 1 + (1 - share) ** 2 + share**2, is_near[1:-1] & is_near[:-2] & is_near[2:]
     if not kept.any():
         return Spread()
-    sd_s = SD_PER_MEDIAN * np.median(np.abs(errors_s / np.sqrt(weight))[kept])
+    sd_s = MAD_TO_SD * np.median(np.abs(errors_s / np.sqrt(weight))[kept])
     beyond_s = np.sqrt(max(sd_s**2 - np.median((variance / weight)[kept]), 0))
     return Spread(int(kept.sum()), round(float(beyond_s) / batch.tuned.jitter_s, 1))
 

@@ -9,9 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from roadside.arrays import Flags, Floats
-
-SD_PER_MEDIAN = 1.4826  # of the absolute values, under the normal law
+from roadside.arrays import MAD_TO_SD, Flags, Floats
 
 
 class WidthRecord(BaseModel):
@@ -45,10 +43,8 @@ def width_record(
     return WidthRecord(
         lanes=dict(zip(nodes, zip(backward, forward, strict=True), strict=True)),
         freedom=len(errors),
-        distance_sd=round(SD_PER_MEDIAN * float(np.median(errors)), 2),
-        width_sd=round(
-            SD_PER_MEDIAN * float(np.median(_about_medians(np.log(widths_s), own)[1])), 2
-        ),
+        distance_sd=round(MAD_TO_SD * float(np.median(errors)), 2),
+        width_sd=round(MAD_TO_SD * float(np.median(_about_medians(np.log(widths_s), own)[1])), 2),
     )
 
 

@@ -10,18 +10,17 @@ A replay fuses each window once, in order. The hub fuses one again whenever any 
 """
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import compress, groupby
-from math import ceil, inf
+from itertools import groupby
+from math import ceil
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from central_hub.fusion.calibration import Calibration, Finding, SiteRecord, calibrate
-from central_hub.fusion.carriageway import Carriageways, Signature, find_far
+from central_hub.fusion.carriageway import Carriageways, on_own_road
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.detections import Detections
 from central_hub.fusion.listeners import REPORT_DUE_S, ListeningTimes, listeners_of
@@ -158,7 +157,7 @@ class Fuser:
         )
         # Far vehicles are learnt too, so that they are tracked whole, and can be left out.
         record = site_record(batch, choice, passages, self.window_s)
-        passages, carriageways = self._on_own_road(batch, passages, before.carriageways)
+        passages, carriageways = on_own_road(batch, passages, before.carriageways)
         crowded = is_crowded(batch, choice, passages, self.window_s)
         # A jam is taken to go on, so that its vehicles are marked when first published.
         if crowded or before.crowded_until_s == batch.origin_s:
@@ -169,24 +168,6 @@ class Fuser:
             carriageways=carriageways,
             record=record,
         )
-
-    def _on_own_road(
-        self, batch: Detections, passages: list[Passage], before: dict[str, Carriageways]
-    ) -> tuple[list[Passage], dict[str, Carriageways]]:
-        """An unchecked clock can make one direction seem fast and far, so each is judged alone."""
-        by_way: dict[str, dict[int, Signature]] = defaultdict(dict)
-        for each in passages:
-            if each.signature:
-                way = "both" if batch.clocks_are_checked else str(each.vehicle.direction)
-                by_way[way][each.column] = each.signature
-        after, far, least = dict(before), set[int](), -inf
-        for way, signatures in by_way.items():
-            known = before.get(way, Carriageways())
-            is_far, is_busy, after[way] = find_far([*signatures.values()], known, self._tuned)
-            far.update(compress(signatures, is_far))
-            if is_busy:  # the peaks that it leaves unowned line up by chance, at any speed
-                least = self._tuned.busy_road_evidence
-        return [p for p in passages if p.column not in far and p.evidence > least], after
 
     def _positions_m(self, time: datetime) -> dict[str, float]:
         return {node.id: node.place_at(time).position_m for node in self._nodes}

@@ -23,7 +23,7 @@ from edge_node.classification.features.bands import BIN_HZ, EDGES, BandEnergies
 from edge_node.classification.heavy_mixture import heavy_chances
 from edge_node.classification.model import ClassPrediction
 from edge_node.detection.spectra import SILENCE
-from roadside.arrays import Floats
+from roadside.arrays import MAD_TO_SD, Floats
 from roadside.labels import HEAVY, LIGHT, UNKNOWN
 
 Item = TypeVar("Item")
@@ -54,7 +54,6 @@ _CHANGES_Z = 5.0, 7.0  # of the rumble, and of the tyres
 _CLIP_Z = 2.5  # so that it takes at least five passes to show a change
 _LEAST_SPREAD_DB = 1.0
 _LEAST_CHANCE = 0.01  # the mixture is only a model, so no label is certain
-_MAD_TO_SD = 1.4826
 
 _NO_GROUNDS = ClassPrediction(UNKNOWN, {})
 
@@ -143,7 +142,7 @@ def _chances_with_grounds(levels: Floats) -> Floats | None:
     """`levels` has a row for each field of `PassLevels`."""
     rumbles_db, tyres_db, passes = levels[0], levels[1], levels.shape[1]
     totals_db, bass_db = _deviations(levels[2:])
-    if _MAD_TO_SD * _median(totals_db) < _LEAST_LEVEL_SPREAD_DB:
+    if MAD_TO_SD * _median(totals_db) < _LEAST_LEVEL_SPREAD_DB:
         return None
     if bass_db.sum() / passes > _MOST_BASS_DEVIATION_DB:
         return None
@@ -163,7 +162,7 @@ def _chances_with_grounds(levels: Floats) -> Floats | None:
 def _last_change(levels_db: Floats) -> int:
     """The first pass after a step in the mean of any row, or 0: the CUSUM test for one change."""
     # Differences between neighbours give the spread that the levels would have with no step.
-    spreads_db = _MAD_TO_SD / 2**0.5 * _median(_deviations(levels_db[:, 1:] - levels_db[:, :-1]))
+    spreads_db = MAD_TO_SD / 2**0.5 * _median(_deviations(levels_db[:, 1:] - levels_db[:, :-1]))
     scores = levels_db - _median(levels_db)[:, None]
     scores /= np.maximum(spreads_db, _LEAST_SPREAD_DB)[:, None]
     sums = np.minimum(np.maximum(scores, -_CLIP_Z), _CLIP_Z).cumsum(axis=1)
