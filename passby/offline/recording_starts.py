@@ -13,6 +13,7 @@ from roadside.site import Site
 
 LONGEST_S = 900  # the largest difference that is looked for
 SPREAD_S = 5  # of the times that vehicles take between two neighbours, in both directions
+CHANCE_S = 61  # by chance, as many match at a lag as at those in the minute around it
 LEAST_SDS = 6.0  # over chance: there are hundreds of lags to try, and vehicles come in platoons
 
 
@@ -39,11 +40,14 @@ def _lag_s(first_s: Floats, second_s: Floats, reach_s: float) -> int | None:
     counts = np.zeros(2 * LONGEST_S + 1)
     for time_s, start, end in zip(first_s, low, high, strict=True):
         np.add.at(counts, np.rint(second_s[start:end] - time_s + LONGEST_S).astype(np.intp), 1)
-    # By chance, as many match as at the lags in the minute around.
-    matches, chance = (
-        np.convolve(counts, np.ones(width) / width, "same") for width in (SPREAD_S, 61)
-    )
+    matches, chance = _means_around(counts, SPREAD_S), _means_around(counts, CHANCE_S)
     excess = (matches - chance) / np.sqrt((chance + 1) / SPREAD_S)
     lags_s = np.arange(-LONGEST_S, LONGEST_S + 1)
     travelled = excess[np.abs(lags_s) <= reach_s].max()
     return int(lags_s[excess.argmax()]) if excess.max() > max(LEAST_SDS, 2 * travelled) else None
+
+
+def _means_around(counts: Floats, width: int) -> Floats:
+    """Near either end, the mean of fewer counts."""
+    window = np.ones(width)
+    return np.convolve(counts, window, "same") / np.convolve(np.ones(len(counts)), window, "same")

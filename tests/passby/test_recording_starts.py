@@ -18,3 +18,9 @@ def test_a_recording_that_starts_at_another_time_is_named(offset_s, said):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_node_that_hears_only_noise_is_no_late_start(seed):
     assert require_same_start(SITE, with_random_voters(VOTES, ["n2"], seed)) is None
+
+
+def test_a_long_recording_of_only_noise_is_no_late_start():
+    site = site_at([0, 15])
+    votes = make_votes(site, make_traffic(3600, 600, 1))
+    assert require_same_start(site, with_random_voters(votes, ["n2"], 0)) is None
