@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -18,6 +19,9 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        # Or a power cut could bring back the old file, after its caller has acted on the new one.
+        with suppress(OSError):  # a user's folder may be write-only, or on a share with no flush
+            _flush(path.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
