@@ -10,16 +10,23 @@ A replay fuses each window once, in order. The hub fuses one again whenever any 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
 from math import ceil
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from central_hub.fusion.calibration import Calibration, Finding, SiteRecord, calibrate
+from central_hub.fusion.calibration import (
+    DEAF_P_DETECT,
+    Calibration,
+    Finding,
+    SiteRecord,
+    calibrate,
+)
 from central_hub.fusion.carriageway import Carriageways, on_own_road
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.detections import Detections
@@ -48,6 +55,7 @@ class Summary(BaseModel):
     carriageways: dict[str, Carriageways] = {}  # by direction, or for both
     record: SiteRecord = SiteRecord()
     crowded_until_s: float | None = None  # its end, if it was crowded
+    deaf: tuple[str, ...] = Field(default=(), exclude=True)  # for counts; no later window reads it
 
 
 def window_length_s(site: Site) -> int:
@@ -100,8 +108,24 @@ class Fuser:
         }
         before = history[-1] if history else Summary()
         records = [summary.record for summary in history if summary.record.nodes]
-        records = records or [self._first_look(start_s, votes, listening)]
-        return self._fuse(start_s, votes, listening, before, records)
+        past = records or [self._first_look(start_s, votes, listening)]
+        passages, summary = self._fuse(start_s, votes, listening, before, past)
+        summary.deaf = self._deaf(start_s, votes, listening, [*records, summary.record])
+        return passages, summary
+
+    def _deaf(
+        self,
+        start_s: int,
+        votes: Sequence[Vote],
+        listening: ListeningTimes,
+        records: Sequence[SiteRecord],
+    ) -> tuple[str, ...]:
+        """A finding outlasts the fault, so the node must also be nearly silent in this window."""
+        cast = Counter(vote.node for vote in votes)
+        few = DEAF_P_DETECT * max(cast.values(), default=0)
+        silent = [node.id for node in self._nodes if listening.get(node.id) and cast[node.id] < few]
+        findings = self._calibrate(start_s, records).findings if silent else {}
+        return tuple(node for node in silent if findings[node].deaf)
 
     def _first_look(
         self, start_s: int, votes: Sequence[Vote], listening: ListeningTimes
@@ -180,10 +204,20 @@ def fuse(
     tuned: Parameters = TUNED,
 ) -> list[Vehicle]:
     """The vehicles in order of time, from votes in any order."""
+    found = (one for _, own, _ in fused_windows(site, votes, listening, tuned) for one in own)
+    return sorted(found, key=lambda vehicle: vehicle.time)
+
+
+def fused_windows(
+    site: Site,
+    votes: Iterable[Vote],
+    listening: ListeningTimes | None = None,
+    tuned: Parameters = TUNED,
+) -> Iterator[tuple[int, list[Vehicle], Summary]]:
+    """The start, vehicles and summary of each window that holds votes, in order."""
     fuser = Fuser(site, tuned)
     ordered = sorted(votes, key=lambda vote: vote.time)
     times_s = [vote.time.timestamp() for vote in ordered]
-    vehicles: list[Vehicle] = []
     history: list[tuple[int, Summary]] = []
     for start_s, _ in groupby(times_s, fuser.start_of):
         history = [row for row in history[-HISTORY_WINDOWS:] if row[0] >= start_s - HISTORY_S]
@@ -192,5 +226,4 @@ def fuse(
             start_s, ordered[first:last], [s for _, s in history], listening or {}
         )
         history.append((start_s, summary))
-        vehicles += [passage.vehicle for passage in passages]
-    return sorted(vehicles, key=lambda vehicle: vehicle.time)
+        yield start_s, [passage.vehicle for passage in passages], summary

@@ -72,6 +72,10 @@ CREATE TABLE lesson_outcomes (
 INSERT OR REPLACE INTO lesson_outcomes SELECT json_extract(value, '$.lesson'), node, value
     FROM node_progress, json_each(payload) WHERE key IN ('serving', 'outcome') AND type = 'object';
 """
+_KEEP_DEAFNESS = """
+ALTER TABLE spans ADD COLUMN deaf TEXT;
+CREATE INDEX spans_deaf ON spans (start_s) WHERE deaf != '';
+"""
 STORE_FORMAT = DatabaseFormat(
     "a hub's store",
     "votes",
@@ -83,6 +87,7 @@ STORE_FORMAT = DatabaseFormat(
         _KEEP_QUEUES,
         _KEEP_COUNT_CHECKS,
         _KEEP_OUTCOMES,
+        _KEEP_DEAFNESS,
     ),
 )
 

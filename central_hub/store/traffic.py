@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from central_hub.counts.coverage import Intervals, merge_intervals
+from central_hub.counts.deafness import while_hearing
 from central_hub.counts.first_coverage import FIRST_FUSION, observed_by_first_fusion
 from central_hub.counts.interruptions import AFTER_S, BEFORE_S
 from central_hub.counts.local_time import HOUR_S
@@ -15,6 +16,7 @@ from central_hub.counts.resolution import Resolution
 from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
 from central_hub.store.classing import classing_between
 from central_hub.store.congestion import seen_between
+from central_hub.store.deafness import deaf_between
 from central_hub.store.layouts import SiteLayout, layouts_between, read_layouts
 from central_hub.store.listening import listening_between
 from central_hub.store.queues import uncounted_between
@@ -75,7 +77,10 @@ def _listened_between(
     parts, resolutions = [merge_intervals()], []
     for layout, from_s, until_s in layouts_between(layouts, start_s, end_s):
         listening = listening_between(db, from_s, until_s)
-        own = [merge_intervals(listening.get(node.id, ())) for node in layout.site.nodes]
+        own = while_hearing(
+            {node.id: listening.get(node.id, ()) for node in layout.site.nodes},
+            deaf_between(db, layout.from_s, from_s, until_s),
+        )
         is_first = layout.fusion == FIRST_FUSION
         parts += [observed_by_first_fusion(layout.site, listening)] if is_first else own
         resolutions += resolutions_of(db, layout, own)

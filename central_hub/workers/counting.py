@@ -19,6 +19,7 @@ from central_hub.hub import Hub
 from central_hub.store import windows
 from central_hub.store.bins import mark_stale
 from central_hub.store.database import transaction
+from central_hub.store.deafness import record_deaf
 from central_hub.store.layouts import (
     SiteLayout,
     Window,
@@ -131,6 +132,7 @@ class VehicleUpdater:
                 changed[entry.vehicle.id] = entry.vehicle
         if windows.settle(db, start_s, summary, min(held_s, default=None)):
             mark_stale(db, [(start_s, window.end_s)])
+        record_deaf(db, start_s, summary.deaf if summary else None)
         return len(votes)
 
     def _passages(

@@ -1,15 +1,17 @@
 """A whole site's recordings, replayed and fused with no broker."""
 
+import math
 from datetime import datetime
 from functools import partial
 from itertools import compress
 from pathlib import Path
 
 from central_hub.counts.coverage import are_within, merge_intervals
+from central_hub.counts.deafness import DeafSpell, while_hearing
 from central_hub.counts.interruptions import Uncounted, moved
 from central_hub.counts.queues import site_spells
 from central_hub.counts.resolution import resolutions_while
-from central_hub.fusion import fuse
+from central_hub.fusion.windows import fused_windows
 from edge_node.recordings.reading import recorded_blocks
 from passby.offline.classing import classing_of_site
 from passby.offline.feedback import QUIET, Feedback
@@ -39,13 +41,25 @@ def site_vehicles(
         cause = f"Nothing was heard at {', '.join(sorted(silent))}, so the count may be low"
         feedback.warn(UserError(site_file, cause, "Check those recordings"))
     classing = classing_of_site(node.model for node in _with_models(site, models))
-    vehicles = fuse(site, votes, listening)
+    vehicles, deaf = _fused(site, votes, listening)
     is_lost = are_within(Uncounted.of(spells).all, [one.time.timestamp() for one in vehicles])
-    nodes = [merge_intervals(own) for own in listening.values()]
+    nodes = while_hearing(listening, deaf)
     observed = merge_intervals([row for own in nodes for row in own])
     return ReplayedVehicles(
         compress(vehicles, ~is_lost), observed, classing, spells, resolutions_while(nodes)
     )
+
+
+def _fused(
+    site: Site, votes: list[Vote], listening: dict[str, list[Interval]]
+) -> tuple[list[Vehicle], list[DeafSpell]]:
+    vehicles: list[Vehicle] = []
+    deaf: list[DeafSpell] = []
+    for start_s, own, summary in fused_windows(site, votes, listening):
+        vehicles += own
+        deaf[-1:] = [spell._replace(until_s=start_s) for spell in deaf[-1:]]
+        deaf.append(DeafSpell(start_s, math.inf, summary.deaf))
+    return sorted(vehicles, key=lambda vehicle: vehicle.time), deaf
 
 
 def site_votes(
