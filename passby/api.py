@@ -168,12 +168,12 @@ def survey(
     paths, zone = _paths(recordings), parse_zone(options.get("time_zone") or "UTC")
     period = parse_period(*period_of(options), zone)
     listed = [starts] if isinstance(starts, datetime | str) else starts
+    times = [parse_time(str(time)) for time in listed]
     if len(paths) == 1 and is_survey(paths[0]):
-        traffic = read_survey(paths[0], node_replay.checked_lanes(lanes_m))
+        traffic = read_survey(paths[0], node_replay.checked_lanes(lanes_m), times, zone)
     else:
         pair = node_replay.given_pair(pair_m, lanes_m)
         numbers = node_replay.given_channels(channel, geophone_channel, pair)
-        times = [parse_time(str(time)) for time in listed]
         traffic = survey_files(paths, times, numbers, _path(model), zone, pair=pair)
     made = Report(paths[0].absolute().stem, traffic, zone, bin_minutes, period, Study.of(options))
     return results.TrafficReport.of(made)

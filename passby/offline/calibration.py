@@ -14,7 +14,7 @@ from edge_node.recordings.timeline import find_recordings
 from passby.offline.feedback import QUIET, Feedback
 from passby.offline.node_replay import dated_votes, given_channels, given_pair
 from passby.offline.options import OptionError
-from passby.offline.survey.store import is_survey, read_survey
+from passby.offline.survey.store import is_survey, read_survey_from
 from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.tables.reading import read_table
@@ -49,7 +49,7 @@ def calibrate(
     zone = parse_zone(time_zone or "UTC")
     rows, from_start = _read_known(known, zone)
     if is_survey(source):
-        traffic = read_survey(source, TRIAL_LANES_M)
+        traffic = read_survey_from(source, TRIAL_LANES_M, start, zone)
         start_s = (traffic.extent() or (0.0,))[0]
         vehicles = traffic.vehicles
     elif spacing_m is None:

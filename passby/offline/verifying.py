@@ -170,12 +170,12 @@ def _count(
     from passby.offline import node_replay, site_replay
     from passby.offline.listed_vehicles import traffic_of
     from passby.offline.survey.recorded import survey_files
-    from passby.offline.survey.store import is_survey, read_survey
+    from passby.offline.survey.store import is_survey, read_survey_from
 
     if site:
         return traffic_of(site_replay.site_vehicles(source, options.models, start, feedback))
     if is_survey(source):
-        return read_survey(source, node_replay.checked_lanes(options.lanes_m))
+        return read_survey_from(source, node_replay.checked_lanes(options.lanes_m), start, zone)
     pair = node_replay.given_pair(options.pair_m, options.lanes_m)
     numbers = node_replay.given_channels(options.channel, options.geophone_channel, pair)
     # Its warnings come back as notes. One about a missing date would only mislead here.

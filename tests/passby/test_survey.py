@@ -3,6 +3,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 from threading import Event
 from types import SimpleNamespace
@@ -20,6 +21,7 @@ from passby.offline.survey.recorded import survey_files
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
+from roadside.system.clock import keeps_time_while_off
 from testkit.brokers import wait_until
 from testkit.harness import PASSBY
 from testkit.heard_votes import passes_in_recordings
@@ -77,10 +79,43 @@ def test_setting_the_clock_corrects_the_dates_of_the_whole_boot(tmp_path):
     assert survey(tmp_path / "s.db").classes == {"bus": 1, "car": 1}
 
 
-def test_a_clock_that_fell_back_at_a_power_cut_counts_no_time_twice(tmp_path, caplog):
+def test_runs_whose_clock_was_never_set_have_no_date_until_they_are_given_one(tmp_path):
+    path, march_s = tmp_path / "s.db", 1_803_859_200  # 2027-03-01
+    with open_survey(path) as db:
+        save_counts(db, clock("a", march_s, True), [(25, "car", None)] * 3, [(20, 1000)])
+        for boot in "bc":
+            save_counts(db, clock(boot, march_s + 990, False), [(25, "bus", None)], [(20, 500)])
+        assert read_traffic(db).observed.tolist() == [[0, 960], [march_s + 20, march_s + 1000]]
+    assert survey(path).classes == {"car": 3}
+    assert survey(path, starts="2027-03-01T09:00").classes == {"car": 3, "bus": 1}
+    with pytest.raises(UserError, match="overlap"):
+        survey(path, starts="2027-03-01T00:10")
+    with pytest.raises(UserError, match="has 2 run"):
+        survey(path, starts=["2027-03-02T00:00"] * 3)
+
+
+def test_a_clock_that_is_set_between_two_runs_dates_both(tmp_path):
+    with open_survey(tmp_path / "s.db") as db:
+        save_counts(db, clock("a", 500, False), [], [(20, 30)])
+        save_counts(db, clock("a", 9000, False), [], [(50, 60)])
+        assert read_traffic(db).observed.tolist() == [[9020, 9030], [9050, 9060]]
+
+
+def test_only_a_small_board_with_no_working_real_time_clock_loses_the_time(tmp_path):
+    assert keeps_time_while_off(tmp_path)
+    (tmp_path / "firmware/devicetree/base").mkdir(parents=True)
+    assert not keeps_time_while_off(tmp_path)
+    (rtc := tmp_path / "class/rtc/rtc0").mkdir(parents=True)
+    for rtc_s, is_kept in (40, False), (int(time.time()), True):
+        (rtc / "since_epoch").write_text(f"{rtc_s}\n")
+        assert keeps_time_while_off(tmp_path) == is_kept
+
+
+def test_in_an_older_file_a_clock_that_fell_back_counts_no_time_twice(tmp_path, caplog):
     with open_survey(tmp_path / "s.db") as db:
         save_counts(db, clock("a", 9000, True), [(25, "car", None)], [(20, 1000)])
         save_counts(db, clock("b", 9000, False), [(25, "car", None)], [(20, 500)])
+        db.execute("UPDATE boots SET undated = 0")  # as release 0.3.0 left it
         traffic = read_traffic(db)
     assert traffic.vehicles["time_s"].tolist() == [9025, 10_005]
     assert traffic.observed.tolist() == [[9020, 10_480]]

@@ -78,8 +78,8 @@ def command(
     stores = list(filter(store.is_survey, recordings))
     if recordings and (device or duration or out):
         raise click.UsageError("--device, --duration and --out are for listening, with no file.")
-    if starts and (stores or not recordings):
-        raise click.UsageError("--start is only for recordings.")
+    if starts and not recordings:
+        raise click.UsageError("--start is only for recordings, or a survey's file.")
     if stores and len(recordings) > 1:
         raise click.UsageError(f"Name {stores[0]} alone.")
     if out and not store.is_survey(out):
@@ -93,7 +93,7 @@ def command(
     pair = None if stores else given_pair(pair_m, lanes_m)
     numbers = channel_numbers(channel, geophone_channel, pair)
     if stores:
-        traffic = store.read_survey(stores[0], checked_lanes(lanes_m))
+        traffic = store.read_survey(stores[0], checked_lanes(lanes_m), starts, zone)
     elif recordings:
         given = given_channels(channel, geophone_channel, pair)
         with progress_bar("Listening") as feedback:

@@ -22,6 +22,7 @@ from passby.offline.survey.store import open_survey, read_traffic, save_counts, 
 from roadside.arrays import Interval, QueueSpell
 from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel, Pair
+from roadside.system.clock import keeps_time_while_off
 from roadside.system.service import sole_copy
 
 SAVE_S = 10.0  # the most that a power cut can lose
@@ -56,6 +57,9 @@ def listen(
     channels = [channel for source in sources for channel in source.channels]
     monitor = SensorMonitor(channels, load_gate(model))
     clock, voter = SystemClock(), Voter("survey", model)
+    clock.is_set = clock.is_set or keeps_time_while_off()
+    if not clock.is_set:
+        log.warning("The clock is not set. Set it before the power goes off, to date these counts.")
     save_model(db, classing_of(model))
     passes: list[tuple[float, str, Movement | None]] = []
     spells: list[QueueSpell] = []

@@ -7,9 +7,10 @@ late, all that was counted since the boot gets the right date.
 import logging
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from central_hub.counts.classing import UNTAUGHT, Classing
@@ -17,8 +18,9 @@ from central_hub.counts.interruptions import Uncounted
 from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.resolution import ONE_BOARD, Resolution
 from central_hub.counts.traffic import ObservedTraffic, Row
-from edge_node.capture.clock import SystemClock
+from edge_node.capture.clock import STEP_S, SystemClock
 from edge_node.detection.pair.movement import Movement, lane_of
+from passby.offline.survey.dating import Boot, boot_epochs_s
 from roadside.arrays import Interval, QueueSpell
 from roadside.messages.message import Direction
 from roadside.site.sensors import Lanes
@@ -26,7 +28,8 @@ from roadside.storage.database import DatabaseFormat, explain, open_database, tr
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS boots (
-    id INTEGER PRIMARY KEY, name TEXT UNIQUE, epoch_s REAL, clock_set INTEGER
+    id INTEGER PRIMARY KEY, name TEXT UNIQUE, epoch_s REAL, clock_set INTEGER,
+    undated INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE IF NOT EXISTS passes (
     boot INTEGER, time_s REAL, label TEXT, direction TEXT, slope REAL, lane_m REAL
@@ -49,8 +52,12 @@ ALTER TABLE passes ADD COLUMN lane_m REAL;
 _KEEP_MODELS = "CREATE TABLE models (after_pass INTEGER, name TEXT, tells_heavy INTEGER);"
 _KEEP_QUEUES = "CREATE TABLE queues (boot INTEGER, start_s REAL, end_s REAL);"
 _KEEP_MASKING = "ALTER TABLE queues ADD COLUMN is_queue INTEGER NOT NULL DEFAULT 1;"
+_KEEP_UNDATED = "ALTER TABLE boots ADD COLUMN undated INTEGER NOT NULL DEFAULT 0;"
 SURVEY_FORMAT = DatabaseFormat(
-    "a survey", "boots", _SCHEMA, steps=(_KEEP_MOVEMENT, _KEEP_MODELS, _KEEP_QUEUES, _KEEP_MASKING)
+    "a survey",
+    "boots",
+    _SCHEMA,
+    steps=(_KEEP_MOVEMENT, _KEEP_MODELS, _KEEP_QUEUES, _KEEP_MASKING, _KEEP_UNDATED),
 )
 
 log = logging.getLogger(__name__)
@@ -88,10 +95,11 @@ def save_counts(
     """All or nothing, so that a power cut loses vehicles only together with their time."""
     with transaction(db):
         [(boot,)] = db.execute(
-            "INSERT INTO boots (name, epoch_s, clock_set) VALUES (?, ?, ?) ON CONFLICT (name) DO"
-            " UPDATE SET epoch_s = excluded.epoch_s, clock_set = clock_set OR excluded.clock_set"
-            " RETURNING id",
-            (clock.boot, clock.boot_epoch_s, clock.is_set),
+            "INSERT INTO boots VALUES (NULL, :boot, :epoch, :set, NOT :set) ON CONFLICT DO UPDATE"
+            " SET epoch_s = :epoch, clock_set = clock_set OR :set OR abs(epoch_s - :epoch) > :step,"
+            " undated = undated AND NOT :set AND abs(epoch_s - :epoch) <= :step"
+            " RETURNING id",  # the clock may have been set between two runs
+            {"boot": clock.boot, "epoch": clock.boot_epoch_s, "set": clock.is_set, "step": STEP_S},
         )
         for time_s, label, movement in passes:
             moved = (
@@ -107,33 +115,42 @@ def save_counts(
                 db.execute("INSERT INTO observed VALUES (?, ?, ?)", (boot, start_s, end_s))
 
 
-def read_survey(path: Path, lanes_m: Lanes | None = None) -> ObservedTraffic:
+def read_survey(
+    path: Path, lanes_m: Lanes | None = None, starts: Sequence[datetime] = (), zone: tzinfo = UTC
+) -> ObservedTraffic:
+    """`starts` date the runs whose clock was never set. `zone` is for those that give none."""
+    starts_s = [at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in starts]
     path.stat()  # opening a missing file would create it
     with open_survey(path) as db:
-        return read_traffic(db, lanes_m)
+        return read_traffic(db, lanes_m, starts_s)
 
 
-def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> ObservedTraffic:
+def read_survey_from(
+    path: Path, lanes_m: Lanes | None, start: datetime | None, zone: tzinfo
+) -> ObservedTraffic:
+    """For a `start` that has other uses too. It dates the first undated run, if there is one."""
+    path.stat()
+    with open_survey(path) as db:
+        is_undated = any(boot.undated for boot in _boots(db).values())
+    return read_survey(path, lanes_m, [start] if start and is_undated else [], zone)
+
+
+def read_traffic(
+    db: sqlite3.Connection, lanes_m: Lanes | None = None, starts_s: Sequence[float] = ()
+) -> ObservedTraffic:
     """`lanes_m` replaces the distances that were given while it listened."""
     used: set[tuple[Direction, float | None]] = set()
     rows: list[Row] = []
     observed: list[Interval] = []
     spells: list[QueueSpell] = []
-    notes: list[str] = []
-    reached_s = -math.inf
     times_s: dict[int, float] = {}  # by rowid
     with transaction(db):
-        for boot, epoch_s, clock_set in db.execute("SELECT id, epoch_s, clock_set FROM boots"):
-            query = "SELECT start_s, end_s FROM observed WHERE boot = ? ORDER BY start_s"
-            if not (intervals := db.execute(query, (boot,)).fetchall()):
-                continue
-            if observed and not clock_set:
-                # A board with no clock of its own starts at the last time that it saved.
-                epoch_s = max(epoch_s, reached_s - intervals[0][0])
-                notes.append(f"The clock was not set after restart {boot - 1}: dates may be early.")
-                log.warning(notes[-1])
-            observed += [(epoch_s + start_s, epoch_s + end_s) for start_s, end_s in intervals]
-            reached_s = observed[-1][1]
+        boots = _boots(db)
+        epochs_s, notes = boot_epochs_s([*boots.values()], starts_s)
+        for note in notes:
+            log.warning(note)
+        for boot, epoch_s in zip(boots, epochs_s, strict=True):
+            observed += [(epoch_s + a_s, epoch_s + b_s) for a_s, b_s in boots[boot].observed]
             query = "SELECT start_s + ?, end_s + ?, is_queue FROM queues WHERE boot = ?"
             spells += db.execute(query, (epoch_s, epoch_s, boot))
             query = (
@@ -153,6 +170,17 @@ def read_traffic(db: sqlite3.Connection, lanes_m: Lanes | None = None) -> Observ
     )
     traffic = traffic.as_counted(Uncounted.of(spells)).noting(*notes)
     return with_pair_notes(traffic, used) if used else traffic
+
+
+def _boots(db: sqlite3.Connection) -> dict[int, Boot]:
+    """Those that observed anything, by id."""
+    rows = db.execute("SELECT id, epoch_s, clock_set, undated FROM boots ORDER BY id")
+    query = "SELECT start_s, end_s FROM observed WHERE boot = ? ORDER BY start_s"
+    return {
+        boot: Boot(epoch_s, clock_set, undated, observed)
+        for boot, epoch_s, clock_set, undated in rows
+        if (observed := db.execute(query, (boot,)).fetchall())
+    }
 
 
 def _resolutions(db: sqlite3.Connection, times_s: dict[int, float]) -> list[Resolution]:
