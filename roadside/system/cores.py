@@ -7,13 +7,14 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import current_process, get_context, parent_process
 from queue import Queue
 from threading import Thread
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
+from roadside.errors import UserError
 from roadside.system.stopping import is_interrupted
 
 Job = TypeVar("Job")
@@ -43,10 +44,17 @@ def on_all_cores(
         for done, result in enumerate(results, 1):
             report(done / len(jobs))
             yield result
+    except BrokenExecutor as error:
+        raise _lost_worker() from error
     finally:
         if pool:
             # It would wait for ever for the rest of a killed worker's result.
             pool.shutdown(wait=not is_interrupted(), cancel_futures=True)
+
+
+def _lost_worker() -> UserError:
+    cause = "was killed or crashed, perhaps for lack of memory"
+    return UserError("a worker process", cause, "Free some memory and try again")
 
 
 @contextmanager
@@ -92,10 +100,17 @@ def chain_on_all_cores(
             stack.callback(process.join)
             stack.callback(process.kill)
         for index in range(len(jobs)):
-            while (result := pickle.load(pipes[index % workers])) is not None:
+            while (result := _receive(pipes[index % workers])) is not None:
                 if isinstance(result, Exception):
                     raise result
                 yield result
+
+
+def _receive(pipe: BinaryIO) -> Any:
+    try:
+        return pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError) as error:  # between results, or within one
+        raise _lost_worker() from error
 
 
 def _pipe() -> tuple[BinaryIO, BinaryIO]:

@@ -1,7 +1,11 @@
 import gc
+import os
+import signal
+from functools import partial
 
 import pytest
 
+from roadside.errors import UserError
 from roadside.system import cores
 
 
@@ -17,6 +21,17 @@ def test_a_worker_leaves_its_parent_s_garbage_alone(monkeypatch, request, chaine
     else:
         assert list(cores.on_all_cores(collect, [1, 2])) == [[0], [0]]
     assert collect(0) == [1]
+
+
+@pytest.mark.parametrize("run", [cores.on_all_cores, partial(cores.chain_on_all_cores, ahead=1)])
+def test_a_killed_worker_is_an_error_with_a_remedy(monkeypatch, run):
+    monkeypatch.setattr(cores, "usable_cores", lambda: 2)
+    with pytest.raises(UserError, match=r"a worker process: was killed.* Free some memory"):
+        list(run(die, [1, 2]))
+
+
+def die(job):
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 collected = []
