@@ -15,6 +15,7 @@ from threading import Thread
 from typing import Any, BinaryIO, TypeVar
 
 from roadside.errors import UserError
+from roadside.system.memory import keep_freed_memory
 from roadside.system.stopping import is_interrupted
 
 Job = TypeVar("Job")
@@ -34,6 +35,7 @@ def on_all_cores(
     batch: int = 1,
 ) -> Iterator[Result]:
     """Like `map`, in processes that take `batch` jobs at a time."""
+    keep_freed_memory()
     workers = min(usable_cores(), len(jobs) // batch)
     # Other start methods import the main script again, which fails if it has no `__main__` guard.
     context = get_context("fork")
