@@ -15,7 +15,7 @@ from roadside.errors import UserError
 from roadside.storage.versions import refuse_newer
 
 if TYPE_CHECKING:
-    import onnxruntime
+    from edge_node.classification.onnx_graph import Graph
 
 FORMAT_VERSION = 1
 HEADER_KEY = "passby"
@@ -33,19 +33,6 @@ class Header(BaseModel, defer_build=True):
 HeaderT = TypeVar("HeaderT", bound=Header)
 
 
-def open_session(graph: bytes | Path) -> "onnxruntime.InferenceSession":
-    import onnxruntime  # a node with the starter never needs its 30 MB
-
-    options = onnxruntime.SessionOptions()
-    # With one thread there is no pool, so nothing spins between passes.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # These cost a small graph more memory than they save it time.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
 class ModelFile(Generic[HeaderT]):
     def __init__(self, path: Path, header_type: type[HeaderT], is_known: bool = False) -> None:
         """A file that is known to be sound is not read until it is needed."""
@@ -54,25 +41,25 @@ class ModelFile(Generic[HeaderT]):
         if not is_known:
             _ = self.header
 
-    @cached_property
+    @property
     def header(self) -> HeaderT:
-        header = self._session.get_modelmeta().custom_metadata_map.get(HEADER_KEY, "")
-        try:
-            refuse_newer(self.path, header, FORMAT_VERSION)
-            return self._header_type.model_validate_json(header)
-        except ValidationError as error:
-            raise UserError(self.path, "is another kind of model", _RETRAIN) from error
-
-    @cached_property
-    def _session(self) -> "onnxruntime.InferenceSession":
-        try:
-            return open_session(self.path)
-        except ImportError:  # no fault of the file
-            raise
-        except Exception as error:  # onnxruntime's errors share no narrower base
-            raise UserError(self.path, "is not an ONNX model, or is damaged", _RETRAIN) from error
+        return self._parts[0]
 
     def run(self, rows: Floats32) -> tuple[Floats32, Floats32]:
         """Each row's probabilities, in the order of the header's classes, and its novelty."""
-        probabilities, novelty = self._session.run(None, {"features": rows})
-        return probabilities, novelty
+        return self._parts[1].run(rows)
+
+    @cached_property
+    def _parts(self) -> "tuple[HeaderT, Graph]":
+        # A node with the starter never needs protobuf.
+        from edge_node.classification.onnx_graph import FAULTS, Graph, metadata_of
+
+        content = self.path.read_bytes()
+        try:
+            header = metadata_of(content).get(HEADER_KEY, "")
+            refuse_newer(self.path, header, FORMAT_VERSION)
+            return self._header_type.model_validate_json(header), Graph(content)
+        except ValidationError as error:
+            raise UserError(self.path, "is another kind of model", _RETRAIN) from error
+        except FAULTS as error:
+            raise UserError(self.path, "is not an ONNX model, or is damaged", _RETRAIN) from error

@@ -1,9 +1,6 @@
 """The checks of one node, run on its own board."""
 
 import shutil
-import signal
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -117,12 +114,6 @@ def _camera(camera: Camera) -> CheckResult:
 
 
 def _model(site: Site, node: Node) -> CheckResult:
-    # A build for a newer processor would crash this process, so try it in another first.
-    probe = subprocess.run([sys.executable, "-P", "-c", "import onnxruntime"], capture_output=True)
-    if probe.returncode:
-        illegal = probe.returncode == -signal.SIGILL
-        cause = "does not suit this processor" if illegal else "cannot be imported"
-        return CheckResult("model", "failed", f"onnxruntime {cause}", "Install another version")
     from edge_node.teaching.registry import ModelRegistry
 
     try:

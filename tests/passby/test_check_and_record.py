@@ -1,16 +1,12 @@
 import json
-import signal
-import subprocess
 
 import numpy as np
 import pytest
 import soundfile
 
 from edge_node.recordings.timeline import find_recordings
-from passby.checks import board
 from passby.checks import site as site_checks
 from roadside.messages.hub_status import Fault, HubStatus, NodeHealth
-from roadside.site import Node, Site
 from testkit import hubs
 from testkit.brokers import Mosquitto
 from testkit.live_node import RATE_HZ, both_sensors, write_site
@@ -52,13 +48,6 @@ def test_each_failure_has_its_remedy(tmp_path, broker, passby):
     assert all(row["remedy"] for row in failed.values())
     assert "clips" in failed["microphone"]["detail"]
     assert "flat" in failed["geophone"]["detail"]
-
-
-def test_an_onnxruntime_for_another_processor_is_named(monkeypatch):
-    site = Site(id="rig", nodes=[Node(id="n1")])
-    killed = subprocess.CompletedProcess([], -signal.SIGILL)
-    monkeypatch.setattr(board.subprocess, "run", lambda *_, **__: killed)
-    assert "does not suit this processor" in board._model(site, site.nodes[0]).detail
 
 
 def test_a_site_check_reports_what_the_hub_says(tmp_path, broker, monkeypatch):

@@ -5,12 +5,13 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, load_from_string, numpy_helper
 
 from edge_node.classification.model import Model, VehicleHeader
-from edge_node.classification.model_file import HEADER_KEY, Header, open_session
+from edge_node.classification.model_file import HEADER_KEY, Header
+from edge_node.classification.onnx_graph import Graph
 from edge_node.classification.training.kernels import POLYNOMIAL_DEGREE, Rows
 from edge_node.classification.training.svm import Svm
 from edge_node.detection.counting_rule import CountingRule
 
-# Old enough for every onnxruntime that passby accepts.
+# Old enough for the onnxruntime with which releases up to 0.3.0 run a model.
 OPSET, IR_VERSION = 17, 8
 # Single precision loses about a ten-thousandth over a few thousand support vectors.
 PARITY_TOLERANCE = 5e-3
@@ -18,7 +19,7 @@ PARITY_ROWS = 256
 
 
 def export(svm: Svm, header: Header, rows: Rows) -> bytes:
-    """The file's content, once onnxruntime has given the SVM's own answers on `rows`."""
+    """The file's content, once it has given the SVM's own answers on `rows`."""
     node = helper.make_node
     support = svm.support
     constants: dict[str, ArrayLike] = {
@@ -68,7 +69,7 @@ def export(svm: Svm, header: Header, rows: Rows) -> bytes:
     helper.set_model_props(model, {HEADER_KEY: header.model_dump_json()})
     content: bytes = model.SerializeToString()
     sample = rows[:: len(rows) // PARITY_ROWS + 1].astype(np.float32)
-    served, _ = open_session(content).run(None, {"features": sample})
+    served, _ = Graph(content).run(sample)
     np.testing.assert_allclose(served, svm.probabilities(sample), atol=PARITY_TOLERANCE)
     return content
 

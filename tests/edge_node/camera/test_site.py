@@ -129,7 +129,7 @@ def test_a_node_with_no_camera_loads_no_imaging_library(tmp_path):
         wait_until(lambda: node.states() == ["ok"])
         libraries = Path(f"/proc/{node.process.pid}/maps").read_text()
     assert "numpy" in libraries
-    assert not any(name in libraries for name in ("onnxruntime", "cv2", "PIL"))
+    assert not any(name in libraries for name in ("cv2", "PIL"))
 
 
 def test_check_says_what_the_camera_sees(model_path, passby, tmp_path):

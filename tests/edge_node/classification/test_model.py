@@ -3,10 +3,16 @@ import zlib
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 
 from edge_node.classification.features.bands import band_energies
 from edge_node.classification.model import ClassPrediction, Model
+from edge_node.classification.model_file import Header
+from edge_node.classification.onnx_graph import Graph
+from edge_node.classification.training.export import export
+from edge_node.classification.training.kernels import Projection
+from edge_node.classification.training.svm import Search, train_svm
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from edge_node.detection.spectra import RATE_HZ
 from passby.simulator.clips import simulated_clip
@@ -76,6 +82,26 @@ def test_a_file_cut_short_is_refused(tmp_path, length):
     (tmp_path / "cut.onnx").write_bytes(Model.starter().path.read_bytes()[:length])
     with pytest.raises(UserError, match=r"cut\.onnx: is not an ONNX model"):
         Model(tmp_path / "cut.onnx")
+
+
+def test_a_file_whose_parts_do_not_fit_is_refused(tmp_path):
+    graph = onnx.load(Model.starter().path)
+    graph.graph.initializer[1].dims.reverse()
+    onnx.save(graph, tmp_path / "turned.onnx")
+    with pytest.raises(UserError, match="is damaged"):
+        Model(tmp_path / "turned.onnx")
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "polynomial"])
+def test_a_file_gives_the_answers_of_onnxruntime(kernel):
+    rows = np.random.default_rng(0).normal(size=(90, 6)).astype(np.float32)
+    labels = [str(at) for at in rows[:, :3].argmax(axis=1)]
+    search = Search({"all": lambda rows, _: Projection.standardising(rows)}, kernel=kernel)
+    svm = train_svm(rows[:60], labels[:60], range(60), search)
+    content = export(svm, Header(classes=svm.classes), rows)
+    expected = onnxruntime.InferenceSession(content).run(None, {"features": rows})
+    for ours, theirs in zip(Graph(content).run(rows), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 def test_the_starter_is_the_one_that_earlier_releases_copied():
