@@ -154,7 +154,9 @@ def _fit(run: Floats, reference_s: Floats, counted_s: Floats) -> ClockLine:
 def _closeness(line: ClockLine, reference_s: Floats, counted_s: Floats) -> tuple[Floats, Floats]:
     """From 0 to 1, how near each is to a counted vehicle, and how much later it is."""
     times_s = reference_s - line.ahead(reference_s)
-    late_s = times_s - counted_s[((counted_s[1:] + counted_s[:-1]) / 2).searchsorted(times_s)]
+    after = counted_s.searchsorted(times_s)
+    before_s, after_s = (counted_s.take(at, mode="clip") for at in (after - 1, after))
+    late_s = times_s - np.where(times_s <= (before_s + after_s) / 2, before_s, after_s)
     return np.exp(-((late_s / _SPREAD_S) ** 2) / 2), late_s
 
 

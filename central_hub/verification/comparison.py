@@ -16,9 +16,9 @@ from central_hub.verification.interval_sightings import intervals_of, sight_coun
 from central_hub.verification.reference import ReferenceCount
 from central_hub.verification.results import ClockResult, Tolerances, Verification
 from central_hub.verification.sightings import (
+    ABSENT,
     NO_HEADING,
-    Seen,
-    Sighting,
+    Rows,
     Sightings,
     sight_vehicles,
     without,
@@ -68,32 +68,33 @@ def compare(counted: Counted, references: Sequence[ReferenceCount], terms: Terms
         traffic = replace(traffic, observed=np.array([[-np.inf, np.inf]]))
     given = [] if terms.clock_ahead_s is None else clock.steady(terms.clock_ahead_s)
     clocks = [given or find_clock(reference, traffic) for reference in references]
-    parts = list(_sight(references, clocks, traffic, counted.taught_s))
-    rows = [row for part in parts for row in part.rows]
+    codes = scoring.label_codes(traffic.labels, *(each.traffic.labels for each in references))
+    parts = list(_sight(references, clocks, traffic, counted.taught_s, codes))
+    rows = np.concatenate([part.rows for part in parts])
     compared = merge_intervals(np.vstack([part.compared for part in parts]))
-    tallied = sum(row.tallied.weight for row in rows if row.tallied)
+    tallied = int(rows["tallied"]["weight"].sum())
     left_out = sum(_total(reference.traffic) for reference in references) - tallied
     _require_enough(counted, first, tallied, left_out)
-    rows, has_classes, notes = _with_classes(rows, terms.by_group, is_strict)
-    checks = list(scoring.checks_of(rows, terms.tolerances, not step_s, has_classes))
+    rows, has_classes, notes = _with_classes(rows, codes, terms.by_group, is_strict)
+    checks = list(scoring.checks_of(rows, codes, terms.tolerances, not step_s, has_classes))
     names = (*parts[0].direction_names, UNKNOWN)
-    directed = [{seen.heading != NO_HEADING for seen in side if seen} for side in _sides(rows)]
+    directed = [bool((side["heading"] != NO_HEADING).any()) for side in _sides(rows)]
     directions = {}
-    if all(True in side for side in directed):
-        directions = scoring.results_by(rows, lambda seen: names[seen.heading], not step_s)
+    if all(directed):
+        directions = scoring.results_by(rows, "heading", names, not step_s)
     width_s = _bin_width_s(compared, step_s, terms.bin_minutes)
     start_s = int(compared[0, 0])
     shift_s = (start_s + offsets_s(np.array([start_s]), zone)[0]) % step_s if step_s else 0
     speeds_kmh = scoring.paired_speeds_kmh(rows)
-    classes = scoring.results_by(rows, lambda seen: seen.label, not step_s)
+    classes = scoring.results_by(rows, "label", ["", *codes], not step_s)
     result = Verification(
         passed=all(check.passed for check in checks),
         tallied=tallied,
-        counted=sum(row.counted is not None for row in rows),
+        counted=int(rows["counted"]["weight"].sum()),
         left_out=left_out,
         checks=checks,
         classes=classes if has_classes else {},
-        confusion=scoring.confusion_of(rows) if has_classes and not step_s else {},
+        confusion=scoring.confusion_of(rows, codes) if has_classes and not step_s else {},
         directions=directions,
         bins=scoring.bins_of(rows, compared, width_s, zone, shift_s),
         speed=scoring.speed_of(speeds_kmh),
@@ -108,9 +109,9 @@ def compare(counted: Counted, references: Sequence[ReferenceCount], terms: Terms
     return Compared(result, speeds_kmh)
 
 
-def _sides(rows: Sequence[Sighting]) -> Iterator[list[Seen | None]]:
-    yield [row.tallied for row in rows]
-    yield [row.counted for row in rows]
+def _sides(rows: Rows) -> list[Rows]:
+    """The reference's vehicles, and ours."""
+    return [side[side["label"] != ABSENT] for side in (rows["tallied"], rows["counted"])]
 
 
 def _total(traffic: ObservedTraffic) -> int:
@@ -136,15 +137,18 @@ def _sight(
     clocks: Sequence[list[clock.ClockLine]],
     counted: ObservedTraffic,
     taught_s: Sequence[Interval],
+    codes: dict[str, int],
 ) -> Iterator[Sightings]:
     taught_s = [(start_s - EDGE_S, end_s + EDGE_S) for start_s, end_s in taught_s]
     scored_s: list[list[Interval]] = [[], []]  # for each direction
     for reference, lines in zip(references, clocks, strict=True):
         if reference.traffic.step_s:
             ahead_s = lines[0].ahead_s if lines else 0.0
-            yield sight_counts(reference.traffic, counted, ahead_s, merge_intervals(taught_s))
+            yield sight_counts(
+                reference.traffic, counted, ahead_s, merge_intervals(taught_s), codes
+            )
             continue
-        sightings = sight_vehicles(reference, counted, lines)
+        sightings = sight_vehicles(reference, counted, lines, codes)
         watched = [scored_s[way] for way in sightings.headings if way != NO_HEADING]
         yield without(sightings, [*taught_s, *(each for own in watched for each in own)])
         for own in watched:
@@ -170,15 +174,18 @@ def _require_enough(
 
 
 def _with_classes(
-    rows: list[Sighting], by_group: bool, is_strict: bool
-) -> tuple[list[Sighting], bool, list[str]]:
+    rows: Rows, codes: dict[str, int], by_group: bool, is_strict: bool
+) -> tuple[Rows, bool, list[str]]:
     """The rows in classes that both sides know, whether there are any, and notes on that.
 
     A hub's own tally is held to its own classes, since those are what the site was taught.
     """
-    theirs, ours = ({seen.label for seen in side if seen} - {UNKNOWN} for side in _sides(rows))
+    theirs, ours = (
+        {label for label, code in codes.items() if code in side["label"]} - {UNKNOWN}
+        for side in _sides(rows)
+    )
     if is_strict:
-        return scoring.in_common_classes(rows, by_group), True, []
+        return scoring.in_common_classes(rows, codes, by_group), True, []
     if not ours:
         return rows, False, ["Classes are not compared, because passby gave none."]
     if not theirs:
@@ -194,7 +201,7 @@ def _with_classes(
         and (theirs | ours) - groups
     ):
         by_group, notes = True, ["The two sides name classes differently, so groups are compared."]
-    return scoring.in_common_classes(rows, by_group), True, notes
+    return scoring.in_common_classes(rows, codes, by_group), True, notes
 
 
 def _bin_width_s(compared: Intervals, step_s: int | None, bin_minutes: int | None) -> int:
@@ -230,7 +237,7 @@ def _clock_result(
 def _notes(
     reference: ReferenceCount,
     sightings: Sightings,
-    our_directions: set[bool],
+    ours_have_directions: bool,
     has_directions: bool,
     counted: ObservedTraffic,
 ) -> Iterator[str]:
@@ -246,7 +253,7 @@ def _notes(
         yield f"The reference's {forward!r} is taken as forward, because that agrees best."
     if len(sightings.headings) == 2:
         name = sightings.direction_names[sightings.headings[0]]
-        if True in our_directions:
+        if ours_have_directions:
             yield f"The reference has only the direction {name!r}, so the other is left out."
         else:
             yield f"The reference has only the direction {name!r}, but passby counted both."

@@ -1,18 +1,13 @@
 """Sightings against interval counts. Nothing is paired: a vehicle takes its interval's time."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from central_hub.counts.coverage import Intervals, are_within, merge_intervals
 from central_hub.counts.traffic import HEADINGS, OWN_DIRECTIONS, ObservedTraffic
 from central_hub.verification.clock import are_observed
-from central_hub.verification.sightings import (
-    SWAPPED,
-    Sighting,
-    Sightings,
-    ours_alone,
-    seen_of,
-    watched_headings,
-)
+from central_hub.verification.sightings import SWAPPED, Sightings, one_sided, watched_headings
 from roadside.arrays import Floats
 
 
@@ -30,7 +25,11 @@ def intervals_of(traffic: ObservedTraffic) -> tuple[Intervals, Floats]:
 
 
 def sight_counts(
-    traffic: ObservedTraffic, counted: ObservedTraffic, ahead_s: float, excluded: Intervals
+    traffic: ObservedTraffic,
+    counted: ObservedTraffic,
+    ahead_s: float,
+    excluded: Intervals,
+    codes: Mapping[str, int],
 ) -> Sightings:
     """Only intervals that we observed whole, and that no `excluded` time touches."""
     assert traffic.counts is not None
@@ -55,7 +54,8 @@ def sight_counts(
             listed["heading"], names = SWAPPED[listed["heading"]], (names[1], names[0])
     headings = watched_headings(listed)
     kept = np.isin(ours["heading"], headings)
-    each = zip(listed["time_s"].tolist(), seen_of(listed, traffic.labels), weights, strict=True)
-    rows = [Sighting(at_s, seen._replace(weight=int(count)), None) for at_s, seen, count in each]
-    rows += ours_alone(intervals[places[kept], 0], ours[kept], counted.labels)
+    tallied = one_sided(listed["time_s"], "tallied", listed, traffic.labels, codes)
+    tallied["tallied"]["weight"] = weights
+    heard = one_sided(intervals[places[kept], 0], "counted", ours[kept], counted.labels, codes)
+    rows = np.concatenate([tallied, heard])
     return Sightings(rows, merge_intervals(intervals), headings, names)

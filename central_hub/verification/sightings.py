@@ -1,11 +1,12 @@
 """Both sides' vehicles on one clock and paired, in the time that both observed. No I/O."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from central_hub.counts.coverage import Intervals, are_within, merge_intervals
 from central_hub.counts.outages import last_before_outages
@@ -20,25 +21,17 @@ NO_HEADING = HEADINGS.index("unknown")
 _SIGNS = np.array([1.0, -1.0, 0.0])  # of each heading
 SWAPPED = np.array([1, 0, NO_HEADING], np.uint8)
 
-
-class Seen(NamedTuple):
-    label: str
-    heading: int  # an index into `HEADINGS`
-    speed_kmh: float  # or NaN
-    weight: int = 1  # how many vehicles it stands for
-
-
-class Sighting(NamedTuple):
-    """One vehicle as the reference has it, as we counted it, or both."""
-
-    time_s: float
-    tallied: Seen | None
-    counted: Seen | None
+# Both sides' labels share their codes. A weight is the number of vehicles that a row stands for.
+_SEEN = np.dtype([("label", "i4"), ("heading", "u1"), ("speed_kmh", "f8"), ("weight", "i8")])
+ABSENT = 0  # the code of the label where a side lacks the vehicle; its other fields are 0 too
+# One vehicle as the reference has it, as we counted it, or both.
+_SIGHTING = np.dtype([("time_s", "f8"), ("tallied", _SEEN), ("counted", _SEEN)])
+Rows = NDArray[np.void]
 
 
 @dataclass
 class Sightings:
-    rows: list[Sighting]
+    rows: Rows
     compared: Intervals
     headings: Sequence[int]  # the directions that the reference watched
     direction_names: tuple[str, str]  # the reference's, for forward and backward
@@ -46,7 +39,10 @@ class Sightings:
 
 
 def sight_vehicles(
-    reference: ReferenceCount, counted: ObservedTraffic, lines: Sequence[ClockLine]
+    reference: ReferenceCount,
+    counted: ObservedTraffic,
+    lines: Sequence[ClockLine],
+    codes: Mapping[str, int],
 ) -> Sightings:
     listed = reference.traffic.vehicles.copy()
     pieces = np.searchsorted([line.from_s for line in lines], listed["time_s"], "right")
@@ -84,17 +80,10 @@ def sight_vehicles(
     extra = are_within(compared, ours["time_s"]) & np.isin(ours["heading"], headings)
     extra[partners[is_paired]] = False
     inside = are_within(compared, times_s)
-    heard = iter(seen_of(ours[partners[inside & is_paired]], counted.labels))
-    rows = [
-        Sighting(time_s, seen, next(heard) if paired else None)
-        for time_s, seen, paired in zip(
-            times_s[inside].tolist(),
-            seen_of(listed[inside], reference.traffic.labels),
-            is_paired[inside].tolist(),
-            strict=True,
-        )
-    ]
-    rows += ours_alone(ours["time_s"][extra], ours[extra], counted.labels)
+    tallied = one_sided(times_s[inside], "tallied", listed[inside], reference.traffic.labels, codes)
+    heard = one_sided(ours["time_s"], "counted", ours, counted.labels, codes)
+    tallied["counted"][is_paired[inside]] = heard["counted"][partners[inside & is_paired]]
+    rows = np.concatenate([tallied, heard[extra]])
     return Sightings(rows, compared, headings, names, lags_s)
 
 
@@ -112,7 +101,9 @@ def _runs(reference: ReferenceCount, times_s: Floats) -> Indices:
 def _pair(listed: Vehicles, ours: Vehicles, is_exact: bool, is_set: bool) -> tuple[Indices, float]:
     """Each listed vehicle's index among ours, or -1, and the lag. `is_set` is said of the clock."""
     reach_s = LONGEST_LAG_S + EDGE_S
-    first, end = ours["time_s"].searchsorted(listed["time_s"][[0, -1]] + [-reach_s, reach_s])
+    # NumPy's search would copy the whole column each time.
+    first = bisect_left(ours["time_s"], listed["time_s"][0] - reach_s)
+    end = bisect_left(ours["time_s"], listed["time_s"][-1] + reach_s)
     near = ours[first:end]
     tapped, counted = (Passings(each["time_s"], _SIGNS[each["heading"]]) for each in (listed, near))
     links, lag_s = links_and_lag(tapped, counted, near["speed_kmh"], 0.0 if is_exact else None)
@@ -139,21 +130,23 @@ def watched_headings(listed: Vehicles) -> list[int]:
     return sorted({0, 1, NO_HEADING} if NO_HEADING in present else present | {NO_HEADING})
 
 
-def seen_of(vehicles: Vehicles, labels: Sequence[str]) -> list[Seen]:
-    return [Seen(labels[label], heading, kmh) for _, kmh, label, heading, _ in vehicles.tolist()]
-
-
-def ours_alone(times_s: Floats, ours: Vehicles, labels: Sequence[str]) -> list[Sighting]:
-    rows = zip(times_s.tolist(), seen_of(ours, labels), strict=True)
-    return [Sighting(time_s, None, seen) for time_s, seen in rows]
+def one_sided(
+    times_s: Floats, side: str, vehicles: Vehicles, labels: Sequence[str], codes: Mapping[str, int]
+) -> Rows:
+    """Vehicles that only this side has: `tallied` or `counted`."""
+    rows = np.zeros(len(vehicles), _SIGHTING)
+    rows["time_s"], seen = times_s, rows[side]
+    seen["label"] = np.array([codes[label] for label in labels], int)[vehicles["label"]]
+    seen["heading"], seen["speed_kmh"] = vehicles["heading"], vehicles["speed_kmh"]
+    seen["weight"] = 1
+    return rows
 
 
 def without(sightings: Sightings, excluded_s: Sequence[Interval]) -> Sightings:
     excluded = merge_intervals(excluded_s)
-    gone = are_within(excluded, [row.time_s for row in sightings.rows]).tolist()
     rest = np.r_[-np.inf, excluded.ravel(), np.inf].reshape(-1, 2)
     return replace(
         sightings,
-        rows=[row for row, is_gone in zip(sightings.rows, gone, strict=True) if not is_gone],
+        rows=sightings.rows[~are_within(excluded, sightings.rows["time_s"])],
         compared=merge_intervals(np.vstack([sightings.compared, rest]), least=2),
     )
