@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadside.arrays import Floats
-from roadside.tables.cells import BadCell, cast, distinct, matches, refuse, trimmed
+from roadside.tables.cells import BadCell, cast, distinct, extracted, matches, refuse, trimmed
 
 DAY_S = 86_400
 EPOCH_STAMP = r"1\d{9}(?:\.\d+)?|1\d{12}"  # Unix seconds or milliseconds, from 2001 to 2033
@@ -93,10 +93,10 @@ def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> 
         refuse(~matches(cells, EPOCH_STAMP), "is not a Unix time, as the first row's is", _REMEDY)
         numbers = cells.cast(pa.float64()).to_numpy()
         return ClockReadings(np.where(numbers < 1e12, numbers, numbers / 1e3), np.zeros(len(cells)))
-    parts = pc.extract_regex(cells, _STAMP)
-    refuse(parts.is_null().to_numpy(zero_copy_only=False), "is not a date and time", _REMEDY)
+    are_stamps, parts = extracted(cells, _STAMP)
+    refuse(~are_stamps, "is not a date and time", _REMEDY)
     seconds = _seconds_of_day(parts)
-    dates, rows = distinct(parts.field("date"))
+    dates, rows = distinct(parts["date"])
     if day and dates.to_pylist() == [""]:
         refuse(np.isnan(seconds), "is not a time", _REMEDY)
         midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -DAY_S / 2)
@@ -109,7 +109,7 @@ def parse_clock(cells: pa.ChunkedArray, order: str | None, day: date | None) -> 
             raise
     are_ends = bool((seconds == DAY_S).any() and not (seconds == 0).any())
     clock_s = days * float(DAY_S) + np.nan_to_num(seconds)
-    return ClockReadings(clock_s, _offsets_s(parts.field("zone")), are_ends)
+    return ClockReadings(clock_s, _offsets_s(parts["zone"]), are_ends)
 
 
 def unpacked(text: str) -> str:
@@ -133,26 +133,26 @@ def plain_clock(text: str) -> str:
     return f"{found[1]}:{found[2] or '00'}{found[3] or ''}" if found else text
 
 
-def _seconds_of_day(parts: pa.StructArray) -> Floats:
+def _seconds_of_day(parts: pa.Table) -> Floats:
     """NaN where there is only a date."""
-    clocks, rows = distinct(parts.field("clock"))
+    clocks, rows = distinct(parts["clock"])
     fields = [f"{clock or 'nan'}:0:0".split(":")[:3] for clock in clocks.to_pylist()]
     hours, minutes, seconds = np.array(fields, float).T
     whole = hours * 3600 + minutes * 60 + seconds
     refuse(((minutes > 59) | (seconds > 60) | (whole > DAY_S))[rows], "is not a time", _REMEDY)
     whole = whole[rows]
-    halves, rows = distinct(parts.field("half"))
+    halves, rows = distinct(parts["half"])
     for index, half in enumerate(halves.to_pylist()):
         if half:
             noon_s = DAY_S / 2
             last_s = DAY_S if half[0] in "pP" else noon_s + 3600
             refuse((rows == index) & (whole >= last_s), "is not a time", _REMEDY)
             whole[rows == index] = whole[rows == index] % noon_s + noon_s * (half[0] in "pP")
-    fractions, rows = distinct(parts.field("fraction"))
+    fractions, rows = distinct(parts["fraction"])
     return whole + np.array([float(f"0.{text[1:]}") for text in fractions.to_pylist()])[rows]
 
 
-def _offsets_s(cells: pa.Array) -> Floats:
+def _offsets_s(cells: pa.ChunkedArray) -> Floats:
     zones, rows = distinct(cells)
     offset_s = np.array([_offset_s(zone) for zone in zones.to_pylist()])
     refuse((abs(offset_s) > _LARGEST_OFFSET_S)[rows], "has no real UTC offset", _REMEDY)
@@ -219,15 +219,19 @@ def _day(row: int, text: str, order: str) -> int:
 
 def offsets_around(clock_s: Floats, zone: tzinfo) -> tuple[Floats, Floats]:
     """Before and after a clock change. They differ only for a time that it skips or repeats."""
-    steps, rows = distinct(pa.array(np.floor(clock_s / _ZONE_STEP_S)))
-    walls = [datetime.fromtimestamp(step * _ZONE_STEP_S, UTC) for step in steps.to_pylist()]
-    before, after = (
-        np.array(
-            [zone.utcoffset(wall.replace(tzinfo=None, fold=fold)) for wall in walls], "m8[s]"
-        ).astype(float)
-        for fold in (0, 1)
-    )
-    return before[rows], after[rows]
+
+    def ask(clocks_s: Floats, step_s: int, later_s: int, fold: int) -> Floats:
+        steps, rows = distinct(pa.array(np.floor(clocks_s / step_s)))
+        walls = (datetime.fromtimestamp(step * step_s + later_s, UTC) for step in steps.to_pylist())
+        offsets = [zone.utcoffset(wall.replace(tzinfo=None, fold=fold)) for wall in walls]
+        return np.array(offsets, "m8[s]").astype(float)[rows]
+
+    # No clock changes twice in a day, so only the days that begin and end apart need a close look.
+    before, after = ask(clock_s, DAY_S, 0, 0), ask(clock_s, DAY_S, DAY_S - _ZONE_STEP_S, 1)
+    changing = before != after
+    for fold, offset_s in enumerate((before, after)):
+        offset_s[changing] = ask(clock_s[changing], _ZONE_STEP_S, 0, fold)
+    return before, after
 
 
 def _zone_offsets(clock_s: Floats, zone: tzinfo) -> Floats:

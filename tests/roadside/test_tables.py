@@ -119,6 +119,16 @@ def test_the_repeated_hour_is_told_apart_by_row_order(table, order):
     assert table(column(*local[::order])).times("x", PARIS).tolist() == expected[::order]
 
 
+def test_times_of_many_shapes_are_read_across_blocks_and_a_change_at_midnight(table, monkeypatch):
+    monkeypatch.setattr("roadside.tables.cells._ROWS_AT_ONCE", 2)
+    local = ["9.3.2024 8:05 PM", "09.03.2024 23:59:59,5", "10.3.2024 1:00", "11.3.2024 7:00 Z"]
+    expected = utc("2024-03-10 01:05", "2024-03-10 04:59:59.5", "2024-03-10 05:00", "2024-03-11 07")
+    havana = ZoneInfo("America/Havana")
+    assert table(column(*local)).times("x", havana).tolist() == expected
+    with pytest.raises(UserError, match=r"line 6.*skipped or repeated"):
+        table(column(*local, "10.3.2024 0:30")).times("x", havana)
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
