@@ -10,15 +10,16 @@ from roadside.messages.bin import Bin
 
 def put_bin(db: sqlite3.Connection, bin_: Bin) -> None:
     db.execute(
-        "INSERT OR REPLACE INTO bins"
-        " (start_s, end_s, revision, final, count, coverage, classes, payload) VALUES"
-        " (:start_s, :end_s, :revision, :final, :count, :coverage, :classes, :payload)",
+        "INSERT OR REPLACE INTO bins (start_s, end_s, revision, final, count, coverage, classes,"
+        " payload, queue_share, estimate, crowded) VALUES (:start_s, :end_s, :revision, :final,"
+        " :count, :coverage, :classes, :payload, :queue_share, :estimate, :crowded)",
         {
             **dict(bin_),
             "start_s": bin_.start.timestamp(),
             "end_s": bin_.end.timestamp(),
             "classes": json.dumps(bin_.classes),
             "payload": bin_.model_dump_json(),
+            "estimate": bin_.estimate and bin_.estimate.count,
         },
     )
 

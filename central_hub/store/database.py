@@ -76,6 +76,14 @@ _KEEP_DEAFNESS = """
 ALTER TABLE spans ADD COLUMN deaf TEXT;
 CREATE INDEX spans_deaf ON spans (start_s) WHERE deaf != '';
 """
+_SUM_BINS = """
+ALTER TABLE bins ADD COLUMN queue_share REAL;
+ALTER TABLE bins ADD COLUMN estimate INTEGER;
+ALTER TABLE bins ADD COLUMN crowded INTEGER;
+UPDATE bins SET queue_share = json_extract(payload, '$.queue_share'),
+    estimate = json_extract(payload, '$.estimate.count'),
+    crowded = json_extract(payload, '$.crowded');
+"""
 STORE_FORMAT = DatabaseFormat(
     "a hub's store",
     "votes",
@@ -88,6 +96,7 @@ STORE_FORMAT = DatabaseFormat(
         _KEEP_COUNT_CHECKS,
         _KEEP_OUTCOMES,
         _KEEP_DEAFNESS,
+        _SUM_BINS,
     ),
 )
 

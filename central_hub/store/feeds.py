@@ -114,10 +114,9 @@ class BinTotals(NamedTuple):
 def sum_of_bins(db: sqlite3.Connection, start_s: int, end_s: int) -> BinTotals:
     query = (
         "SELECT ifnull(sum(count), 0), total(coverage * (end_s - start_s)),"
-        " total(json_extract(payload, '$.queue_share') * (end_s - start_s)),"
-        " iif(max(count AND json_extract(payload, '$.estimate.count') IS NULL), NULL,"
-        " sum(json_extract(payload, '$.estimate.count'))),"
-        " ifnull(sum(count * json_extract(payload, '$.crowded')), 0)"
+        " total(queue_share * (end_s - start_s)),"
+        " iif(max(count AND estimate IS NULL), NULL, sum(estimate)),"
+        " ifnull(sum(count * crowded), 0)"
         " FROM bins WHERE start_s >= ? AND start_s < ?"
     )
     return BinTotals(*db.execute(query, (start_s, end_s)).fetchone())

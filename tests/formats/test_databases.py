@@ -16,6 +16,7 @@ from central_hub.centre.store.records import revision_sums
 from central_hub.counts.classing import UNTAUGHT, Classing
 from central_hub.store.backups import restore
 from central_hub.store.database import STORE_FORMAT, hub_lock, open_store
+from central_hub.store.feeds import sum_of_bins
 from central_hub.store.traffic import read_traffic
 from central_hub.teaching.history import lesson_rows, roll_back
 from edge_node.teaching.archive import Archive
@@ -71,6 +72,18 @@ def assert_commands_say_the_same(site_file):
 def test_the_store_gives_the_same_report_tallies_and_lessons(site_file, tmp_path):
     write_database(tmp_path / STORE, "store")
     assert_commands_say_the_same(site_file)
+
+
+def test_the_columns_that_the_chart_sums_are_filled_from_stored_bins(site_file, tmp_path):
+    write_database(tmp_path / STORE, "store")
+    changes = "'$.queue_share', 0.5, '$.estimate.count', count + 1, '$.crowded', json('true')"
+    with closing(sqlite3.connect(tmp_path / STORE)) as db, db:
+        db.execute(f"UPDATE bins SET payload = json_set(payload, {changes})")
+        query = "SELECT sum(count), sum(count + 1), sum(end_s - start_s) FROM bins"
+        [(heard, estimated, length_s)] = db.execute(query)
+    with closing(open_store(load_site(site_file))) as db:
+        totals = sum_of_bins(db, 0, 2**40)
+    assert (totals.queue_s, totals.estimated, totals.crowded) == (length_s / 2, estimated, heard)
 
 
 def test_the_lesson_of_the_store_can_be_rolled_back(site_file, tmp_path):

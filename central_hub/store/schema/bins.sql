@@ -7,7 +7,10 @@ CREATE TABLE IF NOT EXISTS bins (
     count INTEGER,
     coverage REAL NOT NULL,
     classes TEXT NOT NULL,  -- JSON: the count of each label
-    payload TEXT NOT NULL
+    payload TEXT NOT NULL,
+    queue_share REAL,
+    estimate INTEGER,
+    crowded INTEGER
 );
 CREATE INDEX IF NOT EXISTS bins_provisional ON bins (end_s) WHERE NOT final;
 -- Minutes since the epoch whose bin is to be counted again.
