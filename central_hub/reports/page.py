@@ -1,5 +1,6 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -13,10 +14,15 @@ _ROWS_ON_PAGE = 48  # what fits a sheet of Letter paper
 
 def render(template: Path, **values: object) -> str:
     """The template extends layout.html, which has the styles, plots and tables."""
-    loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
-    pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    page = pages.get_template(template.name)
+    page = _templates(template.parent).get_template(template.name)
     return page.render(heading_of=heading_of, text_of=text_of, **values)
+
+
+@cache
+def _templates(folder: Path) -> jinja2.Environment:
+    """Compiling them takes longer than the rest of a week's report."""
+    loader = jinja2.FileSystemLoader([folder, Path(__file__).parent])
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
 
 def as_html(report: Report) -> str:

@@ -49,6 +49,7 @@ class Report:
         self._stretches = stretches_to_bin(self.traffic, *self._bounds(period))
         self._check_size(min(self.bin_minutes * 60, slot_s))
         self._streams = streams_of(self.traffic)
+        self._tables: dict[bytes, BinTable] = {}  # by their edges: bins and slots are often alike
         self.bins = self.bins_of(self.bin_minutes * 60)
         self.start_s, self.end_s = self.bins.edges_s[[0, -1]].tolist()
         self.whole = BinTable(self.traffic, self._streams, self.bins.edges_s[[0, -1]])
@@ -120,7 +121,9 @@ class Report:
 
     def _table(self, stretches: Intervals, width_s: int) -> BinTable:
         edges_s: Ints = np.concatenate([bin_edges(a, b, width_s, self.zone) for a, b in stretches])
-        return BinTable(self.traffic, self._streams, edges_s)
+        if (key := edges_s.tobytes()) not in self._tables:
+            self._tables[key] = BinTable(self.traffic, self._streams, edges_s)
+        return self._tables[key]
 
     def _whole_intervals(self, period: Period, step_s: int) -> Period:
         """An interval's count cannot be shared out between bins, or across the period's ends."""

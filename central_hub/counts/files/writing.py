@@ -42,7 +42,9 @@ def _rows(
     by_row: dict[int, dict[str, None]] = {}
     for row, (_, entry) in zip(rows.clip(0, len(vehicles) - 1).tolist(), entries, strict=True):
         by_row.setdefault(row, {})[entry] = None
-    records = {row: _cell("; ".join(own)) for row, own in by_row.items()}
+    records = np.full(len(vehicles), "\r\n", object)
+    for row, own in by_row.items():
+        records[row] = table_text(None, [["; ".join(own)]])
     # Only text can need escaping, so that is done once for each, not for each row.
     labels = list(map(_cell, traffic.labels))
     directions = [*map(_cell, traffic.direction_names), ""]
@@ -50,19 +52,16 @@ def _rows(
         part = vehicles[first : first + _ROWS_AT_ONCE]
         speeds_kmh, speed_codes = np.unique(part["speed_kmh"], return_inverse=True)
         speeds = ["" if math.isnan(kmh) else str(round(kmh, 6)) for kmh in speeds_kmh.tolist()]
-        columns = (part["label"], speed_codes, part["heading"], part["crowded"])
-        yield "".join(
-            f"{time},{labels[label]},{speeds[speed]},{directions[heading]},"
-            f"{'1' if crowded else ''},{records.get(row, '')}\r\n"
-            for row, (time, label, speed, heading, crowded) in enumerate(
-                zip(
-                    own_columns.stamps(part["time_s"], zone),
-                    *(c.tolist() for c in columns),
-                    strict=True,
-                ),
-                first,
-            )
-        ).encode()
+        cells = zip(
+            own_columns.stamps(part["time_s"], zone),
+            np.array(labels, object).take(part["label"]).tolist(),
+            np.array(speeds, object).take(speed_codes).tolist(),
+            np.array(directions, object).take(part["heading"]).tolist(),
+            np.array(["", "1"], object).take(part["crowded"]).tolist(),
+            records[first : first + _ROWS_AT_ONCE].tolist(),
+            strict=True,
+        )
+        yield "".join(map(",".join, cells)).encode()
 
 
 def _cell(text: str) -> str:
