@@ -1,7 +1,7 @@
 """The three ways in which Cao Wei (2010) chooses features."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -22,9 +22,14 @@ def genetic_selection(rows: Rows, codes: Indices, held: Flags, seed: int = 0) ->
     """The features with which an SVM does best on the `held` rows, by a genetic algorithm."""
     random, length = np.random.default_rng(seed), rows.shape[1]
     order = held.argsort(kind="stable")
-    fitness = partial(_accuracy, rows[order], codes[order], int((~held).sum()))
+    rows, codes, split = rows[order], codes[order], int((~held).sum())
+
+    @cache  # a child is often like a parent
+    def fitness(gene: bytes) -> float:
+        return _accuracy(rows, codes, split, np.frombuffer(gene, bool))
+
     genes = random.random((POPULATION, length)) < 0.5
-    scores = np.array([fitness(gene) for gene in genes])
+    scores = np.array([fitness(gene.tobytes()) for gene in genes])
     for _ in range(GENERATIONS):
         children = genes[random.permutation(POPULATION)]
         for pair in children.reshape(-1, 2, length):
@@ -33,7 +38,7 @@ def genetic_selection(rows: Rows, codes: Indices, held: Flags, seed: int = 0) ->
                 pair[:, cut:] = pair[::-1, cut:].copy()
         children ^= random.random(children.shape) < 1 / length
         genes = np.vstack([genes, children])
-        scores = np.append(scores, [fitness(child) for child in children])
+        scores = np.append(scores, [fitness(child.tobytes()) for child in children])
         # The fittest of both generations survive; of equals, those with fewer features.
         survivors = np.lexsort((genes.sum(axis=1), -scores))[:POPULATION]
         genes, scores = genes[survivors], scores[survivors]

@@ -182,7 +182,9 @@ class _Validator:
                     support, duals = points[supporting], duals[supporting]
                     sums = kernel_matrix(kind, gamma, held_points, support) @ duals
                     margins[setting].append(sums + intercepts)
-                    nearest[setting].append(squared_distances(held_points, support).min(axis=1))
+                    if self.search.reach < np.inf:
+                        distances = squared_distances(held_points, support)
+                        nearest[setting].append(distances.min(axis=1))
         codes = np.concatenate(held_codes)
         shares = np.bincount(self.codes) ** (1 - self.search.evenness)
         weights = shares[codes] / np.bincount(codes)[codes]
@@ -192,7 +194,7 @@ class _Validator:
             matrix, offsets = calibrate(held_margins, codes, weights)
             probabilities = softmax(held_margins @ matrix + offsets, axis=1)
             loss = -np.mean(weights * np.log(probabilities[np.arange(len(codes)), codes] + 1e-6))
-            usual = max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
+            usual = max(float(np.quantile(np.hstack(nearest[setting] or [0.0]), 0.99)), 1e-3)
             reach = self.search.reach * usual
             yield _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
 
