@@ -18,7 +18,7 @@ test: .venv/.test .venv/baseline test-packages
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # The tests again, with each dependency at the oldest release that pyproject.toml allows.
 FLOORS := .venv/floors
@@ -29,7 +29,7 @@ test-floors: .venv/baseline test-packages
 		--all-extras pyproject.toml > $(FLOORS)/floors.txt
 	$(BIN)/uv pip install --quiet --python $(FLOORS) --requirement $(FLOORS)/floors.txt --editable . --group test
 	ln -s ../baseline $(FLOORS)/baseline
-	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 benchmarks: .venv/.benchmark .venv/baseline test-packages
 	sh testkit/install_packages.sh $(BENCHMARK_PACKAGES)

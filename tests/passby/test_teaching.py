@@ -6,6 +6,7 @@ import shutil
 import signal
 import time
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from threading import Event, Thread
 
 import pytest
@@ -32,6 +33,7 @@ from roadside.messages.teaching import Lesson, PassesToHub, PassesToNode, Progre
 from roadside.mqtt.link import Link
 from roadside.site import load_site
 from testkit.brokers import Mosquitto, wait_until
+from testkit.heard_sites import without_geophones
 from testkit.hubs import count, hub_thread
 from testkit.pages import ANY_PORT
 from testkit.tallies import shuffled
@@ -44,6 +46,11 @@ ROAD = Simulation(
     Traffic(550, headway_s=4, mix=(("car", 0.5), ("container_truck", 0.5))),
     row_of_posts(1),
 )
+
+
+@cache
+def road_sound():
+    return list(without_geophones(ROAD).blocks("n1"))
 
 
 class Visit:
@@ -59,8 +66,7 @@ class Visit:
     @contextmanager
     def node(self, from_s=0, until_s=0, blocks=None):
         """It hears that part of the traffic at once."""
-        blocks = blocks or (ROAD.blocks("n1") if until_s else ())
-        heard = (b for b in blocks if b.channel == "microphone" and from_s <= b.start_s < until_s)
+        heard = (block for block in blocks or road_sound() if from_s <= block.start_s < until_s)
         stop, sources = Event(), [Playback(["microphone"], heard, self._start_s)]
         thread = Thread(target=run_node, args=(self.site, "n1", stop, sources))
         thread.start()
@@ -88,7 +94,7 @@ class Visit:
 
 
 @pytest.fixture
-def visit(tmp_path, monkeypatch):
+def visit(tmp_path, monkeypatch, hurried):
     """On a link that loses the first teaching message of each kind, and then every fifth."""
     publish, sent = Link.publish, dict.fromkeys((Lesson, Progress, PassesToHub, PassesToNode), 0)
 
@@ -100,14 +106,13 @@ def visit(tmp_path, monkeypatch):
         return publish(link, message)
 
     monkeypatch.setattr(Link, "publish", lossy)
-    for hurried in (
+    for pause in (
         "edge_node.teaching.client.REPEAT_S",
         "edge_node.teaching.client.REPORT_S",
         "edge_node.workers.teaching._POLL_S",
         "central_hub.teaching.teacher.REPEAT_S",
-        "central_hub.workers.teaching._POLL_S",
     ):
-        monkeypatch.setattr(hurried, 0.1)
+        monkeypatch.setattr(pause, 0.1)
     with Mosquitto() as broker:
         yield Visit(tmp_path, broker)
 

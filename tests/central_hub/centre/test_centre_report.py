@@ -26,7 +26,8 @@ from tests.formats.stored import printed, write_database
 START_S = 1_700_002_800
 
 
-def test_the_centres_report_is_the_hubs_own(postgres, broker, tmp_path):
+def test_the_centres_report_is_the_hubs_own(postgres, broker, tmp_path, monkeypatch):
+    monkeypatch.setattr("central_hub.workers.counts.ENDED_EVERY_S", 0.2)
     settings = '[report]\nspeed_limit = 30\nunits = "mph"\n[hub]\nbin_minutes = 5\n'
     stores = postgres.new_database(), tmp_path / "centre.db"
     with Mosquitto() as local:

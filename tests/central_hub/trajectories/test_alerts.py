@@ -131,7 +131,7 @@ def test_the_hub_learns_from_its_own_store(tmp_path):
     assert [(alert.id, alert.kind) for alert in alerts] == [("a", "unusual")]
 
 
-def test_a_wrong_way_vehicle_reaches_the_centre_and_the_page_and_is_withdrawn(tmp_path):
+def test_a_wrong_way_vehicle_reaches_the_centre_and_the_page_and_is_withdrawn(tmp_path, hurried):
     with Mosquitto() as local, Mosquitto() as far, chromium() as browser:
         more = f"{ANY_PORT}[uplink]\n{far.toml}\nbins_only = true\n"
         site = write_site(tmp_path, local.toml, more=more)[0].model_copy(update={"one_way": True})

@@ -141,7 +141,10 @@ def test_a_queue_and_its_alert_move_when_the_date_is_corrected(site, db):
     assert (new.time, new.until) == (utc(NOON + 100), utc(NOON + 400))
 
 
-def test_a_live_node_in_a_queue_gives_the_hub_its_state_and_an_alert(tmp_path):
+def test_a_live_node_in_a_queue_gives_the_hub_its_state_and_an_alert(
+    tmp_path, hurried, monkeypatch
+):
+    monkeypatch.setattr("edge_node.daemon.STATUS_EVERY_S", 0.2)
     scene = Simulation(150, 5, Traffic(900, queue_s=(0, 900)), (SimulatedNode("n1", 0.0),))
     blocks = [block for block in scene.blocks("n1", 0.5) if block.channel == "microphone"]
     with Mosquitto() as broker:

@@ -38,7 +38,7 @@ def report(*spells):
     return CameraReport(node="n1", time=utc(0), spells=made)
 
 
-def test_a_level_goes_from_the_camera_to_the_page(model_path, tmp_path):
+def test_a_level_goes_from_the_camera_to_the_page(model_path, tmp_path, hurried):
     cars, seeds = [90], itertools.count(20)
 
     def answer(request):
@@ -68,7 +68,7 @@ def test_a_level_goes_from_the_camera_to_the_page(model_path, tmp_path):
     assert "not a whole JPEG" in logged and "s3cret" not in logged + repr(changes)
 
 
-def test_a_jam_that_the_hub_missed_marks_its_bin_and_the_feed(tmp_path):
+def test_a_jam_that_the_hub_missed_marks_its_bin_and_the_feed(tmp_path, hurried):
     with Mosquitto() as broker, broker.link("rig") as link:
         site = load_site(write_site(tmp_path, broker, UNSEEN + ANY_PORT))
         with (
