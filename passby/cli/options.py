@@ -54,7 +54,9 @@ model_option = click.option("--model", type=PATH, help="A trained model.  [defau
 plot_option = option("--plot", PATH, None, "A .png, .svg or .pdf file.", callback=check_plot)
 channel_options = together(
     click.option(
-        "--channel", type=click.IntRange(1), help="The microphone's channel.  [default: 1]"
+        "--channel",
+        type=click.IntRange(1),
+        help="The microphone's channel.  [default: 1; in a file, the first live one]",
     ),
     click.option("--geophone-channel", type=click.IntRange(1), help="The geophone's channel."),
 )
