@@ -17,6 +17,7 @@ from edge_node.classification.gate_model import load_gate
 from edge_node.classification.model import Model
 from edge_node.classification.untaught import UntaughtClassifier
 from edge_node.classification.voting import Voter
+from edge_node.delivery.listening import ListeningKind
 from edge_node.delivery.vote_sender import VoteSender, node_folder
 from edge_node.detection.events import Block, Pass
 from edge_node.running import RunningNode
@@ -136,10 +137,15 @@ class _Daemon:
     def _report_listening(self) -> None:
         clock = self._clock
         clock.follow()
-        plain = [(*interval, None) for interval in self._monitor.observed()]
-        for start_s, end_s, is_queue in [*self._monitor.queues.take(), *plain]:
+
+        def report(start_s: float, end_s: float, kind: ListeningKind) -> None:
             interval = clock.boot_epoch_s + start_s, clock.boot_epoch_s + end_s
-            self._sender.listened(*interval, clock.boot, start_s, clock.is_set, is_queue)
+            self._sender.listened(*interval, clock.boot, start_s, clock.is_set, kind)
+
+        for start_s, end_s, is_queue in self._monitor.queues.take():
+            report(start_s, end_s, "queue" if is_queue else "masked")
+        for start_s, end_s in self._monitor.observed():
+            report(start_s, end_s, "plain")
 
     def _report_status(self, changed: bool) -> None:
         link, clock = self._running.link, self._clock

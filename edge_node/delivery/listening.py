@@ -3,18 +3,20 @@
 import itertools
 import secrets
 from collections.abc import Iterator
+from typing import Literal
 
 from edge_node.detection.channel_stream import GAP_S
 from roadside.messages.listening import LONGEST_INTERVAL_S, Listening
 from roadside.messages.message import utc
 
+ListeningKind = Literal["queue", "masked", "plain"]
+
 _REPORT_S = 10.0  # a node that is killed under-reports its listening by this much at most
 
 
 class ListeningIntervals:
-    def __init__(self, node_id: str, is_queue: bool | None = None) -> None:
-        """`is_queue` is that of a spell with no counting, and None for plain listening."""
-        self._node_id, self._is_queue = node_id, is_queue
+    def __init__(self, node_id: str, kind: ListeningKind = "plain") -> None:
+        self._node_id, self._kind = node_id, kind
         run_id = secrets.token_hex(6)
         self._ids = (f"{run_id}-{number}" for number in itertools.count())
         self._open: Listening | None = None
@@ -47,8 +49,8 @@ class ListeningIntervals:
                 boot=boot,
                 monotonic_s=monotonic_s,
                 clock_set=clock_set,
-                queue=self._is_queue is True,
-                masked=self._is_queue is False,
+                queue=self._kind == "queue",
+                masked=self._kind == "masked",
             )
             self._start_s = self._end_s = self._reported_s = start_s
         self._end_s = max(self._end_s, end_s)

@@ -11,9 +11,9 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
-from edge_node.delivery.listening import ListeningIntervals
+from edge_node.delivery.listening import ListeningIntervals, ListeningKind
 from roadside.errors import UserError
 from roadside.messages.ack import Ack
 from roadside.messages.listening import Listening
@@ -60,7 +60,9 @@ class VoteSender:
         self._site_id, self._node_id, self._link = site.id, node_id, link
         self._folder = node_folder(site, node_id)
         self._window = min(_SITE_WINDOW // len(site.nodes), _MAX_WINDOW)
-        self._intervals = {kind: ListeningIntervals(node_id, kind) for kind in (True, False, None)}
+        self._intervals = {
+            kind: ListeningIntervals(node_id, kind) for kind in get_args(ListeningKind)
+        }
         self._lock = threading.RLock()
         self._disk: Sender | None = None
         memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -99,13 +101,13 @@ class VoteSender:
         boot: str | None = None,
         monotonic_s: float | None = None,
         clock_set: bool = True,
-        is_queue: bool | None = None,
+        kind: ListeningKind = "plain",
     ) -> None:
         """Add an interval of listening, in epoch seconds. `monotonic_s` is its start.
 
-        A spell with no counting has `is_queue`. It is added later, on top of the same time.
+        A queue or a masked spell is added later, on top of the same time of plain listening.
         """
-        intervals = self._intervals[is_queue]
+        intervals = self._intervals[kind]
         with self._lock:
             self._listened_s = time.monotonic()
             self._report(intervals.add(start_s, end_s, boot, monotonic_s, clock_set))

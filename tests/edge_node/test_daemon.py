@@ -212,4 +212,4 @@ def test_a_file_plays_no_sooner_than_real_time(site):
         play_files(site.nodes[0].sensors, PlaybackStart(start_s, skip_s=30)).blocks(Event())
     )
     assert block.start_s == start_s + 30
-    assert boot_s() >= block.start_s + len(block.samples) / block.rate_hz
+    assert boot_s() >= block.end_s

@@ -33,10 +33,6 @@ def first_blocks(source, count=1):
         return list(itertools.islice(blocks, count))
 
 
-def end_s(block):
-    return block.start_s + len(block.samples) / block.rate_hz
-
-
 def test_two_sensors_share_a_port_and_every_sample_comes(digitiser):
     sensors = {
         "microphone": Sensor(serial=digitiser.path),
@@ -73,7 +69,7 @@ def test_capture_resumes_after_unplugging(digitiser):
     assert "Plug it in" in str(lost.fault)
     assert set(after.samples) == {4096 / 32768}
     # A block ends when its last sample arrives. Its start depends on how many were waiting.
-    assert end_s(before) <= unplugged_s <= end_s(after)
+    assert before.end_s <= unplugged_s <= after.end_s
 
 
 @pytest.mark.parametrize(
