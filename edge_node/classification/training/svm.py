@@ -194,8 +194,8 @@ class _Validator:
             matrix, offsets = calibrate(held_margins, codes, weights)
             probabilities = softmax(held_margins @ matrix + offsets, axis=1)
             loss = -np.mean(weights * np.log(probabilities[np.arange(len(codes)), codes] + 1e-6))
-            usual = max(float(np.quantile(np.hstack(nearest[setting] or [0.0]), 0.99)), 1e-3)
-            reach = self.search.reach * usual
+            if (reach := self.search.reach) < np.inf:
+                reach *= max(float(np.quantile(np.concatenate(nearest[setting]), 0.99)), 1e-3)
             yield _Trial(setting, loss, matrix, offsets, reach, codes, probabilities.argmax(axis=1))
 
 
