@@ -2,6 +2,8 @@
 
 The length in a header is often missing or guessed from the bit rate, so the packets are counted.
 Bytes that hold no packets stand for the time that such bytes take in the rest of the file.
+Where bytes were cut out of a stream with no clock, the time of the rest is unknown,
+so it is not read.
 """
 
 import math
@@ -21,6 +23,8 @@ from roadside.errors import UserError
 _WITHOUT_CLOCK = ("mp3", "aac")  # FFmpeg counts their frames, and joins damaged bytes to a frame
 _LARGEST_FRAME_BYTES = 1500
 _TAG = re.compile(rb"ID3[\2-\4]\0|APETAGEX")  # in files that were joined; it may hold a picture
+_FRAME_OR_OLD_TAG = re.compile(rb"\xff[\xe0-\xff]|TAG")
+_XING_SLACK_S = 1.0  # a header counts the padding too
 _UNREAD_S, _UNREAD_SHARE = 5.0, 0.05  # an index, or a video's last pictures, stand for less
 
 
@@ -63,6 +67,12 @@ class CompressedSound:
             is_stated = re.search(rb"\0\0\0\0(Xing|Info)\0\0\0", file.read(2**16))
         return track.duration or 0 if is_stated else 0
 
+    @cached_property
+    def _is_as_long_as_stated(self) -> bool:
+        with self._track() as track:
+            ticks = sum(lost + (packet.duration or 0) for lost, packet in _packets(track))
+            return abs(ticks - self._ticks_by_xing(track)) * (track.time_base or 0) < _XING_SLACK_S
+
     def frames(self, length: int, first: int) -> Iterator[tuple[int, np.ndarray]]:
         """Always from the start. Damaged or missing packets leave a gap."""
         waiting, done, tick = av.AudioFifo(), 0, Fraction(1, self.rate_hz)
@@ -88,13 +98,17 @@ class CompressedSound:
         """Frames of one format, each with the seconds that were lost before it."""
         layout, tick_s = track.layout.name, float(track.time_base or 0)
         form, converter, lost = None, av.AudioResampler(), 0
+        kind, frame_bytes = track.container.format.name, 0
         for missing, packet in _packets(track):
             lost += missing if missing * tick_s > GAP_S else 0
             try:
                 frames = packet.decode()
             except av.FFmpegError:
+                if _shows_cut(kind, bytes(packet), frame_bytes) and not self._is_as_long_as_stated:
+                    return
                 lost += packet.duration or 0
                 continue
+            frame_bytes = packet.size
             for frame in frames:
                 # Files that were joined may change their format on the way.
                 if form != (form := (frame.sample_rate, frame.layout.nb_channels)):
@@ -125,6 +139,21 @@ class CompressedSound:
         except av.FFmpegError as error:
             cause = "cannot be read: it is damaged, unfinished or of unknown format"
             raise UserError(self._path, cause, "Copy it again, or convert it to WAV") from error
+
+
+def _shows_cut(kind: str, undecodable: bytes, frame_bytes: int) -> bool:
+    """`frame_bytes` is the size of the last good frame, or 0 if there was none."""
+    if kind not in _WITHOUT_CLOCK or not frame_bytes:
+        return False
+    if kind == "aac":  # FFmpeg skips to the next frame, and does not say how far
+        return True
+    if _FRAME_OR_OLD_TAG.match(undecodable):
+        return False  # a damaged frame in its place, or the end of a file that was joined
+    if _TAG.search(undecodable) or len(undecodable) > max(_LARGEST_FRAME_BYTES, 3 * frame_bytes):
+        return False
+    # Bytes that were only overwritten leave the next frame where it was. Padding adds one to some.
+    frames = round(len(undecodable) / frame_bytes)
+    return abs(len(undecodable) - frames * frame_bytes) > frames
 
 
 def _packets(track: av.AudioStream) -> Iterator[tuple[int, "av.Packet[av.AudioStream]"]]:

@@ -108,6 +108,32 @@ def test_a_hole_in_a_file_is_named_and_is_not_observed(tmp_path, name, codec, op
         assert offsets(path)[-1] == pytest.approx(TIMES_S[-1], abs=0.6)
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp3", "libmp3lame", {"write_xing": "0"}),
+        ("a.mp3", "libmp3lame", {}),
+        ("a.aac", "aac", {}),
+    ],
+)
+def test_what_follows_bytes_that_were_cut_out_is_not_observed(tmp_path, name, codec, options):
+    path = encode(tmp_path / name, SOUND, codec, options=options)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2] + whole[len(whole) * 2 // 3 + 11 :])
+    report = passby.survey(path)
+    assert "missing" in report.files[0]["problem"]
+    assert report.files[0]["observed_s"] == pytest.approx(30, abs=2)
+    assert report.count == sum(time_s < 30 for time_s in TIMES_S)
+
+
+def test_a_few_overwritten_bytes_in_an_mp3_cost_only_their_frames(tmp_path):
+    path = encode(tmp_path / "a.mp3", SOUND, "libmp3lame", options={"write_xing": "0"})
+    content = bytearray(path.read_bytes())
+    content[9000:9300] = b"x" * 300
+    path.write_bytes(content)
+    assert offsets(path) == pytest.approx(TIMES_S, abs=0.6)
+
+
 @pytest.mark.parametrize("kind", ["RF64", "W64", "FLAC"])
 def test_a_file_that_was_never_closed_is_read_to_its_end(tmp_path, kind):
     with soundfile.SoundFile(tmp_path / "open", "w", RATE_HZ, 1, format=kind) as file:
