@@ -1,6 +1,7 @@
 """Abnormal tracks made from normal ones, for data sets that have none."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -60,4 +61,30 @@ def with_altered_copies(tracks: Trajectories, seed: int) -> Trajectories:
         np.r_[tracks.counts, counts],
         np.r_[tracks.frames, frames],
         np.vstack([tracks.points, *paths]),
+    )
+
+
+def in_traffic(tracks: Trajectories, seed: int, at_once: int = 10) -> Trajectories:
+    """Each starts at a random frame, so that about so many are in view."""
+    lasts = tracks.counts.cumsum() - 1
+    firsts = tracks.frames[lasts - tracks.counts + 1]
+    length = (tracks.frames[lasts] - firsts).sum() / at_once
+    starts = np.random.default_rng(seed).integers(length, size=len(lasts))
+    return replace(tracks, frames=tracks.frames + (starts - firsts).repeat(tracks.counts))
+
+
+def split_in_two(tracks: Trajectories, seed: int) -> Trajectories:
+    """Each is lost for up to 15% of its points, somewhere in its middle half."""
+    random, counts = np.random.default_rng(seed), tracks.counts
+    heads = (counts * random.uniform(0.25, 0.6, len(counts))).astype(int)
+    lost = (counts * random.uniform(0, 0.15, len(counts))).astype(int)
+    parts = np.c_[heads, lost, counts - heads - lost]
+    kept = np.tile([True, False, True], len(counts)).repeat(parts.ravel())
+    return Trajectories(
+        tracks.path,
+        [name + piece for name in tracks.names for piece in "ab"],
+        [label for label in tracks.labels for _ in "ab"],
+        parts[:, ::2].ravel(),
+        tracks.frames[kept],
+        tracks.points[kept],
     )

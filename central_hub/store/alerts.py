@@ -3,7 +3,9 @@
 import sqlite3
 
 from roadside.messages.alert import Alert
+from roadside.messages.message import Direction
 from roadside.messages.vehicle import Vehicle
+from roadside.messages.vote import Vote
 
 
 def put_alert(db: sqlite3.Connection, alert: Alert) -> None:
@@ -63,3 +65,22 @@ def sample_vehicles(
         (start_s, end_s, count),
     )
     return [Vehicle.model_validate_json(payload) for (payload,) in rows]
+
+
+def latest_vehicles(
+    db: sqlite3.Connection, direction: Direction, start_s: float, end_s: float, count: int
+) -> list[Vehicle]:
+    """Newest first."""
+    rows = db.execute(
+        "SELECT payload FROM vehicles WHERE time_s >= ? AND time_s < ? AND direction = ?"
+        " AND NOT withdrawn ORDER BY time_s DESC LIMIT ?",
+        (start_s, end_s, direction, count),
+    )
+    return [Vehicle.model_validate_json(payload) for (payload,) in rows]
+
+
+def votes_of(db: sqlite3.Connection, vehicle: Vehicle) -> list[Vote]:
+    """Those that are still stored."""
+    query = "SELECT payload FROM votes WHERE node = ? AND id = ?"
+    keys = zip(vehicle.nodes, vehicle.votes, strict=False)
+    return [Vote.model_validate_json(row[0]) for key in keys for row in db.execute(query, key)]

@@ -1,6 +1,6 @@
 """Learnt routes, as one JSON file, and what they say of new tracks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from central_hub.trajectories.dictionary import SHORTLIST, Dictionary, Explanation
+from central_hub.trajectories.joining import chains_of, joined
 from central_hub.trajectories.reading import Trajectories
 from central_hub.trajectories.shapes import POINTS, Motions, motions_of
 from central_hub.trajectories.solvers import Solver
@@ -70,10 +71,23 @@ class RouteModel(BaseModel):
         return Dictionary(shapes, routes, self.along, self.solver, self.nonzeros)
 
     def classify(self, tracks: Trajectories) -> list[RoutePrediction]:
+        """Pieces that together make a normal track each get that track's route and score."""
         predictions = {name: RoutePrediction(name) for name in tracks.names}
         tracks = tracks.where(tracks.counts > 1)
         if not tracks.names:
             return list(predictions.values())
+        alone = self._each_alone(tracks)
+        predictions |= zip(tracks.names, alone, strict=True)
+        usual_frames = np.median([example.duration for example in self.examples])
+        lengths = np.linalg.norm(np.diff(self.dictionary.shapes, axis=1), axis=2).sum(axis=1)
+        flagged = np.array([each.abnormal for each in alone])
+        if chains := chains_of(tracks, flagged, float(usual_frames), float(np.median(lengths))):
+            for chain, whole in zip(chains, self._each_alone(joined(tracks, chains)), strict=True):
+                names = () if whole.abnormal else [tracks.names[at] for at in chain]
+                predictions |= {name: replace(whole, track=name) for name in names}
+        return list(predictions.values())
+
+    def _each_alone(self, tracks: Trajectories) -> list[RoutePrediction]:
         motions = motions_of(tracks)
         explanation = self.dictionary.explain(motions.shapes)
         durations = np.array([example.duration for example in self.examples])
@@ -81,10 +95,12 @@ class RouteModel(BaseModel):
         excess = measured[:, : len(self.limits)] / self.limits
         scores, reasons = excess.max(axis=1).round(4).tolist(), excess.argmax(axis=1).tolist()
         rows = zip(tracks.names, explanation.routes.tolist(), scores, reasons, strict=True)
-        for name, route, score, reason in rows:
-            why = REASONS[reason] if score > 1 else None
-            predictions[name] = RoutePrediction(name, self.routes[route], score > 1, score, why)
-        return list(predictions.values())
+        return [
+            RoutePrediction(
+                name, self.routes[route], score > 1, score, REASONS[reason] if score > 1 else None
+            )
+            for name, route, score, reason in rows
+        ]
 
 
 def departures(

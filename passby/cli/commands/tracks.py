@@ -88,9 +88,9 @@ def classify(
     from central_hub.trajectories.reading import read_tracks
 
     model, tracks = RouteModel.load(model_file), read_tracks(file)
+    results = model.classify(tracks)  # all, since a track may be a piece of another
     if track is not None:
-        tracks = tracks.only(track)
-    results = model.classify(tracks)
+        tracks, results = tracks.only(track), [each for each in results if each.track == track]
     if plot:
         from central_hub.trajectories.plots import plot_explanation, plot_routes
 

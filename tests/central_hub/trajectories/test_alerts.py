@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from central_hub.fusion import fuse
 from central_hub.fusion.corrections import Entry
+from central_hub.store.alerts import alerts_between
 from central_hub.store.database import open_store, transaction
 from central_hub.store.vehicles import put_entry, vehicle_by_id
 from central_hub.store.votes import add_votes
@@ -117,6 +118,23 @@ def test_an_alert_follows_its_vehicle_through_corrections_and_restarts(tmp_path)
         assert said(driven(BRAKING)) == [("hard_braking", 2, False)]
         assert said(driven(50)) == [("hard_braking", 3, True)]
         assert said(driven(55)) == []
+
+
+@pytest.mark.parametrize(("fainter_db", "standing"), [(12, 1), (0, 9)])
+def test_a_fainter_oncoming_stream_is_no_wrong_way_driver(tmp_path, fainter_db, standing):
+    site, raised = site_at(one_way=True, state_dir=tmp_path), []
+    backward = [(True, fainter_db)] * 8 + [(True, 0)]
+    with closing(open_store(site)) as db, transaction(db):
+        alerting = AlertUpdater(site, db)
+        for at, (is_backward, less_db) in enumerate([(False, 0)] * 30 + backward):
+            sound = {"id": str(at), "width_s": 1.2, "level_db": -30 - less_db - at % 4}
+            add_votes(db, [a_vote(node, **sound) for node in NODES])
+            fields = {"id": str(at), "time": utc(1000 + 9 * at), "votes": (str(at),) * 8}
+            vehicle = driven(50, "backward" if is_backward else "forward", **fields)
+            put_entry(db, Entry(vehicle, (), 1000))
+            raised += [alert.id for alert in alerting.advance(()) if not alert.withdrawn]
+        assert len(alerts_between(db, 0, 2000)) == standing
+    assert (raised[0], raised[-1], "37" in raised) == ("30", "38", not fainter_db)
 
 
 def test_the_hub_learns_from_its_own_store(tmp_path):

@@ -166,3 +166,13 @@ def test_real_motorway_lanes_are_told_apart(data):
     even = np.array(tracks.names, int) % 2 == 0
     predictions = train_routes(tracks.where(even)).model.classify(tracks.where(~even))
     assert np.mean(np.array([v.label for v in predictions]) == tracks.where(~even).labels) >= 0.97
+
+
+def test_the_pieces_of_a_split_track_are_normal_only_if_one_follows_the_other(read):
+    model = train_routes(read(traffic(1))).model
+    frames, points = drive(ROUTES["turn $"], np.random.default_rng(3), 40)
+    for delay, abnormal in (0, False), (500, True):
+        pieces = [("", frames[:9], points[:9]), ("", frames[11:20] + delay, points[11:20])]
+        predictions = model.classify(read([*pieces, ("", frames[20:] + delay, points[20:])]))
+        assert [each.abnormal for each in predictions] == [abnormal] * 3
+        assert abnormal or {each.label for each in predictions} == {"turn $"}
