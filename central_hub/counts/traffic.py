@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from central_hub.counts.classing import Classing
 from central_hub.counts.coverage import Intervals, merge_intervals, without
+from central_hub.counts.deafness import silent_days
 from central_hub.counts.interruptions import Uncounted, stops_of_flow
 from central_hub.counts.resolution import Resolutions, resolutions_within
 from roadside.arrays import Ints
@@ -77,6 +78,7 @@ class ObservedTraffic:
         times_s, headings = free.vehicles["time_s"], free.vehicles["heading"]
         # Each direction alone. A vehicle whose direction is unknown may belong to either.
         stops = [stops_of_flow(times_s[headings != other], self.observed) for other in (0, 1)]
+        stops.append(silent_days(self.vehicles["time_s"], self.observed))
         stopped = without(merge_intervals(np.vstack(stops)), uncounted.all)
         stopped = stopped[stopped[:, 1] - stopped[:, 0] >= _LEAST_STOP_S]
         masked = without(uncounted.all, uncounted.queues)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from central_hub.counts.coverage import Intervals, merge_intervals
-from central_hub.counts.deafness import while_hearing
+from central_hub.counts.deafness import SILENCE_REACH_S, while_hearing
 from central_hub.counts.first_coverage import FIRST_FUSION, observed_by_first_fusion
 from central_hub.counts.interruptions import AFTER_S, BEFORE_S
 from central_hub.counts.local_time import HOUR_S
@@ -22,6 +22,7 @@ from central_hub.store.listening import listening_between
 from central_hub.store.queues import uncounted_between
 from central_hub.store.resolutions import resolutions_of
 from central_hub.store.windows import crowded_between
+from roadside.arrays import Interval
 from roadside.site import Site
 
 
@@ -30,9 +31,9 @@ def read_traffic(
 ) -> ObservedTraffic:
     labels: dict[str, int] = {}
     content, codes = bytearray(), [np.empty(0, np.uint16)]
-    around = start_s - BEFORE_S, end_s + AFTER_S
     db.execute("SAVEPOINT one_view")
     try:
+        around = _with_context(db, start_s, end_s)
         for own_labels, vehicles in _pieces(db, *around):
             shared = [labels.setdefault(label, len(labels)) for label in own_labels]
             codes.append(np.array(shared, np.uint16)[vehicles["label"]])
@@ -68,6 +69,15 @@ def pack_hour(db: sqlite3.Connection, hour: int) -> None:
         labels, vehicles = _from_rows(db, hour * HOUR_S, (hour + 1) * HOUR_S)
         row = hour, json.dumps(labels), vehicles.tobytes()
         db.execute("INSERT INTO packed_hours VALUES (?, ?, ?)", row)
+
+
+def _with_context(db: sqlite3.Connection, start_s: float, end_s: float) -> Interval:
+    """What must be read to know whether the period was observed. A silence needs more."""
+    from_s, until_s = start_s - SILENCE_REACH_S, end_s + SILENCE_REACH_S
+    query = "SELECT {}(time_s) FROM vehicles WHERE time_s >= ? AND time_s < ? AND NOT withdrawn"
+    [(last_s,)] = db.execute(query.format("max"), (float(from_s), float(start_s)))
+    [(next_s,)] = db.execute(query.format("min"), (float(end_s), float(until_s)))
+    return min(start_s - BEFORE_S, last_s or from_s), max(end_s + AFTER_S, next_s or until_s)
 
 
 def _listened_between(

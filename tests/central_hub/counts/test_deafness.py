@@ -5,7 +5,7 @@ import pytest
 
 from central_hub.counts.resolution import gap_of_layout
 from central_hub.store.bins import bins_between
-from central_hub.store.database import open_store
+from central_hub.store.database import open_store, transaction
 from central_hub.store.traffic import read_traffic
 from central_hub.store.votes import add_votes
 from central_hub.workers.counting import VehicleUpdater
@@ -13,7 +13,7 @@ from central_hub.workers.counts import BinUpdater
 from passby.offline import site_replay
 from testkit.hubs import write_site
 from testkit.made_votes import make_traffic, make_votes
-from tests.inputs.store_rows import epoch, store_listening
+from tests.inputs.store_rows import epoch, store_listening, store_vehicle
 
 NOON = epoch("2026-06-01T12:00Z")
 
@@ -61,3 +61,16 @@ def test_a_replay_finds_a_node_deaf_when_the_hub_does(hub, monkeypatch):
     stored = read_traffic(db, site, NOON, NOON + 2700)
     assert np.array_equal(replayed.observed, stored.observed)
     assert replayed.resolutions[1:] == stored.resolutions[1:] != []
+
+
+@pytest.mark.parametrize(("hours", "observed_s"), [(23, 900), (25, 0)])
+def test_a_whole_day_with_no_vehicle_is_not_observed(tmp_path, hours, observed_s):
+    site, _ = write_site(tmp_path, "port = 1", nodes=1)
+    with closing(open_store(site)) as db, transaction(db):
+        store_listening(db, "n1", NOON - 900, NOON + 3600 * hours + 900)
+        for time_s in NOON - 1, NOON + 3600 * hours + 1:
+            store_vehicle(db, time_s)
+        for start_s in NOON, NOON + 36_000, NOON + 3600 * hours - 900:
+            traffic = read_traffic(db, site, start_s, start_s + 900)
+            assert np.diff(traffic.observed).sum() == observed_s
+        assert len(read_traffic(db, site, NOON - 900, NOON + 200_000).vehicles) == 2
