@@ -9,7 +9,7 @@ head of one track joined to the tail of another.
 """
 
 from dataclasses import replace
-from math import log
+from math import isqrt, log
 
 import numpy as np
 
@@ -33,7 +33,7 @@ SEED_NEIGHBOURS = 3  # so a track starts even if every second and third node mis
 SEED_PARTNERS = 6  # on either side in time
 SEED_NODES = 6, 12  # tracks start at the first so many nodes, and at about so many further on
 FEW_NODES = 3
-MOST_PIECES = 100  # of tracks, to be joined at a stop
+MOST_PIECES, MOST_JOINS = 100, 80_000  # any two pieces of tracks may join at a stop, at any node
 LEAST_STOP_VOTES = 4  # two on either side
 SPEED_STEP = 0.2  # between the speeds that a lone vote is tried at, as a logarithm
 _SLOWNESSES = np.exp(np.arange(log(FASTEST_S_PER_M), log(SLOWEST_S_PER_M), SPEED_STEP))
@@ -76,9 +76,8 @@ def find_stops(batch: Detections, among: Flags) -> Tracks:
     """The slowness of each is that of its quicker part."""
     pieces = find_tracks(batch, among, whole=False)
     pieces = pieces[np.flatnonzero(np.abs(pieces.slowness) > FASTEST_S_PER_M)]
-    pieces = pieces[
-        (pieces.cost - 3 * pieces.hits.sum(axis=0)).argsort(kind="stable")[:MOST_PIECES]
-    ]
+    most = min(MOST_PIECES, isqrt(MOST_JOINS // len(batch.nodes)))
+    pieces = pieces[(pieces.cost - 3 * pieces.hits.sum(axis=0)).argsort(kind="stable")[:most]]
     before = pieces.hits.cumsum(axis=0)[:-1, :, None]
     after = (pieces.hits.sum(axis=0) - pieces.hits.cumsum(axis=0))[:-1, None]
     way = np.sign(pieces.slowness)
@@ -86,6 +85,11 @@ def find_stops(batch: Detections, among: Flags) -> Tracks:
     joins = (before > 1) & (after > 1) & (way == way[:, None]) & (step_s > 0)
     joins &= (step_s < LONGEST_STOP_S) & ~np.eye(len(pieces), dtype=np.bool_)
     stop, head, tail = np.nonzero(joins & (before + after > np.count_nonzero(batch.counts) / 2))
+    # Most joins repeat another, so those are dropped before their tracks are made.
+    sums = _codes(pieces).cumsum(axis=0)
+    prints = (sums[stop, head] + sums[-1, tail] - sums[stop, tail]) * way[head]
+    firsts = np.unique(prints, return_index=True)[1]
+    stop, head, tail = stop[firsts], head[firsts], tail[firsts]
     in_head = batch.rows <= stop
     slowness = way[head] * np.abs(pieces.slowness[[head, tail]]).min(axis=0)
     tracks = Tracks.unfitted(
@@ -181,5 +185,10 @@ def _distinct(batch: Detections, tracks: Tracks, least_hits: int = 0) -> Tracks:
 
 def fingerprints(tracks: Tracks) -> Floats:
     """Equal for tracks with the same peaks and direction."""
+    return _codes(tracks).sum(axis=0) * np.sign(tracks.slowness)
+
+
+def _codes(tracks: Tracks) -> Indices:
+    """A random number for each peak that a track hits."""
     codes = np.random.default_rng(0).integers(2**40, size=tracks.peaks.max(initial=0) + 1)
-    return (codes[tracks.peaks] * tracks.hits).sum(axis=0) * np.sign(tracks.slowness)
+    return codes[tracks.peaks] * tracks.hits
