@@ -19,7 +19,8 @@ _Z = 1.645
 _SHORT_S, _CLOSE_S, _NEAR_S = 1.8, 3.0, 8.0
 # These were fitted to scenes like those of `python -m benchmarks estimates`, with other seeds.
 _PRIOR_HEADWAYS = 10.0
-_MOST_PER_SHORT, _PRIOR_SHORT = 2.5, 0.3
+_SLOWNESS_EXPONENT = 0.3
+_MOST_PER_SHORT, _PRIOR_SHORT = 3.3, 0.3  # for each second of the gap
 _STRAY_SHARE = 0.04  # vehicles that are missed or false by chance
 _SITE_SD = 0.03  # how much sites differ, as a share of the count
 _HIDDEN_SD = 0.45  # the same, as a share of the hidden vehicles
@@ -57,7 +58,7 @@ class Estimates:
         if (is_paired := is_paired & (gap_s == MICROPHONE_GAP_S)).any():
             gap_s = np.where(is_paired, _pair_gaps_s(traffic.vehicles, firsts), gap_s)
             doubles = is_paired * _possible_axles(traffic.vehicles, firsts)
-        hidden = np.minimum(np.nan_to_num(gap_s) * _hidden_per_second(times_s, firsts), heard)
+        hidden = np.minimum(_hidden(times_s, firsts, np.nan_to_num(gap_s)), heard)
         crowded = np.add.reduceat(traffic.vehicles["crowded"], firsts, dtype=int)
         passed, (chance, doubt) = heard + hidden, _variances(heard, hidden, crowded)
         passed, doubt = passed - _DOUBLE_SHARE * doubles, doubt + (_DOUBLE_SD * doubles) ** 2
@@ -120,8 +121,8 @@ def _possible_axles(vehicles: Vehicles, firsts: Ints) -> Floats:
     return counts
 
 
-def _hidden_per_second(times_s: Floats, firsts: Ints) -> Floats:
-    """For each run of vehicles from one of `firsts`: those hidden by each second of dead time."""
+def _hidden(times_s: Floats, firsts: Ints, gap_s: Floats) -> Floats:
+    """For each run of vehicles from one of `firsts`."""
     headways_s = np.diff(times_s, prepend=0).round(3)
     headways_s[firsts] = np.inf
     short, close, near = (
@@ -133,8 +134,10 @@ def _hidden_per_second(times_s: Floats, firsts: Ints) -> Floats:
     waited_s = np.add.reduceat(headways_s.clip(_CLOSE_S, _NEAR_S), firsts) - _CLOSE_S * heard
     # Slow passes are long, so more of them merge. That shows as a lack of close headways.
     slowness = (near + _PRIOR_HEADWAYS) / (close + _PRIOR_HEADWAYS)
-    # But where hardly any headway is short, drivers keep their distance, and few can hide.
-    return np.minimum(heard * near / waited_s * slowness, _MOST_PER_SHORT * (short + _PRIOR_SHORT))
+    share = gap_s * near / waited_s * slowness**_SLOWNESS_EXPONENT
+    # A hidden vehicle hides others in turn. But where hardly any headway is short, drivers keep
+    # their distance, and few can hide.
+    return np.minimum(heard * share * (1 + share), gap_s * _MOST_PER_SHORT * (short + _PRIOR_SHORT))
 
 
 def _after_tally(
