@@ -72,6 +72,7 @@ class AdvanceScorer:
         if not self._heard:
             skipped = max(0, len(samples) - _CONTEXT_SAMPLES - STEP)
             skipped += -(self._position + skipped) % STEP
+            self._scorer.count = (self._position + skipped) // STEP  # so that it rounds alike
             self._position += len(samples)
             samples = samples[skipped:]
         is_ready = self._heard >= _CONTEXT_SAMPLES
