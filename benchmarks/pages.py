@@ -8,7 +8,7 @@ from testkit.harness import ROOT, Figure
 
 # Pages and their sections, in order. Those with real data come first.
 PAGES = {
-    "counting": ("road", "estimates", "queues", "detection", "survey"),
+    "counting": ("road", "estimates", "queues", "weather", "detection", "survey"),
     "pair": ("pair", "pair_cost"),
     "classes": (
         "classification",

@@ -84,7 +84,7 @@ class _Daemon:
     ) -> None:
         self._running, self._capture = running, capture
         self._sender, self._workers = sender, workers
-        self._monitor = SensorMonitor(capture.sources, running.gate)
+        self._monitor = SensorMonitor(capture.sources, running.gate, running.site.has_lone_node)
         self._clock = SystemClock()
         self._software = version("passby")
         self._started_s = boot_s()

@@ -34,7 +34,8 @@ class HeardRoad:
         votes: list[Vote] = []
         queues = {}
         for node in simulation.site.nodes:
-            pair, finder = node.microphone and node.microphone.pair, QueueFinder()
+            pair = node.microphone and node.microphone.pair
+            finder = QueueFinder(is_alone=simulation.site.has_lone_node)
             blocks = (replace(block, pair=pair) for block in simulation.blocks(node.id, 60))
             passes = passes_in(blocks, ["microphone"], load_gate(), finder)
             votes += Voter(node.id, Model.starter(), run_id=node.id).cast_recorded(passes)

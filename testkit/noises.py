@@ -29,11 +29,6 @@ def _decay(start_s: float, attack_s: float, decay_s: float) -> Samples:
     return np.minimum(since_s / attack_s, 1) * np.exp(-since_s / decay_s)
 
 
-def gusting(random: Generator) -> Samples:
-    """A strength that wanders, faster and less evenly than a vehicle's."""
-    return np.exp(random.uniform(0, 0.3) * _low_noise(random.uniform(1.5, 5), 4, random))
-
-
 def buffeting(random: Generator) -> Samples:
     """Wind on the microphone: a rumble whose strength changes from moment to moment."""
     gusts = 0.5 * _low_noise(0.4, 4, random)

@@ -1,11 +1,17 @@
 """A queue assembled from real engines, and the real sounds that must not be taken for one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from edge_node.detection.events import Samples
+from central_hub.counts.interruptions import Uncounted
+from edge_node.classification.gate_model import load_gate
+from edge_node.detection.counting_rule import CountingRule
+from edge_node.detection.events import Block, Samples
+from edge_node.detection.listener import passes_in
+from edge_node.detection.queues import QueueFinder
 from edge_node.detection.spectra import RATE_HZ, band_power, resample
 from passby.simulator import SimulatedNode, Simulation, Traffic, Trip
 from passby.simulator.mixing import CAR_PEAK_DB, LEVEL_BAND_HZ, Sound, amplitude
@@ -86,3 +92,28 @@ def other_sound(name: str, seconds: float) -> Samples:
     """The clips of one kind in `not_vehicles/`, at one level."""
     clips = [clip_at(row["path"]) for row in listed("not_vehicles") if row["sound"] == name]
     return joined([0.02 * clip / clip.std() for clip in clips if clip.any()], seconds)
+
+
+@cache
+def road_sound(seconds: float, **traffic: Any) -> Samples:
+    scene = Simulation(seconds, 5, Traffic(**traffic), (SimulatedNode("n1", 0.0),))
+    sound = next(scene.blocks("n1", seconds))
+    return resample(sound.samples, sound.rate_hz)
+
+
+def blocks_of(samples: Samples, size: int = 50_000, start_s: float = 0.0) -> Iterator[Block]:
+    for first in range(0, len(samples), size):
+        part = samples[first : first + size].astype(np.float32)
+        yield Block("microphone", part, RATE_HZ, start_s + first / RATE_HZ)
+
+
+def uncounted_in(
+    blocks: Iterable[Block],
+    channels: Iterable[Channel] = ("microphone",),
+    rule: CountingRule | None = None,
+    is_alone: bool = True,
+) -> Uncounted:
+    finder, gate = QueueFinder(is_alone=is_alone), load_gate()
+    gate.rule = rule
+    list(passes_in(blocks, channels, gate, finder))
+    return Uncounted.of(finder.take())

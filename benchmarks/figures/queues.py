@@ -10,7 +10,8 @@ minutes is wrong if it is at least 95% observed and its estimate is over 20% fro
 it was queued for half of its time and has a mean speed over 30 km/h. **Assembled** queues are lines
 of real idling buses from Tampere that stop and go, heard from a cold start. An **idling engine** is
 one of those buses in a loop, 5 or 12 dB under the passes of a simulated road, for the last five of
-ten minutes. In a **silent** queue, slow vehicles are 20 dB quieter than the simulator makes them.
+ten minutes. **City streets** are the 10 s Urbansas clips of the pair's test sites, joined in random
+order. In a **silent** queue, slow vehicles are 20 dB quieter than the simulator makes them.
 The hour that is interrupted in Moers is real: the flow falls from 550 to 50 an hour within minutes,
 and returns as fast. The rule for that was chosen on both lists. [The estimate's
 scenes](#the-estimate-of-hidden-vehicles) show free flow.
@@ -44,6 +45,7 @@ from testkit.queue_scenes import (
 )
 from testkit.real_arrivals import ARRIVAL_FILES
 from testkit.real_clips import clip_at, listed
+from testkit.stereo_clips import SPACING_M, city_street
 
 _FREE_S, _BIN_S = 300, 300
 _ONE = (SimulatedNode("n1", 0.0),)
@@ -74,6 +76,9 @@ def measure() -> Iterator[Figure]:
         "90%",
     )
     yield from map(_idling, (60, 300, 900))
+    streets = [city_street("test", seed, 300) for seed in range(4)]
+    yield _city("One microphone", [street[:, 0] for street in streets])
+    yield _city("A pair", streets, pair_m=SPACING_M)
     for name, file in ARRIVAL_FILES.items():
         yield _real_flow(name.title(), DATA / file)
 
@@ -101,6 +106,14 @@ def _idling(flow: int) -> Figure:
         masked += [*_minutes(without(found.all, found.queues), 600)[5:]]
     what = f"An idling engine beside {flow} an hour: minutes taken for a queue, and only masked"
     return Figure(what, "assembled", f"{sum(queue)} and {sum(masked)} of {len(queue)}", "no queue")
+
+
+def _city(layout: str, streets: list[Samples], **options: float) -> Figure:
+    found = [_uncounted(street, rate_hz=RATE_HZ, **options) for street in streets]
+    queue, either = (np.ravel([_minutes(one[part], 300) for one in found]) for part in (0, 1))
+    what = f"{layout} on city streets: minutes taken for a queue, and only masked"
+    measured = f"{queue.sum()} and {(either & ~queue).sum()} of {len(queue)}"
+    return Figure(what, "assembled", measured, "no queue")
 
 
 def _real_flow(name: str, path: Path) -> Figure:

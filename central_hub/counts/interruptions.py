@@ -1,8 +1,8 @@
 """Time in which the nodes listened, but vehicles cannot be counted. See docs/queues.md.
 
-That is a queue, or else an interruption. In one kind of interruption, a parked engine masks the
-traffic. In the other, a steady flow suddenly stops: the road may be closed, or hold a queue that
-makes no noise, or the microphone may be covered. Sound cannot tell which.
+That is a queue, or else an interruption. In one kind of interruption, noise masks the traffic. In
+the other, a steady flow suddenly stops: the road may be closed, or hold a queue that makes no
+noise, or the microphone may be covered. Sound cannot tell which.
 """
 
 from collections.abc import Iterable

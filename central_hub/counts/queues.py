@@ -5,14 +5,13 @@ from typing import Literal
 
 from central_hub.counts.coverage import Intervals, merge_intervals, without
 from central_hub.counts.interruptions import Uncounted
-from central_hub.fusion.listeners import listeners_of
 from roadside.arrays import Interval, QueueSpell
 from roadside.site import Site
 
 
 def fewest_for_a_queue(site: Site) -> int:
     """A queue is heard at several nodes, and a parked engine at one. It may not reach them all."""
-    nodes = len(listeners_of(site))
+    nodes = len(site.listeners)
     return 1 if nodes < 3 else max(2, nodes // 4)
 
 

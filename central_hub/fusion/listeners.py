@@ -6,16 +6,10 @@ import numpy as np
 
 from central_hub.fusion.odds import chance_of
 from roadside.arrays import Flags, Floats, Indices
-from roadside.site import Node, Site
 
 ListeningTimes = Mapping[str, Sequence[tuple[float, float]]]  # by node, in epoch seconds
 
 REPORT_DUE_S = 15.0  # a node reports its listening every 10 s, so its last report is never current
-
-
-def listeners_of(site: Site) -> list[Node]:
-    """All but those with only a camera. The hub's site file need not name a node's sensors."""
-    return [node for node in site.nodes if node.sensors or not node.camera]
 
 
 def listening_by_second(

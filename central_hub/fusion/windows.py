@@ -30,7 +30,7 @@ from central_hub.fusion.calibration import (
 from central_hub.fusion.carriageway import Carriageways, on_own_road
 from central_hub.fusion.crowding import is_crowded
 from central_hub.fusion.detections import Detections
-from central_hub.fusion.listeners import REPORT_DUE_S, ListeningTimes, listeners_of
+from central_hub.fusion.listeners import REPORT_DUE_S, ListeningTimes
 from central_hub.fusion.motion import SLOWEST_S_PER_M
 from central_hub.fusion.parameters import TUNED, Parameters
 from central_hub.fusion.passages import Passage, describe
@@ -63,7 +63,7 @@ def window_length_s(site: Site) -> int:
 
 
 def _reach_s(site: Site) -> float:
-    nodes = listeners_of(site) or site.nodes
+    nodes = site.listeners or site.nodes
     places_m = [node.position_m for node in nodes]
     places_m += [place.position_m for node in nodes for place in node.formerly]
     return (max(places_m) - min(places_m)) * SLOWEST_S_PER_M + LOOK_BACK_S
@@ -72,7 +72,7 @@ def _reach_s(site: Site) -> float:
 class Fuser:
     def __init__(self, site: Site, tuned: Parameters = TUNED) -> None:
         self._one_way, self._tuned = site.one_way, tuned
-        self._nodes = listeners_of(site) or site.nodes  # a site of cameras still needs windows
+        self._nodes = site.listeners or site.nodes  # a site of cameras still needs windows
         self._node_ids = {node.id for node in self._nodes}
         self._moves = sorted({place.until for node in self._nodes for place in node.formerly})
         self.reach_s, self.window_s = _reach_s(site), window_length_s(site)

@@ -16,7 +16,7 @@ from roadside.labels import UNKNOWN, kind_of
 TITLE = "How the figures were made"
 _QUEUES = "Vehicles in a queue cannot be counted by sound, so that time is not observed."
 _INTERRUPTIONS = (
-    "For {:,} minutes, a steady flow had suddenly stopped or a parked engine hid it, or a whole day"
+    "For {:,} minutes, a steady flow had suddenly stopped or noise hid it, or a whole day"
     " was silent. The road may have been closed or have held a silent queue, or a microphone may"
     " have been deaf. That time is not observed."
 )

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from central_hub.fusion.listeners import listeners_of
 from central_hub.fusion.version import FUSION_VERSION
 from central_hub.fusion.windows import LOOK_BACK_S, Fuser
 from roadside.site import Node, Site
@@ -111,7 +110,7 @@ def nodes_ever(db: sqlite3.Connection, site: Site) -> set[str]:
 
 
 def _to_json(site: Site) -> str:
-    nodes = sorted(listeners_of(site) or site.nodes, key=lambda node: (node.position_m, node.id))
+    nodes = sorted(site.listeners or site.nodes, key=lambda node: (node.position_m, node.id))
     places = [node.model_dump(mode="json", include=_PLACE) for node in nodes]
     return json.dumps({"one_way": site.one_way, "nodes": places})
 

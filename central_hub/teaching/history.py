@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from central_hub.fusion.listeners import listeners_of
 from central_hub.store import lessons
 from central_hub.store.database import transaction
 from central_hub.store.lessons import StoredLesson
@@ -107,7 +106,7 @@ def _is_taken(db: sqlite3.Connection, lesson: StoredLesson) -> bool:
 
 
 def _nodes(site: Site) -> set[str]:
-    return {node.id for node in listeners_of(site)}
+    return {node.id for node in site.listeners}
 
 
 def _result(

@@ -4,7 +4,6 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
-from central_hub.fusion.listeners import listeners_of
 from central_hub.store import lessons
 from central_hub.store.lessons import StoredLesson
 from central_hub.store.tallies import Standing, read_tallies
@@ -97,7 +96,7 @@ def node_rows(db: sqlite3.Connection, site: Site) -> list[NodeRow]:
         _node_row(progress[node.id], newest, outcomes.get(node.id), withdrawn)
         if node.id in progress
         else NodeRow(node.id)
-        for node in listeners_of(site)
+        for node in site.listeners
     ]
 
 

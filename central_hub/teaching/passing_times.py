@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from central_hub.fusion.listeners import listeners_of
 from central_hub.teaching.matching import Matching
 from roadside.messages.teaching import MAX_LABELS
 from roadside.messages.vehicle import Vehicle
@@ -18,7 +17,7 @@ def passing_times(matchings: Sequence[Matching], site: Site) -> dict[str, Runs]:
     directions = {tap.direction for matching in matchings for tap in matching.taps}
     if len(directions) == 1 and None not in directions and not site.one_way:
         return {}  # this would teach a node to ignore the other lane
-    if not (nodes := listeners_of(site)):
+    if not (nodes := site.listeners):
         return {}
     places_m = [node.position_m for node in nodes]
     middle_m = (min(places_m) + max(places_m)) / 2

@@ -6,7 +6,6 @@ counts only if it still shows with each node left out in turn.
 
 from collections.abc import Callable, Collection, Iterable
 
-from central_hub.fusion.listeners import listeners_of
 from central_hub.trajectories import manoeuvres
 from central_hub.trajectories.manoeuvres import CRUISING_KMH, Manoeuvre, Trace
 from central_hub.trajectories.normal_driving import LEAST_TRACES, NormalDriving
@@ -78,7 +77,7 @@ class AlertDetector:
         self, vehicle: Vehicle, faulty: Collection[str], unheard: Collection[str] = ()
     ) -> Trace | None:
         """None unless enough healthy nodes heard it."""
-        healthy = {node.id for node in listeners_of(self._site)}.difference(faulty)
+        healthy = {node.id for node in self._site.listeners}.difference(faulty)
         needed = min(max(DETECTING_SHARE * len(healthy), LEAST_NODES), ENOUGH_NODES, len(healthy))
         trace = Trace.of(self._site, vehicle, {*faulty, *unheard})
         is_enough = len(healthy.intersection(vehicle.nodes).difference(unheard)) >= needed

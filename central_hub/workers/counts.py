@@ -16,7 +16,6 @@ from central_hub.counts.bin_table import BinTable, streams_of
 from central_hub.counts.classing import Classing
 from central_hub.counts.fiware import observations
 from central_hub.counts.local_time import DAY_S, HOUR_S, bin_edges
-from central_hub.fusion.listeners import listeners_of
 from central_hub.hub import Hub
 from central_hub.store import bins, listening, windows
 from central_hub.store.database import transaction
@@ -108,7 +107,7 @@ class BinUpdater:
         since_s = now_s - LONGEST_WAIT_S
         by_node = listening.listening_between(self._db, since_s, now_s)
         ends_s = {node: max(end_s for _, end_s in own) for node, own in by_node.items()}
-        listeners = listeners_of(self._site)
+        listeners = self._site.listeners
         reported_s = min((ends_s.get(node.id, since_s) for node in listeners), default=since_s)
         unfused_s = windows.next_due(self._db, -math.inf, now_s, self._hold_s)
         return min(reported_s, now_s if unfused_s is None else unfused_s) - self._reach_s

@@ -5,7 +5,6 @@ import time
 
 from central_hub.counts.coverage import merge_intervals
 from central_hub.counts.local_time import DAY_S
-from central_hub.fusion.listeners import listeners_of
 from central_hub.hub import Hub
 from central_hub.store import alerts
 from central_hub.store.database import transaction
@@ -73,7 +72,7 @@ class QueueAlerts:
     def _alert(self, former: Alert | None, from_s: float, until_s: float, now_s: float) -> Alert:
         if not (has_ended := now_s - until_s > ENDED_AFTER_S):
             self._open_ends_s.add(until_s)
-        nodes = sorted(listeners_of(self._site) or self._site.nodes, key=lambda n: n.position_m)
+        nodes = sorted(self._site.listeners or self._site.nodes, key=lambda n: n.position_m)
         lasted = f"a queue of {(until_s - from_s) / 60:.0f} minutes, in which nothing was counted"
         return Alert(
             id=former.id if former else f"queue-{from_s:.0f}",

@@ -18,9 +18,9 @@ from roadside.site.sensors import Channel
 
 
 class SensorMonitor:
-    def __init__(self, channels: Collection[Channel], gate: Gate) -> None:
+    def __init__(self, channels: Collection[Channel], gate: Gate, is_alone: bool = True) -> None:
         self.health = {channel: SensorHealth() for channel in channels}
-        self.queues = QueueFinder(gate.site.profile)
+        self.queues = QueueFinder(gate.site.profile, is_alone)
         self._listener = Listener(channels, gate, self.queues)
         self._closed: list[Interval] = []
         self._since_s = self._until_s = self._reported_s = -math.inf

@@ -30,6 +30,9 @@ _ENGINE, _TYRES, _LINES = (
 _BESIDE = 4  # a line is compared with the bins this far to each side
 _SLOPE_FRAMES = 3  # 1.1 s
 _MAINS_HZ = np.array([[50], [60]])
+# These limits, and those in `is_slow` and `has_engines`, were chosen on simulated queues, on queues
+# assembled from the buses of half the Tampere recordists, and on rain, wind and other sounds.
+FAINTEST_DB, _FAINT_DB, _LOUD_DB = -22.0, -14.0, -8.0  # the floor, against the usual pass
 
 
 @dataclass
@@ -55,6 +58,12 @@ class Stretch:
         powers = power_spectra(self.samples, _WINDOW)
         levels_db = [_decibels(powers[:, band].sum(axis=1)) for band in (_ENGINE, _TYRES)]
         return np.column_stack([*levels_db, powers[:, _LINES] + np.float32(SILENCE)])
+
+    def drowns(self, pass_db: float) -> bool:
+        """Whether the tyres' band is as loud as this for most of the time."""
+        if len(self.samples) < STRETCH_SAMPLES or quantiles(self.levels_db, 0.5)[0] < pass_db:
+            return False
+        return quantiles(self.frames[:, 1], 0.5)[0] >= pass_db
 
     @cached_property
     def peaks(self) -> Floats32:
@@ -97,6 +106,34 @@ def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
 def engine_lines(stretches: Sequence[Stretch]) -> EngineLines:
     peaks = np.hstack([stretch.peaks for stretch in stretches])
     return EngineLines(*map(_lines, peaks[:, :, ~_near_mains_hum(peaks[0].mean(axis=0))]))
+
+
+def is_slow(noise: EngineNoise, clear_passes: int) -> bool:
+    """Clear passes may be in the other lane, but then the rest must leave no doubt."""
+    if clear_passes > 2 and noise.bass_db < (4.0 if noise.drift_db < 1.4 else 6.5):
+        return False
+    return (
+        -1.0 <= noise.bass_db <= 17.0
+        and 2.0 <= noise.swing_db <= 14.0
+        and noise.flutter_db <= 5.0
+        and noise.slope_db <= 2.3
+    )
+
+
+def has_engines(
+    noise: EngineNoise, lines: EngineLines, swells: int, loudness_db: float | None
+) -> bool:
+    """Strong harmonics are enough. Other signs count only in steady sound that is near."""
+    if loudness_db is not None and loudness_db < _FAINT_DB:
+        return lines.lines_db2 >= 5.0 and loudness_db >= FAINTEST_DB
+    if lines.lines_db2 >= 3.8:
+        return True
+    if noise.swing_db > 9.0 or noise.bass_db < 2.0:
+        return False
+    if lines.weak_lines >= 0.01 and (noise.drift_db >= 0.45 or swells >= 2):
+        return True  # noise alone gives 0, with a deviation of 0.003
+    is_loud = loudness_db is not None and loudness_db >= _LOUD_DB
+    return is_loud and noise.swing_db <= 7.0 and 0.48 <= noise.drift_db <= 1.1
 
 
 def line_pattern(stretches: Sequence[Stretch]) -> Floats32:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 from edge_node.detection.counting_rule import CountingRule, ScoredCandidate
 from edge_node.detection.networks import Layers, PassNetwork, run
@@ -13,8 +14,16 @@ from edge_node.detection.site_profile import SiteContext, sigmoid
 # traffic some vehicles always hide, so a doubtful candidate counts. With no traffic most candidates
 # are weather, so one needs more, and more again by as much as it fails to sound like a vehicle.
 IN_TRAFFIC, WITHOUT_TRAFFIC, SOUNDS_LIKE_A_VEHICLE = -0.55, 1.5, 2.0
-# A pass this certain shows traffic at once. Each later candidate keeps a share of that evidence.
-CERTAIN, CERTAIN_KEPT = 5.0, 0.8
+# Weather brings doubtful candidates, and no clear ones. So each clear one shows that two doubtful
+# ones are traffic too. With none of either, as at a start, traffic is a little likelier than not.
+CLEAR, DOUBTFUL_PER_CLEAR, TRAFFIC_AT_FIRST = 3.0, 2.0, 0.6
+_KEPT = 0.9  # of each count, with every new candidate of either kind
+
+
+class Decision(NamedTuple):
+    time_s: float
+    is_pass: bool
+    certainty: float  # the probability that the candidate is a vehicle of its own
 
 
 class Gate:
@@ -34,18 +43,22 @@ class Gate:
         # The latest candidates, rejected ones too, for whoever wants to take them from the left.
         self.scored: deque[ScoredCandidate] = deque(maxlen=256)
         self._layers = layers
-        self._after_certain = 0.0
+        self._clear = self._doubtful = 0.0
 
-    def certainty(self, time_s: float, peak: Peak) -> float | None:
-        """The probability that the candidate is a vehicle of its own; None if it is rejected."""
+    def decide(self, time_s: float, peak: Peak) -> Decision:
         assert peak.evidence
-        traffic = max(self.site.profile.traffic, self._after_certain)
+        lately = (DOUBTFUL_PER_CLEAR * self._clear + TRAFFIC_AT_FIRST) / (self._doubtful + 1)
+        traffic = max(self.site.profile.traffic, min(lately, 1))
         strict = WITHOUT_TRAFFIC + max(SOUNDS_LIKE_A_VEHICLE - float(peak.evidence.logits[1]), 0)
         row, traits = self.site.compare(time_s, peak.evidence)
         threshold = traffic * IN_TRAFFIC + (1 - traffic) * strict
         logit = run(self._layers, row[None]).item()
-        self._after_certain = 1.0 if logit > CERTAIN else self._after_certain * CERTAIN_KEPT
+        if logit > IN_TRAFFIC:
+            self._clear = _KEPT * self._clear + (logit > CLEAR)
+            self._doubtful = _KEPT * self._doubtful + (logit <= CLEAR)
         candidate = ScoredCandidate(time_s, logit - threshold, traits)
         self.scored.append(candidate)
         margin = self.rule.logit(candidate) if self.rule else candidate.margin
-        return round(sigmoid(margin + threshold), 3) if margin > 0 else None
+        # A rule sees no margin under a limit, so it would make much of the faintest candidates.
+        taught = margin + threshold if margin > 0 else min(margin + threshold, logit)
+        return Decision(time_s, margin > 0, round(sigmoid(taught), 3))

@@ -100,12 +100,15 @@ class Listener:
     def _release(self) -> list[Pass]:
         reached_s = (stream.end_s if stream else -math.inf for stream in self._working.values())
         ready_s = min(reached_s, default=math.inf) - EXCERPT_S / 2
-        passes = []
+        passes, decisions = [], []
         sounds, vibrations = self._waiting["microphone"], self._waiting["geophone"]
         while sounds and sounds[0][0] < ready_s:
             time_s, peak = sounds.popleft()
-            certainty = None if peak.movement else self._gate.certainty(time_s, peak)
-            if (certainty or peak.movement) and "microphone" in (excerpt := self._cut(time_s)):
+            is_pass, certainty = True, None
+            if not peak.movement:
+                decisions.append(self._gate.decide(time_s, peak))
+                _, is_pass, certainty = decisions[-1]
+            if is_pass and "microphone" in (excerpt := self._cut(time_s)):
                 since_s = time_s - self._sounds_s[-1] if self._sounds_s else math.inf
                 passes.append(_pass(time_s, peak, excerpt, since_s, certainty))
                 self._sounds_s.append(time_s)
@@ -121,7 +124,8 @@ class Listener:
                     passes.append(_pass(time_s, peak, {"geophone": vibration}))
         self._drop_old(self.settled_s())
         if self._queues:
-            self._queues.advance(passes, self.settled_s(["microphone"]))
+            self._queues.has_geophone = "geophone" in self._working
+            self._queues.advance(passes, decisions, self.settled_s(["microphone"]))
         return passes
 
     def _cut(self, time_s: float) -> Excerpt:

@@ -4,7 +4,6 @@ import queue
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 
-from central_hub.fusion.listeners import listeners_of
 from central_hub.store.database import open_store, store_path
 from central_hub.store.votes import latest_votes
 from passby.checks.board import Meters, broker_result, check_node
@@ -107,7 +106,7 @@ def check_traffic(
         yield CheckResult("traffic", "warning", detail, remedy)
     else:
         detail = f"{count} vehicles show no installation mistake"
-        if len({node.position_m for node in listeners_of(site)}) < LEAST_PLACES:
+        if len({node.position_m for node in site.listeners}) < LEAST_PLACES:
             detail += f", but checking positions needs nodes at {LEAST_PLACES} places"
         yield CheckResult("traffic", "ok", detail)
 

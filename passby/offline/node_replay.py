@@ -46,9 +46,11 @@ def block_votes(
     model_file: Path | None,
     start_epoch_s: float,
     time: ReplayedTime,
+    is_alone: bool = True,
 ) -> Iterator[Vote]:
     """A node does not listen after its sound ends, nor while its sensors are dead."""
-    model, coverage, finder = model_for(model_file, channels), FileCoverage(), QueueFinder()
+    model, coverage = model_for(model_file, channels), FileCoverage()
+    finder = QueueFinder(is_alone=is_alone)
 
     def measured() -> Iterator[Block]:
         for block in blocks:

@@ -74,7 +74,7 @@ def _heard(
 ) -> tuple[list[Vote], dict[str, list[Interval]], dict[str, list[QueueSpell]]]:
     """The votes; and for each node, when it listened and when it could not count."""
     nodes = _with_models(site, models)
-    work = partial(_votes_of, start_epoch_s=start_epoch_s)
+    work = partial(_votes_of, start_epoch_s=start_epoch_s, is_alone=site.has_lone_node)
     heard = list(on_all_cores(work, nodes, feedback.progress))
     listening = {node.id: own for node, (_, own, _) in zip(nodes, heard, strict=True)}
     queueing = {node.id: own for node, (_, _, own) in zip(nodes, heard, strict=True)}
@@ -101,8 +101,10 @@ def recorded_nodes(site: Site) -> list[Node]:
 
 
 def _votes_of(
-    node: Node, start_epoch_s: float
+    node: Node, start_epoch_s: float, is_alone: bool
 ) -> tuple[list[Vote], list[Interval], list[QueueSpell]]:
     blocks, time = recorded_blocks(node.sensors), ReplayedTime()
-    votes = list(block_votes(blocks, node.sensors, node.id, node.model, start_epoch_s, time))
+    votes = list(
+        block_votes(blocks, node.sensors, node.id, node.model, start_epoch_s, time, is_alone)
+    )
     return votes, time.observed.tolist(), time.spells

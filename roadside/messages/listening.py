@@ -23,4 +23,4 @@ class Listening(Message):
     monotonic_s: float | None = Field(default=None, description="`time` on the boot clock.")
     clock_set: bool = Field(default=True, description="False if the node's clock was not set.")
     queue: bool = Field(default=False, description="It heard a queue, and so could not count.")
-    masked: bool = Field(default=False, description="It could not count for a parked engine.")
+    masked: bool = Field(default=False, description="Noise kept it from counting.")

@@ -92,6 +92,15 @@ class Site(Section):
         return self
 
     @property
+    def listeners(self) -> list[Node]:
+        """All but those with only a camera. The hub's site file need not name a node's sensors."""
+        return [node for node in self.nodes if node.sensors or not node.camera]
+
+    @property
+    def has_lone_node(self) -> bool:
+        return len(self.listeners) == 1
+
+    @property
     def pair_lanes_m(self) -> tuple[float, ...] | None:
         """None unless the only microphone is a pair. Empty if its lanes are not given."""
         microphones = [node.microphone for node in self.nodes if node.microphone]

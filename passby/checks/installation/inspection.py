@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from central_hub.fusion import fuse
-from central_hub.fusion.listeners import listeners_of
 from passby.checks.installation.gains import find_gain_mistakes
 from passby.checks.installation.places import Timings
 from passby.checks.result import Mistake
@@ -27,7 +26,7 @@ class Inspection:
 
 def inspect_site(site: Site, votes: Sequence[Vote]) -> Inspection:
     """Only votes since a node was last moved count. With few vehicles, only silence shows."""
-    site = site.model_copy(update={"nodes": tuple(listeners_of(site) or site.nodes)})
+    site = site.model_copy(update={"nodes": tuple(site.listeners or site.nodes)})
     moves = [place.until for node in site.nodes for place in node.formerly]
     votes = [vote for vote in votes if all(vote.time >= move for move in moves)]
     vehicles = fuse(site, votes)

@@ -170,7 +170,7 @@ def test_any_bursts_silences_and_gaps_give_valid_votes_in_order(pieces):
         stream.append(Block(channel, samples, RATE_HZ / 4, ends_s[channel] + gap_s))
         ends_s[channel] += gap_s + len(samples) / (RATE_HZ / 4)
     gate = load_gate()
-    gate.certainty = lambda *candidate: Gate.certainty(gate, *candidate) or 0.5
+    gate.decide = lambda *candidate: Gate.decide(gate, *candidate)._replace(is_pass=True)
     passes = passes_in(stream, ends_s, gate)
     times_s = [vote.offset_s for vote in votes_on(passes, "n1", Model.starter())]
     assert times_s == sorted(times_s)

@@ -98,7 +98,7 @@ def test_a_faulty_pair_says_so_and_counts_with_one_microphone(fault, damage):
     working = Block("microphone", tracks()[int(fault == "first_silent")], RATE_HZ, 0.0)
     alone = [one.time_s for one in passes_in([working], ["microphone"], load_gate())]
     assert [one.time_s for one in passes] == pytest.approx(alone, abs=0.1)
-    assert score(LONE_S, alone).recall >= 0.75
+    assert score(LONE_S, alone).recall >= (0.75 if fault == "first_silent" else 1)
     assert {(one.pair_fault, one.movement) for one in passes} == {(fault, None)}
     assert all(one.excerpt["microphone"].std() > 1e-3 for one in passes)
 

@@ -1,41 +1,25 @@
-from functools import cache
-
 import numpy as np
 import pytest
 
+import passby
 from central_hub.counts.interruptions import Uncounted
-from edge_node.classification.gate_model import load_gate
-from edge_node.detection.events import Block
-from edge_node.detection.listener import passes_in
-from edge_node.detection.queues import QueueFinder
-from edge_node.detection.spectra import RATE_HZ, resample
-from passby.simulator import SimulatedNode, Simulation, Traffic
+from edge_node.detection.spectra import RATE_HZ
 from passby.simulator.mixing import frequencies_hz, noise
-from testkit.queue_scenes import VALIDATION, assembled_queue, idling_clips, joined
+from testkit.queue_scenes import (
+    VALIDATION,
+    assembled_queue,
+    blocks_of,
+    idling_clips,
+    joined,
+    road_sound,
+    uncounted_in,
+)
 from testkit.real_clips import clip_at, listed
-
-
-@cache
-def road(seconds, **traffic):
-    scene = Simulation(seconds, 5, Traffic(**traffic), (SimulatedNode("n1", 0.0),))
-    sound = next(scene.blocks("n1", seconds))
-    return resample(sound.samples, sound.rate_hz)
+from testkit.stereo_clips import SPACING_M, city_street
 
 
 def queue_sound():
-    return road(200, flow=900, queue_s=(0, 900))[20 * RATE_HZ : -20 * RATE_HZ]
-
-
-def blocks_of(samples, size=50_000, start_s=0.0):
-    for first in range(0, len(samples), size):
-        part = samples[first : first + size].astype(np.float32)
-        yield Block("microphone", part, RATE_HZ, start_s + first / RATE_HZ)
-
-
-def uncounted_in(blocks):
-    finder = QueueFinder()
-    list(passes_in(blocks, ["microphone"], load_gate(), finder))
-    return Uncounted.of(finder.take())
+    return road_sound(200, flow=900, queue_s=(0, 900))[20 * RATE_HZ : -20 * RATE_HZ]
 
 
 def queues_in(blocks):
@@ -50,7 +34,7 @@ def test_a_recording_that_is_all_queue_is_flagged_from_end_to_end_at_any_gain(ga
 
 
 def test_a_queue_amid_free_flow_is_found_alike_with_blocks_of_any_size():
-    free = road(120, flow=900)
+    free = road_sound(120, flow=900)
     sound = np.r_[free, queue_sound(), free]
     [[start_s, end_s]] = found = queues_in(blocks_of(sound, len(sound)))
     assert 85 <= start_s <= 120
@@ -59,7 +43,7 @@ def test_a_queue_amid_free_flow_is_found_alike_with_blocks_of_any_size():
 
 
 def test_a_wait_of_a_minute_is_no_queue():
-    free = road(120, flow=900)
+    free = road_sound(120, flow=900)
     assert not queues_in(blocks_of(np.r_[free, queue_sound()[: 55 * RATE_HZ], free]))
 
 
@@ -70,7 +54,7 @@ def test_a_queue_heard_in_short_files_does_not_cover_the_time_between_them():
 
 
 def test_dense_free_flow_is_no_queue():
-    assert not queues_in(blocks_of(road(150, flow=1200, backward_flow=1200)))
+    assert not queues_in(blocks_of(road_sound(150, flow=1200, backward_flow=1200)))
 
 
 @pytest.mark.parametrize("mains_hz", [0, 50, 60])
@@ -95,7 +79,7 @@ def test_real_engines_that_stand_still_are_a_queue_from_a_cold_start(data, seed)
 
 
 def test_an_engine_that_idles_by_a_quiet_road_masks_it_but_is_no_queue(data):
-    quiet, engine = road(360, flow=60).copy(), joined(idling_clips(VALIDATION)[:1], 140)
+    quiet, engine = road_sound(360, flow=60).copy(), joined(idling_clips(VALIDATION)[:1], 140)
     quiet[-len(engine) :] += 0.02 * engine
     uncounted = uncounted_in(blocks_of(quiet))
     [[start_s, end_s]] = uncounted.all
@@ -103,14 +87,32 @@ def test_an_engine_that_idles_by_a_quiet_road_masks_it_but_is_no_queue(data):
 
 
 def test_a_queue_that_moves_is_a_queue_on_a_quiet_road_too():
-    quiet = road(360, flow=60)[: 220 * RATE_HZ]
+    quiet = road_sound(360, flow=60)[: 220 * RATE_HZ]
     [[start_s, end_s]] = queues_in(blocks_of(np.r_[quiet, queue_sound()]))
     assert (180 < start_s < 240, end_s) == (True, 380)
 
 
 def test_real_rain_and_wind_beside_a_quiet_road_are_no_queue(data):
-    quiet = road(120, flow=60)
+    quiet = road_sound(120, flow=60)
     for row in listed("ambience"):
         if row["sound"] in ("rain", "wind", "crickets"):
             weather = joined([clip_at(row["path"])], 120)
-            assert not queues_in(blocks_of(quiet + weather * quiet.std() / weather.std())), row
+            sound = quiet + weather * quiet.std() / weather.std()
+            votes = passby.detect(sound, rate_hz=RATE_HZ)
+            uncounted = Uncounted.of(votes.spells)
+            assert not len(uncounted.queues), row
+            assert len(uncounted.all) <= (len(votes) != 1), "only a wrong count may be masked"
+
+
+def test_an_engine_that_idles_while_traffic_goes_on_passing_is_no_queue(data):
+    busy, engine = road_sound(480, flow=300).copy(), joined(idling_clips(VALIDATION)[:1], 240)
+    busy[-len(engine) :] += 0.01 * engine
+    uncounted = uncounted_in(blocks_of(busy))
+    assert (len(uncounted.all), len(uncounted.queues)) == (1, 0)
+
+
+@pytest.mark.parametrize("pair_m", [None, SPACING_M])
+def test_real_city_streets_are_no_queue(data, pair_m):
+    street = city_street("validation", 1, 300)
+    votes = passby.detect(street if pair_m else street[:, 0], rate_hz=RATE_HZ, pair_m=pair_m)
+    assert not len(Uncounted.of(votes.spells).queues)

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from edge_node.detection.counting_rule import CountingRule
+from edge_node.detection.events import Block
+from edge_node.detection.gate import Decision
+from edge_node.detection.masking import MaskingFinder
+from edge_node.detection.spectra import RATE_HZ, band_power
+from passby.simulator.mixing import CAR_PEAK_DB, LEVEL_BAND_HZ, amplitude
+from testkit.queue_scenes import blocks_of, joined, road_sound, uncounted_in
+from testkit.real_clips import clip_at
+
+CLEAR, DOUBTFUL = Decision(0, True, 0.99), Decision(0, False, 0.6)
+
+
+def masked_by(stretches):
+    finder = MaskingFinder()
+    return [
+        start_s
+        for at, decisions in enumerate(stretches)
+        for start_s, _ in finder.judge((10 * at, 10 * at + 10), decisions, False)
+    ]
+
+
+def in_noise(noise, level_db, flow=100):
+    """Eight minutes of a road. The noise lasts from 200 to 400 s."""
+    sound = road_sound(480, flow=flow).copy()
+    gain = amplitude(CAR_PEAK_DB + level_db) / np.sqrt(band_power(noise, LEVEL_BAND_HZ).mean())
+    sound[200 * RATE_HZ : 400 * RATE_HZ] += gain * joined([noise], 200)
+    return sound
+
+
+def hiss():
+    return np.random.default_rng(0).normal(size=60 * RATE_HZ).astype(np.float32)
+
+
+def test_lasting_doubt_is_masked_from_its_start_to_its_end():
+    stretches = [[CLEAR]] * 10 + [[CLEAR, DOUBTFUL]] * 30 + [[CLEAR]] * 40
+    assert masked_by(stretches) == list(range(100, 400, 10))
+
+
+@pytest.mark.parametrize(
+    "stretches",
+    [
+        [[CLEAR]] * 10 + [[DOUBTFUL]] * 4 + [[CLEAR]] * 10,
+        [[CLEAR]] * 10 + ([[DOUBTFUL]] + [[]] * 15) * 200,
+        [[DOUBTFUL]] * 100,
+    ],
+    ids=["a brief noise", "a quiet night", "no road"],
+)
+def test_doubt_that_is_brief_or_rare_or_far_from_any_traffic_masks_nothing(stretches):
+    assert not masked_by(stretches)
+
+
+def test_noise_that_drowns_a_quiet_road_masks_it_with_blocks_of_any_size():
+    sound = in_noise(hiss(), 10)
+    uncounted = uncounted_in(blocks_of(sound))
+    [[start_s, end_s]] = uncounted.all
+    assert (185 < start_s < 215, 385 < end_s < 425, len(uncounted.queues)) == (True, True, 0)
+    assert uncounted_in(blocks_of(sound, 7001)).all.tolist() == [[start_s, end_s]]
+
+
+@pytest.mark.parametrize("rule", [None, CountingRule()], ids=["untaught", "taught"])
+def test_noise_that_leaves_the_passes_clear_masks_nothing(rule):
+    assert not len(uncounted_in(blocks_of(in_noise(hiss(), -15)), rule=rule).all)
+
+
+def test_a_geophone_counts_on_in_noise_that_drowns_the_microphone():
+    sound = in_noise(hiss(), 10)
+    ground = Block("geophone", np.resize(hiss(), len(sound) // 10), RATE_HZ / 10, 0.0)
+    assert not len(uncounted_in([ground, *blocks_of(sound)], ("geophone", "microphone")).all)
+
+
+def test_real_gusts_mask_a_lone_node_but_not_one_of_a_site(data):
+    sound = in_noise(clip_at(data / "ambience" / "wind-2.ogg"), 0)
+    [[start_s, end_s]] = uncounted_in(blocks_of(sound)).all
+    assert (180 < start_s < 260, 340 < end_s < 430) == (True, True)
+    assert not len(uncounted_in(blocks_of(sound), is_alone=False).all)
