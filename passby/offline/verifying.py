@@ -200,7 +200,10 @@ def _origin_s(traffic: ObservedTraffic, start: datetime | None) -> float:
     """When `offset_s` was 0."""
     if traffic.files:
         return traffic.files[0]["start"].timestamp()
-    return start.timestamp() if start else 0.0
+    if start:
+        return start.timestamp()
+    first_s, _ = traffic.extent() or (0.0, 0.0)
+    return first_s if first_s > YEAR_S else 0.0  # a live survey has its own dates
 
 
 def _verify_undated(counted: Counted, reference: ReferenceCount, terms: Terms) -> Compared:

@@ -15,7 +15,7 @@ import soundfile
 from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
-from passby import survey
+from passby import survey, verify
 from passby.offline.survey.live import listen
 from passby.offline.survey.recorded import survey_files
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
@@ -92,6 +92,18 @@ def test_runs_whose_clock_was_never_set_have_no_date_until_they_are_given_one(tm
         survey(path, starts="2027-03-01T00:10")
     with pytest.raises(UserError, match="has 2 run"):
         survey(path, starts=["2027-03-02T00:00"] * 3)
+
+
+@pytest.mark.parametrize("column", ["time", "offset_s"])
+def test_a_dated_survey_is_verified_with_no_start(tmp_path, column):
+    march_s, times_s = 1_803_859_200, np.random.default_rng(0).uniform(5, 20, 60).cumsum().round()
+    with open_survey(tmp_path / "s.db") as db:
+        passes = [(20 + time_s, "car", None) for time_s in times_s]
+        save_counts(db, clock("a", march_s - 20, True), passes, [(20, 1000)])
+    cells = times_s + march_s * (column == "time")
+    (tmp_path / "t.csv").write_text(f"{column},label\n" + "".join(f"{s:.0f},car\n" for s in cells))
+    result = verify(tmp_path / "s.db", tmp_path / "t.csv")
+    assert (result.passed, result.tallied, result.counted) == (True, 60, 60)
 
 
 def test_a_clock_that_is_set_between_two_runs_dates_both(tmp_path):
