@@ -2,7 +2,8 @@
 
 A minute is flagged if the node could not count in at least half of it. The limits of the rule were
 chosen on other seeds, on the engines of other recordists, and on the same ambience and other sounds
-as here, so those two rows test no new sound. No recording of a real queue was available.
+as here, so those two rows test no new sound. Of the other sounds, a helicopter is flagged: it gets
+votes, so its time is masked. No recording of a real queue was available.
 
 **Simulated** queues crawl at 6 to 14 km/h, with five minutes of free flow at 900 vehicles an hour
 before and after, but slow vehicles keep a queue going for up to five minutes more. A bin of five

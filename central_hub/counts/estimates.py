@@ -23,7 +23,7 @@ _SLOWNESS_EXPONENT = 0.3
 _MOST_PER_SHORT, _PRIOR_SHORT = 3.3, 0.3  # for each second of the gap
 _STRAY_SHARE = 0.04  # vehicles that are missed or false by chance
 _SITE_SD = 0.03  # how much sites differ, as a share of the count
-_HIDDEN_SD = 0.45  # the same, as a share of the hidden vehicles
+_HIDDEN_SD = 0.35  # the same, as a share of the hidden vehicles
 _CROWDED_SD = 0.1  # and of those that were counted in crowded traffic
 # For a pair, these were also fitted to crawling traffic, slow trucks and trams.
 _PAIR_KMH = 55.0  # below this, its gap grows
