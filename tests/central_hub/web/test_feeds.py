@@ -161,6 +161,6 @@ def test_the_month_chart_has_the_estimate_and_the_queue_of_each_day(served):
         put_bin(served.db, Bin(**edges, **fields, final=True))
     put_bin(served.db, Bin(start=utc(day_s - 900), end=utc(day_s), count=9, coverage=1))
     days = {step["start_s"]: step for step in served.json("api/counts?span=month")["steps"]}
-    assert days[day_s]["estimate"] == {"count": 330, "low": 301, "high": 359}
+    assert days[day_s]["estimate"] == {"count": 330, "low": 305, "high": 355}
     assert days[day_s]["queue_share"] == pytest.approx(1.5 / 96, abs=1e-4)
     assert (days[day_s - 86_400]["count"], days[day_s - 86_400]["estimate"]) == (9, None)
