@@ -1,4 +1,4 @@
-"""Trains both networks from nothing, in about forty minutes of one core."""
+"""Trains both networks from nothing, in about twelve minutes of one core."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -11,7 +11,7 @@ from benchmarks.pass_network.sounds import Library
 from edge_node.classification.gate_model import GATE_FILE, PASS_FILE, load_pass_network
 
 # Three minutes each for the pass network. The gate's are longer, so that it learns to use a site.
-PASS_SCENES, PASS_FRAMES, EPOCHS = 10_000, 2000, 20
+PASS_SCENES, PASS_FRAMES, EPOCHS = 5000, 2000, 10
 GATE_SCENES, GATE_FRAMES = 2400, 5000
 
 

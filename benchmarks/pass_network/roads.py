@@ -24,7 +24,6 @@ ANCHORS = len(ANCHORS_HZ)
 TYRES_DB = np.array([3, 3, 1, 2, 1, -5, -12])
 ENGINE_DB = np.array([14, 10, 3, -3, -7, -11, -15])
 SLOW_STREET_SHARE = 0.2
-CITY_SHARE = 0.2
 _PLACES = np.linspace(-12, 12, 200)  # along the road, in distances to the lane
 
 
@@ -46,10 +45,6 @@ class Road:
     def __init__(self, library: Library, random: Generator) -> None:
         self._library, self._random = library, random
         self._speed_m_s = random.triangular(10, 50, 120) / 3.6
-        # Between facades a pass fades slowly, into the noise of other streets.
-        self.in_city = random.random() < CITY_SHARE
-        if self.in_city:
-            self._speed_m_s = random.uniform(15, 55) / 3.6
         if random.random() < SLOW_STREET_SHARE:
             self._speed_m_s = random.uniform(10, 30) / 3.6
         self._near_m = log_uniform(2.5, 14, random)
@@ -63,8 +58,7 @@ class Road:
         self._flutter_db = random.triangular(0, 0, 1.3)
         self._buffeted_share = random.choice((0.02, random.uniform(0, 0.5)))
         self._tyres_db = TYRES_DB + smooth_db(3, random)
-        spreading = random.uniform(0.55, 1.1) if self.in_city else random.uniform(0.8, 1.6)
-        self._spreading = spreading + smooth_db(0.15, random)
+        self._spreading = random.uniform(0.8, 1.6) + smooth_db(0.15, random)
         # Tyres are louder ahead and behind than to the side, and a facade or a hedge changes that.
         self._ahead_db = random.uniform(-6, 3) + smooth_db(1.5, random)
         self._skew_db = random.normal(0, 1.2) + smooth_db(0.8, random)

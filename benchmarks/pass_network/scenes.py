@@ -39,7 +39,7 @@ class Scene(NamedTuple):
 
 def make_scene(library: Library, frames: int, random: Generator) -> Scene:
     windows, seconds = 2 * frames, frames * STEP_S
-    kind = random.choice(("road", "no road", "simulator"), p=(0.64, 0.25, 0.11))
+    kind = random.choice(("road", "no road", "simulator"), p=(0.68, 0.24, 0.08))
     sound, passes_s, stretch = np.zeros((windows, BINS), np.complex64), [], 1.0
     if kind == "simulator":
         sound, passes_s, stretch = _simulated(windows, random)
@@ -51,16 +51,10 @@ def make_scene(library: Library, frames: int, random: Generator) -> Scene:
         lull = random.random() < 0.25
         road = Road(library, random)
         stretch = road.stretch
-        if road.in_city:
-            sound += _city(library, windows, random)
         for time_s, vehicle, middle in road.passes(seconds):
             if not (lull and start_s < time_s < end_s):
                 _add(sound, vehicle, round(time_s / WINDOW_S) - middle)
                 passes_s.append(time_s)
-    elif kind == "no road" and random.random() < 0.1:
-        sound += _city(library, windows, random)
-    if random.random() < 0.12:
-        sound += _buffeting(library, windows, random)
     if kind == "no road" or random.random() < 0.5:
         _add_other_sounds(sound, library, random, often=kind == "no road")
     features = frame_features(_through_a_microphone(sound, library, random))
@@ -102,27 +96,9 @@ def _background(library: Library, windows: int, random: Generator, loud: bool) -
             weather = looped(ambience, windows, random) * gains(smooth_db(3, random))
         else:
             weather = (_wind if random.random() < 0.6 else _surf)(library, windows, random)
-        under_db = random.uniform(-3, 12) if loud else random.uniform(-4, 22)
+        under_db = random.uniform(-3, 12) if loud else random.uniform(0, 22)
         sound += at_full_scale(weather)[0] * np.float32(10 ** (-under_db / 20))
     return sound
-
-
-def _city(library: Library, windows: int, random: Generator) -> Spectra:
-    """Distant traffic, which has lost its treble on the way."""
-    timbres = library.timbres[random.choice(("car", "bus"))]
-    hum = sum(looped(timbres[at], windows, random) for at in random.integers(len(timbres), size=3))
-    drift = random.uniform(0.3, 1.2) * wander(windows, 1, log_uniform(40, 200, random), random)
-    hum = hum * gains(-random.uniform(0, 4) * OCTAVES + smooth_db(2, random) + drift)
-    return at_full_scale(hum)[0] * np.float32(10 ** (-random.uniform(3, 13) / 20))
-
-
-def _buffeting(library: Library, windows: int, random: Generator) -> Spectra:
-    """Lasting wind on the microphone. It drowns the bass, and leaves most of the tyres' band."""
-    blows_db = wander(windows, 1, log_uniform(15, 150, random), random) * random.uniform(1, 5)
-    blows_db += wander(windows, 1, random.uniform(1.5, 8), random) * log_uniform(0.2, 3, random)
-    slope_db = -random.uniform(8, 14) * OCTAVES + smooth_db(1.5, random)
-    wind = library.noise(windows, random) * gains(blows_db + slope_db)
-    return at_full_scale(wind)[0] * np.float32(10 ** (random.uniform(-5, 20) / 20))
 
 
 def _wind(library: Library, windows: int, random: Generator) -> Spectra:

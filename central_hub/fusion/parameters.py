@@ -27,7 +27,7 @@ class Parameters:
     # Detection and clutter.
     p_detect: float = searched(0.97)  # of a clear pass at a healthy node; lower ones are learnt
     clutter_share: float = searched(0.01)  # of a healthy node's sure votes; higher ones are learnt
-    doubt_weight: float = searched(1.6)  # multiplies the node's own odds against a vote
+    doubt_weight: float = searched(1.1)  # multiplies the node's own odds against a vote
     unstated_certainty: float = 0.92  # of a vote that gives none: a lone node's share of true ones
     deaf_passes: float = 5.0  # missed in a row, which a working node does about once in 400
 
@@ -65,7 +65,7 @@ class Parameters:
     near_m: float = 18.0  # a truck in the far lane of the site's own road seems no further
     far_ratio: float = 1.6  # far vehicles seem so many times further; a lone one, its square
     far_db: float = 1.0  # and are so much fainter; a lone one, twice as much
-    busy_road_evidence: float = 1.6  # beside a busy one, the least log odds for each node
+    busy_road_evidence: float = 1.2  # beside a busy one, the least log odds for each node
 
     # Crowding. Set so that F1 is about 0.9 at the limit, on validation scenes of each kind.
     crowded_share: float = 0.85  # of the time, filled by passes

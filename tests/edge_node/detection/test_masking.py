@@ -72,7 +72,7 @@ def test_a_geophone_counts_on_in_noise_that_drowns_the_microphone():
 
 
 def test_real_gusts_mask_a_lone_node_but_not_one_of_a_site(data):
-    sound = in_noise(clip_at(data / "ambience" / "wind-2.ogg"), 0)
+    sound = in_noise(clip_at(data / "ambience" / "wind-2.ogg"), 6)
     [[start_s, end_s]] = uncounted_in(blocks_of(sound)).all
     assert (180 < start_s < 260, 340 < end_s < 430) == (True, True)
     assert not len(uncounted_in(blocks_of(sound), is_alone=False).all)
