@@ -15,8 +15,8 @@ from edge_node.detection.site_profile import SiteContext, sigmoid
 # are weather, so one needs more, and more again by as much as it fails to sound like a vehicle.
 IN_TRAFFIC, WITHOUT_TRAFFIC, SOUNDS_LIKE_A_VEHICLE = -0.55, 1.5, 2.0
 # Weather brings doubtful candidates, and no clear ones. So each clear one shows that two doubtful
-# ones are traffic too. With none of either, as at a start, traffic is as likely as not.
-CLEAR, DOUBTFUL_PER_CLEAR, TRAFFIC_AT_FIRST = 3.0, 2.0, 0.5
+# ones are traffic too. The share with none of either, as at a start, was chosen on city streets.
+CLEAR, DOUBTFUL_PER_CLEAR, TRAFFIC_AT_FIRST = 3.0, 2.0, 0.3
 _KEPT = 0.9  # of each count, with every new candidate of either kind
 
 
