@@ -30,9 +30,22 @@ _ENGINE, _TYRES, _LINES = (
 _BESIDE = 4  # a line is compared with the bins this far to each side
 _SLOPE_FRAMES = 3  # 1.1 s
 _MAINS_HZ = np.array([[50], [60]])
-# These limits, and those in `is_slow` and `has_engines`, were chosen on simulated queues, on queues
-# assembled from the buses of half the Tampere recordists, and on rain, wind and other sounds.
-FAINTEST_DB, _FAINT_DB, _LOUD_DB = -22.0, -14.0, -8.0  # the floor, against the usual pass
+
+# These limits were chosen on simulated queues, on queues assembled from the buses of half the
+# Tampere recordists, and on rain, wind and other sounds. `EngineNoise` explains the measures.
+_FAINTEST_DB, _FAINT_DB, _LOUD_DB = -22.0, -14.0, -8.0  # the floor, against the usual pass
+# Of the whole band, only to save work: no sound that the other limits accept was beyond these.
+_WIDEST_SWING_DB, _STEEPEST_DB = 20.0, 2.7
+_BASS_DB, _SWING_DB = (-1.0, 17.0), (2.0, 14.0)
+_MOST_FLUTTER_DB, _MOST_SLOPE_DB = 5.0, 2.3
+# With more clear passes than this, more bass is needed, and more again if the tyres drift fast.
+_FEW_PASSES, _BASS_WITH_PASSES_DB = 2, 4.0
+_FAST_DRIFT_DB, _BASS_WITH_FAST_DRIFT_DB = 1.4, 6.5
+_STRONG_LINES_DB2, _STRONG_IF_FAINT_DB2 = 3.8, 5.0
+_WEAK_LINES = 0.01  # noise alone gives 0, with a deviation of 0.003
+# What sound with no strong lines must show: with weak lines, and with none.
+_WEAK_SWING_DB, _WEAK_BASS_DB, _WEAK_DRIFT_DB, _WEAK_SWELLS = 9.0, 2.0, 0.45, 2
+_LINELESS_SWING_DB, _LINELESS_DRIFT_DB = 7.0, (0.48, 1.1)
 
 
 @dataclass
@@ -92,7 +105,7 @@ class EngineLines(NamedTuple):
 def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
     engine_db, tyres_db = np.concatenate([stretch.frames[:, :2] for stretch in stretches]).T
     low_db, floor_db, high_db = quantiles(engine_db, 0.1, 0.2, 0.9)
-    changes_db = np.abs(tyres_db[_SLOPE_FRAMES:] - tyres_db[:-_SLOPE_FRAMES])
+    changes_db = _changes_db(tyres_db)
     return EngineNoise(
         floor_db=floor_db,
         bass_db=floor_db - quantiles(tyres_db, 0.2)[0],
@@ -108,15 +121,26 @@ def engine_lines(stretches: Sequence[Stretch]) -> EngineLines:
     return EngineLines(*map(_lines, peaks[:, :, ~_near_mains_hum(peaks[0].mean(axis=0))]))
 
 
+def may_be_slow(stretches: Sequence[Stretch], usual_pass_db: float | None) -> bool:
+    """By the level of the whole band. Most free flow ends here, with no spectrum made."""
+    levels_db = np.concatenate([stretch.levels_db for stretch in stretches])
+    low_db, high_db = quantiles(levels_db, 0.2, 0.9)
+    if usual_pass_db is not None and low_db < usual_pass_db + _FAINTEST_DB:
+        return False
+    return high_db - low_db <= _WIDEST_SWING_DB and _changes_db(levels_db).mean() <= _STEEPEST_DB
+
+
 def is_slow(noise: EngineNoise, clear_passes: int) -> bool:
     """Clear passes may be in the other lane, but then the rest must leave no doubt."""
-    if clear_passes > 2 and noise.bass_db < (4.0 if noise.drift_db < 1.4 else 6.5):
+    drifts_fast = noise.drift_db >= _FAST_DRIFT_DB
+    least_bass_db = _BASS_WITH_FAST_DRIFT_DB if drifts_fast else _BASS_WITH_PASSES_DB
+    if clear_passes > _FEW_PASSES and noise.bass_db < least_bass_db:
         return False
     return (
-        -1.0 <= noise.bass_db <= 17.0
-        and 2.0 <= noise.swing_db <= 14.0
-        and noise.flutter_db <= 5.0
-        and noise.slope_db <= 2.3
+        _is_within(noise.bass_db, _BASS_DB)
+        and _is_within(noise.swing_db, _SWING_DB)
+        and noise.flutter_db <= _MOST_FLUTTER_DB
+        and noise.slope_db <= _MOST_SLOPE_DB
     )
 
 
@@ -125,21 +149,31 @@ def has_engines(
 ) -> bool:
     """Strong harmonics are enough. Other signs count only in steady sound that is near."""
     if loudness_db is not None and loudness_db < _FAINT_DB:
-        return lines.lines_db2 >= 5.0 and loudness_db >= FAINTEST_DB
-    if lines.lines_db2 >= 3.8:
+        return lines.lines_db2 >= _STRONG_IF_FAINT_DB2 and loudness_db >= _FAINTEST_DB
+    if lines.lines_db2 >= _STRONG_LINES_DB2:
         return True
-    if noise.swing_db > 9.0 or noise.bass_db < 2.0:
+    if noise.swing_db > _WEAK_SWING_DB or noise.bass_db < _WEAK_BASS_DB:
         return False
-    if lines.weak_lines >= 0.01 and (noise.drift_db >= 0.45 or swells >= 2):
-        return True  # noise alone gives 0, with a deviation of 0.003
+    swells_like_vehicles = noise.drift_db >= _WEAK_DRIFT_DB or swells >= _WEAK_SWELLS
+    if lines.weak_lines >= _WEAK_LINES and swells_like_vehicles:
+        return True
     is_loud = loudness_db is not None and loudness_db >= _LOUD_DB
-    return is_loud and noise.swing_db <= 7.0 and 0.48 <= noise.drift_db <= 1.1
+    is_steady = noise.swing_db <= _LINELESS_SWING_DB
+    return is_loud and is_steady and _is_within(noise.drift_db, _LINELESS_DRIFT_DB)
 
 
 def line_pattern(stretches: Sequence[Stretch]) -> Floats32:
     """Where the engines' lines lie, as a unit vector."""
     peaks_db = np.mean([stretch.peaks[0] for stretch in stretches], axis=(0, 1))
     return np.asarray(peaks_db / (np.linalg.norm(peaks_db) + SILENCE), np.float32)
+
+
+def _is_within(value: float, limits: tuple[float, float]) -> bool:
+    return limits[0] <= value <= limits[1]
+
+
+def _changes_db(levels_db: Floats32) -> Floats32:
+    return np.abs(levels_db[_SLOPE_FRAMES:] - levels_db[:-_SLOPE_FRAMES])
 
 
 def _lines(peaks: Floats32) -> float:
