@@ -9,7 +9,6 @@ from threading import Event
 
 import edge_node.workers
 from edge_node.capture.capture import Capture, sources_for
-from edge_node.capture.clock import SystemClock, boot_s
 from edge_node.capture.monitor import SensorMonitor
 from edge_node.capture.playback import shared_start
 from edge_node.capture.source import Source
@@ -30,6 +29,7 @@ from roadside.mqtt.credentials import check_credentials
 from roadside.mqtt.link import Link
 from roadside.site import Node, Site
 from roadside.site.broker import node_login
+from roadside.system.clock import SystemClock, boot_s
 from roadside.system.service import Watchdog, notify, sole_copy
 from roadside.system.workers import Workers
 

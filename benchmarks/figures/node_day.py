@@ -38,12 +38,12 @@ def measure() -> Iterator[Figure]:
 
 def _live_a_day(site_file: Path) -> None:
     """In a process of its own, which imports no more than a node does."""
-    from edge_node.capture.clock import boot_s
     from edge_node.capture.playback import Playback
     from edge_node.daemon import run_node
     from edge_node.detection.events import Block
     from edge_node.recordings.reading import recorded_blocks
     from roadside.site import load_site
+    from roadside.system.clock import boot_s
 
     site, stop = load_site(site_file), Event()
     sensors = site.nodes[0].sensors

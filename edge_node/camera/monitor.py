@@ -8,12 +8,12 @@ from threading import Event
 from edge_node.camera.grading import GradeHistory, Motion, Smoother, jam_labels
 from edge_node.camera.model import CongestionModel, CongestionPrediction
 from edge_node.camera.snapshot import SnapshotSource
-from edge_node.capture.clock import boot_s
 from roadside.errors import UserError
 from roadside.messages.congestion import CameraReport, Grade
 from roadside.messages.message import utc
 from roadside.mqtt.link import Link
 from roadside.site.camera import Camera
+from roadside.system.clock import boot_s
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ from threading import Event, Thread
 from typing import Any, Self
 
 from edge_node.capture.audio import AudioInput
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.capture.serial_port import SerialPort
 from edge_node.capture.source import BLOCK_S, Lost, Source
@@ -16,6 +15,7 @@ from edge_node.detection.events import Block
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Sensor
 from roadside.system.backoff import Backoff
+from roadside.system.clock import boot_s
 
 # Once it is full a source waits, its device overflows, and that becomes a gap like any other.
 QUEUE_BLOCKS = 64

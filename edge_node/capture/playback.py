@@ -10,10 +10,10 @@ from itertools import dropwhile
 from pathlib import Path
 from threading import Event
 
-from edge_node.capture.clock import boot_s
 from edge_node.capture.source import BLOCK_S, Source
 from edge_node.detection.events import Block
 from roadside.site.sensors import Channel, Sensor
+from roadside.system.clock import boot_s
 
 log = logging.getLogger(__name__)
 

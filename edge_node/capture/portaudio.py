@@ -14,8 +14,8 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from edge_node.capture.clock import boot_s
 from roadside.errors import UserError
+from roadside.system.clock import boot_s
 
 RECORD_HEAD = struct.Struct("<d?")  # when the last sample arrived; whether some were lost before
 USUAL_RATES_HZ = (48_000, 44_100, 32_000, 22_050, 16_000, 96_000, 8_000)

@@ -12,7 +12,6 @@ from threading import Event
 import numpy as np
 import serial
 
-from edge_node.capture.clock import boot_s
 from edge_node.capture.counters import is_channel_number, is_counter
 from edge_node.capture.frames import FULL_SCALE, Framer, Run
 from edge_node.capture.sample_clock import SampleClock
@@ -23,6 +22,7 @@ from edge_node.detection.spectra import RATES_HZ
 from roadside.arrays import Floats
 from roadside.errors import UserError
 from roadside.site.sensors import Channel, Pair
+from roadside.system.clock import boot_s
 
 BAUD = 921_600
 OPENING_S = 5.0  # an Arduino restarts when its port is opened

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from threading import Event
 
 from edge_node.capture.capture import Capture
-from edge_node.capture.clock import boot_s
 from edge_node.capture.source import Lost, Source
 from edge_node.detection.events import Block
 from roadside.errors import UserError
 from roadside.site.sensors import Channel
+from roadside.system.clock import boot_s
 
 log = logging.getLogger(__name__)
 

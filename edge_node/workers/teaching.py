@@ -5,7 +5,6 @@ import time
 from contextlib import ExitStack, suppress
 from queue import Empty, Queue
 
-from edge_node.capture.clock import boot_s
 from edge_node.classification.features.bands import band_energies
 from edge_node.running import RunningNode
 from edge_node.teaching.archive import Archive, archive_path
@@ -13,6 +12,7 @@ from edge_node.teaching.client import TrainingClient
 from edge_node.teaching.packing import pack
 from roadside.messages.teaching import Lesson, PassesToNode
 from roadside.storage.database import DamagedDatabase, explain
+from roadside.system.clock import boot_s
 
 _POLL_S = 0.5
 _INBOX_SIZE = 8  # the hub sends again what does not fit

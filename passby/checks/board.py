@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from threading import Event
 
 from edge_node.capture.capture import Capture, sources_for
-from edge_node.capture.clock import boot_s
 from edge_node.capture.sensor_health import FAULTS, NOTABLE_LOSS, SensorHealth
 from edge_node.capture.source import Lost
 from edge_node.delivery.vote_sender import node_folder
@@ -22,7 +21,7 @@ from roadside.site import Node, Site
 from roadside.site.broker import node_login
 from roadside.site.camera import Camera
 from roadside.site.sensors import Channel
-from roadside.system.clock import is_synchronised
+from roadside.system.clock import boot_s, is_synchronised
 
 WATCH_S, PAIR_WATCH_S = 5.0, 60.0  # a pair is checked by the vehicles that pass
 CLIPPED_SHARE = 0.001

@@ -17,7 +17,6 @@ from typing import Self
 from central_hub.daemon import run_hub
 from central_hub.web.address import url_file
 from central_hub.web.routes.tally import SIMULATED_TRAFFIC
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.classification.model import Model
 from edge_node.daemon import run_node
@@ -28,6 +27,7 @@ from roadside.messages.vehicle import Vehicle
 from roadside.mqtt.link import Link
 from roadside.site import Site
 from roadside.storage.files import write_atomically
+from roadside.system.clock import boot_s
 
 CORRECTION_WAIT_S = 1.0  # a correction for a late vote comes within this
 _POLL_S = 0.1

@@ -8,8 +8,6 @@ import pytest
 import soundfile
 
 import edge_node.workers
-from edge_node.capture import clock
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback, PlaybackStart, play_files, shared_start
 from edge_node.classification.gate_model import load_gate
 from edge_node.daemon import run_node
@@ -20,6 +18,8 @@ from roadside.messages.listening import Listening
 from roadside.messages.node_status import NodeStatus
 from roadside.messages.vote import Vote
 from roadside.site import load_site
+from roadside.system import clock
+from roadside.system.clock import boot_s
 from testkit.brokers import Mosquitto, wait_until
 from testkit.live_node import RATE_HZ, both_sensors, live_node, write_site
 from tests.inputs.street_recording import street_sound, write_street

@@ -9,7 +9,6 @@ import soundfile
 import passby
 from central_hub.delivery.health import node_health
 from edge_node.capture.capture import sources_for
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
 from edge_node.recordings import dated_blocks, pieces
@@ -21,6 +20,7 @@ from passby.offline.survey.store import open_survey, read_survey
 from roadside.messages.node_status import NodeStatus, SensorStatus
 from roadside.site import Node
 from roadside.site.sensors import Sensor
+from roadside.system.clock import boot_s
 from testkit import stereo_clips
 from testkit.live_node import RATE_HZ
 from testkit.rigs import Digitiser, frames_of

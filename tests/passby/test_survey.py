@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import PlaybackStart, play_files
 from edge_node.classification.model import Model
 from passby import survey, verify
@@ -21,7 +20,7 @@ from passby.offline.survey.recorded import survey_files
 from passby.offline.survey.store import open_survey, read_traffic, save_counts
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
-from roadside.system.clock import keeps_time_while_off
+from roadside.system.clock import boot_s, keeps_time_while_off
 from testkit.brokers import wait_until
 from testkit.harness import PASSBY
 from testkit.heard_votes import passes_in_recordings

@@ -16,7 +16,6 @@ from central_hub.counts.tally import Tap
 from central_hub.store.backups import back_up, restore
 from central_hub.store.lessons import read_progress
 from central_hub.teaching.lessons import add_tally, teach
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node
 from edge_node.delivery.vote_sender import node_folder
@@ -32,6 +31,7 @@ from roadside.errors import UserError
 from roadside.messages.teaching import Lesson, PassesToHub, PassesToNode, Progress
 from roadside.mqtt.link import Link
 from roadside.site import load_site
+from roadside.system.clock import boot_s
 from testkit.brokers import Mosquitto, wait_until
 from testkit.heard_sites import without_geophones
 from testkit.hubs import count, hub_thread

@@ -41,12 +41,12 @@ def command(
 
     from edge_node.capture.audio import AudioInput
     from edge_node.capture.capture import sources_for
-    from edge_node.capture.clock import SystemClock
     from edge_node.capture.session import interactive_events
     from edge_node.capture.source import Lost
     from edge_node.recordings.recorder import Recorder
     from passby.offline.node_replay import given_pair
     from roadside.site import load_site
+    from roadside.system.clock import SystemClock
     from roadside.system.service import become_service
 
     sensors = load_site(site_file).node(node_id).sensors if site_file and node_id else None

@@ -8,7 +8,6 @@ from threading import Event
 
 from central_hub.counts.traffic import ObservedTraffic
 from edge_node.capture.audio import AudioInput
-from edge_node.capture.clock import SystemClock, boot_s
 from edge_node.capture.monitor import SensorMonitor
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
@@ -22,7 +21,7 @@ from passby.offline.survey.store import open_survey, read_traffic, save_counts, 
 from roadside.arrays import Interval, QueueSpell
 from roadside.labels import BACKGROUND
 from roadside.site.sensors import Channel, Pair
-from roadside.system.clock import keeps_time_while_off
+from roadside.system.clock import SystemClock, boot_s, keeps_time_while_off
 from roadside.system.service import sole_copy
 
 SAVE_S = 10.0  # the most that a power cut can lose

@@ -18,13 +18,13 @@ from central_hub.counts.interruptions import Uncounted
 from central_hub.counts.pair_notes import with_pair_notes
 from central_hub.counts.resolution import ONE_BOARD, Resolution
 from central_hub.counts.traffic import ObservedTraffic, Row
-from edge_node.capture.clock import STEP_S, SystemClock
 from edge_node.detection.pair.movement import Movement, lane_of
 from passby.offline.survey.dating import Boot, boot_epochs_s
 from roadside.arrays import Interval, QueueSpell
 from roadside.messages.message import Direction
 from roadside.site.sensors import Lanes
 from roadside.storage.database import DatabaseFormat, explain, open_database, transaction
+from roadside.system.clock import STEP_S, SystemClock
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS boots (

@@ -13,7 +13,6 @@ from central_hub.store.listening import add_listening
 from central_hub.store.traffic import read_traffic
 from central_hub.workers.counts import BinUpdater
 from central_hub.workers.queues import QueueAlerts
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node
 from passby.simulator import SimulatedNode, Simulation, Traffic
@@ -21,6 +20,7 @@ from roadside.messages.alert import Alert
 from roadside.messages.hub_status import HubStatus
 from roadside.messages.listening import Listening
 from roadside.messages.message import utc
+from roadside.system.clock import boot_s
 from testkit.brokers import Mosquitto, wait_until
 from testkit.hubs import hub_thread, write_site
 from tests.inputs.store_rows import epoch, store_listening, store_vehicle

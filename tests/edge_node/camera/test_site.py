@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from central_hub.store.congestion import add_report, congestion_now, seen_between
 from central_hub.store.database import open_store
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.daemon import run_node
 from edge_node.recordings.reading import recorded_blocks
@@ -18,6 +17,7 @@ from roadside.messages.fiware import TrafficFlowObserved
 from roadside.messages.message import utc
 from roadside.messages.vote import Vote
 from roadside.site import load_site
+from roadside.system.clock import boot_s
 from testkit import hubs
 from testkit.brokers import Mosquitto, wait_until
 from testkit.harness import PASSBY

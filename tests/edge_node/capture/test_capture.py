@@ -4,11 +4,11 @@ import numpy as np
 
 from edge_node.capture import capture
 from edge_node.capture.capture import Capture
-from edge_node.capture.clock import boot_s
 from edge_node.capture.playback import Playback
 from edge_node.capture.session import interactive_events
 from edge_node.capture.source import Source
 from edge_node.detection.events import Block
+from roadside.system.clock import boot_s
 
 
 class Faulty(Source):

@@ -8,7 +8,6 @@ import serial
 
 from edge_node.capture import serial_port
 from edge_node.capture.capture import Capture, sources_for
-from edge_node.capture.clock import boot_s
 from edge_node.capture.counters import is_counter
 from edge_node.capture.sensor_health import SensorHealth
 from edge_node.capture.serial_port import SerialPort
@@ -16,6 +15,7 @@ from edge_node.capture.source import Lost
 from edge_node.detection.events import Block
 from roadside.errors import UserError
 from roadside.site.sensors import Sensor
+from roadside.system.clock import boot_s
 from testkit.rigs import Digitiser, frames_of
 
 COUNT = np.arange(2_000_000).astype(np.int16)
