@@ -18,7 +18,7 @@ from edge_node.classification.training.selection import (
     genetic_selection,
     gradient_importance,
 )
-from edge_node.classification.training.svm import Projector, Search, train_svm
+from edge_node.classification.training.svm import FOLDS, Projector, Search, train_svm
 from edge_node.classification.training.trained import Trained, common_channels
 from edge_node.detection.events import Excerpt
 from roadside.arrays import Indices
@@ -64,7 +64,7 @@ def train_as_published(
     labels, groups = [clip.label for clip in owners], [clip.group for clip in owners]
     searched = max(SEARCHED_A_CLIP * len(clips), LEAST_SEARCHED)
     projectors: dict[str, Projector]
-    if method.name in (*RANKINGS, "paper-genetic"):
+    if selects := method.name in (*RANKINGS, "paper-genetic"):
         choices = _selections(method.name, rows, encode(labels)[1], groups, searched)
         projectors = {f"{len(kept)} bins": partial(_select, kept) for kept in choices}
     else:
@@ -78,6 +78,7 @@ def train_as_published(
         search_step=max(1, len(rows) // searched),
         validation_step=max(1, min(Method.window // method.window, len(rows) // LEAST_VALIDATED)),
         tolerance=ROUGH_TOLERANCE,
+        scores_first_fold=selects,
     )
     svm = train_svm(rows, labels, groups, search, report)
     content = export(svm, VehicleHeader(classes=svm.classes, recipe=recipe), rows)
@@ -102,7 +103,9 @@ def _reduce(method: Method, channels: Sequence[Channel], rows: Rows, codes: Indi
 def _selections(
     name: str, rows: Rows, codes: Indices, groups: Sequence[str], most: int
 ) -> list[Indices]:
-    sample = even_sample(codes, min(most, SELECTION_WINDOWS))
+    """They do not see the first fold, which gives the validation score."""
+    seen = np.flatnonzero(~hold_out(codes, groups, FOLDS)[0][0])
+    sample = seen[even_sample(codes[seen], min(most, SELECTION_WINDOWS))]
     rows, codes = rows[sample], codes[sample]
     if name in RANKINGS:
         order = np.argsort(-RANKINGS[name](rows, codes))

@@ -55,6 +55,8 @@ class Search:
     search_step: int = 1
     validation_step: int = 1
     tolerance: float = TOLERANCE  # for the folds; the final SVM always has the usual one
+    # If the projectors were chosen on the other folds, only the first gives a fair score.
+    scores_first_fold: bool = False
 
 
 class Setting(NamedTuple):
@@ -117,6 +119,10 @@ def train_svm(
     gamma = sharpness / total_variance(points)
     [(duals, intercepts)] = _fits(search.kernel, gamma, points, codes[chosen], [penalty], TOLERANCE)
     supporting = duals.any(axis=1)
+    scored = min(np.count_nonzero(folds[0]), MAX_HELD_OUT) if search.scores_first_fold else None
+    truth, predicted = (
+        [classes[at] for at in own[:scored]] for own in (best.codes, best.predicted)
+    )
     return Svm(
         classes,
         projection,
@@ -127,7 +133,7 @@ def train_svm(
         intercepts @ best.matrix + best.offsets,
         best.reach,
         best.setting,
-        evaluate([classes[at] for at in best.codes], [classes[at] for at in best.predicted]),
+        evaluate(truth, predicted),
         grouped,
     )
 

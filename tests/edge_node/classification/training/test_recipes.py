@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from edge_node.classification.features.bands import band_energies
-from edge_node.classification.training import selection
+from edge_node.classification.training import paper, selection
 from edge_node.classification.training.paper import Clip, Method, train_as_published
 from edge_node.classification.training.vehicles import Example, train_on_energies
 from tests.inputs.made_passes import made_pass
@@ -83,3 +83,18 @@ def test_each_published_method_gives_a_model_that_serves(method, dimensions, mon
         verdict = model.classify({"microphone": made_pass(label, 99)})
         assert verdict.label == label
         assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_recipe_that_chooses_bins_is_scored_on_windows_that_it_did_not_choose_on(monkeypatch):
+    chosen_on = []
+    ranking = paper.RANKINGS["paper-lj"]
+
+    def noting_rows(rows, codes):
+        chosen_on.append(len(rows))
+        return ranking(rows, codes)
+
+    monkeypatch.setitem(paper.RANKINGS, "paper-lj", noting_rows)
+    clips = [Clip(sound, LABELS[index], str(index)) for index, sound in enumerate(excerpts(1.2))]
+    windows = train_as_published(clips, Method("paper-bins")).svm.validation.count
+    scored = train_as_published(clips, Method("paper-lj")).svm.validation.count
+    assert (scored, chosen_on) == (windows / 5, [windows - scored])
