@@ -43,6 +43,8 @@ class SensorMonitor:
                 self._since_s = health.alive_since_s
             self._until_s = health.alive_until_s
         passes = self._listener.push(event)
+        if any(pass_.level_db is not None for pass_ in passes):
+            self.health["microphone"].dead_input.heard_a_pass()
         fault = self._listener.pair_fault(event.channel)
         health.pair_fault = PAIR_FAULTS[fault] if fault else None
         return self._without_faulty_channels(passes)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge_node.capture.dead_input import DeadInputFinder
 from edge_node.capture.source import STALL_S, Lost
 from edge_node.detection.channel_stream import GAP_S
 from edge_node.detection.events import Block
@@ -25,10 +26,11 @@ NOTABLE_LOSS, UNUSABLE_LOSS, LOSING_SECONDS = 0.01, 0.05, 3
 # up, and when they reach this, as much time is reported as not observed.
 SUMMED_LOSS_S = 1.0
 _LOSS_REMEDY = "Check its cable, its firmware, `baud` and the board's load"
+_FLAT_REMEDY = "Check the cable, the power and any mute"
 _SOME_LOST = UserError("the signal", f"loses over {NOTABLE_LOSS:.0%} of its samples", _LOSS_REMEDY)
 _MANY_LOST = UserError("the signal", f"loses over {UNUSABLE_LOSS:.0%} of its samples", _LOSS_REMEDY)
 FAULTS: dict[SensorState, UserError] = {
-    "flat": UserError("the signal", "is a flat line", "Check the cable, the power and any mute"),
+    "flat": UserError("the signal", "is a flat line, or only faint hiss", _FLAT_REMEDY),
     "clipping": UserError("the signal", "clips", "Lower the gain; check windscreen and cable"),
 }
 
@@ -42,6 +44,11 @@ class _Second:
     received_s: float = 0.0
     lost_s: float = 0.0
 
+    @property
+    def level_db(self) -> float | None:
+        power = self.energy / self.count
+        return 10 * math.log10(power) if 0 < power < math.inf else None
+
 
 class SensorHealth:
     def __init__(self) -> None:
@@ -49,6 +56,7 @@ class SensorHealth:
         # The latest interval with neither a gap nor a flat line in it.
         self.alive_since_s = self.alive_until_s = -math.inf
         self.pair_fault: UserError | None = None  # it still counts
+        self.dead_input = DeadInputFinder()
         self._loss: UserError | None = None
         self._rate_hz: float | None = None
         self._end_s = -math.inf
@@ -92,7 +100,7 @@ class SensorHealth:
         self._rate_hz = block.rate_hz
         self._end_s = block.end_s
         self._patched_s += block.patched_s
-        varies = self._measure(block)
+        varies = self._measure(block) and not self.dead_input.is_dead
         self._judge_losses(block, 0.0 if reopened or missing_s > STALL_S else missing_s)
         self._withhold(block.patched_s + (0.0 if broken else missing_s))
         if varies:
@@ -127,6 +135,10 @@ class SensorHealth:
     def _measure(self, block: Block) -> bool:
         """Add the block to its second, and say whether it varies at all."""
         if not self._seconds or block.start_s - self._seconds[-1].start_s > 0.9:
+            # A geophone at rest gives little more than its input's noise.
+            is_judged = self._seconds and block.channel == "microphone"
+            if is_judged and (level_db := self._seconds[-1].level_db) is not None:
+                self.dead_input.push(level_db)
             self._seconds.append(_Second(block.start_s))
         second, samples = self._seconds[-1], block.samples
         if block.second is not None:  # a pair works while either microphone does
@@ -134,7 +146,7 @@ class SensorHealth:
         low, high = float(samples.min()), float(samples.max())
         centred = samples - samples.sum() / len(samples)
         second.count += len(samples)
-        second.energy += float(centred @ centred)
+        second.energy += float(centred @ centred) if low < high else 0.0
         # Text and float samples may lie beyond full scale, and then it is not where they clip.
         if CLIPPING_LEVEL <= max(high, -low) <= 1:
             second.clipped += int(np.count_nonzero(np.abs(samples) >= CLIPPING_LEVEL))
@@ -142,14 +154,13 @@ class SensorHealth:
 
     def status(self, floor_db: float | None = None) -> SensorStatus:
         seconds = list(self._seconds)
-        last = seconds[-2:][0] if seconds else None
-        power = last.energy / last.count if last else 0.0
+        level_db = seconds[-2:][0].level_db if seconds else None
         count = sum(second.count for second in seconds)
         return SensorStatus(
             state=self.state,
             fault=str(self.fault) if self.fault else None,
             rate_hz=self._rate_hz,
-            level_db=round(10 * math.log10(power), 1) if 0 < power < math.inf else None,
+            level_db=None if level_db is None else round(level_db, 1),
             floor_db=None if floor_db is None else round(floor_db, 1),
             clipped_share=round(sum(second.clipped for second in seconds) / max(1, count), 6),
             gaps=self._gaps,

@@ -59,6 +59,37 @@ def test_a_flat_line_is_reported_and_not_observed():
     assert monitor.observed() == [(0, 10), (40, 60)]
 
 
+def hiss(level_db):
+    random = np.random.default_rng(0)
+    return lambda samples: random.normal(0, 10 ** (level_db / 20), len(samples)).astype("f")
+
+
+def listen_to(monitor, from_s, until_s, sound):
+    for second in range(from_s, until_s):
+        monitor.push(Block("microphone", sound(np.empty(RATE_HZ)), RATE_HZ, second))
+
+
+@pytest.mark.parametrize(("level_db", "state"), [(-85, "flat"), (-50, "ok")])
+def test_an_input_with_no_microphone_from_the_start_is_not_observed(level_db, state):
+    monitor = SensorMonitor(["microphone"], load_gate())
+    listen_to(monitor, 0, 100, hiss(level_db))
+    assert monitor.status("microphone").state == state
+    assert (monitor.observed()[-1][1] <= 31) == (state == "flat")
+
+
+@pytest.mark.parametrize(("fall_db", "state"), [(15, "flat"), (3, "ok")])
+def test_a_microphone_that_leaves_only_hiss_is_told_from_a_quiet_road(fall_db, state):
+    monitor, quietest_db = SensorMonitor(["microphone"], load_gate()), 0.0
+    for second in range(60):
+        play(monitor, second, second + 1)
+        quietest_db = min(quietest_db, monitor.status("microphone").level_db)
+    listen_to(monitor, 60, 160, hiss(quietest_db - fall_db))
+    assert monitor.status("microphone").state == state
+    assert (monitor.observed()[-1][1] <= 91) == (state == "flat")
+    listen_to(monitor, 160, 163, hiss(quietest_db))
+    assert monitor.status("microphone").state == "ok"
+
+
 def test_a_clipping_sensor_counts_but_is_kept_from_the_model():
     monitor = SensorMonitor(BOTH, load_gate())
     passes = play(monitor, 0, 20, BOTH)
