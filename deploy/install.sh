@@ -100,6 +100,9 @@ if [ -e "$here/chrony.conf" ]; then
         install -m 644 "$here/chrony.conf" /etc/chrony/chrony.conf
     fi
 fi
+# systemd starts the clock no earlier than this file's last change. So after a power cut, a hub with
+# no real-time clock does not count into hours that it has already published.
+[ "$UNIT" != passby-hub ] || ln -sfn /var/lib/passby/clock /usr/lib/clock-epoch
 install -m 644 "$here"/*.service /etc/systemd/system/
 
 # shellcheck disable=SC2086

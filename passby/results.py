@@ -101,6 +101,7 @@ class TrafficReport(Flow):
     direction_names: dict[str, str]
     crowded: bool
     congested: bool | None
+    clock_set: bool
     peak_hour: dict[str, Any] | None
     peak_hour_factor: float | None
     average_daily_traffic: float | None

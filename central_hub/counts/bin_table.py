@@ -202,6 +202,15 @@ class BinTable:
             for jam, seen in zip(jammed.tolist(), (jammed | clear).tolist(), strict=True)
         ]
         self.less_certain = self.crowded | jammed
+        self.clock_set = seconds_within(traffic.unset_clock, edges_s) == 0
+
+    @cached_property
+    def share_observed(self) -> Floats:
+        """Of each bin's vehicles, those in observed time. Lost samples leave some outside it."""
+        times_s = np.ascontiguousarray(self._traffic.vehicles["time_s"])
+        observed = np.searchsorted(times_s, self._traffic.observed + np.array([0, 0.001]))
+        cuts = np.searchsorted(times_s, self.edges_s)
+        return np.nan_to_num(ratio(seconds_within(observed * 1.0, cuts), np.diff(cuts)), nan=1)
 
     @cached_property
     def estimates(self) -> Estimates:
@@ -217,6 +226,7 @@ class BinTable:
         directions = {heading: flows.rows() for heading, flows in self.directions.items()}
         coverage, crowded = self.coverage.tolist(), self.crowded.tolist()
         queue_shares, estimates = self.queue_share.tolist(), self.estimate_rows()
+        clock_set = self.clock_set.tolist()
         for at, flow in enumerate(self.road.rows()):
             yield {
                 "start": edges[at],
@@ -231,6 +241,7 @@ class BinTable:
                 },
                 "crowded": crowded[at],
                 "congested": self.congested[at],
+                "clock_set": clock_set[at],
             }
 
 

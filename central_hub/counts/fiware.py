@@ -20,8 +20,9 @@ _DIRECTIONS: tuple[Direction, ...] = ("forward", "backward")
 
 def observations(site: Site, bin_: Bin, former: Bin | None) -> list[TrafficFlowObserved]:
     """The whole road, each direction and each type. What only `former` had becomes 0."""
-    revisions = [b for b in (bin_, former) if b and (b.count, b.congested) != (None, None)]
-    if not revisions:
+    dated = [each for each in (bin_, former) if each and each.clock_set]
+    revisions = [each for each in dated if (each.count, each.congested) != (None, None)]
+    if not (revisions and bin_.clock_set):  # FIWARE has no field for a doubtful date
         return []
     types: Counter[VehicleType] = Counter()
     for label in _TYPES.keys() & {label for each in revisions for label in each.classes}:

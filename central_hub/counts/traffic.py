@@ -52,6 +52,7 @@ class ObservedTraffic:
     no_jams: Intervals = field(default_factory=merge_intervals)
     queues: Intervals = field(default_factory=merge_intervals)  # by sound
     interruptions: Intervals = field(default_factory=merge_intervals)  # no counting, and no queue
+    unset_clock: Intervals = field(default_factory=merge_intervals)  # so the dates may be early
     ahead: Vehicles = field(default_factory=lambda: np.empty(0, VEHICLE))  # just before the first
     notes: tuple[str, ...] = ()  # sentences for a report's "How the figures were made"
     files: tuple[dict[str, Any], ...] = ()  # what became of each file of a survey
@@ -109,6 +110,7 @@ class ObservedTraffic:
             observed=cut(self.observed),
             queues=cut(self.queues),
             interruptions=cut(self.interruptions),
+            unset_clock=cut(self.unset_clock),
             ahead=self.vehicles[:first] if first else self.ahead,
             resolutions=resolutions_within(self.resolutions, start_s, end_s),
         )

@@ -83,7 +83,7 @@ def keep_status(hub: Hub, intake: Intake, workers: Workers) -> None:
             software=software,
             clock_synchronised=is_synchronised(),
             nodes=nodes,
-            faults=tuple(_faults(hub, workers)),
+            faults=tuple(_faults(hub, workers, intake.own_clock.is_set)),
             coverage=coverage,
             traffic=None if is_interrupted and traffic == "flowing" else traffic,
             last_vehicle=last_s and utc(last_s),
@@ -113,7 +113,9 @@ def _last_day(hub: Hub, now_s: float) -> tuple[float, bool]:
     return round(coverage, 3), bool((day.interruptions > end_s - UNREPORTED_S).any())
 
 
-def _faults(hub: Hub, workers: Workers) -> Iterator[Fault]:
+def _faults(hub: Hub, workers: Workers, is_clock_set: bool) -> Iterator[Fault]:
+    if not is_clock_set:
+        yield Fault(reason="clock", detail="has not been set since the board started")
     if is_disk_low(hub):
         yield Fault(reason="disk", detail=f"under {LOW_DISK_BYTES // 10**6} MB is free")
     for name, cause in workers.failing.items():

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from central_hub.counts.bin_table import WHOLE
 from central_hub.counts.local_time import DAY_S, HOUR_S, offsets_s
 from roadside.arrays import Floats, Indices
 
@@ -86,6 +87,7 @@ def counts_from_bins(bins: list[Any], end_s: int, step_s: int, zone: tzinfo) -> 
         return np.diff(np.interp(edges_s, moments_s, so_far))
 
     heard = (by_step(coverages * (ends_s - starts_s)) / step_s).round(6)
+    heard[heard >= WHOLE] = 1  # so little is often lost samples, which lose no vehicle
     values = by_step(counts) / np.where(heard >= _LEAST_COVERAGE, heard, np.nan)
     offsets = offsets_s(edges_s[:-1], zone)
     return Counts(int(edges_s[0]), step_s, values, offsets, zone)

@@ -8,6 +8,8 @@ that clock read zero, it can correct a vote that was dated by a wrong system clo
     differs, synchronised   not synchronised    the node              no
     differs, otherwise      any                 the hub               no
 
+A date that rests on a hub whose clock was never set is only a guess, and is marked as one.
+
 A boot may end before its clock is set, and before the hub hears of it. Its dates are believed only
 if the node is now seen to keep the right time with no time service.
 """
@@ -39,6 +41,7 @@ class Anchor:
     epoch_s: float
     monotonic_s: float
     certain: bool = False
+    is_guess: bool = False
 
     def corrects(self, time_s: float, monotonic_s: float) -> bool:
         """An error that drift since then could explain was no error at the time."""
@@ -51,6 +54,7 @@ class HubClock:
     monotonic_s: float
     time_s: float
     synchronised: bool
+    is_set: bool = True
 
 
 @dataclass(frozen=True)
@@ -86,12 +90,15 @@ class ClockMapper:
         if (former := self._live.get(status.node)) and former.boot != status.boot:
             self._past[status.node] = former
         overruled = differs and (hub.synchronised or not synchronised)
+        # A node that keeps its own date may have had it from this hub.
+        was_guess = bool(former and former.boot == status.boot and former.is_guess)
         anchor = self._live[status.node] = Anchor(
             status.node,
             status.boot,
             by_hub_s if overruled else by_node_s,
             status.monotonic_s,
             certain=watched and not differs and synchronised and hub.synchronised,
+            is_guess=was_guess if differs and not overruled else not hub.is_set,
         )
         return anchor
 

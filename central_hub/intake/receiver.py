@@ -11,8 +11,10 @@ from contextlib import ExitStack
 from central_hub.hub import Hub
 from central_hub.intake.clock_mapping import DRIFT, LEAST_STEP_S, Anchor, ClockMapper, HubClock
 from central_hub.intake.duplicates import DuplicateFinder
+from central_hub.intake.own_clock import OwnClock
 from central_hub.store.database import transaction
 from central_hub.store.dates import FIRST_DATE_S, UNDATED_S, confirm_dates, redate
+from central_hub.store.guessed_dates import keep_known_dates, set_guessed
 from central_hub.store.layouts import longest_hold_s, nodes_ever, read_layouts
 from central_hub.store.listening import add_listening
 from central_hub.store.votes import add_votes
@@ -35,6 +37,7 @@ class Intake:
     def __init__(self, hub: Hub) -> None:
         self.statuses: dict[str, tuple[NodeStatus, float]] = {}  # with when each came
         self.clock_mapper = ClockMapper()
+        self.own_clock = OwnClock(hub.site.state_dir / "clock")
         self.duplicates = DuplicateFinder()
         self.advanced_s = time.monotonic()
         self._hub = hub
@@ -59,7 +62,10 @@ class Intake:
         while time.monotonic() < deadline_s and not hub.stop.is_set():
             if hub.store_checked.wait(0.05):
                 break
+        if self.own_clock.was_lost:
+            keep_known_dates(hub.db)
         while not hub.stop.is_set():
+            self.own_clock.follow()
             if connection != hub.link.connections:
                 connection = hub.link.connections
                 for node in self._nodes:
@@ -84,7 +90,8 @@ class Intake:
 
     def _take_clock(self, status: NodeStatus) -> None:
         if not self._reason_to_drop(status):
-            clock = HubClock(time.monotonic(), time.time(), is_synchronised())
+            is_set = self.own_clock.is_set
+            clock = HubClock(time.monotonic(), time.time(), is_synchronised(), is_set)
             self._clock_readings[status.node] = status, clock
             self.duplicates.take(status, clock.monotonic_s)
 
@@ -128,7 +135,9 @@ class Intake:
     def _read_clocks(self) -> None:
         while self._clock_readings:
             _, (status, clock) = self._clock_readings.popitem()
-            self._apply(self.clock_mapper.learn_from_status(status, clock))
+            if anchor := self.clock_mapper.learn_from_status(status, clock):
+                self._apply(anchor)
+                set_guessed(self._hub.db, anchor.node, anchor.boot, anchor.is_guess)
             self._set_aside_undatable()
 
     def _set_aside_undatable(self) -> None:

@@ -144,3 +144,4 @@ def _columns(report: Report) -> Iterator[tuple[str, list[Any]]]:
     estimates = bins.estimate_rows()
     for title, key in ("estimate", "count"), ("estimate_low", "low"), ("estimate_high", "high"):
         yield title, [row and row[key] for row in estimates]
+    yield "clock_set", bins.clock_set.astype(int).tolist()

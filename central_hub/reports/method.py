@@ -20,6 +20,10 @@ _INTERRUPTIONS = (
     " was silent. The road may have been closed or have held a silent queue, or a microphone may"
     " have been deaf. That time is not observed."
 )
+_UNSET_CLOCK = (
+    "From {:%F %H:%M} to {:%F %H:%M}, the hub's clock was not set{}. Those dates and hours"
+    " of day may be too early, by as long as the hub was off. Their bins have `clock_set` false."
+)
 _SCALED = "It has no speed. Figures that are scaled up over it assume the flow heard beside it."
 
 
@@ -29,7 +33,8 @@ def notes(report: Report) -> list[str]:
     if minutes := math.ceil(np.diff(report.traffic.interruptions).sum() / 60):
         uncounted.append(_INTERRUPTIONS.format(minutes))
     uncounted = [f"{note} {_SCALED}" for note in uncounted]
-    return [*report.traffic.notes, *uncounted, *_estimates(report), *_classes(report)]
+    others = *uncounted, *_estimates(report), *_classes(report)
+    return [*report.traffic.notes, *_dates(report), *others]
 
 
 def rules(report: Report) -> Iterator[str]:
@@ -59,6 +64,12 @@ def labels_left_out(report: Report) -> list[str]:
     counts = report.whole.road.classes[0].tolist()
     heard = (label for label, count in zip(report.traffic.labels, counts, strict=True) if count)
     return sorted(label for label in heard if not kind_of(label))
+
+
+def _dates(report: Report) -> Iterator[str]:
+    if len(unset := report.traffic.unset_clock):
+        first, last = report.local(unset[0, 0]), report.local(unset[-1, 1])
+        yield _UNSET_CLOCK.format(first, last, " for some of the period" * (len(unset) > 1))
 
 
 def _estimates(report: Report) -> Iterator[str]:

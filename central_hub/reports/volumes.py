@@ -60,7 +60,8 @@ class Volumes:
         """`count` includes the hidden vehicles."""
         self._slots, self._heard, self._count = slots, heard, count
         self._coverage = slots.table.coverage
-        self._scaled = ratio(count, self._coverage * slots.usable)
+        in_observed_time = count * slots.table.share_observed
+        self._scaled = np.maximum(ratio(in_observed_time, self._coverage * slots.usable), count)
         self._by_weekday = self._means(slots.weekday, 7)
         on_weekend = (slots.weekday >= _SATURDAY).astype(int)
         [self._usual] = self._means(np.zeros_like(on_weekend), 1)

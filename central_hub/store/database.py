@@ -84,6 +84,9 @@ UPDATE bins SET queue_share = json_extract(payload, '$.queue_share'),
     estimate = json_extract(payload, '$.estimate.count'),
     crowded = json_extract(payload, '$.crowded');
 """
+_KEEP_GUESSED_BOOTS = """
+CREATE TABLE guessed_boots (node TEXT NOT NULL, boot TEXT NOT NULL, PRIMARY KEY (node, boot));
+"""
 STORE_FORMAT = DatabaseFormat(
     "a hub's store",
     "votes",
@@ -97,6 +100,7 @@ STORE_FORMAT = DatabaseFormat(
         _KEEP_OUTCOMES,
         _KEEP_DEAFNESS,
         _SUM_BINS,
+        _KEEP_GUESSED_BOOTS,
     ),
 )
 

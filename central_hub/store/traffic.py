@@ -17,6 +17,7 @@ from central_hub.counts.traffic import VEHICLE, ObservedTraffic, Vehicles, pack
 from central_hub.store.classing import classing_between
 from central_hub.store.congestion import seen_between
 from central_hub.store.deafness import deaf_between
+from central_hub.store.guessed_dates import guessed_between
 from central_hub.store.layouts import SiteLayout, layouts_between, read_layouts
 from central_hub.store.listening import listening_between
 from central_hub.store.queues import uncounted_between
@@ -44,6 +45,7 @@ def read_traffic(
         jams = merge_intervals(seen_between(db, start_s, end_s, congested=True))
         no_jams = merge_intervals(seen_between(db, start_s, end_s, congested=False))
         uncounted = uncounted_between(db, layouts, *around)
+        unset_clock = merge_intervals(guessed_between(db, start_s, end_s))
         classing = classing_between(db, start_s, end_s)
     finally:
         db.execute("RELEASE one_view")
@@ -56,6 +58,7 @@ def read_traffic(
         crowded,
         jams,
         no_jams,
+        unset_clock=unset_clock,
         classing=classing,
         resolutions=resolutions,
     )

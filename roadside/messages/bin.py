@@ -81,11 +81,14 @@ class Bin(Flow, Message):
     congested: bool | None = Field(
         default=None, description="True if a queue was heard or seen. False if a camera saw none."
     )
+    clock_set: bool = Field(
+        default=True, description="False if the hub had lost the time, so `start` may be too early."
+    )
     intervals: dict[str, tuple[Span, ...]] | None = Field(
         default=None,
         description="When the road was `observed` and `crowded`, when it had `queues` and"
-        " `interruptions`, and when a camera saw `jams` and `no_jams`: from and until, in seconds"
-        " after `start`. Left out if never.",
+        " `interruptions`, when a camera saw `jams` and `no_jams`, and when the hub had an"
+        " `unset_clock`: from and until, in seconds after `start`. Left out if never.",
     )
     classed_by: ClassedBy | None = Field(default=None, description="What gave the classes.")
     estimated_by: EstimatedBy | None = None

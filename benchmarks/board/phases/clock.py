@@ -12,6 +12,7 @@ from testkit.harness import Figure
 
 # Without this, systemd moves an early clock to the day on which systemd was built.
 IN_1970 = "systemd.clock_usec=86400000000"
+STARTED = "systemctl show --timestamp unix -P ActiveEnterTimestamp passby-hub"
 YEAR_S = 365 * 86400
 RECEIVER = "/dev/serial/by-id/usb-QEMU_QEMU_USB_SERIAL_gps-if00-port0"
 
@@ -21,9 +22,15 @@ def measure() -> Iterator[Figure]:
     with Board(disk, IN_1970, clock="1970-01-02") as board:
         boot_s = int(time.time())
         yield _step(board, Traffic(board, boot_s), boot_s)
-    with Board(disk) as board:
+        last_s = max(vehicle_times_s(board))
+    with Board(disk, clock="1970-01-02") as board:
         board.run("systemctl is-system-running --wait", None)
         board.run("systemctl is-active gpsd")
+        hub_s = int(board.run(STARTED).removeprefix("@"))
+        wait_for(lambda: not board.run("cat /var/lib/passby/clock"), "a clock that is not set")
+    assert hub_s > last_s
+    measured = f"starts {hub_s - last_s:.0f} s after its last vehicle, by its own clock"
+    yield Figure("A hub that lost the time in a power cut", "emulated", measured, "not before it")
     yield Figure("gpsd, set up as the manual says", "emulated", "starts after a power cut")
 
 
@@ -35,6 +42,8 @@ def _step(board: Board, traffic: Traffic, boot_s: int) -> Figure:
     wait_for_vehicles(board, 8)
     early = sum(time_s < YEAR_S for time_s in vehicle_times_s(board))
     assert early >= 8
+    marked = "SELECT 1 FROM bins WHERE count AND NOT json_extract(payload, '$.clock_set')"
+    wait_for(lambda: board.query(STORE, marked), "a bin whose date is marked")
 
     found_s = int(board.uptime_s())
     fix_s = boot_s + found_s
@@ -47,10 +56,9 @@ def _step(board: Board, traffic: Traffic, boot_s: int) -> Figure:
     assert not board.query(STORE, f"SELECT 1 FROM listening WHERE time_s < {YEAR_S}")
     left = f"SELECT 1 FROM bins WHERE start_s < {YEAR_S} AND count > 0"
     wait_for(lambda: not board.query(STORE, left), "empty bins in 1970")
+    wait_for(lambda: not board.query(STORE, marked), "no marked bin")
     worst_s = max(traffic.errors_s(times_s))
-    measured = (
-        f"{len(times_s)}, of which {early} were first dated 1970; at most {worst_s:.1f} s wrong"
-    )
+    measured = f"{len(times_s)}, of which {early} were first dated 1970, and marked; at most {worst_s:.1f} s wrong"
     what = "Vehicles after a boot in 1970 and a step by chrony"
     assert worst_s <= MATCH_S, measured
     return Figure(what, "emulated", measured, f"all within {MATCH_S:g} s")

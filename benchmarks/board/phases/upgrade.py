@@ -1,4 +1,4 @@
-"""One site goes from each earlier release to this checkout, and back."""
+"""One site goes from the first release, and from the latest, to this checkout, and back."""
 
 import shutil
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from benchmarks.board.machine import ADDRESS, SHARE, Board, new_disk, wait_for
 from benchmarks.board.traffic import Traffic
 from testkit.harness import Figure
 
-COMMITS = {"0.1.0": "0dbb1ee", "0.2.0": "2dd2c49"}
+COMMITS = {"0.1.0": "0dbb1ee", "0.4.0": "39d8e1b"}
 FOLDER = "old-site"
 ROLL_BACK = "sudo /opt/passby/release.sh rollback"
 OUTBOX, PASSES = f"{NODE_FOLDER}/outbox.db", f"{NODE_FOLDER}/passes.db"

@@ -31,6 +31,7 @@ _PERIODS = {
     "no_jam": "no_jams",
     "queue": "queues",
     "interruption": "interruptions",
+    "unset_clock": "unset_clock",
 }
 _PLAIN = " ',()"
 

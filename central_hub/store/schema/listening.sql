@@ -14,3 +14,7 @@ CREATE INDEX IF NOT EXISTS listening_time ON listening (time_s);
 CREATE INDEX IF NOT EXISTS listening_in_doubt ON listening (node, doubtful_boot, monotonic_s)
     WHERE doubtful_boot IS NOT NULL;
 CREATE INDEX IF NOT EXISTS listening_queues ON listening (seq) WHERE queue;
+-- The dates of these boots rest on a hub whose own clock was not set.
+CREATE TABLE IF NOT EXISTS guessed_boots (
+    node TEXT NOT NULL, boot TEXT NOT NULL, PRIMARY KEY (node, boot)
+);

@@ -68,6 +68,14 @@ def test_gaps_and_parts_of_bins_do_not_look_like_low_traffic():
     assert (report["peak_hour_factor"], report["mean_headway_s"]) == (1, 60)
 
 
+def test_vehicles_heard_in_seconds_of_lost_samples_are_not_scaled_up_again():
+    heard = steady([(MONDAY, MONDAY + DAY)], every_s=7)
+    starts_s = np.arange(MONDAY, MONDAY + DAY, 25)
+    report = report_of(replace(heard, observed=np.c_[starts_s, starts_s + 24] + 0.5))
+    assert report["coverage"] == 0.96
+    assert report["average_daily_traffic"] == pytest.approx(report["count"], rel=0.005)
+
+
 def test_no_peak_hour_or_daily_traffic_is_claimed_from_too_little():
     report = report_of(steady([(MONDAY, MONDAY + 1000), (MONDAY + 1500, MONDAY + 4400)]))
     assert report["peak_hour_factor"] is report["average_daily_traffic"] is None
@@ -117,7 +125,7 @@ def test_a_period_with_nothing_in_it_is_a_gap_in_every_form():
     period = parse_period("2026-07-01", "2026-07-01T00:30", UTC)
     report = Report("road", steady([(MONDAY, MONDAY + 900)]), UTC, 15, period)
     assert [bin_["count"] for bin_ in as_object(report)["bins"]] == [None, None]
-    assert as_csv(report).splitlines()[1] == "2026-07-01T00:00:00+00:00,0.0,,,,,,,,,0.0,,,"
+    assert as_csv(report).splitlines()[1] == "2026-07-01T00:00:00+00:00,0.0,,,,,,,,,0.0,,,,1"
     assert "<td>not observed" in as_html(report)
 
 
