@@ -24,6 +24,7 @@ LEAST_NEAR, LEAST_FAR = 3, 6  # vehicles, for a reference and for a cluster
 MOST_NEAR, MOST_RECENT = 30, 90  # that are remembered
 DB_PER_LOG_SPEED = 13.0  # rolling noise grows by 30 dB for ten times the speed
 LEAST_APART_SDS = 3.0  # the two halves of one Gaussian lie 2.65 apart
+_UNCLUSTERED_TIMES = 2  # one vehicle must differ so many times as much as a cluster must
 EM_STEPS = 6
 OUTLIER_SHARE = 0.03  # at each end of a feature; a false track can have any speed
 # The columns of a vehicle's features. Their least deviations keep a few vehicles from a sure fit.
@@ -68,7 +69,7 @@ def find_far(
     if is_close.sum() >= LEAST_NEAR:
         clustered = _far_cluster(features, is_close, tuned)
         usual, is_busy = np.median(features[is_close], axis=0), clustered is not None
-        is_far = _is_far(features, usual, 2, tuned) if clustered is None else clustered
+        is_far = _is_far(features, usual, _UNCLUSTERED_TIMES, tuned) if clustered is None else clustered
     older = len(known) - min(MOST_RECENT, len(before.recent) + len(heard))
     near = tuple(known[at] for at in np.flatnonzero((is_close & ~is_far)[:older])[-MOST_NEAR:])
     return is_far[len(known) - len(heard) :], is_busy, Carriageways(known[older:], near)

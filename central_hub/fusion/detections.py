@@ -65,7 +65,7 @@ class Detections:
         self.vehicles_per_s = usual_count(self.counts) / lasted_s
         self.p_detect = np.array([min(f.p_detect, tuned.p_detect) for f in self.findings])
         self.lanes_db = np.array([finding.lane_db for finding in self.findings])[:, None]
-        is_alone = self.working_count(cast_s) < 1.5
+        is_alone = self.working_count(cast_s).round() < 2
         odds = vote_odds(self.votes, nodes, is_alone, self.findings, lasted_s, tuned)
 
         self._levels = Levels(self.votes, axis_s, nodes, tuned)

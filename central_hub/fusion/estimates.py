@@ -15,6 +15,8 @@ from roadside.arrays import Flags, Floats
 ENOUGH_VOTES = 3  # for a line and a check on it, with no help from shoulders
 WRONG_SPEED = 0.2  # a speed this far off is wrong, and not just inexact
 FREE_CLOCK_MOST_S = 1.0  # the hub corrects a clock that is further out
+# The order of peaks that are too close still says a little. Its error, in a usual vehicle's times:
+_ORDER_SD = 0.5
 
 
 class TrackEstimates(NamedTuple):
@@ -88,8 +90,7 @@ def _lane_signs(batch: Detections, tracks: Tracks, own: Flags, in_step: Flags) -
     known = own & np.isfinite(heard_db)
     lanes_db = batch.lanes_db - (batch.lanes_db * known).sum(axis=0) / known.sum(axis=0).clip(1)
     odds = 2 * np.where(known, heard_db * lanes_db, 0).sum(axis=0) / batch.learnt.level_sd_db**2
-    # Their order still says a little, as if its error were half of a usual vehicle's time.
-    timing = 8 * tracks.slowness / speeds.usual_slowness * in_step
+    timing = 2 * tracks.slowness / speeds.usual_slowness / _ORDER_SD**2 * in_step
     forward, backward = np.log(speeds.density(np.array([1, -1]) * speeds.usual_slowness))
     odds += (timing + forward - backward) * known.any(axis=0)
     least = batch.tuned.least_direction_chance

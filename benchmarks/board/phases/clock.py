@@ -58,7 +58,8 @@ def _step(board: Board, traffic: Traffic, boot_s: int) -> Figure:
     wait_for(lambda: not board.query(STORE, left), "empty bins in 1970")
     wait_for(lambda: not board.query(STORE, marked), "no marked bin")
     worst_s = max(traffic.errors_s(times_s))
-    measured = f"{len(times_s)}, of which {early} were first dated 1970, and marked; at most {worst_s:.1f} s wrong"
+    measured = f"{len(times_s)}, of which {early} were first dated 1970, and marked"
+    measured += f"; at most {worst_s:.1f} s wrong"
     what = "Vehicles after a boot in 1970 and a step by chrony"
     assert worst_s <= MATCH_S, measured
     return Figure(what, "emulated", measured, f"all within {MATCH_S:g} s")
