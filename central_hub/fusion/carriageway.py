@@ -69,7 +69,9 @@ def find_far(
     if is_close.sum() >= LEAST_NEAR:
         clustered = _far_cluster(features, is_close, tuned)
         usual, is_busy = np.median(features[is_close], axis=0), clustered is not None
-        is_far = _is_far(features, usual, _UNCLUSTERED_TIMES, tuned) if clustered is None else clustered
+        is_far = (
+            _is_far(features, usual, _UNCLUSTERED_TIMES, tuned) if clustered is None else clustered
+        )
     older = len(known) - min(MOST_RECENT, len(before.recent) + len(heard))
     near = tuple(known[at] for at in np.flatnonzero((is_close & ~is_far)[:older])[-MOST_NEAR:])
     return is_far[len(known) - len(heard) :], is_busy, Carriageways(known[older:], near)

@@ -46,6 +46,8 @@ _WEAK_LINES = 0.01  # noise alone gives 0, with a deviation of 0.003
 # What sound with no strong lines must show: with weak lines, and with none.
 _WEAK_SWING_DB, _WEAK_BASS_DB, _WEAK_DRIFT_DB, _WEAK_SWELLS = 9.0, 2.0, 0.45, 2
 _LINELESS_SWING_DB, _LINELESS_DRIFT_DB = 7.0, (0.48, 1.1)
+# The sound of wind in trees has under 20 dB of bass. Hum may have more, but is steady.
+_BUFFETING_BASS_DB, _BUFFETING_SWING_DB = 25.0, 2.0
 
 
 @dataclass
@@ -74,9 +76,20 @@ class Stretch:
 
     def drowns(self, pass_db: float) -> bool:
         """Whether the tyres' band is as loud as this for most of the time."""
-        if len(self.samples) < STRETCH_SAMPLES or quantiles(self.levels_db, 0.5)[0] < pass_db:
+        return self._is_mostly_over(pass_db) and quantiles(self.frames[:, 1], 0.5)[0] >= pass_db
+
+    def is_buffeted(self, least_db: float) -> bool:
+        """Whether wind blows on the microphone, and fills the tyres' band to this level."""
+        if not (self._is_mostly_over(least_db + _BUFFETING_BASS_DB) and self.drowns(least_db)):
             return False
-        return quantiles(self.frames[:, 1], 0.5)[0] >= pass_db
+        bass_db, tyres_db = self.frames[:, :2].T
+        is_steady = np.ptp(bass_db) < _BUFFETING_SWING_DB
+        return not is_steady and quantiles(bass_db - tyres_db, 0.5)[0] >= _BUFFETING_BASS_DB
+
+    def _is_mostly_over(self, level_db: float) -> bool:
+        """Of the whole band, which needs no spectra."""
+        is_whole = len(self.samples) == STRETCH_SAMPLES
+        return is_whole and quantiles(self.levels_db, 0.5)[0] >= level_db
 
     @cached_property
     def peaks(self) -> Floats32:

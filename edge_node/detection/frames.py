@@ -16,6 +16,7 @@ STEP_S = STEP / RATE_HZ
 BAND_EDGES = np.array([2, 5, 10, 15, 21, 28, 37, 47, 59, 72, 86, 102, 119])
 BANDS = len(BAND_EDGES) - 1
 FIRST_LEVEL_BAND = 2  # the level is taken from 200 Hz, above most wind
+FIRST_TYRE_BAND = 6  # from 700 Hz
 _WIDE_EDGES = (4, 21, 59, 117)
 FEATURES = BANDS + 3 * (len(_WIDE_EDGES) - 1)
 
@@ -46,9 +47,9 @@ def frame_features(spectra: Floats32) -> Floats32:
     )
 
 
-def sound_level_db(bands_db: Floats32) -> Floats32:
-    """The level from 200 to 2300 Hz, of each row of frames or of band levels."""
-    powers = np.exp(bands_db[..., FIRST_LEVEL_BAND:BANDS] / _DECIBELS)
+def sound_level_db(bands_db: Floats32, first_band: int = FIRST_LEVEL_BAND) -> Floats32:
+    """The level up to 2300 Hz, of each row of frames or of band levels."""
+    powers = np.exp(bands_db[..., first_band:BANDS] / _DECIBELS)
     return _DECIBELS * np.log(powers.sum(axis=-1))
 
 

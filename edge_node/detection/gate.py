@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from edge_node.detection.counting_rule import CountingRule, ScoredCandidate
+from edge_node.detection.frames import FIRST_TYRE_BAND, sound_level_db
 from edge_node.detection.networks import Layers, PassNetwork, run
 from edge_node.detection.pair.networks import CurveNetworks
 from edge_node.detection.peaks import Peak
@@ -24,6 +25,7 @@ class Decision(NamedTuple):
     time_s: float
     is_pass: bool
     certainty: float  # the probability that the candidate is a vehicle of its own
+    tyres_db: float
 
 
 class Gate:
@@ -61,4 +63,5 @@ class Gate:
         margin = self.rule.logit(candidate) if self.rule else candidate.margin
         # A rule sees no margin under a limit, so it would make much of the faintest candidates.
         taught = margin + threshold if margin > 0 else min(margin + threshold, logit)
-        return Decision(time_s, margin > 0, round(sigmoid(taught), 3))
+        tyres_db = float(sound_level_db(peak.evidence.bands_db, FIRST_TYRE_BAND))
+        return Decision(time_s, margin > 0, round(sigmoid(taught), 3), tyres_db)

@@ -107,7 +107,7 @@ class Listener:
             is_pass, certainty = True, None
             if not peak.movement:
                 decisions.append(self._gate.decide(time_s, peak))
-                _, is_pass, certainty = decisions[-1]
+                is_pass, certainty = decisions[-1].is_pass, decisions[-1].certainty
             if is_pass and "microphone" in (excerpt := self._cut(time_s)):
                 since_s = time_s - self._sounds_s[-1] if self._sounds_s else math.inf
                 passes.append(_pass(time_s, peak, excerpt, since_s, certainty))

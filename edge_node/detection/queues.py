@@ -36,6 +36,7 @@ _CLEAR_RISE_DB = 5.0  # a pass that rises less is a swell of the noise
 _FREE_RISE_DB = 10.0  # a pass that rises more shows the usual level of this road
 _QUICK_PASS_S = 1.5  # a vehicle in a queue is hardly ever past so soon
 _DROWNED_DB = -6.0  # noise in the tyres' band, against the usual pass
+_BUFFETED_DB = -11.0  # the same against its tyres, in wind on the microphone; chosen in simulation
 _CRAWLING, _FLOWING = 0.5, 0.9  # a pair's slopes: 11 and 19 km/h in a lane 6 m away
 
 
@@ -53,6 +54,10 @@ def _slope_of(pass_: Pass) -> float:
     return (pass_.movement and pass_.movement.slope) or math.nan
 
 
+def _median(levels_db: deque[float]) -> float | None:
+    return quantiles(np.array(levels_db), 0.5)[0] if levels_db else None
+
+
 class QueueFinder:
     """It remembers the level of its site's passes, so each node or recording needs its own."""
 
@@ -66,16 +71,13 @@ class QueueFinder:
         self._recent: deque[Stretch] = deque(maxlen=_JUDGED_STRETCHES)
         self._passes: list[_Heard] = []
         self._usual_db: deque[float] = deque(maxlen=PASSES_KEPT)
+        self._usual_tyres_db: deque[float] = deque(maxlen=PASSES_KEPT)
         if profile and profile.passes > 1:
             self._usual_db.append(float(sound_level_db(np.array(profile.bands_db, np.float32))))
 
     @property
     def in_queue(self) -> bool:
         return self._runs.in_queue
-
-    @property
-    def _usual_pass_db(self) -> float | None:
-        return quantiles(np.array(self._usual_db), 0.5)[0] if self._usual_db else None
 
     def take(self) -> list[QueueSpell]:
         """The time newly known to have no counting. A long spell comes in parts that touch."""
@@ -126,7 +128,7 @@ class QueueFinder:
         flowing = sum(one.slope >= _FLOWING for one in heard)
         if flowing > 1 and not any(one.slope < _CRAWLING for one in heard):
             return None
-        usual_db = self._usual_pass_db
+        usual_db = _median(self._usual_db)
         if not may_be_slow(self._recent, usual_db):
             return None
         noise = engine_noise(self._recent)
@@ -142,7 +144,11 @@ class QueueFinder:
         del self._decisions[: len(own)]
         if self.has_geophone:
             return
-        usual_db = self._usual_pass_db
+        self._usual_tyres_db += [each.tyres_db for each in own if each.is_pass]
+        usual_db, tyres_db = _median(self._usual_db), _median(self._usual_tyres_db)
         is_drowned = usual_db is not None and stretch.drowns(usual_db + _DROWNED_DB)
+        # Wind on the microphone raises the level of each pass, but less that of its tyres.
+        if self._is_alone and not is_drowned:
+            is_drowned = stretch.is_buffeted((tyres_db or -math.inf) + _BUFFETED_DB)
         masked = self._masking.judge((stretch.start_s, round(stretch.end_s, 3)), own, is_drowned)
         self._found += [(*interval, False) for interval in masked]

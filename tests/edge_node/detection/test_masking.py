@@ -6,11 +6,11 @@ from edge_node.detection.events import Block
 from edge_node.detection.gate import Decision
 from edge_node.detection.masking import MaskingFinder
 from edge_node.detection.spectra import RATE_HZ, band_power
-from passby.simulator.mixing import CAR_PEAK_DB, LEVEL_BAND_HZ, amplitude
+from passby.simulator.mixing import CAR_PEAK_DB, LEVEL_BAND_HZ, amplitude, frequencies_hz, noise
 from testkit.queue_scenes import blocks_of, joined, road_sound, uncounted_in
 from testkit.real_clips import clip_at
 
-CLEAR, DOUBTFUL = Decision(0, True, 0.99), Decision(0, False, 0.6)
+CLEAR, DOUBTFUL = Decision(0, True, 0.99, -40), Decision(0, False, 0.6, -40)
 
 
 def masked_by(stretches):
@@ -22,11 +22,11 @@ def masked_by(stretches):
     ]
 
 
-def in_noise(noise, level_db, flow=100):
+def in_noise(clip, level_db, flow=100):
     """Eight minutes of a road. The noise lasts from 200 to 400 s."""
     sound = road_sound(480, flow=flow).copy()
-    gain = amplitude(CAR_PEAK_DB + level_db) / np.sqrt(band_power(noise, LEVEL_BAND_HZ).mean())
-    sound[200 * RATE_HZ : 400 * RATE_HZ] += gain * joined([noise], 200)
+    gain = amplitude(CAR_PEAK_DB + level_db) / np.sqrt(band_power(clip, LEVEL_BAND_HZ).mean())
+    sound[200 * RATE_HZ : 400 * RATE_HZ] += gain * joined([clip], 200)
     return sound
 
 
@@ -63,6 +63,16 @@ def test_noise_that_drowns_a_quiet_road_masks_it_with_blocks_of_any_size():
 @pytest.mark.parametrize("rule", [None, CountingRule()], ids=["untaught", "taught"])
 def test_noise_that_leaves_the_passes_clear_masks_nothing(rule):
     assert not len(uncounted_in(blocks_of(in_noise(hiss(), -15)), rule=rule).all)
+
+
+@pytest.mark.parametrize(("level_db", "masked_s"), [(40, 300), (10, 0)])
+def test_wind_on_the_microphone_from_the_start_masks_only_a_road_that_it_hides(level_db, masked_s):
+    sound = road_sound(300, flow=200)
+    density = 1 / (1 + (frequencies_hz(len(sound), RATE_HZ) / 80) ** 4)
+    wind = noise(density, RATE_HZ, np.random.default_rng(0))
+    wind *= amplitude(CAR_PEAK_DB + level_db) / wind.std()
+    masked = uncounted_in(blocks_of(sound + wind)).all
+    assert np.diff(masked).sum() == pytest.approx(masked_s, abs=15)
 
 
 def test_a_geophone_counts_on_in_noise_that_drowns_the_microphone():
