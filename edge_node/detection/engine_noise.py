@@ -34,8 +34,7 @@ _MAINS_HZ = np.array([[50], [60]])
 # These limits were chosen on simulated queues, on queues assembled from the buses of half the
 # Tampere recordists, and on rain, wind and other sounds. `EngineNoise` explains the measures.
 _FAINTEST_DB, _FAINT_DB, _LOUD_DB = -22.0, -14.0, -8.0  # the floor, against the usual pass
-# Of the whole band, only to save work: no sound that the other limits accept was beyond these.
-_WIDEST_SWING_DB, _STEEPEST_DB = 20.0, 2.7
+_WIDEST_SWING_DB = 20.0  # of the whole band
 _BASS_DB, _SWING_DB = (-1.0, 17.0), (2.0, 14.0)
 _MOST_FLUTTER_DB, _MOST_SLOPE_DB = 5.0, 2.3
 # With more clear passes than this, more bass is needed, and more again if the tyres drift fast.
@@ -118,7 +117,7 @@ class EngineLines(NamedTuple):
 def engine_noise(stretches: Sequence[Stretch]) -> EngineNoise:
     engine_db, tyres_db = np.concatenate([stretch.frames[:, :2] for stretch in stretches]).T
     low_db, floor_db, high_db = quantiles(engine_db, 0.1, 0.2, 0.9)
-    changes_db = _changes_db(tyres_db)
+    changes_db = np.abs(tyres_db[_SLOPE_FRAMES:] - tyres_db[:-_SLOPE_FRAMES])
     return EngineNoise(
         floor_db=floor_db,
         bass_db=floor_db - quantiles(tyres_db, 0.2)[0],
@@ -135,12 +134,12 @@ def engine_lines(stretches: Sequence[Stretch]) -> EngineLines:
 
 
 def may_be_slow(stretches: Sequence[Stretch], usual_pass_db: float | None) -> bool:
-    """By the level of the whole band. Most free flow ends here, with no spectrum made."""
+    """By the level of the whole band. Much sound ends here, with no spectrum made."""
     levels_db = np.concatenate([stretch.levels_db for stretch in stretches])
     low_db, high_db = quantiles(levels_db, 0.2, 0.9)
     if usual_pass_db is not None and low_db < usual_pass_db + _FAINTEST_DB:
         return False
-    return high_db - low_db <= _WIDEST_SWING_DB and _changes_db(levels_db).mean() <= _STEEPEST_DB
+    return high_db - low_db <= _WIDEST_SWING_DB
 
 
 def is_slow(noise: EngineNoise, clear_passes: int) -> bool:
@@ -183,10 +182,6 @@ def line_pattern(stretches: Sequence[Stretch]) -> Floats32:
 
 def _is_within(value: float, limits: tuple[float, float]) -> bool:
     return limits[0] <= value <= limits[1]
-
-
-def _changes_db(levels_db: Floats32) -> Floats32:
-    return np.abs(levels_db[_SLOPE_FRAMES:] - levels_db[:-_SLOPE_FRAMES])
 
 
 def _lines(peaks: Floats32) -> float:
