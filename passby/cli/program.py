@@ -40,6 +40,8 @@ def cli() -> None:
 def run() -> None:
     # Our matrices are small: BLAS threads would only waste CPU. Parallel work uses processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or pydantic would look through every installed package at each start.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports make many objects and no garbage, and at exit there is no need to look for any.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
