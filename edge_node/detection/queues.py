@@ -20,7 +20,7 @@ from edge_node.detection.engine_noise import (
     may_be_slow,
 )
 from edge_node.detection.events import Pass, Samples
-from edge_node.detection.frames import sound_level_db
+from edge_node.detection.frames import FIRST_TYRE_BAND, sound_level_db
 from edge_node.detection.gate import Decision
 from edge_node.detection.masking import MaskingFinder
 from edge_node.detection.peaks import quantiles
@@ -65,6 +65,7 @@ class QueueFinder:
         """Unless the node `is_alone`, the other nodes of its site settle the gate's doubts."""
         self.has_geophone = False  # which counts when noise hides a pass
         self._is_alone = is_alone
+        self._is_pair = False  # which still counts in wind
         self._cutter, self._runs, self._masking = StretchCutter(), QueueRuns(), MaskingFinder()
         self._decisions: list[Decision] = []
         self._found: list[QueueSpell] = []
@@ -73,7 +74,9 @@ class QueueFinder:
         self._usual_db: deque[float] = deque(maxlen=PASSES_KEPT)
         self._usual_tyres_db: deque[float] = deque(maxlen=PASSES_KEPT)
         if profile and profile.passes > 1:
-            self._usual_db.append(float(sound_level_db(np.array(profile.bands_db, np.float32))))
+            bands_db = np.array(profile.bands_db, np.float32)
+            self._usual_db.append(float(sound_level_db(bands_db)))
+            self._usual_tyres_db.append(float(sound_level_db(bands_db, FIRST_TYRE_BAND)))
 
     @property
     def in_queue(self) -> bool:
@@ -95,6 +98,7 @@ class QueueFinder:
             for p in passes
             if p.level_db is not None
         ]
+        self._is_pair |= any(p.movement for p in passes)
         self._decisions += decisions if self._is_alone else []
         for stretch, first_s in self._cutter.take(settled_s):
             self._judge(stretch, first_s)
@@ -148,7 +152,7 @@ class QueueFinder:
         usual_db, tyres_db = _median(self._usual_db), _median(self._usual_tyres_db)
         is_drowned = usual_db is not None and stretch.drowns(usual_db + _DROWNED_DB)
         # Wind on the microphone raises the level of each pass, but less that of its tyres.
-        if self._is_alone and not is_drowned:
+        if self._is_alone and not (self._is_pair or is_drowned):
             is_drowned = stretch.is_buffeted((tyres_db or -math.inf) + _BUFFETED_DB)
         masked = self._masking.judge((stretch.start_s, round(stretch.end_s, 3)), own, is_drowned)
         self._found += [(*interval, False) for interval in masked]

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
+import passby
 from edge_node.detection.counting_rule import CountingRule
 from edge_node.detection.events import Block
 from edge_node.detection.gate import Decision
 from edge_node.detection.masking import MaskingFinder
 from edge_node.detection.spectra import RATE_HZ, band_power
+from passby.simulator import SimulatedNode, SimulatedPair, Simulation, Traffic
 from passby.simulator.mixing import CAR_PEAK_DB, LEVEL_BAND_HZ, amplitude, frequencies_hz, noise
+from testkit.heard_sites import without_geophones
 from testkit.queue_scenes import blocks_of, joined, road_sound, uncounted_in
 from testkit.real_clips import clip_at
 
@@ -86,3 +89,11 @@ def test_real_gusts_mask_a_lone_node_but_not_one_of_a_site(data):
     [[start_s, end_s]] = uncounted_in(blocks_of(sound)).all
     assert (180 < start_s < 260, 340 < end_s < 430) == (True, True)
     assert not len(uncounted_in(blocks_of(sound), is_alone=False).all)
+
+
+def test_a_pair_counts_on_in_strong_wind():
+    posts, pair = (SimulatedNode("n1", 0.0),), SimulatedPair(0.3, wind_db=25)
+    scene = without_geophones(Simulation(240, 5, Traffic(300), posts, pair=pair))
+    [block] = scene.blocks("n1", 240)
+    paired = passby.detect(np.column_stack(block.tracks), rate_hz=block.rate_hz, pair_m=0.3)
+    assert (len(paired), paired.spells) == (pytest.approx(len(scene.truth), abs=2), [])
