@@ -98,7 +98,6 @@ class QueueFinder:
             for p in passes
             if p.level_db is not None
         ]
-        self._is_pair |= any(p.movement for p in passes)
         self._decisions += decisions if self._is_alone else []
         for stretch, first_s in self._cutter.take(settled_s):
             self._judge(stretch, first_s)
@@ -118,6 +117,7 @@ class QueueFinder:
         heard = [one for one in self._passes if one.time_s < stretch.end_s]
         new = [one for one in heard if one.time_s >= stretch.start_s]
         self._usual_db += [one.level_db for one in new if one.rise_db >= _FREE_RISE_DB]
+        self._is_pair |= any(not math.isnan(one.slope) for one in new)
         if len(self._recent) < _JUDGED_STRETCHES:
             return
         clear = [one for one in new if one.rise_db >= _CLEAR_RISE_DB]
